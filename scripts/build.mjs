@@ -1,0 +1,26 @@
+// Builds dist/. Where only `dependencies` are installed, as in Pi's install from git, it builds only what Pi runs.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { editorBundles, piBundles } from "./build/bundles.mjs";
+import { writeLoader } from "./build/loader.mjs";
+import { writeNotices } from "./build/notices.mjs";
+
+process.chdir(join(import.meta.dirname, ".."));
+const tsc = "node_modules/typescript/bin/tsc";
+const hasDevDependencies = existsSync(tsc);
+
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist/bridge", { recursive: true });
+const bundles = [...piBundles, ...(hasDevDependencies ? editorBundles : [])].filter(({ entryPoints }) =>
+  existsSync(entryPoints[0]),
+);
+const results = await Promise.all(
+  bundles.map((options) => build({ bundle: true, metafile: true, logLevel: "warning", ...options })),
+).catch(() => process.exit(1)); // esbuild has printed the errors.
+
+if (existsSync("dist/bridge/main.cjs")) writeLoader();
+writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
+if (hasDevDependencies && existsSync("bridge/touched/index.ts"))
+  execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });
