@@ -1,0 +1,110 @@
+import { contentOf, EMPTY_CONTENT, type FileState, type Gap, isFolder } from "./file-state.ts";
+import { baseName, parentOf } from "./paths.ts";
+
+/** One path going from one observed state to another. */
+export interface Change {
+  /** Relative to the workspace with "/" between names; absolute outside it. */
+  path: string;
+  before: FileState;
+  after: FileState;
+  /** Snapshots leave the path out; it is covered because a call named it. */
+  named?: "ignored" | "outside" | "unscanned";
+  /** The file came from somewhere not observed, so this may be its only copy. */
+  movedIn?: true;
+}
+
+/** A path that a call changed, or may have, and that no restore can put back. */
+export interface Uncovered {
+  path: string;
+  why: Gap;
+}
+
+/** A change as users see it. */
+export interface FileChange extends Change {
+  kind: "added" | "modified" | "deleted" | "renamed";
+  /** The old path of a renamed file; `before` is what was there. */
+  from?: string;
+}
+
+/** The net effect of changes made one after another, with one change a path. Keeps those that cancel out. */
+export function overlay(sequence: Iterable<readonly Change[]>): Map<string, Change> {
+  const net = new Map<string, Change>();
+  for (const changes of sequence) {
+    for (const change of changes) {
+      const earlier = net.get(change.path);
+      net.set(change.path, earlier ? { ...earlier, ...change, before: earlier.before } : change);
+    }
+  }
+  return net;
+}
+
+/** The net effect of changes made one after another. */
+export function compose(sequence: Iterable<readonly Change[]>): Change[] {
+  return [...overlay(sequence).values()].filter((change) => change.before !== change.after);
+}
+
+export function invert(changes: readonly Change[]): Change[] {
+  return changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+}
+
+/** Pairs each added file with a deleted one of the same bytes: new path → old path. */
+function exactRenames(changes: readonly Change[]): Map<string, string> {
+  const deleted = Map.groupBy(
+    changes.filter((change) => change.after === "absent"),
+    (change) => contentOf(change.before),
+  );
+  const renames = new Map<string, string>();
+  for (const { path, before, after } of changes) {
+    const content = contentOf(after);
+    const sources = before === "absent" && content && content !== EMPTY_CONTENT ? deleted.get(content) : undefined;
+    if (!sources?.length) continue;
+    const sameName = sources.slice(0, 50).findIndex((source) => baseName(source.path) === baseName(path));
+    const [source] = sources.splice(Math.max(sameName, 0), 1);
+    if (source) renames.set(path, source.path);
+  }
+  return renames;
+}
+
+/** Follows renames through a sequence, so that a file that was moved and then edited keeps its origin. */
+function renamesAcross(sequence: readonly (readonly Change[])[]): Map<string, string> {
+  const origins = new Map<string, string>();
+  for (const changes of sequence) {
+    for (const [path, from] of exactRenames(changes)) {
+      origins.set(path, origins.get(from) ?? from);
+      origins.delete(from);
+    }
+  }
+  return origins;
+}
+
+/**
+ * Turns net changes into the rows that users see, sorted by path: renames are paired, and a folder is listed only
+ * if nothing inside it is. `sequence` holds the smaller changes that led there, if they are known.
+ */
+export function describeChanges(
+  changes: readonly Change[],
+  sequence: readonly (readonly Change[])[] = [],
+): FileChange[] {
+  const byPath = new Map(changes.map((change) => [change.path, change]));
+  const origins = new Map<string, Change>();
+  const moved = new Set<string>();
+  for (const [path, from] of [...renamesAcross(sequence), ...exactRenames(changes)]) {
+    const source = byPath.get(from);
+    if (origins.has(path) || moved.has(from) || source?.after !== "absent" || !contentOf(source.before)) continue;
+    const target = byPath.get(path);
+    if (target?.before !== "absent" || !contentOf(target.after)) continue;
+    origins.set(path, source);
+    moved.add(from);
+  }
+  const parents = new Set(changes.map((change) => parentOf(change.path)));
+  const rows: FileChange[] = [];
+  for (const change of changes) {
+    const { path, before, after } = change;
+    const onlyFolder = (isFolder(before) && after === "absent") || (before === "absent" && isFolder(after));
+    if (moved.has(path) || (onlyFolder && parents.has(path))) continue;
+    const source = origins.get(path);
+    if (source) rows.push({ ...change, kind: "renamed", from: source.path, before: source.before });
+    else rows.push({ ...change, kind: before === "absent" ? "added" : after === "absent" ? "deleted" : "modified" });
+  }
+  return rows.sort((a, b) => (a.path < b.path ? -1 : 1));
+}

@@ -1,0 +1,34 @@
+import { createHash } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+
+/** The folder of all that Pi Timeline keeps. Create it, and each folder in it, with mode 0700. */
+export const timelineRoot = (agentDir: string) => join(agentDir, "timeline");
+
+/** Where each VS Code window publishes how to reach it. */
+export const windowsFolder = (agentDir: string) => join(timelineRoot(agentDir), "windows");
+
+export const storesFolder = (agentDir: string) => join(timelineRoot(agentDir), "stores");
+
+export const shortHash = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+export const storeFolder = (agentDir: string, workspace: string) => join(storesFolder(agentDir), shortHash(workspace));
+
+/** The home folder and a disk's root hold too much that is not a project to be scanned. */
+export function isTooBroad(realFolder: string): boolean {
+  const home = homedir();
+  return dirname(realFolder) === realFolder || (existsSync(home) && realpathSync.native(home) === realFolder);
+}
+
+/**
+ * The workspaces that a Pi started in `cwd` may use, best first: the git work tree around it, then the folder itself.
+ * Pi takes the second when the work tree is too big.
+ */
+export function workspaceCandidates(cwd: string): [string, ...string[]] {
+  const real = realpathSync.native(cwd);
+  for (let folder = real; !isTooBroad(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return folder === real ? [real] : [folder, real];
+  }
+  return [real];
+}

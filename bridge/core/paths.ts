@@ -1,0 +1,46 @@
+import { isUtf8 } from "node:buffer";
+import nodePath, { type PlatformPath } from "node:path";
+
+// A stored path is relative to the workspace, or absolute outside it, and has "/" between names on every platform.
+// The workspace itself is "".
+
+export function parentOf(path: string): string {
+  const slash = path.lastIndexOf("/");
+  if (slash < 0) return "";
+  const isDiskRoot = slash === 0 || (slash === 2 && path[1] === ":" && nodePath.isAbsolute(path));
+  return path.slice(0, isDiskRoot ? slash + 1 : slash);
+}
+
+export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+export const childPath = (parent: string, name: string) => (parent ? `${parent}/${name}` : name);
+
+/** Whether `path` is `folder` or below it. Both are absolute. */
+export function contains(folder: string, path: string, platform: PlatformPath = nodePath): boolean {
+  const relative = platform.relative(folder, path);
+  return relative !== ".." && !relative.startsWith(`..${platform.sep}`) && !platform.isAbsolute(relative);
+}
+
+export function toStoredPath(workspace: string, absolute: string, platform: PlatformPath = nodePath): string {
+  const path = contains(workspace, absolute, platform) ? platform.relative(workspace, absolute) : absolute;
+  return path.replaceAll(platform.sep, "/");
+}
+
+export function toAbsolutePath(workspace: string, stored: string, platform: PlatformPath = nodePath): string {
+  return platform.resolve(workspace, stored);
+}
+
+// Linux allows names that are not UTF-8. Each high byte of such a name is kept as a lone surrogate, U+DC80 to U+DCFF.
+const ESCAPE = 0xdc00;
+
+export function decodeName(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return String.fromCharCode(...Array.from(bytes, (byte) => (byte < 0x80 ? byte : ESCAPE + byte)));
+}
+
+/** An absolute path as `node:fs` must be given it. */
+export function encodePath(path: string): string | Buffer {
+  if (path.isWellFormed() || process.platform === "win32") return path;
+  return Buffer.concat(
+    Array.from(path, (char) => (char.isWellFormed() ? Buffer.from(char) : Buffer.of(char.charCodeAt(0) - ESCAPE))),
+  );
+}

@@ -1,0 +1,183 @@
+import { type Static, type TProperties, type TSchema, Type } from "bundled-typebox";
+
+// Everything that a bridge and a VS Code window say to each other. History itself does not travel: the window
+// reads the session file and the store, and these messages tell it when to.
+
+export const PROTOCOL_VERSION = 1;
+
+/** A longer message is dropped. */
+export const MESSAGE_LIMIT = 32 * 1024 * 1024;
+
+/**
+ * `<windowsFolder>/<any name>.json`, mode 0600, written by rename. The bridge sends `bridgeSecret` in its upgrade
+ * request and the window answers with `windowSecret`, so both prove that they read this file before any message.
+ */
+export const WindowFile = Type.Object({
+  protocol: Type.Integer(),
+  pid: Type.Integer(),
+  /** On 127.0.0.1. */
+  port: Type.Integer({ minimum: 1, maximum: 65535 }),
+  /** Real paths. */
+  folders: Type.Array(Type.String()),
+  bridgeSecret: Type.String({ pattern: "^[0-9a-f]{32,}$" }),
+  windowSecret: Type.String({ pattern: "^[0-9a-f]{32,}$" }),
+});
+export type WindowFile = Static<typeof WindowFile>;
+
+/** Both are in the upgrade request and in its response. A window answers another version with status 426. */
+export const SECRET_HEADER = "x-pi-timeline-secret";
+export const PROTOCOL_HEADER = "x-pi-timeline-protocol";
+
+/** Set to 1 for a Pi that a window starts only to run a restore. */
+export const HEADLESS_VARIABLE = "PI_TIMELINE_HEADLESS";
+
+export function describeMismatch(bridge: number, window: number): string {
+  return bridge < window
+    ? 'The bridge in Pi is older than the VS Code extension. Update it ("Pi Timeline: Install Bridge", or `pi update`), then restart Pi.'
+    : "The Pi Timeline extension in VS Code is older than the bridge in Pi. Update the extension.";
+}
+
+const tagged = <K extends string, P extends TProperties>(op: K, properties: P) =>
+  Type.Object({ op: Type.Literal(op), ...properties });
+const Steps = Type.Optional(Type.Integer({ minimum: 1 }));
+const Strings = Type.Array(Type.String());
+const Nothing = Type.Object({});
+
+/** A restore. `prompt` is a prompt's key; paths are stored paths. */
+export const Action = Type.Union([
+  /** `keepEdits` merges, and takes one step. */
+  tagged("undo", { count: Steps, keepEdits: Type.Optional(Type.Boolean()) }),
+  tagged("redo", { count: Steps }),
+  /** Undoes every step from this prompt on. */
+  tagged("restoreBefore", { prompt: Type.String() }),
+  tagged("sync", {}),
+  /** `key` is that of a row of `store.recoverable()`. */
+  tagged("recover", { key: Type.String() }),
+  /**
+   * Merges a prompt's change out of the files as they are now: all of it, or that of some paths (both names of a
+   * renamed file), or only the hunks at `lines` of the one file as the prompt left it (from 0, end excluded).
+   */
+  tagged("revert", {
+    prompt: Type.String(),
+    paths: Type.Optional(Strings),
+    lines: Type.Optional(Type.Object({ start: Type.Integer({ minimum: 0 }), end: Type.Integer({ minimum: 0 }) })),
+  }),
+]);
+export type Action = Static<typeof Action>;
+
+/** Why nothing was written. `message` is whole sentences, ready to show. */
+const Unchanged = Type.Union([
+  Type.Object({ kind: Type.Literal("nothing"), message: Type.String() }),
+  Type.Object({ kind: Type.Literal("refused"), message: Type.String() }),
+  /** `line` counts from 0 in the file as it is now. */
+  Type.Object({ kind: Type.Literal("conflict"), message: Type.String(), path: Type.String(), line: Type.Integer() }),
+]);
+export type Unchanged = Static<typeof Unchanged>;
+
+export const Preview = Type.Union([
+  Type.Object({
+    kind: Type.Literal("ready"),
+    /** Such as `Undo prompt 3 "Add a test"`. */
+    title: Type.String(),
+    steps: Type.Integer(),
+    /** The files that would change. */
+    files: Strings,
+    /** Those whose hand edits or unsaved text would go to the recovered edits. */
+    overwritten: Strings,
+    /** Sentences to put to the user before going on. */
+    cautions: Strings,
+    /** Pass it to `restore`, which then refuses if history has moved since. */
+    token: Type.String(),
+  }),
+  Unchanged,
+]);
+export type Preview = Static<typeof Preview>;
+
+export const Outcome = Type.Union([
+  Type.Object({
+    kind: Type.Literal("done"),
+    /** One sentence on what was done. */
+    message: Type.String(),
+    /** Sentences on what was not covered or was left in place. */
+    notes: Strings,
+    /** Files whose hand edits went to the recovered edits. Each UI says how to get them back. */
+    overwritten: Strings,
+  }),
+  Unchanged,
+]);
+export type Outcome = Static<typeof Outcome>;
+
+export const BridgeState = Type.Object({
+  session: Type.String(),
+  /** Absent with `--no-session`. The file appears with the first prompt. */
+  file: Type.Optional(Type.String()),
+  name: Type.Optional(Type.String()),
+  cwd: Type.String(),
+  workspace: Type.String(),
+  pid: Type.Integer(),
+  headless: Type.Boolean(),
+  /** The branch's last entry. It and all before it are in the file, or were sent by `entries`. */
+  leaf: Type.Union([Type.String(), Type.Null()]),
+  /** Whether Pi is at work. */
+  busy: Type.Boolean(),
+  /** The prompts that are running, or waiting for their last sweep. */
+  running: Strings,
+  /** Why nothing is being recorded, as a clause. */
+  fault: Type.Optional(Type.String()),
+});
+export type BridgeState = Static<typeof BridgeState>;
+
+export interface MessageSchema {
+  params: TSchema;
+  /** A message without one is a notification. */
+  result?: TSchema;
+}
+
+/** Sent by the bridge. */
+export const TO_WINDOW = {
+  /** First on each connection, then whenever it changes. A connection carries one session. */
+  state: { params: BridgeState },
+  /** The new entries of a session that has no file, with long strings clipped. */
+  entries: { params: Type.Object({ entries: Type.Array(Type.Unknown()) }) },
+  /**
+   * The store changed: the records with these keys, or any if there are none, and perhaps the session's drift and
+   * the recovered edits. `files` holds the first few paths that changed on disk. Their contents are in the store.
+   */
+  changed: { params: Type.Object({ keys: Type.Optional(Strings), files: Strings }) },
+  /** Before a restore: the unsaved text of any of these absolute paths, in base64, as Save would write it. */
+  unsaved: {
+    params: Type.Object({ paths: Strings }),
+    result: Type.Array(Type.Object({ path: Type.String(), bytes: Type.String(), version: Type.Integer() })),
+  },
+  /** After a restore: this unsaved text is in the recovered edits, so drop it if it is still at that version. */
+  discard: {
+    params: Type.Object({ files: Type.Array(Type.Object({ path: Type.String(), version: Type.Integer() })) }),
+    result: Nothing,
+  },
+  /** Show this absolute path in an editor. */
+  open: { params: Type.Object({ path: Type.String() }), result: Nothing },
+} satisfies Record<string, MessageSchema>;
+
+/** Sent by a window. */
+export const TO_BRIDGE = {
+  /** The user saved the file at this real path with this `contentId`. Sent only while Pi is busy or running. */
+  saved: { params: Type.Object({ path: Type.String(), content: Type.String() }) },
+  /** What a restore would do. Writes nothing. */
+  preview: { params: Action, result: Preview },
+  /** Refused while Pi is busy: ask the user, then send `stop`. */
+  restore: { params: Type.Object({ action: Action, token: Type.Optional(Type.String()) }), result: Outcome },
+  /** Stops the run; answers once Pi is idle. */
+  stop: { params: Nothing, result: Nothing },
+  /** Takes files and conversation back to just before a prompt. Preview it as `restoreBefore`. */
+  rewind: { params: Type.Object({ prompt: Type.String() }), result: Outcome },
+  /**
+   * Forks the session just after a prompt, and syncs the files if asked to. The answer comes first; then this
+   * connection closes and the new session makes its own.
+   */
+  fork: { params: Type.Object({ prompt: Type.String(), sync: Type.Boolean() }), result: Outcome },
+  /** Takes a snapshot of the files as they are now, to compare with a prompt's. */
+  snapshot: { params: Nothing, result: Type.Object({ snapshot: Type.String() }) },
+} satisfies Record<string, MessageSchema>;
+
+export type ToWindow = typeof TO_WINDOW;
+export type ToBridge = typeof TO_BRIDGE;

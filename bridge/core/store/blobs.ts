@@ -1,0 +1,62 @@
+import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import { type ContentId, contentId } from "../file-state.ts";
+import type { Database } from "./database.ts";
+
+/** Below this, compression costs more time than it saves space. */
+const SMALL = 256;
+
+function compress(bytes: Uint8Array): Uint8Array {
+  if (bytes.length < SMALL) return bytes;
+  const packed = zstdCompressSync(bytes, {
+    chunkSize: Math.min(bytes.length, 1 << 20),
+    params: { [constants.ZSTD_c_compressionLevel]: 1 },
+  });
+  return packed.length < bytes.length ? packed : bytes;
+}
+
+/** Bytes by hash. A row whose data is shorter than its size is compressed with zstd. */
+export class Blobs {
+  readonly #db: Database;
+  readonly #table: string;
+
+  constructor(db: Database, table: "contents" | "folders") {
+    this.#db = db;
+    this.#table = table;
+  }
+
+  has(id: ContentId): boolean {
+    return this.#db.sql(`SELECT 1 FROM ${this.#table} WHERE id = ?`).get(id) !== undefined;
+  }
+
+  /** The length of the bytes, without reading them. */
+  size(id: ContentId): number | undefined {
+    return this.#db.sql(`SELECT size FROM ${this.#table} WHERE id = ?`).get(id)?.size as number | undefined;
+  }
+
+  /** Undefined if the store lacks the bytes. Throws rather than return bytes that do not match their hash. */
+  get(id: ContentId): Buffer | undefined {
+    const row = this.#db.sql(`SELECT size, data FROM ${this.#table} WHERE id = ?`).get(id);
+    if (!row) return undefined;
+    const { size, data } = row as { size: number; data: Uint8Array };
+    try {
+      const bytes =
+        data.length < size
+          ? zstdDecompressSync(data, { chunkSize: size + 1 })
+          : Buffer.from(data.buffer, data.byteOffset, data.length);
+      if (contentId(bytes) === id) return bytes;
+    } catch {
+      // Bytes that do not decompress are damaged too.
+    }
+    throw new Error(`the store's copy of content ${id.slice(0, 8)} is damaged`);
+  }
+
+  put(bytes: Uint8Array): ContentId {
+    const id = contentId(bytes);
+    if (!this.has(id)) {
+      // An empty array may be bound as NULL.
+      const insert = `INSERT OR IGNORE INTO ${this.#table} (id, size, data) VALUES (?, ?, coalesce(?, x''))`;
+      this.#db.sql(insert).run(id, bytes.length, compress(bytes));
+    }
+    return id;
+  }
+}
