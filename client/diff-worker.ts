@@ -1,0 +1,19 @@
+import { parentPort } from "node:worker_threads";
+import { describeFault, Store } from "../bridge/core/store/store.ts";
+import { jobs } from "./diff/jobs.ts";
+import type { Answer, Question } from "./diff/worker-client.ts";
+
+// The store is opened for each job, so this thread never holds on to one that has been cleared.
+function answer({ id, folder, job, args }: Question): Answer {
+  let store: Store | undefined;
+  try {
+    store = new Store(folder, "read");
+    return { id, result: (jobs[job] as (store: Store, ...args: unknown[]) => unknown)(store, ...args) };
+  } catch (error) {
+    return { id, fault: describeFault(error, folder) };
+  } finally {
+    store?.close();
+  }
+}
+
+parentPort?.on("message", (question: Question) => parentPort?.postMessage(answer(question)));

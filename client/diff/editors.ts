@@ -1,0 +1,140 @@
+import { existsSync } from "node:fs";
+import { commands, ProgressLocation, Range, type TextDocumentShowOptions, Uri, window } from "vscode";
+import type { Change } from "../../bridge/core/changes.ts";
+import type { FileState } from "../../bridge/core/file-state.ts";
+import { baseName, toAbsolutePath } from "../../bridge/core/paths.ts";
+import type { Store } from "../../bridge/core/store/store.ts";
+import { count, printable } from "../../bridge/core/words.ts";
+import type { Session } from "../model/types.ts";
+import { type Facts, planSides, type Side } from "./sides.ts";
+import { absentUri, contentUri, noteUri, type Origin } from "./uri.ts";
+import { quickWorker } from "./worker-client.ts";
+
+// These open VS Code's own editors on stored states. Each throws an error whose message is a clause ready to show.
+
+type Shown = Change & { from?: string };
+
+export interface DiffOptions {
+  /** The key of the prompt or revert whose own change this is. Hunk actions need it. */
+  key?: string | undefined;
+  /** From 0, on the right side. */
+  line?: number | undefined;
+  preserveFocus?: boolean | undefined;
+}
+
+/** The multi-file diff loads all its files before it shows any, so it gets this many at a time. */
+const FILES_PER_EDITOR = 300;
+
+export function storeOf(session: Session): Store {
+  if (!session.store) throw new Error(session.fault ?? "this folder has no snapshots");
+  return session.store;
+}
+
+async function inspect(session: Session, changes: readonly Change[]) {
+  const states = changes.flatMap(({ before, after }) => [before, after]);
+  const facts: Map<FileState, Facts> = await quickWorker.run(storeOf(session), "inspect", states);
+  return (state: FileState) => facts.get(state);
+}
+
+async function sidesOf(session: Session, change: Shown) {
+  const sides = planSides(change, await inspect(session, [change]), "single");
+  if (sides.kind === "missing") throw new Error(`${printable(change.path)} cannot be shown, because ${sides.why}`);
+  return sides;
+}
+
+function uriOf(session: Session, change: Shown, which: Origin["side"], side: Side, key?: string): Uri {
+  const file = toAbsolutePath(session.workspace, (which === "before" && change.from) || change.path);
+  if (side.kind === "note") return noteUri(file, side.topic, side.text);
+  const origin = key === undefined ? undefined : { session: session.id, key, path: change.path, side: which };
+  return side.kind === "absent" ? absentUri(file, origin) : contentUri(storeOf(session).id, side.content, file, origin);
+}
+
+function showOptions({ line, preserveFocus = false }: DiffOptions): TextDocumentShowOptions {
+  return line === undefined ? { preserveFocus } : { preserveFocus, selection: new Range(line, 0, line, 0) };
+}
+
+function titleOf({ path, from, before, after }: Shown, label: string): string {
+  const name = from ? `${baseName(from)} → ${baseName(path)}` : baseName(path);
+  const fate = before === "absent" ? "added, " : after === "absent" ? "deleted, " : "";
+  return printable(`${name} (${fate}${label})`);
+}
+
+/** One file between two stored states, read-only. The tab says `name (label)`. */
+export async function openStates(session: Session, change: Shown, label: string, options: DiffOptions = {}) {
+  const { before, after } = await sidesOf(session, change);
+  const left = uriOf(session, change, "before", before, options.key);
+  const right = uriOf(session, change, "after", after, options.key);
+  // Only text can be compared with nothing.
+  const isAlone = (side: Side, other: Side) => other.kind === "absent" && side.kind !== "text";
+  const alone = isAlone(after, before) ? right : isAlone(before, after) ? left : undefined;
+  if (alone) await commands.executeCommand("vscode.open", alone, showOptions(options), titleOf(change, label));
+  else await commands.executeCommand("vscode.diff", left, right, titleOf(change, label), showOptions(options));
+}
+
+/** A stored state on the left and the working file, which can be edited, on the right. */
+export async function openAgainstWorking(
+  session: Session,
+  path: string,
+  state: FileState,
+  label: string,
+  options: DiffOptions = {},
+) {
+  const change: Shown = { path, before: state, after: "absent" };
+  const left = uriOf(session, change, "before", (await sidesOf(session, change)).before);
+  const file = toAbsolutePath(session.workspace, path);
+  const right = existsSync(file) ? Uri.file(file) : absentUri(file);
+  const title = printable(`${baseName(path)} (${label})`);
+  await commands.executeCommand("vscode.diff", left, right, title, showOptions(options));
+}
+
+/** One stored state by itself, read-only. */
+export async function openState(session: Session, path: string, state: FileState, label: string) {
+  const change: Shown = { path, before: state, after: "absent" };
+  const uri = uriOf(session, change, "before", (await sidesOf(session, change)).before);
+  await commands.executeCommand("vscode.open", uri, {}, titleOf(change, label));
+}
+
+export interface ChangesOptions extends Pick<DiffOptions, "key"> {
+  /** Given when each `after` was read from the disk and is not in the store: text then comes from the working file. */
+  onDisk?: Map<FileState, Facts> | undefined;
+}
+
+/** Many files in the multi-file diff. It drops what is not text, so each such file is listed as a note. */
+export async function openManyStates(
+  session: Session,
+  changes: readonly Shown[],
+  title: string,
+  { key, onDisk }: ChangesOptions = {},
+) {
+  const part = await pickPart(changes);
+  if (!part) return;
+  const stored = await window.withProgress({ location: ProgressLocation.Window, title: "Reading snapshots" }, () =>
+    inspect(session, part.changes),
+  );
+  const resources = part.changes.map((change) => {
+    const file = toAbsolutePath(session.workspace, change.path);
+    const sides = planSides(change, (state) => onDisk?.get(state) ?? stored(state), "multi");
+    if (sides.kind === "missing") {
+      const note = (text: string) => noteUri(file, "missing", text);
+      return [Uri.file(file), note(""), note(`This file cannot be shown, because ${sides.why}.`)];
+    }
+    const uri = (which: Origin["side"]) => {
+      if (onDisk && which === "after" && sides.after.kind === "text") return Uri.file(file);
+      return sides[which].kind === "absent" ? undefined : uriOf(session, change, which, sides[which], key);
+    };
+    return [Uri.file(file), uri("before"), uri("after")];
+  });
+  await commands.executeCommand("vscode.changes", printable(title + part.suffix), resources);
+}
+
+async function pickPart(changes: readonly Shown[]) {
+  if (changes.length <= FILES_PER_EDITOR) return { changes, suffix: "" };
+  const total = Math.ceil(changes.length / FILES_PER_EDITOR);
+  const parts = Array.from({ length: total }, (_, index) => {
+    const part = changes.slice(index * FILES_PER_EDITOR, (index + 1) * FILES_PER_EDITOR);
+    const range = printable(`${part[0]?.path} … ${part.at(-1)?.path}`).replaceAll("$(", "\\$(");
+    return { label: `Part ${index + 1}`, description: range, changes: part, suffix: `, part ${index + 1} of ${total}` };
+  });
+  const placeHolder = `${count(changes.length, "file")} are too many for one editor. Choose a part to open.`;
+  return window.showQuickPick(parts, { placeHolder, matchOnDescription: true });
+}

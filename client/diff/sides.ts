@@ -1,0 +1,68 @@
+import type { Change } from "../../bridge/core/changes.ts";
+import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../bridge/core/file-state.ts";
+import { count, printable } from "../../bridge/core/words.ts";
+
+/** What the worker found out about the content of a file or link. */
+export type Facts =
+  | { kind: "text" | "binary" | "large"; size: number }
+  | { kind: "link"; target: string }
+  | { kind: "missing"; why: string };
+
+/** What one half of a diff editor shows. */
+export type Side =
+  { kind: "absent" } | { kind: "text" | "image"; content: ContentId } | { kind: "note"; topic: string; text: string };
+
+export type Sides = { kind: "sides"; before: Side; after: Side } | { kind: "missing"; why: string };
+
+/** VS Code's diff editor refuses a larger file. */
+export const DIFF_SIZE_LIMIT = 50 * 1024 * 1024;
+
+export const NOT_STORED = "its content was cleaned up, or is no longer in the store";
+
+const IMAGE = /\.(avif|bmp|gif|ico|jpe|jpe?g|png|webp)$/i;
+
+export const octalMode = (state: FileState) => modeOf(state).toString(8);
+
+/**
+ * Decides how a change is shown. What has no text to compare is put in words. The multi-file diff shows only text,
+ * and takes different topics on the two sides for a rename, so there a note on one side means one on both.
+ */
+export function planSides(
+  { path, before, after, from }: Change & { from?: string },
+  factsOf: (state: FileState) => Facts | undefined,
+  editor: "single" | "multi",
+): Sides {
+  const states = [before, after].filter((state) => state !== "absent");
+  const facts = states.map(factsOf);
+  const missing = facts.find((fact) => fact?.kind === "missing");
+  if (missing) return missing;
+
+  const topics = states.map((state) => topicOf(state, factsOf(state)));
+  const isSameFile = contentOf(before) === contentOf(after) && kindOf(before) === kindOf(after);
+  const topic = isSameFile && before !== after && !from ? "mode" : topics.find(Boolean);
+  const isImage = editor === "single" && topic === "binary" && IMAGE.test(path) && topics.every((t) => t === topic);
+  const sideOf = (state: FileState): Side => {
+    if (state === "absent") return { kind: "absent" };
+    const content = contentOf(state);
+    if (content && isImage) return { kind: "image", content };
+    const keepsText = editor === "single" && topic !== "mode" && factsOf(state)?.kind === "text";
+    if (content && (!topic || keepsText)) return { kind: "text", content };
+    return { kind: "note", topic: topic ?? "", text: describe(state, factsOf(state)) };
+  };
+  return { kind: "sides", before: sideOf(before), after: sideOf(after) };
+}
+
+function topicOf(state: FileState, facts: Facts | undefined): string | undefined {
+  if (!facts) return kindOf(state) === "folder" ? "folder" : "not covered";
+  return facts.kind === "text" ? undefined : facts.kind === "large" ? "too large" : facts.kind;
+}
+
+const FILE_WORDS = { text: "Text file", binary: "Binary file", large: "File too large to compare" };
+
+function describe(state: FileState, facts: Facts | undefined): string {
+  if (facts?.kind === "link") return `Symbolic link to ${printable(facts.target)}\n`;
+  if (kindOf(state) === "folder") return `Folder\nMode ${octalMode(state)}\n`;
+  if (!facts || facts.kind === "missing") return `Not covered: ${gapOf(state)}\n`;
+  const mode = `Mode ${octalMode(state)}${modeOf(state) & 0o100 ? " (executable)" : ""}`;
+  return `${FILE_WORDS[facts.kind]}\n${count(facts.size, "byte")}, hash ${contentOf(state)?.slice(0, 8)}\n${mode}\n`;
+}

@@ -1,0 +1,65 @@
+import { Uri } from "vscode";
+import type { ContentId } from "../../bridge/core/file-state.ts";
+
+// pi-timeline://<store>.<content>/<real path>?<details>
+// The bytes are named in the authority: image previews drop the query, and in the path the name would make the
+// multi-file diff show a rename. A URI needs nothing else to be read, so its tab survives a window reload.
+
+export const SCHEME = "pi-timeline";
+
+const NOTE = "note";
+
+/** Which side of which prompt's own change an editor shows. It satisfies `Target`. */
+export interface Origin {
+  session: string;
+  key: string;
+  /** The stored path; for a renamed file the new one, on both sides. */
+  path: string;
+  side: "before" | "after";
+}
+
+/** Bytes in a store, or a few words that stand for what has no text to show. */
+export type Source = { store: string; content: ContentId } | { note: string };
+
+interface Details {
+  origin?: Origin | undefined;
+  note?: string;
+  suffix?: string;
+}
+
+function build(authority: string, file: string, details: Details): Uri {
+  const { path } = Uri.file((file + (details.suffix ?? "")).toWellFormed());
+  return Uri.from({ scheme: SCHEME, authority, path, query: JSON.stringify(details) });
+}
+
+function detailsOf(uri: Uri): Details {
+  try {
+    return uri.scheme === SCHEME ? { ...JSON.parse(uri.query) } : {};
+  } catch {
+    return {};
+  }
+}
+
+/** `file` is absolute, here and below. */
+export const contentUri = (store: string, content: ContentId, file: string, origin?: Origin) =>
+  build(`${store}.${content}`, file, { origin });
+
+/** The side of a diff on which the file does not exist. */
+export const absentUri = (file: string, origin?: Origin) => build(NOTE, file, { origin });
+
+/** The topic follows the name, which also keeps the file's own language and editor away from the note. */
+export const noteUri = (file: string, topic: string, note: string) =>
+  build(NOTE, file, { note, suffix: ` (${topic})` });
+
+export function sourceOf(uri: Uri): Source | undefined {
+  if (uri.authority === NOTE) return { note: String(detailsOf(uri).note ?? "") };
+  const [, store, content] = /^([0-9a-f]+)\.([0-9a-f]{40})$/.exec(uri.authority) ?? [];
+  return store && content ? { store, content } : undefined;
+}
+
+/** Undefined unless the URI is one side of the text of a single prompt's or revert's change. */
+export const originOf = (uri: Uri): Origin | undefined => detailsOf(uri).origin;
+
+export function workingUri(uri: Uri): Uri {
+  return Uri.file(uri.path.slice(0, uri.path.length - (detailsOf(uri).suffix?.length ?? 0)));
+}
