@@ -1,0 +1,54 @@
+// A session may come from another system, so its own paths decide between Windows and POSIX rules.
+import { homedir } from "node:os";
+import { posix, win32 } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const WINDOWS_ROOT = /^(?:[a-z]:[\\/]|\\\\)/i;
+const SHELL_DRIVE = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?:\/|$)/i;
+const NEEDS_FOLDING = /\/\/|(?:^|\/)\.{0,2}$|(?:^|\/)\.\.?\//;
+
+/** The base of a session whose cwd is not known. Paths resolved against it start with `./`. */
+export const UNKNOWN_CWD = ".";
+
+export const isAbsolute = (path: string): boolean => path.startsWith("/") || WINDOWS_ROOT.test(path);
+
+export const rulesFor = (path: string) => (WINDOWS_ROOT.test(path) ? win32 : posix);
+
+export const isDevice = (path: string): boolean => path.startsWith("/dev/");
+
+/** The one spelling of `path`, seen from the resolved folder `base`. */
+export function resolvePath(path: string, base: string): string {
+  if (rulesFor(isAbsolute(base) ? base : path) === win32) {
+    return win32.resolve(base, path.replace(SHELL_DRIVE, "$1:/")).replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+  }
+  const joined = path.startsWith("/") ? path : `${base}/${path}`;
+  if (!NEEDS_FOLDING.test(joined)) return joined;
+  return joined.startsWith("/") ? posix.resolve(joined) : `./${posix.join(joined, ".")}`;
+}
+
+export const resolveCwd = (cwd: unknown): string =>
+  typeof cwd === "string" && cwd !== "" ? resolvePath(cwd, UNKNOWN_CWD) : UNKNOWN_CWD;
+
+export const expandHome = (path: string): string => (/^~(?:$|[\\/])/.test(path) ? homedir() + path.slice(1) : path);
+
+/** Resolves a path as Pi's own tools do. Throws on a malformed `file://` URL. */
+export function resolveToolPath(path: string, cwd: string): string {
+  const windows = rulesFor(cwd) === win32;
+  return resolvePath(path.startsWith("file://") ? fileURLToPath(path, { windows }) : expandHome(path), cwd);
+}
+
+/** The folder that holds a resolved path; undefined at the top. */
+export function parentOf(path: string): string | undefined {
+  const end = path.lastIndexOf(rulesFor(path).sep);
+  return end > 0 ? path.slice(0, end) : undefined;
+}
+
+export const nameOf = (path: string): string => rulesFor(path).basename(path);
+
+/** The part of a resolved path below `folder`; undefined unless it is strictly inside. */
+export function below(folder: string, path: string): string | undefined {
+  if (!path.startsWith(folder) || path === folder) return undefined;
+  const { sep } = rulesFor(folder);
+  if (folder.endsWith(sep)) return path.slice(folder.length);
+  return path[folder.length] === sep ? path.slice(folder.length + 1) : undefined;
+}

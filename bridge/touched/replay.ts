@@ -1,0 +1,127 @@
+// Applies one call to the table of files: first what its text shows, then what only the disk does.
+import { type Action, isTouch } from "./evidence.ts";
+import { OPERATIONS } from "./operations.ts";
+import { below, nameOf, resolvePath } from "./paths.ts";
+import type { Table } from "./table.ts";
+import type { FileTouchOperation, SeenChange } from "./types.ts";
+
+/** A list that shares its tail, so that adding to a long history costs nothing. */
+export interface PromptList {
+  prompt: number;
+  earlier?: PromptList;
+}
+
+export interface FileHistory {
+  /** One bit for each of `OPERATIONS`. */
+  operations: number;
+  timestamp: number;
+  /** Orders rows of equal timestamp. */
+  sequence: number;
+  prompts?: PromptList;
+  deleted: boolean;
+}
+
+export interface Moment {
+  timestamp: number;
+  /** The number of the prompt that the call belongs to, or -1. */
+  prompt: number;
+}
+
+const UNTOUCHED: FileHistory = { operations: 0, timestamp: 0, sequence: 0, deleted: false };
+
+export const bitOf = (operation: FileTouchOperation): number => 1 << OPERATIONS.indexOf(operation);
+
+/** The union of two lists, both newest first. */
+function mergePrompts(first: PromptList | undefined, second: PromptList | undefined): PromptList | undefined {
+  const newer: number[] = [];
+  let [a, b] = [first, second];
+  while (a && b && a !== b) {
+    const prompt = Math.max(a.prompt, b.prompt);
+    newer.push(prompt);
+    if (a.prompt === prompt) a = a.earlier;
+    if (b.prompt === prompt) b = b.earlier;
+  }
+  return newer.reduceRight<PromptList | undefined>((earlier, prompt) => ({ prompt, earlier }), a ?? b);
+}
+
+export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenChange[], moment: Moment): void {
+  const { values } = table;
+  const { timestamp, prompt } = moment;
+  /** The paths that the text changed. */
+  const explained = seen.length > 0 ? new Set<string>() : undefined;
+  const arrived = new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
+  const exists = (path: string) => values.get(path)?.deleted === false;
+
+  function mark(path: string, operation: FileTouchOperation, carried = UNTOUCHED): void {
+    const own = values.get(path) ?? UNTOUCHED;
+    const earlier = carried.prompts ? mergePrompts(own.prompts, carried.prompts) : own.prompts;
+    table.set(path, {
+      operations: own.operations | carried.operations | bitOf(operation),
+      timestamp: Math.max(own.timestamp, timestamp),
+      sequence: table.version(),
+      prompts: prompt < 0 || earlier?.prompt === prompt ? earlier : { prompt, earlier },
+      deleted: operation === "delete",
+    });
+    if (operation !== "read") explained?.add(path);
+  }
+
+  function moveFile(from: string, to: string): void {
+    const carried = values.get(from);
+    if (carried) table.set(from, undefined);
+    explained?.add(from);
+    mark(to, "move", carried);
+  }
+
+  /** The files in a folder that is going away: those with a row, and those that the disk saw go. */
+  function filesIn(folder: string): string[] {
+    const known = table.inside(folder).filter(exists);
+    if (seen.length === 0) return known;
+    const gone = seen.flatMap(({ kind, path, from }) => (kind === "deleted" ? path : (from ?? [])));
+    return [...new Set([...known, ...gone.filter((path) => below(folder, path) && !explained?.has(path))])];
+  }
+
+  function move(from: string, destination: string): void {
+    const holdsFiles = table.inside(destination).some(exists);
+    if (from === destination) {
+      // The source is unknown, and so is the name that it would get in a folder.
+      if (!holdsFiles && !holdsSeen(destination)) mark(destination, "move");
+      return;
+    }
+    const files = filesIn(from);
+    const moved = files.length === 0 || exists(from) ? [...files, from] : files;
+    const under = (to: string, file: string) => to + file.slice(from.length);
+    const arrivals = (to: string) => moved.filter((file) => arrived.has(under(to, file))).length;
+    // In `mv a b`, text alone does not show whether `b` is a folder.
+    const inFolder = resolvePath(nameOf(from), destination);
+    const [inside, atDestination] = [arrivals(inFolder), arrivals(destination)];
+    const to = inside > atDestination || (holdsFiles && atDestination === 0) ? inFolder : destination;
+    for (const file of moved) moveFile(file, under(to, file));
+  }
+
+  const holdsSeen = (folder: string) => seen.some(({ path }) => below(folder, path));
+
+  function remove(path: string): void {
+    const files = filesIn(path);
+    for (const file of files) mark(file, "delete");
+    if (values.has(path) || (files.length === 0 && table.inside(path).length === 0)) mark(path, "delete");
+  }
+
+  for (const action of actions) {
+    if (action.kind === "move") move(action.from, action.to);
+    else if (isTouch(action, "delete")) remove(action.path);
+    // A copy into a folder is better told by the files that arrived.
+    else if (!holdsSeen(action.path)) mark(action.path, action.operation === "create" ? "write" : action.operation);
+  }
+
+  const isExplained = (path: string, present: boolean) => explained?.has(path) && exists(path) === present;
+  for (const { kind, path, from } of seen) {
+    const left = from !== undefined && !isExplained(from, false);
+    if (isExplained(path, kind !== "deleted")) {
+      if (left) mark(from, "delete");
+    } else if (left) {
+      moveFile(from, path);
+    } else {
+      mark(path, kind === "deleted" ? "delete" : kind === "modified" ? "edit" : "write");
+    }
+  }
+}
