@@ -1,0 +1,25 @@
+import { commands, type Disposable } from "vscode";
+import type { WindowModel } from "./model/model.ts";
+
+/** Keeps the `piTimeline.*` keys that the manifest's `when` clauses read. */
+export function registerContextKeys(model: WindowModel): Disposable {
+  const known = new Map<string, boolean>();
+  return model.onDidChange(() => {
+    const session = model.current;
+    const keys = {
+      hasSession: session,
+      connected: session?.bridge,
+      canUndo: session?.history.stacks.undo.length,
+      canRedo: session?.history.stacks.redo.length,
+      outOfSync: session?.drift.length,
+      canRecover: session?.canRecover,
+      fault: session?.fault,
+      pinned: model.sessions.pinned,
+    };
+    for (const [key, value] of Object.entries(keys)) {
+      if (known.get(key) === Boolean(value)) continue;
+      known.set(key, Boolean(value));
+      void commands.executeCommand("setContext", `piTimeline.${key}`, Boolean(value));
+    }
+  });
+}

@@ -1,0 +1,134 @@
+import { realpathSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { markOf } from "../../bridge/core/entries.ts";
+import { shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
+import { contains } from "../../bridge/core/paths.ts";
+import { labelOf, type SessionPlace } from "./session.ts";
+import { SessionFile } from "./session-file.ts";
+import type { Stores } from "./stores.ts";
+
+export interface PastSession extends SessionPlace {
+  file: string;
+  /** When its file last changed. */
+  time: number;
+  label: string;
+  isFork: boolean;
+}
+
+export function realPathOr(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+function workspacesOf(cwd: string): [string, ...string[]] {
+  try {
+    return workspaceCandidates(cwd);
+  } catch {
+    return [cwd];
+  }
+}
+
+/** How the name of Pi's session folder begins, for this cwd and for any below it. */
+const folderPrefix = (cwd: string) => `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}`.toLowerCase();
+
+const namesIn = (folder: string) => readdir(folder).catch((): string[] => []);
+
+/** Finds the sessions on disk that belong to a window's folders, whether or not the bridge recorded them. */
+export class Catalog {
+  readonly #sessionsFolder: string;
+  readonly #stores: Stores;
+  readonly #named = new Map<string, PastSession>();
+
+  constructor(agentDir: string, stores: Stores) {
+    this.#sessionsFolder = join(agentDir, "sessions");
+    this.#stores = stores;
+  }
+
+  /**
+   * Newest first, each read only as far as its first prompt, and only when it is asked for. Those without a prompt
+   * are left out. `likelyId` is tried first.
+   */
+  async *list(folders: readonly string[], likelyId?: string): AsyncGenerator<PastSession> {
+    const dated = await Promise.all(
+      [...(await this.#files(folders))].map(async (file) => ({
+        file,
+        time: (await stat(file).catch(() => undefined))?.mtimeMs ?? 0,
+        isLikely: Number(likelyId !== undefined && file.includes(likelyId)),
+      })),
+    );
+    const seen = new Set<string>();
+    for (const { file, time } of dated.sort((a, b) => b.isLikely - a.isLikely || b.time - a.time)) {
+      const session = time ? await this.#describe(file, time) : undefined;
+      if (!session || seen.has(session.id) || !folders.some((folder) => belongsTo(folder, session))) continue;
+      seen.add(session.id);
+      yield session;
+    }
+  }
+
+  /** The same session under its name, if it has one. That takes reading the whole file. */
+  async named(session: PastSession): Promise<PastSession> {
+    const known = this.#named.get(session.file);
+    if (known?.time === session.time) return known;
+    let name: unknown;
+    await new SessionFile(session.file)
+      .read({
+        wants: (line) => line.includes('"session_info"'),
+        entry: (entry) => {
+          if (entry.type === "session_info") name = entry.name;
+          return false;
+        },
+      })
+      .catch(() => {});
+    const named = typeof name === "string" ? { ...session, label: labelOf(name, session.label) } : session;
+    this.#named.set(session.file, named);
+    return named;
+  }
+
+  async #files(folders: readonly string[]): Promise<Set<string>> {
+    const roots = [...new Set(folders.flatMap(workspacesOf))];
+    const prefixes = roots.map(folderPrefix);
+    const homes = (await namesIn(this.#sessionsFolder))
+      .filter((name) => prefixes.some((prefix) => name.toLowerCase().startsWith(prefix)))
+      .map((name) => join(this.#sessionsFolder, name));
+    if (process.env.PI_CODING_AGENT_SESSION_DIR) homes.push(process.env.PI_CODING_AGENT_SESSION_DIR);
+    const files = new Set<string>();
+    for (const home of homes) {
+      for (const name of await namesIn(home)) if (name.endsWith(".jsonl")) files.add(join(home, name));
+    }
+    // The store also knows of session files that are kept elsewhere.
+    for (const root of roots) {
+      for (const { record } of this.#stores.peek(shortHash(root), (store) => store.sessions.since()) ?? []) {
+        if (record.file) files.add(record.file);
+      }
+    }
+    return files;
+  }
+
+  async #describe(path: string, time: number): Promise<PastSession | undefined> {
+    const file = new SessionFile(path);
+    let prompt: string | undefined;
+    await file
+      .read({
+        entry: (entry) => {
+          const mark = markOf(entry);
+          if (mark.kind === "user") prompt = mark.text;
+          return prompt !== undefined;
+        },
+      })
+      .catch(() => {});
+    if (!file.header || prompt === undefined) return undefined;
+    const { id, cwd, parentSession } = file.header;
+    const workspaces = workspacesOf(cwd);
+    const recordedIn = workspaces.find((root) => this.#stores.peek(shortHash(root), (store) => store.sessions.get(id)));
+    const workspace = recordedIn ?? workspaces[0];
+    return { id, cwd, workspace, file: path, time, label: labelOf(prompt), isFork: Boolean(parentSession) };
+  }
+}
+
+function belongsTo(folder: string, { cwd, workspace }: SessionPlace): boolean {
+  return contains(folder, realPathOr(cwd)) || contains(workspace, folder);
+}

@@ -1,0 +1,89 @@
+import { Disposable, EventEmitter, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { messageOf } from "../../bridge/core/words.ts";
+import { editorHandlers, reportSaves } from "../link/editors.ts";
+import { LinkServer } from "../link/server.ts";
+import { agentDir } from "../pi/agent-dir.ts";
+import { realPathOr } from "./catalog.ts";
+import { type Choice, Sessions } from "./sessions.ts";
+import type { Model } from "./types.ts";
+
+const CHOICE_KEY = "choice";
+
+const folders = () =>
+  (workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === "file")
+    .map(({ uri }) => realPathOr(uri.fsPath));
+
+/** Joins the sessions and the link to this window. */
+export class WindowModel implements Model {
+  readonly #changed = new EventEmitter<void>();
+  readonly onDidChange = this.#changed.event;
+  readonly sessions: Sessions;
+  readonly ready: Promise<void>;
+  readonly #link: LinkServer;
+  readonly #log: LogOutputChannel;
+  readonly #subscriptions: Disposable;
+  #pending: NodeJS.Immediate | undefined;
+
+  constructor(state: Memento, log: LogOutputChannel) {
+    this.#log = log;
+    this.sessions = new Sessions({
+      agentDir: agentDir(),
+      folders,
+      choice: state.get<Choice>(CHOICE_KEY, { recent: [] }),
+      remember: (choice) => void state.update(CHOICE_KEY, choice),
+      changed: () => this.#announce(),
+      withBridge: async (session, work) => {
+        if (!session.live) throw new Error("Pi is not running");
+        return work(session.live);
+      },
+    });
+    this.#link = new LinkServer({
+      agentDir: agentDir(),
+      listener: this.sessions,
+      editors: editorHandlers,
+      log: (message) => log.warn(message),
+      mismatch: (message) => void window.showWarningMessage(message),
+    });
+    this.#subscriptions = Disposable.from(
+      this.#link,
+      this.sessions,
+      this.#changed,
+      reportSaves(this.#link.bridges),
+      workspace.onDidChangeWorkspaceFolders(() => this.#takeFolders()),
+    );
+    this.ready = new Promise(setImmediate).then(() => this.#takeFolders());
+  }
+
+  get current() {
+    return this.sessions.current;
+  }
+
+  open(sessionId: string) {
+    return this.sessions.open(sessionId);
+  }
+
+  store(storeId: string) {
+    return this.sessions.stores.open(storeId).store;
+  }
+
+  dispose(): void {
+    clearImmediate(this.#pending);
+    this.#subscriptions.dispose();
+  }
+
+  async #takeFolders(): Promise<void> {
+    await this.#link.publish(folders()).catch((error) => {
+      this.#log.error(error);
+      void window.showErrorMessage(`Pi cannot connect to this window: ${messageOf(error)}`);
+    });
+    await this.sessions.choose();
+  }
+
+  #announce(): void {
+    this.#pending ??= setImmediate(() => {
+      this.#pending = undefined;
+      this.#changed.fire();
+    });
+  }
+}

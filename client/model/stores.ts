@@ -1,0 +1,60 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { storesFolder } from "../../bridge/core/locations.ts";
+import { databaseFile } from "../../bridge/core/store/database.ts";
+import { describeFault, Store } from "../../bridge/core/store/store.ts";
+
+/** Neither is set while the workspace has no store. */
+export interface Opened {
+  store?: Store;
+  fault?: string;
+}
+
+/** This window's read-only connections, one to a store. */
+export class Stores {
+  readonly #folder: string;
+  readonly #open = new Map<string, { store: Store; identity: string }>();
+
+  constructor(agentDir: string) {
+    this.#folder = storesFolder(agentDir);
+  }
+
+  /** The store as it is on disk now: one that was deleted or replaced is let go. Never throws. */
+  open(id: string): Opened {
+    if (!/^[0-9a-f]{16}$/.test(id)) return {};
+    const folder = join(this.#folder, id);
+    try {
+      const stat = statSync(databaseFile(folder), { throwIfNoEntry: false });
+      // The inode of an open file is not reused.
+      const identity = `${stat?.dev}:${stat?.ino}`;
+      const known = this.#open.get(id);
+      if (known?.identity === identity) return { store: known.store };
+      this.close(id);
+      const store = stat?.size ? Store.read(folder) : undefined;
+      if (!store) return {};
+      this.#open.set(id, { store, identity });
+      return { store };
+    } catch (error) {
+      return { fault: describeFault(error, folder) };
+    }
+  }
+
+  /** For a look-up in which a store that cannot be read counts as none. */
+  peek<T>(id: string, read: (store: Store) => T): T | undefined {
+    const { store } = this.open(id);
+    try {
+      return store && read(store);
+    } catch {
+      return undefined;
+    }
+  }
+
+  close(id: string): void {
+    this.#open.get(id)?.store.close();
+    this.#open.delete(id);
+  }
+
+  dispose(): void {
+    for (const id of this.#open.keys()) this.close(id);
+  }
+}
