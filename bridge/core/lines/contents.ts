@@ -1,0 +1,37 @@
+import { diffLines, type Hunk, sizeOf } from "./hunks.ts";
+import { isBinary, isUtf16, type Lines, markedAs, splitLines, textOf } from "./text.ts";
+
+/** Why two contents have no line diff. "too complex" is past the time limit, or a million lines. */
+export type NoDiff = { kind: "binary" } | { kind: "too complex" };
+
+export type LineCounts = { kind: "text"; added: number; removed: number } | NoDiff;
+
+/** The lines to show, numbered as the hunks are. */
+export const linesOf = (bytes: Buffer): Lines | undefined => splitLines(textOf(bytes));
+
+/** Lines that are equal only if their bytes and their ends are, whatever the encoding. */
+function exactLines(bytes: Buffer): string[] | undefined {
+  const narrow = isUtf16(markedAs(bytes)) ? Buffer.from(`\ufeff${textOf(bytes)}`) : bytes;
+  const lines = splitLines(narrow.toString("latin1"));
+  return lines?.texts.map((text, at) => text + lines.ends[at]);
+}
+
+/** An absent file is an empty buffer. As in git, a line whose end changed is a changed line. */
+export function diffContents(
+  before: Buffer,
+  after: Buffer,
+  timeLimit?: number,
+): { kind: "text"; hunks: Hunk[] } | NoDiff {
+  if (isBinary(before) || isBinary(after)) return { kind: "binary" };
+  if (before.equals(after)) return { kind: "text", hunks: [] };
+  const [a, b] = [exactLines(before), exactLines(after)];
+  const hunks = a && b && diffLines(a, b, timeLimit);
+  return hunks ? { kind: "text", hunks } : { kind: "too complex" };
+}
+
+export function countLines(before: Buffer, after: Buffer, timeLimit?: number): LineCounts {
+  const diff = diffContents(before, after, timeLimit);
+  if (diff.kind !== "text") return diff;
+  const total = (side: keyof Hunk) => diff.hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
+  return { kind: "text", added: total("after"), removed: total("before") };
+}
