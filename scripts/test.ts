@@ -1,0 +1,54 @@
+// npm test                         lint, types and every test
+// npm test -- FILTER… [--FLAG=…]   the test files whose path contains a filter; flags go to `node --test`
+import { globSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { ensureProgram } from "./programs.mjs";
+import { fail, npmRun, succeeds } from "./run.ts";
+
+/** In the order of running. An editor keeps more than one core busy by itself. */
+const SUITES = [
+  { name: "unit", coresPerFile: 1 },
+  { name: "pi", coresPerFile: 1, script: "build", programs: ["tmux"] },
+  { name: "install", coresPerFile: 1, script: "package", programs: ["bun"] },
+  { name: "editor", coresPerFile: 1, script: "package", programs: ["code-server", "chromium"] },
+];
+
+const flags = process.argv.slice(2).filter((arg) => arg.startsWith("-"));
+const filters = process.argv.slice(2).filter((arg) => !arg.startsWith("-"));
+const isSuite = (filter) => SUITES.some(({ name }) => name === filter);
+const matches = (file, filter) => (isSuite(filter) ? file.startsWith(`test/${filter}/`) : file.includes(filter));
+const isChosen = (file) => filters.length === 0 || filters.some((filter) => matches(file, filter));
+
+const suites = SUITES.map((suite) => ({
+  ...suite,
+  files: globSync(`test/${suite.name}/**/*.test.ts`).filter(isChosen).sort(),
+})).filter(({ files }) => files.length > 0);
+const unmatched = filters.find((filter) => !suites.some(({ files }) => files.some((file) => matches(file, filter))));
+if (unmatched) fail(`No test file matches "${unmatched}".`);
+
+try {
+  for (const program of suites.flatMap(({ programs = [] }) => programs)) ensureProgram(program);
+} catch (error) {
+  fail(error.message);
+}
+
+const results = [];
+function stage(name, run) {
+  console.log(`\n== ${name}`);
+  const start = performance.now();
+  results.push({ name, passed: run(), seconds: Math.round((performance.now() - start) / 1000) });
+}
+
+if (filters.length === 0) {
+  for (const script of ["lint", "types"]) stage(script, () => succeeds("npm", "run", "--silent", script));
+}
+const builder = suites.findLast(({ script }) => script)?.script;
+if (builder) npmRun(builder);
+for (const { name, files, coresPerFile } of suites) {
+  const concurrency = `--test-concurrency=${Math.ceil(availableParallelism() / coresPerFile)}`;
+  stage(name, () => succeeds(process.execPath, "--test", "--test-reporter=spec", concurrency, ...flags, ...files));
+}
+
+console.log();
+for (const { name, passed, seconds } of results) console.log(`${passed ? "passed" : "FAILED"}  ${name} (${seconds} s)`);
+process.exitCode = results.every(({ passed }) => passed) ? 0 : 1;

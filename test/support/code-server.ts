@@ -1,0 +1,80 @@
+// code-server on loopback, behind a password, with the packaged extension in a profile of its own.
+import { execFile, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { findProgram } from "../../scripts/programs.mjs";
+import { repository } from "./project.ts";
+import { until } from "./wait.ts";
+
+const QUIET_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.reduceMotion": "on",
+  "workbench.tips.enabled": false,
+  "chat.disableAIFeatures": true,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.openRepositoryInParentFolders": "never",
+  "security.workspace.trust.enabled": false,
+  "telemetry.telemetryLevel": "off",
+  "terminal.integrated.gpuAcceleration": "off",
+  "terminal.integrated.stickyScroll.enabled": false,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "remote.autoForwardPorts": false,
+};
+
+/** A profile for `code` or code-server. `args` select it, and `configure` adds user settings. */
+export function createProfile(project) {
+  const folder = join(project.root, "editor");
+  const settings = { ...QUIET_SETTINGS };
+  const configure = (more) =>
+    project.write({ [join(folder, "data/User/settings.json")]: JSON.stringify(Object.assign(settings, more)) });
+  configure({});
+  return {
+    folder,
+    configure,
+    args: ["--user-data-dir", join(folder, "data"), "--extensions-dir", join(folder, "extensions")],
+    installArgs: ["--install-extension", join(repository, "pi-timeline.vsix")],
+  };
+}
+
+/** conda-forge's launcher takes any `node` from the PATH, but the server works only with the one beside it. */
+function codeServerCommand() {
+  const launcher = findProgram("code-server");
+  const direct = ["../node", "../../share/code-server/out/node/entry.js"].map((path) => join(launcher, path));
+  return direct.every((path) => existsSync(path)) ? direct : [launcher];
+}
+
+/** Returns the server's `url` and `password`. It is stopped with the project. */
+export async function startCodeServer(project, profile, moreEnv = {}) {
+  const [program, ...entry] = codeServerCommand();
+  const password = randomBytes(12).toString("hex");
+  const config = join(profile.folder, "config.yaml");
+  project.write({ [config]: `bind-addr: 127.0.0.1:0\nauth: password\npassword: "${password}"\n` });
+  const args = [...entry, "--config", config, ...profile.args];
+  const env = { ...project.env, EXTENSIONS_GALLERY: "{}", ...moreEnv };
+  await promisify(execFile)(program, [...args, ...profile.installArgs], { env });
+
+  const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
+  const server = spawn(program, [...args, ...off.map((name) => `--disable-${name}`)], { env, detached: true });
+  const exited = once(server, "exit");
+  project.defer(async () => {
+    process.kill(-server.pid, "SIGKILL");
+    await exited;
+  });
+  let output = "";
+  for (const stream of [server.stdout, server.stderr]) {
+    stream.on("data", (data) => {
+      output += data;
+    });
+  }
+  const url = await until(
+    () => /HTTP server listening on (\S+)/.exec(output)?.[1],
+    () => `code-server to start:\n${output}`,
+  );
+  return { url, password };
+}

@@ -1,0 +1,180 @@
+// A real VS Code (code-server in Chromium) with pi-timeline.vsix installed. A boot takes seconds: share one per file.
+//
+//   const project = createProject({ after }, { "a.txt": "one\n" });      // `after` from node:test
+//   const editor = await startEditor(project, { settings: { … } });
+//   test("…", async (t) => {
+//     const pi = await startPi(project);                                 // same home, so it finds this window
+//     await pi.prompt("Change it", write("a.txt", "two\n"));
+//     await editor.showContainer("Pi Timeline");
+//     await editor.row("Timeline", /Change it/).click();
+//     await editor.command("Pi Timeline: Undo");
+//   });
+//
+// `pi` in the editor's terminals is the real Pi with the scripted model: see `teach` in script.ts. For a clean
+// workspace in one test: `await editor.open(createProject(t, files, { home: project.home }))`.
+// Names are strings (a part of the text) or regular expressions. `editor.page` is Playwright's page.
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { launchBrowser } from "./browser.ts";
+import { createProfile, startCodeServer } from "./code-server.ts";
+import { PATIENCE_MS, shows, until } from "./wait.ts";
+
+const exactly = (text) => new RegExp(`^${RegExp.escape(text)}$`, "i");
+const tidy = (text) => text.replace(/\s+/g, " ").trim();
+
+/** Options: `settings` (VS Code's), `env`, `width`, `height`, `scale` (of screenshots). */
+export async function startEditor(project, { settings, env, width = 1400, height = 900, scale = 1 } = {}) {
+  const profile = createProfile(project);
+  profile.configure(settings);
+  const { url, password } = await startCodeServer(project, profile, env);
+  const browser = await launchBrowser();
+  project.defer(() => browser.close());
+  const context = await browser.newContext({
+    viewport: { width, height },
+    deviceScaleFactor: scale,
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
+  context.setDefaultTimeout(PATIENCE_MS);
+  await context.request.post(`${url}login`, { form: { password }, maxRedirects: 0 });
+  const page = await context.newPage();
+  page.on("dialog", (dialog) => dialog.accept());
+
+  const quickInput = page.locator(".quick-input-widget input[type=text]");
+  const quickRows = page.locator(".quick-input-list .monaco-list-row");
+  const quickRow = (name) => quickRows.filter({ has: page.locator(".label-name", { hasText: name }) }).first();
+  const terminal = page.locator(".terminal-wrapper.active").filter({ visible: true }).last();
+  const ready = () => page.locator(".monaco-workbench .statusbar-item#status\\.problems").waitFor();
+
+  /** Opens the palette with a text. Tries again, as a starting terminal or webview may take the focus away. */
+  async function search(text, name) {
+    await until(
+      async () => {
+        if (!(await quickInput.isVisible())) await page.keyboard.press("F1");
+        await quickInput.fill("?", { timeout: 2000 });
+        await quickInput.fill(text, { timeout: 2000 });
+        await quickRow(name).waitFor({ timeout: 2000 });
+        await quickRow(name).click({ timeout: 5000 });
+        return true;
+      },
+      () => `"${text}" in the palette`,
+    );
+  }
+
+  const editor = {
+    page,
+    /** Adds user settings; they apply shortly after. */
+    configure: profile.configure,
+    screenshot: (path) => page.screenshot({ path }),
+
+    /** Shows another project's folder in this window. */
+    async open({ cwd }) {
+      await page.goto(`${url}?folder=${encodeURIComponent(cwd)}`);
+      await ready();
+    },
+    async reload() {
+      await Promise.all([page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
+      await ready();
+    },
+
+    /** Runs the palette's command with exactly this title, waiting until it is offered. */
+    command: (title) => search(`>${title}`, exactly(title)),
+    /** The titles that the palette offers now for a text. */
+    async commands(text) {
+      await page.keyboard.press("F1");
+      await quickInput.fill(`>${text}`);
+      await quickRow(new RegExp(`${RegExp.escape(text)}|No matching`, "i")).waitFor();
+      const titles = await quickRows.locator(".label-name").allInnerTexts();
+      await page.keyboard.press("Escape");
+      return titles.filter((title) => title.includes(text));
+    },
+    /** Chooses in an open quick pick. */
+    pick: (name) => quickRows.filter({ hasText: name }).first().click(),
+    async openFile(path) {
+      await search(path, exactly(basename(path)));
+      await editor.activeTab(basename(path)).waitFor();
+    },
+    activeTab: (name) => page.locator(".editor-group-container.active .tab.active", { hasText: name }),
+
+    /** Opens a container of the activity bar, if it is not open. */
+    async showContainer(name) {
+      const tab = page.locator(".activitybar").getByRole("tab", { name });
+      if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+    },
+    /** The view with this title in the side bar. */
+    view: (title) => page.locator(".sidebar .pane", { has: page.locator("h3.title", { hasText: exactly(title) }) }),
+    row: (view, name) => editor.view(view).getByRole("treeitem").filter({ hasText: name }).first(),
+    /** The label and description of each row that is in sight, from the top. */
+    async rows(view) {
+      const rows = await editor
+        .view(view)
+        .getByRole("treeitem")
+        .evaluateAll((all) =>
+          all.map((row) => ({
+            index: Number(row.dataset.index),
+            text: [...row.querySelectorAll(".label-name, .label-description")].map((e) => e.textContent).join(" "),
+          })),
+        );
+      return rows.sort((a, b) => a.index - b.index).map(({ text }) => tidy(text));
+    },
+    /** Clicks a button that shows when the pointer is over a row or a view. */
+    async clickAction(rowOrView, name) {
+      await rowOrView.hover();
+      await rowOrView.getByRole("button", { name }).first().click();
+    },
+    /** Chooses from the context menu of a locator. */
+    async contextMenu(target, name) {
+      await target.click({ button: "right" });
+      // A menu ignores clicks just after it opens, but not keys.
+      await page.getByRole("menuitem", { name }).first().hover();
+      await page.keyboard.press("Enter");
+    },
+
+    toast: (text) => page.locator(".notification-toast", { hasText: text }).first(),
+    dialog: () => page.locator(".monaco-dialog-box"),
+    answerDialog: (name) => editor.dialog().getByRole("button", { name }).first().click(),
+    statusItem: (text) => page.locator(".statusbar-item", { hasText: text }).first(),
+    webview: () => page.frameLocator("iframe.webview.ready").frameLocator("#active-frame"),
+
+    /** The lines in sight in a text editor. Sides of a diff: ".editor.original", ".editor.modified". */
+    async lines(selector = ".editor-group-container.active") {
+      const lines = await page
+        .locator(`${selector} .lines-content > .view-lines > .view-line`)
+        .evaluateAll((all) => all.map((line) => ({ top: line.offsetTop, text: line.textContent })));
+      return lines.sort((a, b) => a.top - b.top).map(({ text }) => text.replaceAll("\u00a0", " "));
+    },
+
+    terminalText: async () =>
+      (await terminal.locator(".xterm-rows > div").allTextContents()).join("\n").replaceAll("\u00a0", " "),
+    waitForTerminal: (wanted) =>
+      until(
+        async () => shows(await editor.terminalText(), wanted),
+        async () => `${wanted} in this terminal:\n${await editor.terminalText()}`,
+      ),
+    /** Types a line into the terminal in sight. Pi is ready for it once it shows "scripted-model". */
+    async typeInTerminal(line) {
+      await terminal.locator("textarea").focus();
+      await page.keyboard.type(line);
+      await page.keyboard.press("Enter");
+    },
+
+    /** "dark", "light" or "high-contrast". */
+    async theme(kind) {
+      const [name, marker] = {
+        dark: ["Dark Modern", "vs-dark"],
+        light: ["Light Modern", "vs"],
+        "high-contrast": ["Default High Contrast", "hc-black"],
+      }[kind];
+      profile.configure({ "workbench.colorTheme": name });
+      await page.locator(`.monaco-workbench.${marker}`).waitFor();
+    },
+
+    /** The text of the log files whose path contains `name`, such as an output channel's or "remoteexthost". */
+    log(name) {
+      const folder = join(profile.folder, "data/logs");
+      const files = readdirSync(folder, { recursive: true }).filter((f) => f.includes(name) && f.endsWith(".log"));
+      return files.map((file) => readFileSync(join(folder, file), "utf8")).join("\n");
+    },
+  };
+  await editor.open(project);
+  return editor;
+}
