@@ -78,7 +78,9 @@ function edited(span: Range, edits: readonly Edit[], texts: Versions<string[]>):
  * still be there, and that edit must not be the same one drawn in another place, or bring back any of the old lines.
  */
 function standsApart(ours: Edit, theirs: Edit, texts: Versions<string[]>): boolean {
-  if (sizeOf(ours.after) === 0 || overlap(ours.after, theirs.after)) return false;
+  // Blank lines and brackets are too alike to tell whose they are.
+  if (!within(texts.after, ours.after).some((line) => /[\p{L}\p{N}]/u.test(line))) return false;
+  if (overlap(ours.after, theirs.after)) return false;
   if (sizeOf(theirs.after) > 0 && overlap(ours.reach, theirs.reach)) return false;
   const restored = new Set(within(texts.before, ours.before));
   return !within(texts.current, theirs.before).some((line) => restored.has(line));
@@ -103,7 +105,8 @@ export function planRevert(texts: Versions<string[]>, lines?: Range): Plan | Con
       const start = edit.after.start + shift + growth(theirs.filter(({ after }) => after.end <= edit.after.start));
       const [only] = theirs;
       if (only && (theirs.length > 1 || ours.length > 1 || !standsApart(edit, only, texts))) {
-        return { kind: "conflict", line: Math.min(Math.max(edit.after.start + shift, 0), only.before.end, start) };
+        const line = Math.max(only.before.start, Math.min(edit.after.start + shift, only.before.end - 1));
+        return { kind: "conflict", line };
       }
       replacements.push({
         before: edit.before,
