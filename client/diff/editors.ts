@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
-import { commands, ProgressLocation, Range, type TextDocumentShowOptions, Uri, window } from "vscode";
+import { commands, ProgressLocation, Range, type TextDocumentShowOptions, type Uri, window } from "vscode";
 import type { Change } from "../../bridge/core/changes.ts";
 import type { FileState } from "../../bridge/core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../bridge/core/paths.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
 import { count, printable } from "../../bridge/core/words.ts";
+import { inert } from "../messages.ts";
 import type { Session } from "../model/types.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";
 import { absentUri, contentUri, noteUri, type Origin } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";
+import { windowUri } from "./working-files.ts";
 
 // These open VS Code's own editors on stored states. Each throws an error whose message is a clause ready to show.
 
@@ -25,6 +27,9 @@ export interface DiffOptions {
 /** The multi-file diff loads all its files before it shows any, so it gets this many at a time. */
 const FILES_PER_EDITOR = 300;
 
+/** As this window spells it, so that editors show it relative to their folder. */
+export const fileOf = (session: Session, path: string) => windowUri(toAbsolutePath(session.workspace, path));
+
 export function storeOf(session: Session): Store {
   if (!session.store) throw new Error(session.fault ?? "this folder has no snapshots");
   return session.store;
@@ -38,12 +43,12 @@ async function inspect(session: Session, changes: readonly Change[]) {
 
 async function sidesOf(session: Session, change: Shown) {
   const sides = planSides(change, await inspect(session, [change]), "single");
-  if (sides.kind === "missing") throw new Error(`${printable(change.path)} cannot be shown, because ${sides.why}`);
+  if (sides.kind === "missing") throw new Error(sides.why);
   return sides;
 }
 
 function uriOf(session: Session, change: Shown, which: Origin["side"], side: Side, key?: string): Uri {
-  const file = toAbsolutePath(session.workspace, (which === "before" && change.from) || change.path);
+  const file = fileOf(session, (which === "before" && change.from) || change.path);
   if (side.kind === "note") return noteUri(file, side.topic, side.text);
   const origin = key === undefined ? undefined : { session: session.id, key, path: change.path, side: which };
   return side.kind === "absent" ? absentUri(file, origin) : contentUri(storeOf(session).id, side.content, file, origin);
@@ -81,8 +86,8 @@ export async function openAgainstWorking(
 ) {
   const change: Shown = { path, before: state, after: "absent" };
   const left = uriOf(session, change, "before", (await sidesOf(session, change)).before);
-  const file = toAbsolutePath(session.workspace, path);
-  const right = existsSync(file) ? Uri.file(file) : absentUri(file);
+  const file = fileOf(session, path);
+  const right = existsSync(file.fsPath) ? file : absentUri(file);
   const title = printable(`${baseName(path)} (${label})`);
   await commands.executeCommand("vscode.diff", left, right, title, showOptions(options));
 }
@@ -112,17 +117,17 @@ export async function openManyStates(
     inspect(session, part.changes),
   );
   const resources = part.changes.map((change) => {
-    const file = toAbsolutePath(session.workspace, change.path);
+    const file = fileOf(session, change.path);
     const sides = planSides(change, (state) => onDisk?.get(state) ?? stored(state), "multi");
     if (sides.kind === "missing") {
       const note = (text: string) => noteUri(file, "missing", text);
-      return [Uri.file(file), note(""), note(`This file cannot be shown, because ${sides.why}.`)];
+      return [file, note(""), note(`This file cannot be shown, because ${sides.why}.`)];
     }
     const uri = (which: Origin["side"]) => {
-      if (onDisk && which === "after" && sides.after.kind === "text") return Uri.file(file);
+      if (onDisk && which === "after" && sides.after.kind === "text") return file;
       return sides[which].kind === "absent" ? undefined : uriOf(session, change, which, sides[which], key);
     };
-    return [Uri.file(file), uri("before"), uri("after")];
+    return [file, uri("before"), uri("after")];
   });
   await commands.executeCommand("vscode.changes", printable(title + part.suffix), resources);
 }
@@ -132,7 +137,7 @@ async function pickPart(changes: readonly Shown[]) {
   const total = Math.ceil(changes.length / FILES_PER_EDITOR);
   const parts = Array.from({ length: total }, (_, index) => {
     const part = changes.slice(index * FILES_PER_EDITOR, (index + 1) * FILES_PER_EDITOR);
-    const range = printable(`${part[0]?.path} … ${part.at(-1)?.path}`).replaceAll("$(", "\\$(");
+    const range = inert(printable(`${part[0]?.path} … ${part.at(-1)?.path}`));
     return { label: `Part ${index + 1}`, description: range, changes: part, suffix: `, part ${index + 1} of ${total}` };
   });
   const placeHolder = `${count(changes.length, "file")} are too many for one editor. Choose a part to open.`;

@@ -27,8 +27,8 @@ interface Details {
   suffix?: string;
 }
 
-function build(authority: string, file: string, details: Details): Uri {
-  const { path } = Uri.file((file + (details.suffix ?? "")).toWellFormed());
+function build(authority: string, file: Uri, details: Details): Uri {
+  const path = file.path + (details.suffix ?? "");
   return Uri.from({ scheme: SCHEME, authority, path, query: JSON.stringify(details) });
 }
 
@@ -40,16 +40,15 @@ function detailsOf(uri: Uri): Details {
   }
 }
 
-/** `file` is absolute, here and below. */
-export const contentUri = (store: string, content: ContentId, file: string, origin?: Origin) =>
+/** `file` is the working file, here and below. */
+export const contentUri = (store: string, content: ContentId, file: Uri, origin?: Origin) =>
   build(`${store}.${content}`, file, { origin });
 
 /** The side of a diff on which the file does not exist. */
-export const absentUri = (file: string, origin?: Origin) => build(NOTE, file, { origin });
+export const absentUri = (file: Uri, origin?: Origin) => build(NOTE, file, { origin });
 
 /** The topic follows the name, which also keeps the file's own language and editor away from the note. */
-export const noteUri = (file: string, topic: string, note: string) =>
-  build(NOTE, file, { note, suffix: ` (${topic})` });
+export const noteUri = (file: Uri, topic: string, note: string) => build(NOTE, file, { note, suffix: ` (${topic})` });
 
 export function sourceOf(uri: Uri): Source | undefined {
   if (uri.authority === NOTE) return { note: String(detailsOf(uri).note ?? "") };

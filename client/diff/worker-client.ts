@@ -4,7 +4,7 @@ import type { Store } from "../../bridge/core/store/store.ts";
 import type { jobs } from "./jobs.ts";
 
 type Jobs = typeof jobs;
-type Arguments<K extends keyof Jobs> = Parameters<Jobs[K]> extends [Store, ...infer Rest] ? Rest : never;
+type Arguments<K extends keyof Jobs> = Parameters<Jobs[K]> extends [unknown, ...infer Rest] ? Rest : never;
 
 export interface Question {
   id: number;

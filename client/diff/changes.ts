@@ -1,0 +1,42 @@
+import type { FileChange } from "../../bridge/core/changes.ts";
+import { type Comparison, compareItem, type Moment } from "../../bridge/core/compare.ts";
+import type { Item, Prompt } from "../../bridge/core/history.ts";
+import type { Session, Target } from "../model/types.ts";
+import { baselineFor } from "./scopes.ts";
+import { quickWorker } from "./worker-client.ts";
+
+export interface DiffTarget extends Target {
+  /** All from the baseline to this prompt, or what changed since the one before. Otherwise its own change. */
+  scope?: "upTo" | "between" | undefined;
+  /** The file's change, where the sender has it already. */
+  change?: FileChange | undefined;
+}
+
+/** The stretch of the branch from one prompt to another, or to its end. */
+export function stretch(session: Session, from: Prompt, to?: Prompt): Item[] {
+  const { items } = session.history;
+  const at = (prompt: Prompt) => items.findLastIndex((item) => item.key === prompt.key);
+  return items.slice(at(from), to && at(to) + 1);
+}
+
+export async function changesOfItem({ store }: Session, item: Item): Promise<Comparison> {
+  return store && !item.missing ? quickWorker.run(store, "compareItem", item) : compareItem(store, item);
+}
+
+export async function changesAcross(session: Session, from: Moment, to: Moment): Promise<Comparison> {
+  const { store } = session;
+  if (!store) return compareItem(store, to.prompt);
+  return quickWorker.run(store, "compareMoments", stretch(session, from.prompt, to.prompt), from, to);
+}
+
+/** What changed after one prompt and before the next, leaving out what a restore alone explains. */
+export async function changesBetween(session: Session, earlier: Prompt, later: Prompt): Promise<Comparison> {
+  const all = await changesAcross(session, { prompt: earlier, side: "after" }, { prompt: later, side: "before" });
+  return all.kind === "files" ? { ...all, files: all.files.filter((file) => file.author !== "restore") } : all;
+}
+
+export function changesInScope(session: Session, item: Item, scope: DiffTarget["scope"]): Promise<Comparison> {
+  if (item.kind === "restore" || !scope) return changesOfItem(session, item);
+  if (scope === "upTo") return changesAcross(session, baselineFor(session, item), { prompt: item, side: "after" });
+  return changesBetween(session, session.history.prompts[item.number - 2] ?? item, item);
+}

@@ -1,0 +1,122 @@
+import { existsSync } from "node:fs";
+import { commands, Disposable, ProgressLocation, Uri, window } from "vscode";
+import type { Comparison } from "../../bridge/core/compare.ts";
+import type { Item, Prompt } from "../../bridge/core/history.ts";
+import { clip, firstLine, printable } from "../../bridge/core/words.ts";
+import { inert, inform, registerCommand } from "../messages.ts";
+import type { Model, Session } from "../model/types.ts";
+import { changesAcross, changesInScope, type DiffTarget, stretch } from "./changes.ts";
+import { fileOf, openManyStates, openStates, storeOf } from "./editors.ts";
+import { workingUri } from "./uri.ts";
+import { quickWorker } from "./worker-client.ts";
+
+const TITLE_TEXT = 30;
+
+/** Such as "Prompt 3: Add a test", for a tab. */
+function labelOf(item: Item, scope?: DiffTarget["scope"]): string {
+  if (item.kind === "restore") return clip(item.title, 2 * TITLE_TEXT);
+  if (scope === "between") return `Between prompts ${item.number - 1} and ${item.number}`;
+  return `${scope === "upTo" ? "Up to prompt" : "Prompt"} ${item.number}: ${firstLine(item.text, TITLE_TEXT)}`;
+}
+
+function filesOf(comparison: Comparison) {
+  if (comparison.kind === "missing") throw new Error(`a snapshot is missing, because ${comparison.detail}`);
+  return comparison.files;
+}
+
+async function sessionOf(model: Model, target: DiffTarget | undefined): Promise<Session> {
+  const session = !target || target.session === model.current?.id ? model.current : await model.open(target.session);
+  if (!session) throw new Error(target ? "its session is gone" : "this folder has no Pi session yet");
+  return session;
+}
+
+/** From the palette there is no target, so the user picks a prompt. */
+async function resolve(model: Model, target: DiffTarget | undefined) {
+  const session = await sessionOf(model, target);
+  if (target) {
+    const item = session.history.find(target.key);
+    if (!item) throw new Error("that prompt is not on the session's branch any more");
+    return { session, item };
+  }
+  const choices = session.history.prompts.reverse().map((item) => ({
+    label: `${item.number}  ${inert(firstLine(item.text))}`,
+    item,
+  }));
+  if (choices.length === 0) throw new Error("the session has no prompts yet");
+  const choice = await window.showQuickPick(choices, { placeHolder: "Choose a prompt" });
+  return choice && { session, item: choice.item };
+}
+
+async function showAll(...[session, files, title, options]: Parameters<typeof openManyStates>): Promise<void> {
+  if (files.length > 0) await openManyStates(session, files, title, options);
+  else inform(`No file differs (${title}).`);
+}
+
+async function openDiff(model: Model, target: DiffTarget): Promise<void> {
+  const { session, item } = (await resolve(model, target)) as { session: Session; item: Item };
+  const { scope, path, lines } = target;
+  const file = target.change ?? filesOf(await changesInScope(session, item, scope)).find((f) => f.path === path);
+  if (!file) throw new Error(`${printable(path ?? "that file")} is not among those changes`);
+  // A click on a row leaves the keyboard in the tree, as it does in Source Control.
+  const options = { key: scope ? undefined : item.key, line: lines?.start, preserveFocus: Boolean(target.change) };
+  await openStates(session, file, labelOf(item, scope), options);
+}
+
+async function openChanges(model: Model, target: DiffTarget | undefined, scope: DiffTarget["scope"]): Promise<void> {
+  const { session, item } = (await resolve(model, target)) ?? {};
+  if (!session || !item) return;
+  const files = filesOf(await changesInScope(session, item, scope));
+  await showAll(session, files, labelOf(item, scope), { key: scope ? undefined : item.key });
+}
+
+/** From the files as the earlier prompt left them to the files as the later one did. */
+async function compareSelected(model: Model, selected: readonly DiffTarget[]): Promise<void> {
+  const session = await sessionOf(model, selected[0]);
+  const isSelected = ({ key }: Prompt) => selected.some((row) => row.key === key && !row.path && !row.scope);
+  const [from, to, more] = session.history.prompts.filter(isSelected);
+  if (!from || !to || more) throw new Error("select exactly two prompts in the Timeline");
+  const changes = await changesAcross(session, { prompt: from, side: "after" }, { prompt: to, side: "after" });
+  await showAll(session, filesOf(changes), `After prompt ${from.number} ↔ After prompt ${to.number}`);
+}
+
+async function compareWithNow(model: Model, target: DiffTarget | undefined): Promise<void> {
+  const { session, item: prompt } = (await resolve(model, target)) ?? {};
+  if (!session || prompt?.kind !== "prompt") return;
+  if (prompt.missing) filesOf({ kind: "missing", ...prompt.missing });
+  const title = `After prompt ${prompt.number} ↔ Now`;
+  const now = await window.withProgress({ location: ProgressLocation.Window, title: "Taking a snapshot" }, () =>
+    session.request("snapshot", {}).catch(() => undefined),
+  );
+  const store = storeOf(session);
+  if (now) {
+    const from = { prompt, side: "after" as const };
+    const changes = await quickWorker.run(store, "compareToSnapshot", stretch(session, prompt), from, now.snapshot);
+    return showAll(session, filesOf(changes), title);
+  }
+  const { items } = session.history;
+  const { files, onDisk } = await quickWorker.run(store, "compareToDisk", session.workspace, items, prompt);
+  await showAll(session, files, `${title}, only files that Pi changed`, { onDisk });
+}
+
+/** Takes a row, or the URI that an editor shows. */
+async function openFile(model: Model, from: DiffTarget | Uri | undefined): Promise<void> {
+  const source = from ?? window.activeTextEditor?.document.uri;
+  if (!source) return;
+  const file = source instanceof Uri ? workingUri(source) : fileOf(await sessionOf(model, source), source.path ?? "");
+  if (!existsSync(file.fsPath)) throw new Error(`${printable(file.fsPath)} does not exist now`);
+  await commands.executeCommand("vscode.open", file);
+}
+
+export function registerDiffCommands(model: Model): Disposable {
+  const cannotCompare = "The changes cannot be shown";
+  return Disposable.from(
+    registerCommand("openDiff", "The diff cannot be shown", (target: DiffTarget) => openDiff(model, target)),
+    registerCommand("openChanges", cannotCompare, (target?: DiffTarget) => openChanges(model, target, target?.scope)),
+    registerCommand("openChangesUpTo", cannotCompare, (target?: DiffTarget) => openChanges(model, target, "upTo")),
+    registerCommand("compareSelected", cannotCompare, (_: unknown, rows?: DiffTarget[]) =>
+      compareSelected(model, rows ?? []),
+    ),
+    registerCommand("compareWithNow", cannotCompare, (target?: DiffTarget) => compareWithNow(model, target)),
+    registerCommand("openFile", "The file cannot be opened", (from?: DiffTarget | Uri) => openFile(model, from)),
+  );
+}

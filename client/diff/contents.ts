@@ -1,0 +1,65 @@
+import type { Change } from "../../bridge/core/changes.ts";
+import { type ContentId, contentOf, type FileState, kindOf } from "../../bridge/core/file-state.ts";
+import { countLines, type LineCounts } from "../../bridge/core/lines/contents.ts";
+import { isBinary } from "../../bridge/core/lines/text.ts";
+import type { Store } from "../../bridge/core/store/store.ts";
+import { messageOf } from "../../bridge/core/words.ts";
+import { DIFF_SIZE_LIMIT, type Facts, NOT_STORED } from "./sides.ts";
+
+// These read contents, which may be large: they run in the diff worker.
+
+export function read(store: Store, content: ContentId): Buffer {
+  const bytes = store.contents.get(content);
+  if (!bytes) throw new Error(NOT_STORED);
+  return bytes;
+}
+
+export function factsOf(state: FileState, size: number, bytes: () => Buffer): Facts {
+  if (size > DIFF_SIZE_LIMIT) return { kind: "large", size };
+  if (kindOf(state) === "link") return { kind: "link", target: bytes().toString() };
+  return { kind: isBinary(bytes()) ? "binary" : "text", size };
+}
+
+/** States without content, such as folders, are left out. */
+export function inspect(store: Store, states: readonly FileState[]): Map<FileState, Facts> {
+  const facts = new Map<FileState, Facts>();
+  for (const state of new Set(states)) {
+    const content = contentOf(state);
+    if (!content) continue;
+    try {
+      const bytes = () => read(store, content);
+      facts.set(state, factsOf(state, store.contents.size(content) ?? 0, bytes));
+    } catch (error) {
+      facts.set(state, { kind: "missing", why: messageOf(error) });
+    }
+  }
+  return facts;
+}
+
+export type Counted = LineCounts | { kind: "missing" } | { kind: "no lines" };
+
+/** After this long a batch ends early, so that other work gets its turn. */
+const TURN_MS = 40;
+
+function countChange(store: Store, { before, after }: Change): Counted {
+  const sides = [before, after].map((state) => (kindOf(state) === "file" ? contentOf(state) : undefined));
+  if (sides[0] === sides[1]) return { kind: "no lines" };
+  try {
+    if (sides.some((id) => id && (store.contents.size(id) ?? 0) > DIFF_SIZE_LIMIT)) return { kind: "too complex" };
+    const [old, current] = sides.map((id) => (id ? read(store, id) : Buffer.alloc(0))) as [Buffer, Buffer];
+    return countLines(old, current);
+  } catch {
+    return { kind: "missing" };
+  }
+}
+
+/** Counts the lines of the first of these changes, at least one. `took` is in milliseconds. */
+export function countChanges(store: Store, changes: readonly Change[]): { counted: Counted[]; took: number } {
+  const start = performance.now();
+  const counted: Counted[] = [];
+  for (const change of changes) {
+    counted.push(countChange(store, change));
+    if (performance.now() - start > TURN_MS) break;
+  }
+  return { counted, took: performance.now() - start };
+}

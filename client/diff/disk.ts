@@ -1,0 +1,53 @@
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { type Change, describeChanges, overlay } from "../../bridge/core/changes.ts";
+import {
+  contentId,
+  type FileState,
+  fileState,
+  folderState,
+  isObserved,
+  linkState,
+} from "../../bridge/core/file-state.ts";
+import type { Item, Prompt } from "../../bridge/core/history.ts";
+import { encodePath, toAbsolutePath } from "../../bridge/core/paths.ts";
+import type { Store } from "../../bridge/core/store/store.ts";
+import { factsOf } from "./contents.ts";
+import type { Facts } from "./sides.ts";
+
+function look(file: string | Buffer): { state: FileState; bytes?: Buffer } {
+  try {
+    const stat = lstatSync(file);
+    if (stat.isDirectory()) return { state: folderState(stat.mode) };
+    if (!stat.isFile() && !stat.isSymbolicLink()) return { state: "unobserved:special" };
+    const bytes = stat.isFile() ? readFileSync(file) : readlinkSync(file, "buffer");
+    return { state: stat.isFile() ? fileState(stat.mode, contentId(bytes)) : linkState(contentId(bytes)), bytes };
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return { state: code === "ENOENT" || code === "ENOTDIR" ? "absent" : "unobserved:unreadable" };
+  }
+}
+
+/**
+ * From the end of a prompt to the working files, for when no Pi can take a snapshot. It covers only the paths that
+ * the branch's steps and restores changed. `onDisk` describes the states that were read from the disk.
+ */
+export function compareToDisk(store: Store, workspace: string, items: readonly Item[], prompt: Prompt) {
+  const end = items.findIndex((item) => item.key === prompt.key) + 1;
+  const netOf = (part: readonly Item[]) => overlay(part.flatMap((item) => item.sequence));
+  const [earlier, later] = [netOf(items.slice(0, end)), netOf(items.slice(end))];
+  const changes: Change[] = [];
+  const onDisk = new Map<FileState, Facts>();
+  for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
+    const snapped = prompt.after && !named ? store.snapshots.stateAt(prompt.after, path) : undefined;
+    const before = snapped && isObserved(snapped) ? snapped : (earlier.get(path)?.after ?? first);
+    const { state: after, bytes } = look(encodePath(toAbsolutePath(workspace, path)));
+    if (before === after) continue;
+    changes.push({ path, before, after });
+    if (bytes)
+      onDisk.set(
+        after,
+        factsOf(after, bytes.length, () => bytes),
+      );
+  }
+  return { files: describeChanges(changes), onDisk };
+}

@@ -1,0 +1,96 @@
+import type { Uncovered } from "../../../bridge/core/changes.ts";
+import type { ComparedFile } from "../../../bridge/core/compare.ts";
+import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../../bridge/core/file-state.ts";
+import { baseName, parentOf } from "../../../bridge/core/paths.ts";
+import { count, printable } from "../../../bridge/core/words.ts";
+import type { DiffTarget } from "../../diff/changes.ts";
+import { octalMode } from "../../diff/sides.ts";
+import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";
+import { joined, type Row } from "../row.ts";
+import { countKey, type Summary } from "./summaries.ts";
+import { linesOfFile } from "./wording.ts";
+
+export interface FilesOf {
+  target: DiffTarget;
+  /** Whether Pi's files can be reverted one by one. */
+  canRevert: boolean;
+}
+
+const AUTHORS = {
+  pi: undefined,
+  restore: undefined,
+  other: ["not Pi's", "Someone else changed it. Undo leaves it alone."],
+  mixed: ["partly Pi's", "Pi and someone else both changed it."],
+};
+
+const NAMED = { ignored: "ignored", outside: "outside the workspace", unscanned: undefined };
+
+const GAPS: Record<Gap, string> = {
+  ignored: "it is ignored",
+  "too large": "it is too large",
+  unreadable: "it could not be read",
+  special: "it is not a regular file",
+};
+
+/** A flat list, as in Source Control; a very long one is grouped by folder. */
+export function fileRows({ comparison, counts }: Summary, owner: FilesOf): Row[] {
+  if (comparison.kind !== "files") return [];
+  const isFlat = comparison.files.length <= MOST_CHILDREN;
+  const rowOf = (file: ComparedFile) => fileRow(file, linesOfFile(counts.get(countKey(file))), isFlat, owner);
+  return isFlat ? comparison.files.map(rowOf) : folderRows(comparison.files, rowOf, false);
+}
+
+function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean, { target, canRevert }: FilesOf): Row {
+  const { path, from, kind, before, after } = file;
+  const name = baseName(path);
+  const [author, authorInFull] = (target.scope === "between" ? undefined : AUTHORS[file.author]) ?? [];
+  const state = after === "absent" ? before : after;
+  const hasModes = kindOf(before) === kindOf(after) && kindOf(after) !== "link";
+  const facts = [
+    lines,
+    kindOf(state) === "link" && "link",
+    isFolder(state) && "folder",
+    hasModes && modeOf(before) !== modeOf(after) && `mode ${octalMode(before)} → ${octalMode(after)}`,
+    file.named && NAMED[file.named],
+  ];
+  const origin = from && `from ${parentOf(from) === parentOf(path) ? baseName(from) : from}`;
+  const description = printable(joined(" · ", author, ...facts, isFlat && parentOf(path), origin));
+  const fate = printable(joined(" · ", from ? `renamed from ${from}` : kind, ...facts));
+  return {
+    ...target,
+    path,
+    change: file,
+    id: path,
+    look: {
+      label: printable(name),
+      description,
+      tooltip: joined("\n", printable(path), fate, authorInFull),
+      spoken: joined(", ", printable(name), kind, description),
+      resource: { name, isFolder: isFolder(state), mark: kind, badge: kind.charAt(0).toUpperCase() },
+      context: joined(
+        " ",
+        "file",
+        contentOf(after) && "openable",
+        canRevert && file.author !== "other" && "revertable",
+      ),
+      command: "piTimeline.openDiff",
+    },
+  };
+}
+
+export function uncoveredRows(uncovered: readonly Uncovered[], target: DiffTarget): Row[] {
+  const rowOf = ({ path, why }: Uncovered): Row => ({
+    ...target,
+    path,
+    id: `/uncovered ${path}`,
+    look: {
+      label: printable(baseName(path)),
+      description: printable(joined(" · ", `not covered: ${why}`, parentOf(path))),
+      tooltip: `${printable(path)}\nNot covered, because ${GAPS[why]}. It has no diff, and Undo cannot put it back.`,
+      icon: ["warning", "list.warningForeground"],
+      context: "openable",
+    },
+  });
+  const runs = inRuns(uncovered, rowOf, (run) => `${count(run.length, "file")} not covered`);
+  return runs.map((row) => (row.children ? { ...row, id: `/uncovered${row.id}` } : row));
+}

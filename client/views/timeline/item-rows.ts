@@ -1,0 +1,137 @@
+import type { ComparedFile } from "../../../bridge/core/compare.ts";
+import type { Item, Prompt } from "../../../bridge/core/history.ts";
+import type { Missing } from "../../../bridge/core/store/records.ts";
+import { clip, firstLine, printable } from "../../../bridge/core/words.ts";
+import { changesBetween, changesOfItem, stretch } from "../../diff/changes.ts";
+import { isRunning } from "../../diff/scopes.ts";
+import type { Session } from "../../model/types.ts";
+import { joined, type Look, type Row } from "../row.ts";
+import { fullTime, shortTime } from "../time.ts";
+import { fileRows, uncoveredRows } from "./file-rows.ts";
+import { countKey, type Summaries, type Summary } from "./summaries.ts";
+import { MISSING_IN_SHORT, sizeOf } from "./wording.ts";
+
+export interface Scene {
+  session: Session;
+  summaries: Summaries;
+  /** A longer label would push the counts out of a narrow side bar. */
+  labelLength: number;
+}
+
+type State = "running" | "snapshot missing" | "undone" | "changed" | "no change";
+
+const ICONS: Record<State, Look["icon"]> = {
+  running: ["loading~spin"],
+  "snapshot missing": ["question", "list.warningForeground"],
+  undone: ["discard", "disabledForeground"],
+  changed: ["circle-filled", "charts.blue"],
+  "no change": ["circle-outline", "disabledForeground"],
+};
+
+const TOOLTIP_TEXT = 600;
+
+const filesOf = (summary: Summary | undefined) =>
+  summary?.comparison.kind === "files" ? summary.comparison.files : [];
+
+const sizeIn = (summary: Summary | undefined, files: readonly ComparedFile[]) =>
+  files.length > 0 && sizeOf(files, (file) => summary?.counts.get(countKey(file)));
+
+function noteRow(label: string, detail: string, icon: Look["icon"]): Row {
+  const description = printable(detail);
+  return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon } };
+}
+
+function stateOf(session: Session, item: Item, missing: Missing | undefined): State {
+  if (isRunning(session, item.key)) return "running";
+  if (missing) return "snapshot missing";
+  if (session.history.stacks.undone.has(item.key)) return "undone";
+  return item.isStep || (item.kind === "prompt" && item.uncovered.length > 0) ? "changed" : "no change";
+}
+
+/** The row of a prompt, or of a revert, which is a step too. */
+export function itemRow({ session, summaries, labelLength }: Scene, item: Item, startsOpen: boolean): Row {
+  const target = { session: session.id, key: item.key };
+  const prompt = item.kind === "prompt" ? item : undefined;
+  const summary = item.missing
+    ? undefined
+    : summaries.get(item.key, session.store, [item], () => changesOfItem(session, item));
+  const lost = item.missing ?? (summary?.comparison.kind === "missing" ? summary.comparison : undefined);
+  // A summary from while the prompt ran may lack a snapshot that has since been taken.
+  const state = stateOf(session, item, item.missing || summary?.inputs[0] === item ? lost : undefined);
+  const missing = state === "snapshot missing" ? lost : undefined;
+  const files = filesOf(summary);
+  const own = files.filter((file) => file.author !== "other");
+  const uncovered = prompt?.uncovered ?? [];
+  const facts = [
+    sizeIn(summary, own),
+    own.length < files.length && `${files.length - own.length} not Pi's`,
+    uncovered.length > 0 && `${uncovered.length} not covered`,
+  ];
+  const status = missing ? MISSING_IN_SHORT[missing.reason] : state;
+  const isPlain = state === "changed" || (state === "running" && files.length > 0);
+  const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
+  const text = prompt ? prompt.text.trim() : item.title;
+  const line = firstLine(text) || "(no text)";
+  const inFull = joined(" · ", missing ? `snapshot missing: ${printable(missing.detail)}` : state, ...facts);
+  const canRevert = Boolean(prompt) && state === "changed" && item.isStep;
+
+  const children = (): Row[] => {
+    if (missing) return [noteRow("Snapshot missing", missing.detail, ["info"])];
+    const rows = [
+      ...(summary ? fileRows(summary, { target, canRevert }) : []),
+      ...uncoveredRows(uncovered, target),
+      ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited, ["info"])] : []),
+    ];
+    return rows.length > 0 || state !== "running" ? rows : [noteRow("No changes yet", "", ["blank"])];
+  };
+  return {
+    ...target,
+    id: item.key,
+    look: {
+      label: joined("  ", prompt && String(prompt.number), clip(line, labelLength)),
+      description: joined(" · ", !isPlain && status, ...facts, shortTime(item.time)),
+      tooltip: `${heading} · ${fullTime(item.time)}\n${inFull}\n\n${multiline(clip(text, TOOLTIP_TEXT))}`,
+      spoken: `${heading}: ${line}, ${inFull}, ${shortTime(item.time)}`,
+      icon: !prompt && state === "changed" ? ["history", "charts.blue"] : ICONS[state],
+      ...(state === "undone" ? { resource: { name: "", mark: "dimmed" } } : {}),
+      context: joined(
+        " ",
+        prompt ? "prompt" : "revert",
+        files.length > 0 && "files",
+        prompt && !lost && "snapshot",
+        prompt && state !== "running" && "settled",
+        canRevert && "revertable",
+      ),
+      startsOpen,
+    },
+    children: state === "no change" && files.length === 0 && !prompt?.limited ? undefined : children,
+  };
+}
+
+const multiline = (text: string) => text.replaceAll("\t", "  ").split(/\r?\n/).map(printable).join("\n");
+
+/** The row of what others changed between two prompts, if there is any. */
+export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later: Prompt): Row | undefined {
+  if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
+  const id = `${later.key} between`;
+  const inputs = [earlier, later.before, stretch(session, earlier, later).length];
+  const summary = summaries.get(id, session.store, inputs, () => changesBetween(session, earlier, later));
+  const files = filesOf(summary);
+  if (!summary || files.length === 0) return undefined;
+  const target = { session: session.id, key: later.key, scope: "between" as const };
+  const heading = `Between prompts ${earlier.number} and ${later.number}`;
+  const size = sizeIn(summary, files) || "";
+  return {
+    ...target,
+    id,
+    look: {
+      label: "Between prompts",
+      description: size,
+      tooltip: `${heading}\n${size}\n\nYou or another program made these changes. They belong to no prompt.`,
+      spoken: `${heading}, ${size}`,
+      icon: ["account", "descriptionForeground"],
+      context: "between files",
+    },
+    children: () => fileRows(summary, { target, canRevert: false }),
+  };
+}

@@ -1,0 +1,38 @@
+import type { ComparedFile } from "../../../bridge/core/compare.ts";
+import type { Missing } from "../../../bridge/core/store/records.ts";
+import { count } from "../../../bridge/core/words.ts";
+import type { Counted } from "../../diff/contents.ts";
+import { joined } from "../row.ts";
+
+export const MISSING_IN_SHORT: Record<Missing["reason"], string> = {
+  unrecorded: "not recorded",
+  failed: "capture failed",
+  cleaned: "cleaned up",
+  elsewhere: "in another folder",
+};
+
+const UNCOUNTED = {
+  binary: "binary",
+  "too complex": "too big to count",
+  missing: "content missing",
+  "no lines": undefined,
+};
+
+const plusMinus = (added: number, removed: number) =>
+  joined(" ", added > 0 && `+${added.toLocaleString("en")}`, removed > 0 && `−${removed.toLocaleString("en")}`);
+
+export function linesOfFile(counted: Counted | undefined): string | undefined {
+  return counted?.kind === "text" ? plusMinus(counted.added, counted.removed) : counted && UNCOUNTED[counted.kind];
+}
+
+/** "2 files +10 −3". While some are still being counted, the lines so far end in "…". */
+export function sizeOf(files: readonly ComparedFile[], countOf: (file: ComparedFile) => Counted | undefined): string {
+  let [added, removed, waiting, uncounted] = [0, 0, 0, 0];
+  for (const counted of files.map(countOf)) {
+    if (!counted) waiting++;
+    else if (counted.kind === "too complex" || counted.kind === "missing") uncounted++;
+    else if (counted.kind === "text") [added, removed] = [added + counted.added, removed + counted.removed];
+  }
+  const size = joined(" ", count(files.length, "file"), plusMinus(added, removed), waiting > 0 && "…");
+  return joined(", ", size, uncounted > 0 && `${uncounted.toLocaleString("en")} not counted`);
+}
