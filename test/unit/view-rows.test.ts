@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { History } from "../../bridge/core/history.ts";
+import { ChangedFiles } from "../../client/views/changed-files.ts";
+import { folderRows, MOST_CHILDREN } from "../../client/views/folders.ts";
+import { timelineRows } from "../../client/views/timeline/rows.ts";
+import { sizeOf } from "../../client/views/timeline/wording.ts";
+
+const labels = (rows) => rows.map((row) => row.look.label);
+const outline = (rows) => rows.map((row) => (row.children ? { [row.look.label]: outline(row.children()) } : row.id));
+const treeOf = (paths) =>
+  folderRows(
+    paths.map((path) => ({ path })),
+    ({ path }) => ({ id: path, look: { label: path } }),
+    false,
+  );
+
+test("files are grouped by folder, and a folder that holds only a folder shares its row", () => {
+  assert.deepEqual(outline(treeOf(["z", "src/b/c/2", "src/b/c/1", "src/a", "src2/a", "/etc/x/1", "/etc/xy/2"])), [
+    { "/etc": [{ x: ["/etc/x/1"] }, { xy: ["/etc/xy/2"] }] },
+    { src: [{ "b/c": ["src/b/c/1", "src/b/c/2"] }, "src/a"] },
+    { src2: ["src2/a"] },
+    "z",
+  ]);
+});
+
+test("each of 10,000 files is reached once, and no row has many children", () => {
+  const paths = Array.from({ length: 10_000 }, (_, n) => (n % 2 ? `flat/${n}` : `deep/${n % 700}/${n}`));
+  const leaves = (rows) => {
+    assert.ok(rows.length <= MOST_CHILDREN);
+    assert.equal(new Set(rows.map((row) => row.id)).size, rows.length);
+    return rows.flatMap((row) => (row.children ? leaves(row.children()) : row.id));
+  };
+  assert.deepEqual(leaves(treeOf(paths)).sort(), paths.toSorted());
+});
+
+/** A session that ran without the bridge. */
+function sceneOf(prompts) {
+  const history = new History(() => undefined, "store");
+  const marks = Array.from({ length: prompts }, (_, at) => {
+    const [id, parent] = [`${at + 1}`, at ? `${at}` : null];
+    return { kind: "user", id, parent, key: id, time: 0, sent: 0, text: `Text ${id}` };
+  });
+  history.update(marks, `${prompts}`);
+  return { session: { id: "session", history, drift: [] }, labelLength: 22 };
+}
+
+test("a long session shows its latest prompts, and folds the others into blocks", () => {
+  const rows = timelineRows(sceneOf(1000), new Set());
+  assert.equal(rows.length, 50 + 19);
+  assert.deepEqual(labels([rows[0], rows[49], rows[50], rows.at(-1)]), [
+    "1000  Text 1000",
+    "951  Text 951",
+    "Prompts 901–950",
+    "Prompts 1–50",
+  ]);
+  assert.deepEqual(labels(rows.at(-1).children().slice(-2)), ["2  Text 2", "1  Text 1"]);
+  assert.match(rows[0].look.spoken, /snapshot missing: it ran while the bridge was not recording/);
+});
+
+test("a block does not fold away under the user's selection", () => {
+  assert.equal(timelineRows(sceneOf(70), new Set()).length, 21);
+  assert.equal(timelineRows(sceneOf(70), new Set(["7"])).length, 70);
+});
+
+test("a row's size says what has not been counted", () => {
+  const text = { kind: "text", added: 1200, removed: 3 };
+  const size = (...counts) => sizeOf(counts, (counted) => counted);
+  assert.equal(size(text, { kind: "binary" }), "2 files +1,200 −3");
+  assert.equal(size(text, undefined), "2 files +1,200 −3 …");
+  assert.equal(size(text, { kind: "too complex" }), "2 files +1,200 −3, 1 not counted");
+});
+
+test("a file counts as changed while the steps in effect leave it so", () => {
+  const step = (...changes) => ({ changes: changes.map(([path, before, after]) => ({ path, before, after })) });
+  const [first, second] = [step(["a", "A1", "A2"], ["b", "B1", "B2"]), step(["a", "A2", "A1"])];
+  const files = new ChangedFiles();
+  files.update([first]);
+  assert.deepEqual([...files.update([first, second])], ["a"]);
+  assert.deepEqual([files.lastStep("a"), files.lastStep("b")], [undefined, first]);
+  assert.deepEqual([...files.update([first])], ["a"]);
+  assert.equal(files.lastStep("a"), first);
+  files.update([]);
+  assert.equal(files.lastStep("b"), undefined);
+});
