@@ -20,13 +20,19 @@ export const Action = Type.Union([
 export type Action = Static<typeof Action>;
 export type Touch = Extract<Action, { kind: "touch" }>["operation"];
 
+export interface NamedPath {
+  path: string;
+  /** If the path is a folder, the call may change what is inside it. */
+  deep: boolean;
+}
+
 /** What the text of a call shows. */
 export interface Evidence {
   actions: Action[];
   /** Why `actions` may be incomplete. */
   gaps: string[];
   /** Where present, collects the paths that the call may change without earning a mark. */
-  alsoNamed?: string[];
+  alsoNamed?: NamedPath[];
 }
 
 export const noEvidence = (): Evidence => ({ actions: [], gaps: [] });

@@ -4,6 +4,7 @@ import { createCollector } from "./collector.ts";
 import type { FilesTouchedEntry } from "./types.ts";
 
 export { type Collector, createCollector } from "./collector.ts";
+export { registerFilesTouchedTracking } from "./tracking.ts";
 export type { Diagnostic, FilesTouchedEntry, FileTouchOperation, SeenChange, TouchedRow } from "./types.ts";
 
 /** Every file that the tool calls in `entries` read, wrote, edited, moved or deleted, newest first. */

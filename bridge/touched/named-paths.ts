@@ -1,19 +1,33 @@
-import { isTouch, noEvidence, pathsOf } from "./evidence.ts";
+import { type Action, type NamedPath, noEvidence } from "./evidence.ts";
 import { isAbsolute, isDevice, resolveCwd } from "./paths.ts";
 import { createRoots } from "./roots.ts";
 import { readCall } from "./tools/readers.ts";
+
+export type { NamedPath };
+
+function changedBy(action: Action): NamedPath[] {
+  if (action.kind === "move") {
+    return [
+      { path: action.from, deep: action.from !== action.to },
+      { path: action.to, deep: false },
+    ];
+  }
+  return action.operation === "read" ? [] : [{ path: action.path, deep: action.operation === "delete" }];
+}
 
 /**
  * The absolute paths that a call, before it runs, says it will write, move (both ends) or delete. It errs on the side
  * of naming: every branch counts, as does every place where a copy may land. Touches no disk and never throws.
  */
-export function namedPaths(toolName: string, input: unknown, cwd: string): string[] {
-  const alsoNamed: string[] = [];
+export function namedPaths(toolName: string, input: unknown, cwd: string): NamedPath[] {
+  const alsoNamed: NamedPath[] = [];
   const call = { name: toolName, input, cwd: resolveCwd(cwd), result: {} };
   const { actions } = readCall(call, { ...noEvidence(), alsoNamed });
-  const { resolve } = createRoots(call.cwd, () => {});
-  const marked = actions.flatMap((action) => (isTouch(action, "read") ? [] : pathsOf(action).map(resolve)));
-  return [...new Set([...marked, ...alsoNamed])].filter(
-    (path) => isAbsolute(path) && !isDevice(path) && !path.includes("\0"),
-  );
+  const roots = createRoots(call.cwd, () => {});
+  const depths = new Map<string, boolean>();
+  for (const { path: spelling, deep } of actions.flatMap(changedBy).concat(alsoNamed)) {
+    const path = roots.resolve(spelling);
+    if (isAbsolute(path) && !isDevice(path) && !path.includes("\0")) depths.set(path, depths.get(path) || deep);
+  }
+  return [...depths].map(([path, deep]) => ({ path, deep }));
 }

@@ -42,11 +42,11 @@ function readRecord(details: Fields, cwd: string, counted: Set<string>, { calls,
 
 /** Returns a reader of result messages. It remembers each cell's calls, since every result of a cell repeats them. */
 export function createNestedReader(cwd: string): (toolName: string, message: Fields) => Evidence | undefined {
-  const cells = new Map<string | undefined, Set<string>>();
+  const cells = new Map<string, Set<string>>();
 
   function countedIn(toolName: string, details: Fields): Set<string> {
-    if (!isCellTool(toolName)) return new Set();
     const cellId = idOf(details.cellId);
+    if (!isCellTool(toolName) || cellId === undefined) return new Set();
     // Cell ids start again when Pi does.
     const counted = (toolName === "wait" && cells.get(cellId)) || new Set<string>();
     cells.set(cellId, counted);

@@ -6,8 +6,8 @@ import type { Arg } from "./words.ts";
 export interface Files {
   touch(operation: Touch, paths: Arg[]): void;
   move(from: Arg, to: Arg): void;
-  /** Paths that may change, but get no mark. */
-  name(paths: Arg[]): void;
+  /** Paths that may change, but get no mark. `deep`: so may what is inside them. */
+  name(paths: Arg[], deep?: boolean): void;
   /** The file given by `<`. */
   stdin?: Arg;
 }

@@ -103,7 +103,7 @@ const dd: Program = (args, files) =>
 
 const chmod = program({}, (options, files) => {
   // A mode such as `-x` reads as an option.
-  files.name(options.operands.slice(options.has("r w x X s t reference") ? 0 : 1));
+  files.name(options.operands.slice(options.has("r w x X s t reference") ? 0 : 1), options.has("R recursive"));
 });
 
 const sort = program({ valued: "o k t S T output" }, (options, files) => files.name(options.values("o output")));

@@ -74,12 +74,12 @@ export function filesIn(scope: Scope, stdin?: Arg): Files {
     const path = arg.text === "" || arg.text === "-" || isDevice(arg.text) ? undefined : locate(arg, folder);
     return path === undefined || isDevice(path) ? undefined : path;
   };
-  const name = (args: Arg[]) => {
+  const name = (args: Arg[], deep = false) => {
     if (!alsoNamed) return;
     for (const arg of args) {
       for (const folder of [scope.folder, ...scope.alternatives]) {
         const path = fileAt(arg, folder);
-        if (path) alsoNamed.push(path);
+        if (path) alsoNamed.push({ path, deep });
       }
     }
   };
@@ -87,14 +87,15 @@ export function filesIn(scope: Scope, stdin?: Arg): Files {
     stdin,
     name,
     touch(operation, args) {
-      if (operation !== "read") name(args);
+      if (operation !== "read") name(args, operation === "delete");
       for (const arg of scope.unmarked ? [] : args) {
         const path = fileAt(arg, scope.folder);
         if (path) actions.push({ kind: "touch", path, operation });
       }
     },
     move(source, target) {
-      name([source, target]);
+      name([source], true);
+      name([target]);
       const to = fileAt(target, scope.folder);
       // With an unknown source there is no history to carry, but the target was still moved here.
       if (to && !scope.unmarked) actions.push({ kind: "move", from: fileAt(source, scope.folder) ?? to, to });

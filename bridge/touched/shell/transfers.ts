@@ -25,6 +25,7 @@ function transfers(options: Options, files: Files, nameInFolder = baseName, fold
     const inside = within(destination, nameInFolder(source));
     const landings = isFolder && source.kind === "literal" ? [inside] : [destination, inside];
     files.name(landings);
+    files.name([inside], true);
     if (options.has("b backup suffix")) files.name(landings.map((path) => ({ ...path, text: path.text + suffix })));
     return [source, isFolder || source.kind === "glob" ? inside : destination];
   });
@@ -52,7 +53,7 @@ export const cp = program({ valued: VALUED }, (options, files) => {
 
 export const rsync = program({ valued: RSYNC_VALUED }, (options, files) => {
   if (options.has("n list-only")) return;
-  if (options.has("remove-source-files")) files.name(options.operands);
+  if (options.has("remove-source-files")) files.name(options.operands.slice(0, -1), true);
   if (REMOTE.test(options.operands.at(-1)?.text ?? "")) return;
   // `src/` stands for the contents of `src`.
   const nameInFolder = (source: Arg) =>

@@ -34,7 +34,8 @@ export const readPatch: Reader = (call, { actions, gaps, alsoNamed }) => {
   const text = firstText(call.input, input, patchText, patch);
   const resolve = (path: string) => resolveToolPath(path, call.cwd);
   const sections = sectionsOf(text ?? "", resolve);
-  for (const { path, moveTo } of sections) alsoNamed?.push(path, moveTo ?? path);
+  for (const { path, moveTo } of sections)
+    alsoNamed?.push({ path, deep: false }, { path: moveTo ?? path, deep: false });
 
   const { result, status } = fieldsOf(call.result.details);
   if (!isFields(result)) {

@@ -1,0 +1,135 @@
+import { access, constants, readFile, stat } from "node:fs/promises";
+import { Readable } from "node:stream";
+import {
+  createReadToolDefinition,
+  detectSupportedImageMimeTypeFromFile,
+  type ReadOperations,
+  type ReadToolDetails,
+  type ToolDefinition,
+  type TruncationResult,
+} from "@earendil-works/pi-coding-agent";
+import { Container, Text } from "@earendil-works/pi-tui";
+import { type Static, Type } from "bundled-typebox";
+import type { ReadLimits } from "./limits.ts";
+import { type Page, type PageLimits, readPage, withNotice } from "./page.ts";
+import type { Position } from "./scan.ts";
+
+const optionalNumber = (description: string) => Type.Optional(Type.Number({ description }));
+
+const parametersFor = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: ReadLimits) =>
+  Type.Object({
+    path: Type.String({ description: "Path to the file to read (relative or absolute)" }),
+    offset: optionalNumber("Line to start at, from 1"),
+    limit: optionalNumber(`Most lines to return (default ${maxLines}, at most ${maxLimitLines})`),
+    offsetBytes: optionalNumber("Byte to start at, from 0. Overrides offset, so leave it out to page by line"),
+    limitBytes: optionalNumber(`Most bytes to return (default ${maxBytes}, at most ${maxLimitBytes})`),
+  });
+
+type Schema = ReturnType<typeof parametersFor>;
+type Input = Static<Schema>;
+
+const describe = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: ReadLimits) =>
+  "Read the contents of a file. Supports text files and images (jpg, png, gif, webp, bmp). Images are sent as " +
+  `attachments. Text comes in pages of ${maxLines} lines or ${maxBytes} bytes, whichever is reached first. For a ` +
+  `larger page raise both limit (up to ${maxLimitLines}) and limitBytes (up to ${maxLimitBytes}). When more remains, ` +
+  "a notice gives the offset or offsetBytes to continue from.";
+
+function wholeNumber(input: Input, key: Exclude<keyof Input, "path">, least: number): number | undefined {
+  const value = input[key] ?? undefined;
+  if (value === undefined || (Number.isInteger(value) && value >= least)) return value;
+  throw new Error(`${key} must be a whole number of at least ${least}, not ${value}.`);
+}
+
+function positionOf(input: Input): Position {
+  const byte = wholeNumber(input, "offsetBytes", 0);
+  // Pi's own tool takes line 0 for line 1.
+  return byte === undefined ? { line: input.offset === 0 ? 1 : (wholeNumber(input, "offset", 1) ?? 1) } : { byte };
+}
+
+const pageLimitsOf = (input: Input, limits: ReadLimits): PageLimits => ({
+  lines: Math.min(wholeNumber(input, "limit", 1) ?? limits.maxLines, limits.maxLimitLines),
+  bytes: Math.min(wholeNumber(input, "limitBytes", 1) ?? limits.maxBytes, limits.maxLimitBytes),
+});
+
+const truncationOf = (page: Page, limits: PageLimits): TruncationResult => ({
+  content: page.text,
+  truncated: page.endedBy !== null,
+  truncatedBy: page.endedBy,
+  totalLines: page.totalLines ?? 0,
+  totalBytes: page.size,
+  outputLines: page.lines,
+  outputBytes: page.end - page.start,
+  lastLinePartial: false,
+  firstLineExceedsLimit: page.endedBy !== null && page.lines === 0,
+  maxLines: limits.lines,
+  maxBytes: limits.bytes,
+});
+
+/** Pi's lookup and image handling, with a text file's path handed to `onText` in place of being read. */
+const operationsFor = (onText: (path: string) => void): ReadOperations => ({
+  readFile: (path) => readFile(path),
+  detectImageMimeType: detectSupportedImageMimeTypeFromFile,
+  async access(path) {
+    await access(path, constants.R_OK);
+    // A pipe or a device has no offsets, and may never end.
+    const stats = await stat(path);
+    if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a directory" : "not a regular file"}.`);
+  },
+  createReadStream(path) {
+    onText(path);
+    return Readable.from([]);
+  },
+});
+
+function byteRange({ offsetBytes, limitBytes }: Partial<Input>): string | undefined {
+  if (typeof offsetBytes !== "number") return typeof limitBytes === "number" ? `up to ${limitBytes} bytes` : undefined;
+  return typeof limitBytes === "number"
+    ? `bytes ${offsetBytes}-${offsetBytes + limitBytes - 1}`
+    : `from byte ${offsetBytes}`;
+}
+
+/** Pi's `read`, but for text in pages. */
+export function createPagedReadTool(
+  cwd: string,
+  limits: ReadLimits,
+  autoResizeImages: () => boolean | undefined,
+): ToolDefinition<Schema, ReadToolDetails | undefined> {
+  const native = createReadToolDefinition(cwd);
+  return {
+    ...native,
+    description: describe(limits),
+    parameters: parametersFor(limits),
+
+    async execute(toolCallId, input, signal, onUpdate, ctx) {
+      let textFile: string | undefined;
+      const operations = operationsFor((path) => {
+        textFile = path;
+      });
+      const lookup = createReadToolDefinition(cwd, { operations, autoResizeImages: autoResizeImages() });
+      const image = await lookup.execute(toolCallId, { path: input.path }, signal, onUpdate, ctx);
+      if (textFile === undefined) return image;
+      const pageLimits = pageLimitsOf(input, limits);
+      const page = await readPage(textFile, positionOf(input), pageLimits, signal);
+      const text = withNotice(page);
+      const details = { truncation: truncationOf(page, pageLimits) };
+      return { content: [{ type: "text", text }], structuredContent: text, details };
+    },
+
+    renderCall(input, theme, context) {
+      const shown = typeof input?.offsetBytes === "number" ? { path: input.path } : input;
+      const call = new Container();
+      const title = native.renderCall?.(shown, theme, { ...context, lastComponent: undefined });
+      if (title) call.addChild(title);
+      const range = byteRange(input ?? {});
+      if (range) call.addChild(new Text(theme.fg("warning", range), 0, 0));
+      return call;
+    },
+
+    renderResult(result, options, theme, context) {
+      // Pi's footer would quote a number of lines that was never counted.
+      const isUncounted = result.details?.truncation?.totalLines === 0;
+      const shown = isUncounted ? { ...result, details: undefined } : result;
+      return native.renderResult?.(shown, options, theme, context) ?? new Container();
+    },
+  };
+}
