@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { diffContents } from "../../bridge/core/lines/contents.ts";
-import { revertInto } from "../../bridge/core/lines/merge.ts";
+import { revertAllInto, revertInto } from "../../bridge/core/lines/merge.ts";
 import { editLines, fileOf, seeded } from "./line-edits.ts";
 
 /** The merged text, or the line of the conflict. */
@@ -49,6 +49,20 @@ test("only the hunks at the given lines go", () => {
   assert.equal(at(4, 5), "A\nb\nd\ne\n");
   assert.equal(at(40, 50), after);
   assert.equal(revert("a\r\nb\r\nc\r\n", "a\nB\nc\n", "a\nB\nc\n", { start: 1, end: 2 }), "a\nb\nc\n");
+});
+
+test("an edit made between two changes stays", () => {
+  const [a, b, c, d] = ["a\n-\nb\n", "A\n-\nb\n", "mine\n-\nA\n-\nb\n", "mine\n-\nA\n-\nB\n"].map((text) =>
+    Buffer.from(text),
+  );
+  const changes = [
+    { before: a, after: b },
+    { before: c, after: d },
+  ];
+  const at = (lines) => revertAllInto(d, changes, lines).bytes.toString();
+  assert.equal(at(), "mine\n-\na\n-\nb\n");
+  assert.equal(at({ start: 2, end: 3 }), "mine\n-\na\n-\nB\n");
+  assert.equal(at({ start: 0, end: 1 }), d.toString());
 });
 
 const byTable = (table) => (text) =>

@@ -1,3 +1,4 @@
+import { readingsOf, sniff } from "./encodings.ts";
 import { diffLines, type Hunk, sizeOf } from "./hunks.ts";
 import { isBinary, isUtf16, type Lines, markedAs, splitLines, textOf } from "./text.ts";
 
@@ -34,4 +35,15 @@ export function countLines(before: Buffer, after: Buffer, timeLimit?: number): L
   if (diff.kind !== "text") return diff;
   const total = (side: keyof Hunk) => diff.hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
   return { kind: "text", added: total("after"), removed: total("before") };
+}
+
+/** The lines of two contents, equal where their text is, whatever the line ends and encodings. */
+export function comparableLines(a: Buffer, b: Buffer): [string[], string[]] | undefined {
+  if (isBinary(a) || isBinary(b)) return undefined;
+  const [first, second] = [sniff(a), sniff(b)];
+  const unicode = [first, second].find(({ encoding }) => encoding !== "legacy");
+  const [reading] = readingsOf([first, second], unicode ?? first);
+  const texts = !reading || (reading.isBlind && unicode) ? [a, b].map(textOf) : [first, second].map(reading.read);
+  const [x, y] = texts.map(splitLines);
+  return x && y && [x.texts, y.texts];
 }

@@ -161,3 +161,12 @@ export function lineBefore(hunks: readonly Hunk[], line: number): number | undef
 
 export const flip = (hunks: readonly Hunk[]): Hunk[] =>
   hunks.map(({ before, after }) => ({ before: after, after: before }));
+
+/** Where lines of `after` were in `before`. A hunk that holds one of their ends counts whole. */
+export function rangeBefore(hunks: readonly Hunk[], range: Range): Range {
+  const holding = (line: number) => hunks[firstWhere(hunks, (hunk) => hunk.after.end > line)] as Hunk;
+  const start = lineBefore(hunks, range.start) ?? holding(range.start).before.start;
+  if (sizeOf(range) === 0) return { start, end: start };
+  const last = lineBefore(hunks, range.end - 1);
+  return { start, end: last === undefined ? holding(range.end - 1).before.end : last + 1 };
+}

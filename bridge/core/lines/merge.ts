@@ -1,5 +1,6 @@
+import { diffContents } from "./contents.ts";
 import { type Encoded, isPlain, type Reading, readingsOf, sniff } from "./encodings.ts";
-import { flip, lineBefore, type Range, within } from "./hunks.ts";
+import { flip, lineBefore, type Range, rangeBefore, within } from "./hunks.ts";
 import { isBinary, type Lines, splitLines } from "./text.ts";
 import { type Conflict, type Plan, planRevert, type Replacement, type Versions } from "./three-way.ts";
 
@@ -25,6 +26,24 @@ export function revertInto(current: Buffer, before: Buffer, after: Buffer, lines
   if (first.kind === "conflict") return first;
   const isSure = merges.every((merge) => merge.kind === "merged" && merge.bytes.equals(first.bytes));
   return isSure ? { kind: "merged", bytes: first.bytes } : conflictAt(first.line);
+}
+
+/**
+ * Takes back changes that were made one after another, oldest first, and leaves what someone else did between them.
+ * `lines` are those of the last change's `after`.
+ */
+export function revertAllInto(
+  current: Buffer,
+  changes: readonly { before: Buffer; after: Buffer }[],
+  lines?: Range,
+): Merge {
+  const [last, previous] = [changes.at(-1), changes.at(-2)];
+  if (!last) return { kind: "merged", bytes: current };
+  const merge = revertInto(current, last.before, last.after, lines);
+  if (merge.kind === "conflict" || !previous) return merge;
+  const between = lines && diffContents(previous.after, last.after);
+  if (between && between.kind !== "text") return conflictAt(0);
+  return revertAllInto(merge.bytes, changes.slice(0, -1), lines && between && rangeBefore(between.hunks, lines));
 }
 
 /** Whether the change gave the file the encoding or byte order mark that it still has. */

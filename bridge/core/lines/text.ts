@@ -43,3 +43,6 @@ export function splitLines(text: string): Lines | undefined {
   else parts.push("");
   return { texts: parts.filter((_, at) => at % 2 === 0), ends: parts.filter((_, at) => at % 2 === 1) };
 }
+
+/** Blank lines and lone brackets are too alike to say where they came from. */
+export const hasWords = (line: string) => /[\p{L}\p{N}]/u.test(line);

@@ -1,4 +1,5 @@
 import { diffLines, type Hunk, type Range, sizeOf, slack, within } from "./hunks.ts";
+import { hasWords } from "./text.ts";
 
 /** The lines of three versions of a file. The change to take back led from `before` to `after`. */
 export interface Versions<T> {
@@ -78,8 +79,7 @@ function edited(span: Range, edits: readonly Edit[], texts: Versions<string[]>):
  * still be there, and that edit must not be the same one drawn in another place, or bring back any of the old lines.
  */
 function standsApart(ours: Edit, theirs: Edit, texts: Versions<string[]>): boolean {
-  // Blank lines and brackets are too alike to tell whose they are.
-  if (!within(texts.after, ours.after).some((line) => /[\p{L}\p{N}]/u.test(line))) return false;
+  if (!within(texts.after, ours.after).some(hasWords)) return false;
   if (overlap(ours.after, theirs.after)) return false;
   if (sizeOf(theirs.after) > 0 && overlap(ours.reach, theirs.reach)) return false;
   const restored = new Set(within(texts.before, ours.before));
