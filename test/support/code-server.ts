@@ -27,16 +27,18 @@ const QUIET_SETTINGS = {
   "remote.autoForwardPorts": false,
 };
 
-/** A profile for `code` or code-server. `args` select it, and `configure` adds user settings. */
-export function createProfile(project) {
+/** A profile for `code` or code-server, which `args` select. `configure` changes settings of a running code-server. */
+export function createProfile(project, userSettings = {}) {
   const folder = join(project.root, "editor");
-  const settings = { ...QUIET_SETTINGS };
-  const configure = (more) =>
-    project.write({ [join(folder, "data/User/settings.json")]: JSON.stringify(Object.assign(settings, more)) });
-  configure({});
+  const save = (scope, settings) =>
+    project.write({ [join(folder, "data", scope, "settings.json")]: JSON.stringify(settings) });
+  save("User", { ...QUIET_SETTINGS, ...userSettings });
+  // code-server watches the machine's settings file, but not the user's.
+  const machineSettings = {};
+  save("Machine", machineSettings);
   return {
     folder,
-    configure,
+    configure: (more) => save("Machine", Object.assign(machineSettings, more)),
     args: ["--user-data-dir", join(folder, "data"), "--extensions-dir", join(folder, "extensions")],
     installArgs: ["--install-extension", join(repository, "pi-timeline.vsix")],
   };

@@ -24,8 +24,7 @@ const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
 /** Options: `settings` (VS Code's), `env`, `width`, `height`, `scale` (of screenshots). */
 export async function startEditor(project, { settings, env, width = 1400, height = 900, scale = 1 } = {}) {
-  const profile = createProfile(project);
-  profile.configure(settings);
+  const profile = createProfile(project, settings);
   const { url, password } = await startCodeServer(project, profile, env);
   const browser = await launchBrowser();
   project.defer(() => browser.close());
@@ -62,7 +61,7 @@ export async function startEditor(project, { settings, env, width = 1400, height
 
   const editor = {
     page,
-    /** Adds user settings; they apply shortly after. */
+    /** Changes settings; they apply shortly after. */
     configure: profile.configure,
     screenshot: (path) => page.screenshot({ path }),
 
@@ -89,9 +88,12 @@ export async function startEditor(project, { settings, env, width = 1400, height
     },
     /** Chooses in an open quick pick. */
     pick: (name) => quickRows.filter({ hasText: name }).first().click(),
+    /** Opens a text file by "Go to File". */
     async openFile(path) {
       await search(path, exactly(basename(path)));
       await editor.activeTab(basename(path)).waitFor();
+      const file = `.monaco-editor[data-uri$="/${encodeURIComponent(basename(path))}"]`;
+      await page.locator(`.editor-group-container.active ${file} .view-line`).first().waitFor();
     },
     activeTab: (name) => page.locator(".editor-group-container.active .tab.active", { hasText: name }),
 
