@@ -10,6 +10,7 @@ import { writeNotices } from "./build/notices.mjs";
 process.chdir(join(import.meta.dirname, ".."));
 const tsc = "node_modules/typescript/bin/tsc";
 const hasDevDependencies = existsSync(tsc);
+const sourcemap = process.argv.includes("--source-maps");
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist/bridge", { recursive: true });
@@ -17,7 +18,7 @@ const bundles = [...piBundles, ...(hasDevDependencies ? editorBundles : [])].fil
   existsSync(entryPoints[0]),
 );
 const results = await Promise.all(
-  bundles.map((options) => build({ bundle: true, metafile: true, logLevel: "warning", ...options })),
+  bundles.map((options) => build({ bundle: true, metafile: true, logLevel: "warning", sourcemap, ...options })),
 ).catch(() => process.exit(1)); // esbuild has printed the errors.
 
 if (existsSync("dist/bridge/main.cjs")) writeLoader();

@@ -51,21 +51,26 @@ function codeServerCommand() {
   return direct.every((path) => existsSync(path)) ? direct : [launcher];
 }
 
-/** Returns the server's `url` and `password`. It is stopped with the project. */
-export async function startCodeServer(project, profile, moreEnv = {}) {
+/** Returns the server's `url`, `password` and when it has `exited`. It is stopped with the project. */
+export async function startCodeServer(project, profile, env = project.env) {
   const [program, ...entry] = codeServerCommand();
   const password = randomBytes(12).toString("hex");
   const config = join(profile.folder, "config.yaml");
-  project.write({ [config]: `bind-addr: 127.0.0.1:0\nauth: password\npassword: "${password}"\n` });
+  project.write({ [config]: `auth: password\npassword: "${password}"\n` });
   const args = [...entry, "--config", config, ...profile.args];
-  const env = { ...project.env, EXTENSIONS_GALLERY: "{}", ...moreEnv };
-  await promisify(execFile)(program, [...args, ...profile.installArgs], { env });
+  // In the environment, a password would override ours, and a socket would hand the arguments to another server.
+  const unset = { PASSWORD: undefined, HASHED_PASSWORD: undefined, VSCODE_IPC_HOOK_CLI: undefined };
+  const options = { env: { ...env, ...unset, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: profile.folder } };
+  await promisify(execFile)(program, [...args, ...profile.installArgs], options);
 
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
-  const server = spawn(program, [...args, ...off.map((name) => `--disable-${name}`)], { env, detached: true });
+  const server = spawn(program, [...args, "--bind-addr=127.0.0.1:0", ...off.map((name) => `--disable-${name}`)], {
+    ...options,
+    detached: true,
+  });
   const exited = once(server, "exit");
   project.defer(async () => {
-    process.kill(-server.pid, "SIGKILL");
+    if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, "SIGKILL");
     await exited;
   });
   let output = "";
@@ -78,5 +83,5 @@ export async function startCodeServer(project, profile, moreEnv = {}) {
     () => /HTTP server listening on (\S+)/.exec(output)?.[1],
     () => `code-server to start:\n${output}`,
   );
-  return { url, password };
+  return { url, password, exited };
 }

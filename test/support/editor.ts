@@ -22,10 +22,15 @@ import { PATIENCE_MS, shows, until } from "./wait.ts";
 const exactly = (text) => new RegExp(`^${RegExp.escape(text)}$`, "i");
 const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
-/** Options: `settings` (VS Code's), `env`, `width`, `height`, `scale` (of screenshots). */
-export async function startEditor(project, { settings, env, width = 1400, height = 900, scale = 1 } = {}) {
-  const profile = createProfile(project, settings);
-  const { url, password } = await startCodeServer(project, profile, env);
+/** Options: `settings` (VS Code's) or a whole `profile`, `env`, and those of `openWindow`. */
+export async function startEditor(project, options = {}) {
+  const { settings, env, profile = createProfile(project, settings) } = options;
+  const server = await startCodeServer(project, profile, { ...project.env, ...env });
+  return openWindow(project, { ...options, ...server, profile });
+}
+
+/** Logs in to a running server and opens the project. `scale` is that of screenshots. */
+export async function openWindow(project, { url, password, profile, width = 1400, height = 900, scale = 1 }) {
   const browser = await launchBrowser();
   project.defer(() => browser.close());
   const context = await browser.newContext({

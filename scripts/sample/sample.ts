@@ -1,0 +1,40 @@
+// The sample that `npm start` opens and `npm run screenshot` pictures.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { createProfile } from "../../test/support/code-server.ts";
+import { createProject } from "../../test/support/project.ts";
+import { teach } from "../../test/support/script.ts";
+import { files } from "./files.ts";
+import { played, suggested } from "./prompts.ts";
+
+/** Runs `use` with a scope for `createProject`, and cleans up when it ends or the process is told to stop. */
+export async function withScope(use) {
+  const cleanups = [];
+  const stopped = new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+  });
+  try {
+    await Promise.race([use({ after: (cleanup) => cleanups.push(cleanup) }), stopped]);
+  } finally {
+    for (const cleanup of cleanups.toReversed()) await cleanup();
+  }
+  process.exit();
+}
+
+/** A project, and an editor profile that starts Pi in it. */
+export function createSample(scope, settings = {}) {
+  const project = createProject(scope, files, { name: "coffee-cart" });
+  project.commit("Price an order");
+  for (const script of [...played, suggested]) teach(project, ...script);
+  project.settings({
+    defaultProvider: "scripted",
+    defaultModel: "scripted-model",
+    quietStartup: true,
+    extensions: [join(import.meta.dirname, "player.ts")],
+  });
+  project.env.MODEL_LATENCY_MS = "300";
+
+  const profile = createProfile(project, { "piTimeline.piPath": join(project.home, "bin/pi"), ...settings });
+  cpSync(join(import.meta.dirname, "opener"), join(profile.folder, "extensions/opener"), { recursive: true });
+  return { project, profile };
+}
