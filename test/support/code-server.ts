@@ -27,6 +27,11 @@ const QUIET_SETTINGS = {
   "remote.autoForwardPorts": false,
 };
 
+/** Variables that would override the address or the password, or hand the arguments to another server. */
+const OVERRIDES_OFF = Object.fromEntries(
+  ["CODE_SERVER_HOST", "PORT", "PASSWORD", "HASHED_PASSWORD", "VSCODE_IPC_HOOK_CLI"].map((name) => [name, undefined]),
+);
+
 /** A profile for `code` or code-server, which `args` select. `configure` changes settings of a running code-server. */
 export function createProfile(project, userSettings = {}) {
   const folder = join(project.root, "editor");
@@ -58,9 +63,7 @@ export async function startCodeServer(project, profile, env = project.env) {
   const config = join(profile.folder, "config.yaml");
   project.write({ [config]: `auth: password\npassword: "${password}"\n` });
   const args = [...entry, "--config", config, ...profile.args];
-  // In the environment, a password would override ours, and a socket would hand the arguments to another server.
-  const unset = { PASSWORD: undefined, HASHED_PASSWORD: undefined, VSCODE_IPC_HOOK_CLI: undefined };
-  const options = { env: { ...env, ...unset, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: profile.folder } };
+  const options = { env: { ...env, ...OVERRIDES_OFF, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: profile.folder } };
   await promisify(execFile)(program, [...args, ...profile.installArgs], options);
 
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
