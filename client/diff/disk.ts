@@ -1,4 +1,5 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { type Change, describeChanges, overlay } from "../../bridge/core/changes.ts";
 import {
   contentId,
@@ -9,7 +10,8 @@ import {
   linkState,
 } from "../../bridge/core/file-state.ts";
 import type { Item, Prompt } from "../../bridge/core/history.ts";
-import { encodePath, toAbsolutePath } from "../../bridge/core/paths.ts";
+import { baseName, encodePath, parentOf, toAbsolutePath } from "../../bridge/core/paths.ts";
+import type { Listed, SnapshotId } from "../../bridge/core/store/snapshots.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
 import { factsOf } from "./contents.ts";
 import type { Facts } from "./sides.ts";
@@ -27,6 +29,23 @@ function look(file: string | Buffer): { state: FileState; bytes?: Buffer } {
   }
 }
 
+/** Looks up many paths in one snapshot, reading each folder once. Undefined where the snapshot did not look. */
+function statesIn(store: Store, snapshot: SnapshotId | undefined): (path: string) => FileState | undefined {
+  const folders = new Map<string, Map<string, Listed> | undefined>();
+  const listedAt = (path: string): Listed | undefined => {
+    if (path === "") return snapshot ? ["", "absent", snapshot] : undefined;
+    const parent = parentOf(path);
+    if (!folders.has(parent)) {
+      const [, state, listing] = listedAt(parent) ?? [];
+      const names = listing ? store.snapshots.listing(listing) : [];
+      folders.set(parent, state && isObserved(state) ? new Map(names.map((listed) => [listed[0], listed])) : undefined);
+    }
+    const folder = folders.get(parent);
+    return folder && (folder.get(baseName(path)) ?? ["", "absent"]);
+  };
+  return (path) => listedAt(path)?.[1];
+}
+
 /**
  * From the end of a prompt to the working files, for when no Pi can take a snapshot. It covers only the paths that
  * the branch's steps and restores changed. `onDisk` describes the states that were read from the disk.
@@ -35,10 +54,11 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   const end = items.findIndex((item) => item.key === prompt.key) + 1;
   const netOf = (part: readonly Item[]) => overlay(part.flatMap((item) => item.sequence));
   const [earlier, later] = [netOf(items.slice(0, end)), netOf(items.slice(end))];
+  const stateAt = statesIn(store, prompt.after);
   const changes: Change[] = [];
   const onDisk = new Map<FileState, Facts>();
   for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
-    const snapped = prompt.after && !named ? store.snapshots.stateAt(prompt.after, path) : undefined;
+    const snapped = named || isAbsolute(path) ? undefined : stateAt(path);
     const before = snapped && isObserved(snapped) ? snapped : (earlier.get(path)?.after ?? first);
     const { state: after, bytes } = look(encodePath(toAbsolutePath(workspace, path)));
     if (before === after) continue;

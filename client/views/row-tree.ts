@@ -30,11 +30,14 @@ interface Node extends Row {
   shown?: Node[] | undefined;
 }
 
+/** VS Code asks again for the children of each row that it is given, if that row is open. */
+const UNOPENED = { children: undefined, shown: undefined };
+
 /** Shows rows in a tree view. It compares them with what is on screen, and redraws only those that differ. */
 export class RowTree implements TreeDataProvider<Node> {
   readonly #changed = new EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
-  readonly view: TreeView<Node>;
+  readonly #view: TreeView<Node>;
   readonly #root: Node;
   readonly #openedByUser = new Set<string>();
   readonly #disposable: Disposable;
@@ -44,13 +47,13 @@ export class RowTree implements TreeDataProvider<Node> {
 
   constructor(viewId: string, rows: () => Row[], options: { canSelectMany?: boolean; showCollapseAll?: boolean }) {
     this.#root = { id: "", handle: "", look: { label: "" }, children: rows };
-    this.view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
+    this.#view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
     this.#disposable = Disposable.from(
-      this.view,
+      this.#view,
       this.#changed,
-      this.view.onDidChangeVisibility(() => this.refresh()),
-      this.view.onDidExpandElement(({ element }) => element.look.startsOpen || this.#openedByUser.add(element.handle)),
-      this.view.onDidCollapseElement(({ element }) => this.#openedByUser.delete(element.handle)),
+      this.#view.onDidChangeVisibility(() => this.refresh()),
+      this.#view.onDidExpandElement(({ element }) => element.look.startsOpen || this.#openedByUser.add(element.handle)),
+      this.#view.onDidCollapseElement(({ element }) => this.#openedByUser.delete(element.handle)),
     );
   }
 
@@ -68,20 +71,20 @@ export class RowTree implements TreeDataProvider<Node> {
 
   /** The ids of the top rows that the user has opened, or that are or hold the selection. */
   get inUse(): Set<string> {
-    const handles = [...this.#openedByUser, ...this.view.selection.map((node) => node.handle)];
+    const handles = [...this.#openedByUser, ...this.#view.selection.map((node) => node.handle)];
     return new Set(handles.map((handle) => handle.split(SEPARATOR)[1] ?? ""));
   }
 
-  /** A line of text above the rows. Setting it counts as a change, so an equal one is passed over. */
-  say(message: string | undefined): void {
-    if ((this.view.message ?? "") !== (message ?? "")) this.view.message = message ?? "";
+  /** Sets the text above the rows, or beside the title. VS Code takes even an equal one for a change. */
+  say(place: "message" | "description", text = ""): void {
+    if ((this.#view[place] ?? "") !== text) this.#view[place] = text;
   }
 
   async getChildren(parent = this.#root): Promise<Node[]> {
     const rows = await this.#patiently(() => parent.children?.() ?? []);
     const known = new Map(parent.shown?.map((node) => [node.id, node]));
     parent.shown = rows.map((row) =>
-      Object.assign(known.get(row.id) ?? { handle: parent.handle + SEPARATOR + row.id }, { children: undefined }, row),
+      Object.assign(known.get(row.id) ?? { handle: parent.handle + SEPARATOR + row.id }, UNOPENED, row),
     );
     return parent.shown;
   }
@@ -111,11 +114,11 @@ export class RowTree implements TreeDataProvider<Node> {
   async #redraw(): Promise<void> {
     this.#isRedrawing = true;
     try {
-      while (this.#isStale && this.view.visible) {
+      while (this.#isStale && this.#view.visible) {
         this.#isStale = false;
         const changed = await this.#patiently(() => differences(this.#root));
         if (changed.length === 0) continue;
-        for (const [node, row] of changed) Object.assign(node, { children: undefined }, row);
+        for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
         this.#changed.fire(changed[0]?.[0] === this.#root ? undefined : changed.map(([node]) => node));
         await delay(QUIET_MS);
       }

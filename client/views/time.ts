@@ -11,7 +11,7 @@ function format(time: number, options: Intl.DateTimeFormatOptions): string {
 /** The hour if it was today, else the day. */
 export function shortTime(time: number): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
-  return format(time, isToday ? { timeStyle: "short" } : { month: "short", day: "numeric" });
+  return format(time, isToday ? { timeStyle: "short", hourCycle: "h23" } : { month: "short", day: "numeric" });
 }
 
 export const fullTime = (time: number) => format(time, { dateStyle: "medium", timeStyle: "short" });

@@ -34,7 +34,7 @@ test("each of 10,000 files is reached once, and no row has many children", () =>
   assert.deepEqual(leaves(treeOf(paths)).sort(), paths.toSorted());
 });
 
-/** A session that ran without the bridge. */
+/** A session that ran without the bridge, and has one now. */
 function sceneOf(prompts) {
   const history = new History(() => undefined, "store");
   const marks = Array.from({ length: prompts }, (_, at) => {
@@ -42,7 +42,7 @@ function sceneOf(prompts) {
     return { kind: "user", id, parent, key: id, time: 0, sent: 0, text: `Text ${id}` };
   });
   history.update(marks, `${prompts}`);
-  return { session: { id: "session", history, drift: [] }, labelLength: 22 };
+  return { session: { id: "session", history, drift: [], bridge: { running: [] } }, labelLength: 22 };
 }
 
 test("a long session shows its latest prompts, and folds the others into blocks", () => {

@@ -1,8 +1,9 @@
 import type { Item, Prompt } from "../../../bridge/core/history.ts";
-import { count, listNames } from "../../../bridge/core/words.ts";
+import { count } from "../../../bridge/core/words.ts";
 import { inheritedCount } from "../../diff/scopes.ts";
 import type { Row } from "../row.ts";
 import { shortTime } from "../time.ts";
+import { adviceFor, driftRows } from "./advice.ts";
 import { betweenRow, itemRow, type Scene } from "./item-rows.ts";
 
 // Older prompts are folded into blocks. Only rows that are shown cost anything, so a long session costs no more
@@ -53,22 +54,6 @@ function foldedRows(scene: Scene, stops: readonly Stop[], inUse: ReadonlySet<str
   return [...stopRows(scene, stops.slice(folded), newest), ...blocks];
 }
 
-function driftRow(drift: readonly string[]): Row {
-  return {
-    id: "drift",
-    look: {
-      label: "Out of sync",
-      description: `click to sync ${count(drift.length, "file")}`,
-      tooltip: `These files are as another branch of the session left them: ${listNames(drift, 10)}.\nSync puts them as this branch left them.`,
-      icon: ["warning", "list.warningForeground"],
-      context: "drift",
-      command: "piTimeline.sync",
-    },
-  };
-}
-
-const LOG_ROW: Row = { id: "log", look: { label: "Show the log", icon: ["output"], command: "piTimeline.showLog" } };
-
 /** The top rows of the Timeline, newest first. */
 export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
   const { session } = scene;
@@ -89,8 +74,8 @@ export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
     children: () => foldedRows(scene, inherited, new Set()),
   };
   return [
-    ...(session.fault ? [LOG_ROW] : []),
-    ...(session.drift.length > 0 ? [driftRow(session.drift)] : []),
+    ...(adviceFor(session)?.actions ?? []),
+    ...driftRows(session),
     ...foldedRows(scene, stops.slice(inherited.length), inUse, newest),
     ...sinceFork.map((revert) => itemRow(scene, revert, revert === newest)),
     ...(forkPoint ? [inheritedRow] : []),

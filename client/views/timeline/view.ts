@@ -1,7 +1,7 @@
 import { commands, Disposable, workspace } from "vscode";
-import { printable } from "../../../bridge/core/words.ts";
 import type { Model, Session } from "../../model/types.ts";
 import { RowTree } from "../row-tree.ts";
+import { adviceFor } from "./advice.ts";
 import { timelineRows } from "./rows.ts";
 import { Summaries } from "./summaries.ts";
 
@@ -14,14 +14,14 @@ export function registerTimeline(model: Model): Disposable {
     if (session !== shown) summaries.clear();
     shown = session;
     if (!session) return [];
-    const labelLength = workspace.getConfiguration("piTimeline").get("promptLabelLength", 22);
+    const labelLength = workspace.getConfiguration("piTimeline").get("promptLabelLength", 20);
     return timelineRows({ session, summaries, labelLength }, tree.inUse);
   };
   const tree: RowTree = new RowTree("piTimeline.timeline", rows, { canSelectMany: true, showCollapseAll: true });
 
   const update = () => {
-    const fault = model.current?.fault;
-    tree.say(fault && `History is not available: ${printable(fault)}.`);
+    tree.say("description", model.current?.label);
+    tree.say("message", model.current && adviceFor(model.current)?.message);
     tree.refresh();
   };
   void model.ready.finally(() => commands.executeCommand("setContext", "piTimeline.loaded", true));

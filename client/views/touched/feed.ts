@@ -9,8 +9,8 @@ const TURN_MS = 10;
 
 /** Keeps a collector up with one branch of one session. Only what is new is read. */
 export class TouchedFeed {
-  /** Newest first. */
-  files: TouchedRow[] = [];
+  /** Newest first. Undefined until the branch has been read once. */
+  files: TouchedRow[] | undefined;
   /** Why the list may be incomplete. */
   gaps: string[] = [];
   readonly session: Session;
@@ -37,7 +37,7 @@ export class TouchedFeed {
   catchUp(): Promise<void> | undefined {
     if (this.#work) return undefined;
     const prompts = this.session.history.prompts.filter((prompt) => !this.#fed.has(prompt));
-    if (prompts.length === 0 && this.#taken === this.#entries.length) return undefined;
+    if (this.files && prompts.length === 0 && this.#taken === this.#entries.length) return undefined;
     this.#work = this.#take(prompts).finally(() => {
       this.#work = undefined;
     });

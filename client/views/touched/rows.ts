@@ -35,6 +35,7 @@ function markOf({ operations, deleted }: TouchedRow): RowMark {
 
 export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[] {
   const { session } = feed;
+  if (!feed.files) return [{ id: "reading", look: { label: "Reading the session…", icon: ["loading~spin"] } }];
   const byEntry = new Map(session.history.prompts.map((prompt) => [prompt.entry, prompt]));
   const rowOf = (file: TouchedRow): Row => {
     const shown = file.displayPath.replaceAll(sep, "/");

@@ -26,7 +26,7 @@ export function registerTouched(model: Model, state: Memento): Disposable {
     void state.update(LAYOUT_KEY, layout);
     void commands.executeCommand("setContext", "piTimeline.touchedAsTree", layout.asTree);
     void commands.executeCommand("setContext", "piTimeline.touchedFiltered", layout.filter.length > 0);
-    tree.view.description = layout.filter.map((operation) => OPERATION_NAMES[operation]).join(", ");
+    tree.say("description", layout.filter.map((operation) => OPERATION_NAMES[operation]).join(", "));
     tree.refresh();
   };
   const pickFilter = async () => {

@@ -1,0 +1,36 @@
+import { count, listNames, printable } from "../../../bridge/core/words.ts";
+import type { Session } from "../../model/types.ts";
+import type { Row } from "../row.ts";
+
+const action = (label: string, icon: string, command: string): Row => ({
+  id: command,
+  look: { label, icon: [icon, "textLink.foreground"], command: `piTimeline.${command}` },
+});
+
+/** What stands above the prompts while they are not being recorded: why, and what to do about it. */
+export function adviceFor({ fault, bridge, history }: Session): { message: string; actions: Row[] } | undefined {
+  if (fault) {
+    return {
+      message: `History is incomplete: ${printable(fault)}.`,
+      actions: [action("Show Log", "output", "showLog")],
+    };
+  }
+  if (bridge || history.items.at(-1)?.missing?.reason !== "unrecorded") return undefined;
+  return {
+    message: "Pi ran without the bridge, so it left no snapshots. To record your next prompts:",
+    actions: [action("Start Pi", "terminal", "startPi"), action("Install Bridge", "plug", "installBridge")],
+  };
+}
+
+export function driftRows({ drift }: Session): Row[] {
+  if (drift.length === 0) return [];
+  const look: Row["look"] = {
+    label: "Out of sync",
+    description: `click to sync ${count(drift.length, "file")}`,
+    tooltip: `These files are not as this branch of the session left them: ${listNames(drift, 10)}.\nClick to sync them.`,
+    icon: ["warning", "list.warningForeground"],
+    context: "drift",
+    command: "piTimeline.sync",
+  };
+  return [{ id: "drift", look }];
+}
