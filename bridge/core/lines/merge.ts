@@ -1,6 +1,6 @@
 import { diffContents } from "./contents.ts";
 import { type Encoded, isPlain, type Reading, readingsOf, sniff } from "./encodings.ts";
-import { flip, lineBefore, type Range, rangeBefore, within } from "./hunks.ts";
+import { flip, lineBefore, type Range, rangeBefore, sizeOf, within } from "./hunks.ts";
 import { isBinary, type Lines, splitLines } from "./text.ts";
 import { type Conflict, type Plan, planRevert, type Replacement, type Versions } from "./three-way.ts";
 
@@ -41,9 +41,12 @@ export function revertAllInto(
   if (!last) return { kind: "merged", bytes: current };
   const merge = revertInto(current, last.before, last.after, lines);
   if (merge.kind === "conflict" || !previous) return merge;
-  const between = lines && diffContents(previous.after, last.after);
-  if (between && between.kind !== "text") return conflictAt(0);
-  return revertAllInto(merge.bytes, changes.slice(0, -1), lines && between && rangeBefore(between.hunks, lines));
+  if (!lines) return revertAllInto(merge.bytes, changes.slice(0, -1));
+  const between = diffContents(previous.after, last.after);
+  if (between.kind !== "text") return conflictAt(0);
+  const earlier = rangeBefore(between.hunks, lines);
+  const areNewLines = sizeOf(lines) > 0 && sizeOf(earlier) === 0;
+  return areNewLines ? merge : revertAllInto(merge.bytes, changes.slice(0, -1), earlier);
 }
 
 /** Whether the change gave the file the encoding or byte order mark that it still has. */
