@@ -1,10 +1,30 @@
-import { type ExtensionContext, window } from "vscode";
+import { commands, type ExtensionContext, window } from "vscode";
 import { registerContextKeys } from "./context-keys.ts";
 import { WindowModel } from "./model/model.ts";
+import { registerInstall } from "./pi/install.ts";
+import { registerStart } from "./pi/start.ts";
+import { registerTerminals } from "./pi/terminals.ts";
+import { registerRestores } from "./restore/commands.ts";
+import { registerSessionPicker } from "./session-picker.ts";
+import { registerStatusBar } from "./status-bar.ts";
+import { registerStorage } from "./storage/show.ts";
 import { registerViews } from "./views/index.ts";
 
 export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });
   const model = new WindowModel(context.workspaceState, log);
-  context.subscriptions.push(log, model, registerContextKeys(model), registerViews(model, context.workspaceState));
+  context.subscriptions.push(
+    log,
+    model,
+    registerContextKeys(model),
+    registerStatusBar(model),
+    registerStart(),
+    registerInstall(context.extension.packageJSON.version),
+    registerTerminals(model),
+    registerRestores(model),
+    registerSessionPicker(model),
+    registerStorage(model),
+    commands.registerCommand("piTimeline.showLog", () => log.show()),
+    registerViews(model, context.workspaceState),
+  );
 }

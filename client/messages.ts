@@ -6,6 +6,25 @@ export const inert = (text: string) => text.replace(/([\]$])\(/g, "$1\u200b(");
 
 export const inform = (message: string) => void window.showInformationMessage(inert(message));
 
+/** A failure that is shown with a button, which runs a command. */
+export class Remediable extends Error {
+  readonly button: string;
+  readonly command: [id: string, ...args: unknown[]];
+
+  constructor(cause: string, button: string, ...command: Remediable["command"]) {
+    super(cause);
+    this.button = button;
+    this.command = command;
+  }
+}
+
+/** Shows the error's message, a clause, after `failure` and a colon. */
+export async function showFailure(failure: string, error: unknown): Promise<void> {
+  const message = inert(`${failure}: ${messageOf(error).replace(/\.$/, "")}.`);
+  if (!(error instanceof Remediable)) await window.showWarningMessage(message);
+  else if (await window.showWarningMessage(message, error.button)) await commands.executeCommand(...error.command);
+}
+
 /** Registers `piTimeline.<name>`. What it throws, a clause, is shown after `failure` and a colon. */
 export function registerCommand<Args extends unknown[]>(
   name: string,
@@ -16,7 +35,7 @@ export function registerCommand<Args extends unknown[]>(
     try {
       await run(...args);
     } catch (error) {
-      void window.showWarningMessage(inert(`${failure}: ${messageOf(error)}.`));
+      void showFailure(failure, error);
     }
   });
 }

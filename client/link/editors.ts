@@ -1,5 +1,6 @@
 import { commands, type Disposable, type TextDocument, Uri, window, workspace } from "vscode";
 import { contentId } from "../../bridge/core/file-state.ts";
+import { windowUri } from "../diff/working-files.ts";
 import { realPathOr } from "../model/catalog.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
 
@@ -41,7 +42,7 @@ export const editorHandlers: EditorHandlers = {
     return {};
   },
   open: async ({ path }) => {
-    await commands.executeCommand("vscode.open", Uri.file(path));
+    await commands.executeCommand("vscode.open", windowUri(path));
     return {};
   },
 };

@@ -53,6 +53,7 @@ export class LinkServer {
   readonly #secrets = { bridgeSecret: randomBytes(32).toString("hex"), windowSecret: randomBytes(32).toString("hex") };
   readonly #http = createServer((_request, response) => response.writeHead(403, { connection: "close" }).end());
   readonly #sockets = new WebSocketServer({ noServer: true, maxPayload: SOCKET_LIMIT, skipUTF8Validation: true });
+  readonly #waiters = new Set<(bridge: Bridge) => void>();
   readonly #mismatches = new Set<number>();
 
   constructor(options: LinkOptions) {
@@ -70,6 +71,15 @@ export class LinkServer {
     if (!this.#http.listening) await once(this.#http.listen(0, "127.0.0.1"), "listening");
     const { port } = this.#http.address() as AddressInfo;
     this.#file.write({ protocol: PROTOCOL_VERSION, pid: process.pid, port, folders, ...this.#secrets });
+  }
+
+  /** The next bridge to connect with such a state. Rejects with the signal's reason. */
+  nextBridge(fits: (state: BridgeState) => boolean, signal: AbortSignal): Promise<Bridge> {
+    const { promise, resolve, reject } = Promise.withResolvers<Bridge>();
+    const waiter = (bridge: Bridge) => fits(bridge.state) && resolve(bridge);
+    this.#waiters.add(waiter);
+    signal.addEventListener("abort", () => reject(signal.reason));
+    return promise.finally(() => this.#waiters.delete(waiter));
   }
 
   dispose(): void {
@@ -121,6 +131,7 @@ export class LinkServer {
           bridge ??= { state, peer };
           this.bridges.add(bridge);
           listener.stateChanged(bridge, before);
+          if (!before) for (const waiter of this.#waiters) waiter(bridge);
         },
         entries: ({ entries }) => listener.entriesArrived(introduced(), entries),
         changed: ({ keys }) => listener.storeChanged(introduced(), keys),

@@ -3,6 +3,8 @@ import { messageOf } from "../../bridge/core/words.ts";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
 import { LinkServer } from "../link/server.ts";
 import { agentDir } from "../pi/agent-dir.ts";
+import { HeadlessPis } from "../pi/headless.ts";
+import { piWithBridge } from "../pi/launch.ts";
 import { realPathOr } from "./catalog.ts";
 import { type Choice, Sessions } from "./sessions.ts";
 import type { Model } from "./types.ts";
@@ -20,7 +22,8 @@ export class WindowModel implements Model {
   readonly onDidChange = this.#changed.event;
   readonly sessions: Sessions;
   readonly ready: Promise<void>;
-  readonly #link: LinkServer;
+  readonly link: LinkServer;
+  readonly headless: HeadlessPis;
   readonly #log: LogOutputChannel;
   readonly #subscriptions: Disposable;
   #pending: NodeJS.Immediate | undefined;
@@ -33,23 +36,21 @@ export class WindowModel implements Model {
       choice: state.get<Choice>(CHOICE_KEY, { recent: [] }),
       remember: (choice) => void state.update(CHOICE_KEY, choice),
       changed: () => this.#announce(),
-      withBridge: async (session, work) => {
-        if (!session.live) throw new Error("Pi is not running");
-        return work(session.live);
-      },
+      withBridge: (session, work) => this.headless.withBridge(session, work),
     });
-    this.#link = new LinkServer({
+    this.link = new LinkServer({
       agentDir: agentDir(),
       listener: this.sessions,
       editors: editorHandlers,
       log: (message) => log.warn(message),
       mismatch: (message) => void window.showWarningMessage(message),
     });
+    this.headless = new HeadlessPis({ link: this.link, launch: piWithBridge, log: (message) => log.warn(message) });
     this.#subscriptions = Disposable.from(
-      this.#link,
+      this.link,
       this.sessions,
       this.#changed,
-      reportSaves(this.#link.bridges),
+      reportSaves(this.link.bridges),
       workspace.onDidChangeWorkspaceFolders(() => this.#takeFolders()),
     );
     this.ready = new Promise(setImmediate).then(() => this.#takeFolders());
@@ -69,11 +70,12 @@ export class WindowModel implements Model {
 
   dispose(): void {
     clearImmediate(this.#pending);
+    void this.headless.endAll();
     this.#subscriptions.dispose();
   }
 
   async #takeFolders(): Promise<void> {
-    await this.#link.publish(folders()).catch((error) => {
+    await this.link.publish(folders()).catch((error) => {
       this.#log.error(error);
       void window.showErrorMessage(`Pi cannot connect to this window: ${messageOf(error)}`);
     });

@@ -1,0 +1,140 @@
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { HEADLESS_VARIABLE } from "../../bridge/core/protocol.ts";
+import { firstLine } from "../../bridge/core/words.ts";
+import type { Bridge, LinkServer } from "../link/server.ts";
+import type { TrackedSession } from "../model/session.ts";
+import type { Launch } from "./find.ts";
+
+/** Long enough to serve a preview and its restore; short, because the session's lease is held meanwhile. */
+const IDLE_MS = 3000;
+const START_MS = 60_000;
+/** A Pi that is reconnecting, or another window's headless one, is given this long. */
+const LEASE_MS = IDLE_MS + 3000;
+const EXIT_MS = 20_000;
+
+const FLAGS = ["--mode", "rpc", "--offline", "--no-extensions", "--no-mcp", "--no-skills"];
+
+interface Helper {
+  session: string;
+  bridge: Promise<Bridge>;
+  /** Closes its stdin, at which Pi exits. */
+  stop?(): Promise<unknown>;
+  users: number;
+  idle?: NodeJS.Timeout;
+}
+
+export interface HeadlessNeeds {
+  link: LinkServer;
+  launch(args: string[]): Launch;
+  log(message: string): void;
+}
+
+/** Gives each request a bridge: the session's own Pi, or one without a terminal that is started for the purpose. */
+export class HeadlessPis {
+  readonly #needs: HeadlessNeeds;
+  /** By session. */
+  readonly #helpers = new Map<string, Helper>();
+  readonly #started = new Set<Helper>();
+
+  constructor(needs: HeadlessNeeds) {
+    this.#needs = needs;
+  }
+
+  async withBridge<T>(session: TrackedSession, work: (bridge: Bridge) => Promise<T>): Promise<T> {
+    if (session.live) return work(session.live);
+    const helper = this.#helpers.get(session.id) ?? this.#add(session);
+    helper.users++;
+    clearTimeout(helper.idle);
+    try {
+      const bridge = await helper.bridge;
+      if (this.#needs.link.bridges.has(bridge)) return await work(bridge);
+    } catch (error) {
+      this.#forget(helper);
+      throw error;
+    } finally {
+      if (--helper.users === 0) helper.idle = setTimeout(() => this.#end(helper), IDLE_MS).unref();
+    }
+    // That Pi has died, or moved on to a fork.
+    this.#forget(helper);
+    return this.withBridge(session, work);
+  }
+
+  /** Settles once those that no request is using have exited, and so given up their leases. */
+  async endAll(): Promise<void> {
+    const idle = [...this.#started].filter((helper) => helper.users === 0);
+    await Promise.all(idle.map((helper) => this.#end(helper)));
+  }
+
+  #add(session: TrackedSession): Helper {
+    const helper: Helper = {
+      session: session.id,
+      users: 0,
+      bridge: this.#awaitLease(session).then(() => this.#start(session, helper)),
+    };
+    this.#helpers.set(session.id, helper);
+    return helper;
+  }
+
+  #forget(helper: Helper): void {
+    if (this.#helpers.get(helper.session) === helper) this.#helpers.delete(helper.session);
+  }
+
+  async #end(helper: Helper): Promise<void> {
+    this.#forget(helper);
+    await helper.stop?.();
+    this.#started.delete(helper);
+  }
+
+  async #awaitLease(session: TrackedSession): Promise<void> {
+    await session.refresh();
+    for (const deadline = Date.now() + LEASE_MS; !session.live && session.store?.isRunning(session.id); ) {
+      if (Date.now() > deadline) {
+        throw new Error(
+          "a Pi that is not connected to this window has the session open. Do it there, or close that Pi",
+        );
+      }
+      await sleep(100);
+    }
+  }
+
+  async #start({ id, cwd, file, live }: TrackedSession, helper: Helper): Promise<Bridge> {
+    if (live) return live;
+    if (!file) throw new Error("this session was not saved, and its Pi has closed");
+    // Pi would make an empty session in its place.
+    if (!existsSync(file)) throw new Error(`the session file ${file} is gone`);
+    if (!existsSync(cwd)) throw new Error(`the session's folder ${cwd} is gone`);
+    const { program, args, env } = this.#needs.launch([...FLAGS, "--session", file]);
+    const child = spawn(program, [args].flat(), {
+      cwd,
+      env: { ...process.env, ...env, [HEADLESS_VARIABLE]: "1" },
+      stdio: ["pipe", "ignore", "pipe"],
+      windowsHide: true,
+      windowsVerbatimArguments: typeof args === "string",
+    });
+    const exited = new Promise((resolve) => child.on("exit", resolve).on("error", resolve));
+    helper.stop = () => {
+      child.stdin.end();
+      setTimeout(() => child.kill(), EXIT_MS).unref();
+      return exited;
+    };
+    this.#started.add(helper);
+    let complaint = "";
+    child.stdin.on("error", () => {});
+    child.stderr.setEncoding("utf8").on("data", (data: string) => {
+      const text = stripVTControlCharacters(data);
+      complaint ||= firstLine(text);
+      this.#needs.log(`Headless Pi: ${text.trimEnd()}`);
+    });
+    const failed = new AbortController();
+    const fail = (cause: string) => failed.abort(new Error(cause));
+    child.on("error", (error) => fail(`Pi could not be started (${error.message})`));
+    child.on("close", (code) => fail(`Pi ended before it connected (${complaint || `exit code ${code}`})`));
+    const timer = setTimeout(fail, START_MS, "Pi started but did not connect to this window");
+    return this.#needs.link
+      .nextBridge((state) => state.headless && state.session === id, failed.signal)
+      .finally(() => clearTimeout(timer));
+  }
+}

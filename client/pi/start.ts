@@ -1,0 +1,38 @@
+import { type Disposable, ThemeIcon, window, workspace } from "vscode";
+import { Remediable, registerCommand, showFailure } from "../messages.ts";
+import type { WindowModel } from "../model/model.ts";
+import { piWithBridge } from "./launch.ts";
+
+const FAILURE = "Cannot start Pi";
+
+/** Pi is the terminal's own process, so no shell's quoting or PATH comes between. */
+function openPiTerminal(cwd: string, piArgs: string[] = []): void {
+  const { program, args, env } = piWithBridge(piArgs);
+  const iconPath = new ThemeIcon("history");
+  window.createTerminal({ name: "Pi", shellPath: program, shellArgs: args, cwd, env, iconPath }).show();
+}
+
+/** Opens a past session in a terminal, and lets the views follow it. */
+export async function resumeInPi(model: WindowModel, { cwd, file }: { cwd: string; file: string }): Promise<void> {
+  try {
+    await model.headless.endAll();
+    openPiTerminal(cwd, ["--session", file]);
+    await model.sessions.pin(undefined);
+  } catch (error) {
+    void showFailure(FAILURE, error);
+  }
+}
+
+async function startPi(): Promise<void> {
+  const folders = workspace.workspaceFolders ?? [];
+  if (folders.length === 0) {
+    throw new Remediable("no folder is open", "Open Folder", "workbench.action.files.openFolder");
+  }
+  const folder =
+    folders.length === 1 ? folders[0] : await window.showWorkspaceFolderPick({ placeHolder: "Where should Pi start?" });
+  if (folder) openPiTerminal(folder.uri.fsPath);
+}
+
+export function registerStart(): Disposable {
+  return registerCommand("startPi", FAILURE, startPi);
+}

@@ -1,0 +1,68 @@
+import { window } from "vscode";
+import { compose } from "../../bridge/core/changes.ts";
+import type { Prompt } from "../../bridge/core/history.ts";
+import { count } from "../../bridge/core/words.ts";
+import type { WindowModel } from "../model/model.ts";
+import type { TrackedSession } from "../model/session.ts";
+import { resumeInPi } from "../pi/start.ts";
+import { ask, describeOverwritten, describePreview, listFiles, report, withProgress } from "./dialogs.ts";
+import { preview, stopIfBusy, whichSession } from "./flow.ts";
+
+// The two restores that also move the conversation.
+
+const FORK_MS = 30_000;
+
+export async function rewind(model: WindowModel, session: TrackedSession, prompt: Prompt): Promise<void> {
+  const where = whichSession(model, session);
+  if (!(await stopIfBusy(session, "Rewind", where))) return;
+  const plan = await preview(session, { op: "restoreBefore", prompt: prompt.key });
+  if (plan.kind === "refused" || plan.kind === "conflict") return report(plan, where);
+  const dropped = count(session.history.prompts.length - prompt.number + 1, "prompt");
+  const paragraphs = [
+    `${dropped} will leave the conversation. In Pi, /tree leads back.`,
+    ...(plan.kind === "ready" ? describePreview(plan) : []),
+    where,
+  ];
+  if (!(await ask(`Rewind to before ${prompt.title}?`, paragraphs, "Rewind"))) return;
+  report(await withProgress("Rewinding…", session.request("rewind", { prompt: prompt.key })), where);
+}
+
+export async function fork(model: WindowModel, session: TrackedSession, prompt: Prompt): Promise<void> {
+  const where = whichSession(model, session);
+  if (!(await stopIfBusy(session, "Fork", where))) return;
+  const sync = await askToSync(session, prompt, where);
+  if (sync === undefined) return;
+  const known = new Set(model.sessions.running.map(({ id }) => id)).add(session.id);
+  const arrival = model.link.nextBridge((state) => !known.has(state.session), AbortSignal.timeout(FORK_MS));
+  const forked = arrival.catch(() => undefined);
+  const outcome = await withProgress("Forking…", session.request("fork", { prompt: prompt.key, sync }));
+  report(outcome, where);
+  const state = outcome.kind === "done" ? (await forked)?.state : undefined;
+  if (!state) return;
+  const isFollowed = !state.headless || model.sessions.running.length === 0;
+  await model.sessions.pin(isFollowed ? undefined : state.session);
+  if (!state.headless || !state.file) return;
+  if (await window.showInformationMessage("The fork is ready, but Pi is not running.", "Resume in Pi")) {
+    await resumeInPi(model, { cwd: state.cwd, file: state.file });
+  }
+}
+
+/** Whether the fork should also put the files back. Undefined if the user cancels. */
+async function askToSync(session: TrackedSession, prompt: Prompt, where?: string): Promise<boolean | undefined> {
+  const { items, prompts } = session.history;
+  const later = items.slice(items.findIndex(({ key }) => key === prompt.key) + 1);
+  const paths = compose(later.map((item) => item.changes)).map((change) => change.path);
+  const question = `Fork the session after ${prompt.title}?`;
+  const intro = "Pi goes on in a new session that ends with this prompt. This session is kept.";
+  if (paths.length === 0) return (await ask(question, [intro, where], "Fork")) && false;
+  const next = prompts[prompt.number];
+  const plan = next && (await preview(session, { op: "restoreBefore", prompt: next.key }));
+  const paragraphs = [
+    intro,
+    listFiles(`${count(paths.length, "file")} changed since, and can be put back as this prompt left them:`, paths),
+    describeOverwritten(plan?.kind === "ready" ? plan.overwritten : []),
+    where,
+  ];
+  const chosen = await ask(question, paragraphs, "Fork and Restore Files", "Fork Only");
+  return chosen && chosen !== "Fork Only";
+}
