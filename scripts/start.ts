@@ -5,10 +5,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { startCodeServer } from "../test/support/code-server.ts";
+import { withScope } from "../test/support/scope.ts";
 import { ensureProgram, onPath } from "./programs.mjs";
 import { fail, npmRun, succeeds } from "./run.ts";
 import { suggested } from "./sample/prompts.ts";
-import { createSample, withScope } from "./sample/sample.ts";
+import { createSample } from "./sample/sample.ts";
 
 const { values: options } = parseArgs({ options: { "own-model": { type: "boolean" }, browser: { type: "boolean" } } });
 

@@ -9,7 +9,7 @@ import { fail, npmRun, succeeds } from "./run.ts";
 const SUITES = [
   { name: "unit", coresPerFile: 1 },
   { name: "pi", coresPerFile: 1, script: "build", programs: ["tmux"] },
-  { name: "install", coresPerFile: 1, script: "package", programs: ["bun"] },
+  { name: "install", coresPerFile: 1, script: "package", programs: ["bun", "tmux", "code-server"] },
   { name: "editor", coresPerFile: 1, script: "package", programs: ["code-server", "chromium"] },
 ];
 

@@ -7,20 +7,6 @@ import { teach } from "../../test/support/script.ts";
 import { files } from "./files.ts";
 import { played, suggested } from "./prompts.ts";
 
-/** Runs `use` with a scope for `createProject`, and cleans up when it ends or the process is told to stop. */
-export async function withScope(use) {
-  const cleanups = [];
-  const stopped = new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
-  });
-  try {
-    await Promise.race([use({ after: (cleanup) => cleanups.push(cleanup) }), stopped]);
-  } finally {
-    for (const cleanup of cleanups.toReversed()) await cleanup();
-  }
-  process.exit();
-}
-
 /** A project, and an editor profile that starts Pi in it. */
 export function createSample(scope, settings = {}) {
   const project = createProject(scope, files, { name: "coffee-cart" });

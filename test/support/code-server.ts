@@ -43,6 +43,7 @@ export function createProfile(project, userSettings = {}) {
   save("Machine", machineSettings);
   return {
     folder,
+    serverConfig: join(folder, "config.yaml"),
     configure: (more) => save("Machine", Object.assign(machineSettings, more)),
     args: ["--user-data-dir", join(folder, "data"), "--extensions-dir", join(folder, "extensions")],
     installArgs: ["--install-extension", join(repository, "pi-timeline.vsix")],
@@ -56,21 +57,25 @@ function codeServerCommand() {
   return direct.every((path) => existsSync(path)) ? direct : [launcher];
 }
 
+/** The arguments for `spawn` or `execFile`. */
+function invocation(profile, env, ...args) {
+  const [program, ...entry] = codeServerCommand();
+  const own = { ...OVERRIDES_OFF, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: profile.folder };
+  const options = { env: { ...env, ...own }, detached: true };
+  return [program, [...entry, "--config", profile.serverConfig, ...profile.args, ...args], options];
+}
+
+export const installExtension = ({ env }, profile) =>
+  promisify(execFile)(...invocation(profile, env, ...profile.installArgs));
+
 /** Returns the server's `url`, `password` and when it has `exited`. It is stopped with the project. */
 export async function startCodeServer(project, profile, env = project.env) {
-  const [program, ...entry] = codeServerCommand();
   const password = randomBytes(12).toString("hex");
-  const config = join(profile.folder, "config.yaml");
-  project.write({ [config]: `auth: password\npassword: "${password}"\n` });
-  const args = [...entry, "--config", config, ...profile.args];
-  const options = { env: { ...env, ...OVERRIDES_OFF, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: profile.folder } };
-  await promisify(execFile)(program, [...args, ...profile.installArgs], options);
+  project.write({ [profile.serverConfig]: `bind-addr: 127.0.0.1:0\nauth: password\npassword: "${password}"\n` });
+  await installExtension(project, profile);
 
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
-  const server = spawn(program, [...args, "--bind-addr=127.0.0.1:0", ...off.map((name) => `--disable-${name}`)], {
-    ...options,
-    detached: true,
-  });
+  const server = spawn(...invocation(profile, env, ...off.map((name) => `--disable-${name}`)));
   const exited = once(server, "exit");
   project.defer(async () => {
     if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, "SIGKILL");
