@@ -1,0 +1,18 @@
+// A Pi extension whose /probe reports on Pi's process: peak memory, and CPU time and longest stall since the last.
+import { monitorEventLoopDelay } from "node:perf_hooks";
+
+export default function probe(pi) {
+  const delays = monitorEventLoopDelay({ resolution: 5 });
+  let cpu = process.cpuUsage();
+  pi.registerCommand("probe", {
+    /** With "stalls", watches Pi's thread until the next probe. That wakes it, so it is off by default. */
+    handler(args, ctx) {
+      const { user, system } = process.cpuUsage(cpu);
+      const peakMb = process.resourceUsage().maxRSS / 1024;
+      ctx.ui.notify(JSON.stringify({ peakMb, cpuMs: (user + system) / 1000, stallMs: delays.max / 1e6 }));
+      cpu = process.cpuUsage();
+      delays.reset();
+      delays[args === "stalls" ? "enable" : "disable"]();
+    },
+  });
+}
