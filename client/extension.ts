@@ -5,6 +5,8 @@ import { registerInstall } from "./pi/install.ts";
 import { registerStart } from "./pi/start.ts";
 import { registerTerminals } from "./pi/terminals.ts";
 import { registerRestores } from "./restore/commands.ts";
+import { registerDiffHunks } from "./server/diff-hunks.ts";
+import { registerLineAuthors } from "./server/line-authors.ts";
 import { registerSessionPicker } from "./session-picker.ts";
 import { registerStatusBar } from "./status-bar.ts";
 import { registerStorage } from "./storage/show.ts";
@@ -26,5 +28,7 @@ export function activate(context: ExtensionContext): void {
     registerStorage(model),
     commands.registerCommand("piTimeline.showLog", () => log.show()),
     registerViews(model, context.workspaceState),
+    registerLineAuthors(model, context.workspaceState, log),
+    registerDiffHunks(model),
   );
 }

@@ -3,6 +3,7 @@ import type { ContentId } from "../../bridge/core/file-state.ts";
 import type { History, Item } from "../../bridge/core/history.ts";
 import type { SnapshotId } from "../../bridge/core/store/snapshots.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
+import { findHunks } from "../server/hunk-job.ts";
 import { countChanges, inspect, read } from "./contents.ts";
 import { compareToDisk } from "./disk.ts";
 
@@ -18,4 +19,5 @@ export const jobs = {
   compareToSnapshot: (store: Store, items: readonly Item[], from: Moment, to: SnapshotId) =>
     compareToSnapshot(store, { items } as History, from, to),
   compareToDisk,
+  findHunks,
 };

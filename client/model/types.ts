@@ -58,4 +58,6 @@ export interface Target {
   path?: string;
   /** Lines of the file as the prompt left it (from 0, end excluded): where a diff opens, or the hunk to revert. */
   lines?: { start: number; end: number };
+  /** The stored path that the file has now, if it was renamed after the prompt: where a hunk is reverted. */
+  into?: string;
 }

@@ -20,6 +20,10 @@ const MOST_MOVED = 1000;
 
 export const sizeOf = (range: Range) => range.end - range.start;
 export const within = <T>(lines: readonly T[], range: Range) => lines.slice(range.start, range.end);
+export const overlap = (a: Range, b: Range) => a.start < b.end && b.start < a.end;
+export const touch = (a: Range, b: Range) => a.start <= b.end && b.start <= a.end;
+/** Whether two ranges share a line, or one is a gap in or beside the other. */
+export const isAt = (a: Range, b: Range) => (sizeOf(a) > 0 && sizeOf(b) > 0 ? overlap(a, b) : touch(a, b));
 
 const hunkOf = (beforeStart: number, beforeEnd: number, afterStart: number, afterEnd: number): Hunk => ({
   before: { start: beforeStart, end: beforeEnd },

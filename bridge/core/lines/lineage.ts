@@ -21,6 +21,8 @@ export interface Link<W extends Work> {
   work: W;
   /** The file's stored path when the work ended. */
   path: string;
+  /** Whether the work moved it there. */
+  moved: boolean;
   before: ContentId;
   after: ContentId;
 }
@@ -78,9 +80,11 @@ function changesTo(path: string, { byPath, deletions }: Index, resembles: Resemb
   return changes.reverse();
 }
 
+const isUnder = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
+
 /** The name that a file had before a move. */
 export function nameBefore({ from, to }: Move, path: string): string {
-  return path === to || path.startsWith(`${to}/`) ? from + path.slice(to.length) : path;
+  return isUnder(to, path) ? from + path.slice(to.length) : path;
 }
 
 /** The history of the file that is now at `path`, oldest first, as `works` and `moves` are. */
@@ -94,16 +98,22 @@ export function lineageOf<W extends Work>(
   const movesLeft = [...moves];
   let name = path;
   for (const work of works.toReversed()) {
-    while ((movesLeft.at(-1)?.time ?? -Infinity) > work.time) name = nameBefore(movesLeft.pop() as Move, name);
+    while ((movesLeft.at(-1)?.time ?? -Infinity) > work.time) {
+      const move = movesLeft.pop() as Move;
+      // What is now at the name that was left is another file.
+      if (isUnder(move.from, name)) return links.reverse();
+      name = nameBefore(move, name);
+    }
     const index = indexOf(work);
     if (!index.byPath.has(name)) continue;
     const changes = changesTo(name, index, resembles);
+    const moved = changes[0]?.path !== name;
     for (const change of changes.toReversed()) {
       // Nobody knows who wrote the lines of a file that came from out of sight.
       if (change.movedIn || !isObserved(change.before)) return links.reverse();
       const [before, after, later] = [textAt(change.before), textAt(change.after), links.at(-1)];
       if (later?.work === work && later.before === after) later.before = before;
-      else links.push({ work, path: name, before, after });
+      else links.push({ work, path: name, moved, before, after });
     }
     name = changes[0]?.path ?? name;
   }

@@ -1,4 +1,4 @@
-import { diffLines, type Hunk, type Range, sizeOf, slack, within } from "./hunks.ts";
+import { diffLines, type Hunk, isAt, overlap, type Range, sizeOf, slack, touch, within } from "./hunks.ts";
 import { hasWords } from "./text.ts";
 
 /** The lines of three versions of a file. The change to take back led from `before` to `after`. */
@@ -31,8 +31,6 @@ interface Edit extends Hunk {
   side: "before" | "current";
 }
 
-const overlap = (a: Range, b: Range) => a.start < b.end && b.start < a.end;
-const touch = (a: Range, b: Range) => a.start <= b.end && b.start <= a.end;
 const equal = (a: readonly string[], b: readonly string[]) =>
   a.length === b.length && a.every((line, at) => line === b[at]);
 const growth = (edits: readonly Hunk[]) =>
@@ -47,9 +45,8 @@ function editsOf(hunks: readonly Hunk[], texts: Versions<string[]>, side: Edit["
 
 /** The edits at these lines. Another diff program may have drawn one elsewhere within its reach. */
 function select(edits: Edit[], lines: Range): Edit[] {
-  const isAt = (range: Range) => (sizeOf(range) > 0 && sizeOf(lines) > 0 ? overlap : touch)(range, lines);
-  const exact = edits.filter((edit) => isAt(edit.after));
-  return exact.length > 0 ? exact : edits.filter((edit) => isAt(edit.reach));
+  const exact = edits.filter((edit) => isAt(edit.after, lines));
+  return exact.length > 0 ? exact : edits.filter((edit) => isAt(edit.reach, lines));
 }
 
 /** Groups the edits that touch, and so must be judged together. */

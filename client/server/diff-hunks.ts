@@ -1,0 +1,73 @@
+import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
+import type { Range } from "../../bridge/core/lines/hunks.ts";
+import { originOf, SCHEME, sourceOf } from "../diff/uri.ts";
+import { linesWorker } from "../diff/worker-client.ts";
+import { inform, registerCommand } from "../messages.ts";
+import type { Model, Target } from "../model/types.ts";
+import { revertLink } from "./markdown.ts";
+import { COMMANDS } from "./messages.ts";
+
+// The ways to revert one hunk from VS Code's diff editor: its title bar, its menus, the palette and a hover.
+
+/** The prompt whose own change a document is one side of. */
+async function promptOf(model: Model, uri: Uri | undefined) {
+  const origin = uri && originOf(uri);
+  const session = origin && (origin.session === model.current?.id ? model.current : await model.open(origin.session));
+  const prompt = origin && session?.history.find(origin.key);
+  return origin && session?.store && prompt?.kind === "prompt" ? { origin, store: session.store, prompt } : undefined;
+}
+
+async function hunkAt(model: Model, uri: Uri, at: Range): Promise<Target | undefined> {
+  const found = await promptOf(model, uri);
+  if (!found) throw new Error("this is not the diff of a prompt on the session's branch");
+  const { origin, store, prompt } = found;
+  const source = sourceOf(uri);
+  const shown = source && "content" in source ? source.content : undefined;
+  const change = { changes: prompt.changes, sequence: prompt.sequence };
+  const lines = await linesWorker.run(store, "findHunks", change, origin, shown, at);
+  return lines && { session: origin.session, key: origin.key, path: origin.path, lines };
+}
+
+function selectedLines({ selection: { start, end } }: TextEditor): Range {
+  const endsAboveLine = end.character === 0 && end.line > start.line;
+  return { start: start.line, end: endsAboveLine ? end.line : end.line + 1 };
+}
+
+async function revertAt(model: Model, uri: Uri, at: Range): Promise<void> {
+  const target = await hunkAt(model, uri, at);
+  if (target) await commands.executeCommand(COMMANDS.revert, target);
+  else inform("Pi did not change this line in this prompt. Put the cursor on a line that it changed.");
+}
+
+export function registerDiffHunks(model: Model): Disposable {
+  const cannot = "The hunk cannot be reverted";
+  async function markEditor(editor: TextEditor | undefined): Promise<void> {
+    const found = await promptOf(model, editor?.document.uri);
+    if (editor !== window.activeTextEditor) return;
+    await commands.executeCommand("setContext", "piTimeline.inPromptDiff", found !== undefined);
+  }
+
+  void model.ready.then(() => markEditor(window.activeTextEditor));
+  return Disposable.from(
+    window.onDidChangeActiveTextEditor(markEditor),
+    registerCommand("revertHunkAtCursor", cannot, () => {
+      const editor = window.activeTextEditor;
+      return editor && revertAt(model, editor.document.uri, selectedLines(editor));
+    }),
+    registerCommand("revertHunkAtLine", cannot, ({ uri, lineNumber }: { uri: Uri; lineNumber: number }) =>
+      revertAt(model, uri, { start: lineNumber - 1, end: lineNumber }),
+    ),
+    languages.registerHoverProvider(
+      { scheme: SCHEME },
+      {
+        async provideHover(document, { line }) {
+          const target = await hunkAt(model, document.uri, { start: line, end: line + 1 }).catch(() => undefined);
+          if (!target) return undefined;
+          const link = new MarkdownString(revertLink(target));
+          link.isTrusted = { enabledCommands: [COMMANDS.revert] };
+          return new Hover(link, document.lineAt(line).range);
+        },
+      },
+    ),
+  );
+}

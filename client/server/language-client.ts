@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import type { LogOutputChannel } from "vscode";
+import { LanguageClient, RevealOutputChannelOn, State, TransportKind } from "vscode-languageclient/node";
+import type { Item } from "../../bridge/core/history.ts";
+import type { Move } from "../../bridge/core/lines/lineage.ts";
+import { clip, messageOf } from "../../bridge/core/words.ts";
+import type { Session } from "../model/types.ts";
+import { PROMPT_LENGTH } from "./markdown.ts";
+import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
+
+// A bundle of its own, since the library is slow to load.
+
+/** Roughly how many changes go in one message, so that none holds up the extension host. */
+const BATCH = 5000;
+
+function workOf(item: Item): WorkMessage {
+  const { kind, key, time, sequence } = item;
+  const [number, text] = item.kind === "prompt" ? [item.number, clip(item.text.trim(), PROMPT_LENGTH)] : [0, ""];
+  return { kind, key, time, sequence, number, text };
+}
+
+/** Runs the language server, and keeps it up with one session. */
+export class Server {
+  readonly #client: LanguageClient;
+  readonly #log: LogOutputChannel;
+  #wanted: { session: Session | undefined; moves: readonly Move[] } = { session: undefined, moves: [] };
+  #told: { store: Session["store"]; id: string; items: Item[]; moves: readonly Move[] } | undefined;
+  #telling = Promise.resolve();
+
+  constructor(log: LogOutputChannel) {
+    this.#log = log;
+    this.#client = new LanguageClient(
+      "piTimeline.server",
+      "Pi Timeline's language server",
+      { module: join(import.meta.dirname, "server.cjs"), transport: TransportKind.ipc },
+      {
+        documentSelector: [{ scheme: "file" }],
+        markdown: { isTrusted: { enabledCommands: Object.values(COMMANDS) } },
+        outputChannel: log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+      },
+    );
+    // A server that was restarted knows nothing.
+    this.#client.onDidChangeState(({ newState }) => {
+      if (newState !== State.Running) this.#told = undefined;
+      else this.#enqueue(() => this.#tell());
+    });
+    this.#enqueue(() => this.#client.start());
+  }
+
+  follow(session: Session | undefined, moves: readonly Move[]): void {
+    this.#wanted = { session, moves };
+    this.#enqueue(() => this.#tell());
+  }
+
+  dispose(): void {
+    this.#enqueue(() => this.#client.dispose());
+  }
+
+  #enqueue(work: () => Promise<void>): void {
+    this.#telling = this.#telling.then(work).catch((error) => this.#log.warn(`Line hovers: ${messageOf(error)}`));
+  }
+
+  async #tell(): Promise<void> {
+    if (!this.#client.isRunning()) return;
+    const { session, moves } = this.#wanted;
+    const send = (branch: BranchMessage | null) => this.#client.sendNotification(BRANCH, { branch });
+    const store = session?.store;
+    if (this.#told && (this.#told.store !== store || this.#told.id !== session?.id)) {
+      this.#told = undefined;
+      await send(null);
+    }
+    if (!session || !store) return;
+    const items = session.history.items.filter((item) => item.sequence.length > 0);
+    const known = new Set(this.#told?.items);
+    const fresh = items.filter((item) => !known.has(item));
+    if (fresh.length === 0 && items.length === known.size && moves === this.#told?.moves) return;
+    this.#told = { store, id: session.id, items, moves };
+    while (fresh.length > 0) {
+      let size = 0;
+      const last = fresh.findIndex((item) => {
+        size += item.changes.length + 1;
+        return size >= BATCH;
+      });
+      const works = fresh.splice(0, last + 1 || fresh.length).map(workOf);
+      await this.#client.sendNotification(WORKS, { works });
+    }
+    const keys = items.map((item) => item.key);
+    await send({ session: session.id, workspace: session.workspace, storeFolder: store.folder, keys, moves });
+  }
+}
