@@ -1,7 +1,7 @@
 import { Disposable, EventEmitter, type LogOutputChannel, type Memento, window, workspace } from "vscode";
-import { messageOf } from "../../bridge/core/words.ts";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
 import { LinkServer } from "../link/server.ts";
+import { showFailure } from "../messages.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { HeadlessPis } from "../pi/headless.ts";
 import { piWithBridge } from "../pi/launch.ts";
@@ -51,6 +51,8 @@ export class WindowModel implements Model {
       this.sessions,
       this.#changed,
       reportSaves(this.link.bridges),
+      // A Pi without the bridge may have begun a session meanwhile.
+      window.onDidChangeWindowState(({ focused }) => focused && !this.current?.bridge && this.sessions.choose()),
       workspace.onDidChangeWorkspaceFolders(() => this.#takeFolders()),
     );
     this.ready = new Promise(setImmediate).then(() => this.#takeFolders());
@@ -77,7 +79,7 @@ export class WindowModel implements Model {
   async #takeFolders(): Promise<void> {
     await this.link.publish(folders()).catch((error) => {
       this.#log.error(error);
-      void window.showErrorMessage(`Pi cannot connect to this window: ${messageOf(error)}`);
+      void showFailure("Pi cannot connect to this window", error);
     });
     await this.sessions.choose();
   }

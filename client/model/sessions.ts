@@ -36,7 +36,7 @@ export class Sessions implements BridgeListener {
   readonly #loaded = new Map<string, TrackedSession>();
   #choice: Choice;
   #watchers: FSWatcher[] = [];
-  #watched: string | undefined;
+  #choosing = Promise.resolve();
   #turn = 0;
   #isDisposed = false;
 
@@ -84,12 +84,17 @@ export class Sessions implements BridgeListener {
   }
 
   /** Shows the pinned session, else that of the active Pi, else the latest on disk. */
-  async choose(): Promise<void> {
-    const turn = ++this.#turn;
+  choose(): Promise<void> {
+    this.#choosing = this.#choose(++this.#turn);
+    return this.#choosing;
+  }
+
+  async #choose(turn: number): Promise<void> {
     const pinned = this.pinned === undefined ? undefined : await this.open(this.pinned);
     const session = pinned ?? this.running[0] ?? (await this.#latest());
     await session?.refresh();
-    if (turn !== this.#turn || this.#isDisposed) return;
+    if (turn !== this.#turn) return this.#choosing;
+    if (this.#isDisposed) return;
     if (this.pinned !== undefined && !pinned) this.#remember({ pinned: undefined });
     this.current = session;
     const idle = [...this.#loaded.values()].filter((other) => other !== session && other.bridges.size === 0);
@@ -178,9 +183,7 @@ export class Sessions implements BridgeListener {
   /** No bridge tells of a store that is deleted, or of a session that runs without one. */
   #watch(): void {
     const file = this.current?.live ? undefined : this.current?.file;
-    if (this.#watchers.length > 0 && file === this.#watched) return;
     for (const watcher of this.#watchers) watcher.close();
-    this.#watched = file;
     this.#watchers = [storesFolder(this.#needs.agentDir), ...(file ? [file] : [])].flatMap((path) => {
       try {
         return watch(path, () => void this.current?.refresh()).on("error", () => {});
