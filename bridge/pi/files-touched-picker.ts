@@ -8,6 +8,7 @@ import {
   truncateToWidth,
   visibleWidth,
 } from "@earendil-works/pi-tui";
+import { printable } from "../core/words.ts";
 import { letterOf, OPERATIONS } from "../touched/operations.ts";
 import type { FilesTouchedEntry, FileTouchOperation } from "../touched/types.ts";
 
@@ -19,9 +20,6 @@ const COLORS: Record<FileTouchOperation, ThemeColor> = {
   move: "accent",
   delete: "error",
 };
-
-/** A file's name may hold control characters, which a terminal would obey. */
-export const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\uFFFD");
 
 /** Shortens from the left, because the end of a path says the most. */
 function fitPath(path: string, width: number): string {

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { count, messageOf, printable } from "../core/words.ts";
 import { createCollector } from "../touched/collector.ts";
 import { letterOf } from "../touched/operations.ts";
 import type { Diagnostic, FilesTouchedEntry, SeenChange } from "../touched/types.ts";
 import { openWithCode } from "./files-touched-open.ts";
-import { createPicker, printable } from "./files-touched-picker.ts";
+import { createPicker } from "./files-touched-picker.ts";
 
 export interface FilesTouchedSources {
   /** What the snapshots saw each outermost tool call of the branch do. `turn` is the assistant entry's id. */
@@ -17,13 +18,10 @@ export interface FilesTouchedSources {
 /** The loaded sessions that have had their one warning. */
 const warned = new WeakSet<object>();
 
-const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
-
 function describeGaps(diagnostics: Diagnostic[]): string[] {
   const latest = diagnostics.at(-1);
   if (!latest) return [];
-  const calls = diagnostics.length === 1 ? "1 tool call" : `${diagnostics.length} tool calls`;
-  return [`${calls} could not be read in full (latest: ${latest.reasons[0]})`];
+  return [`${count(diagnostics.length, "tool call")} could not be read in full (latest: ${latest.reasons[0]})`];
 }
 
 async function collect(ctx: ExtensionContext, { seen }: FilesTouchedSources): Promise<FilesTouchedEntry[]> {

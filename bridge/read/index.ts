@@ -1,12 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { timelineRoot } from "../core/locations.ts";
 import { limitsFrom } from "./limits.ts";
 import { createPagedReadTool } from "./tool.ts";
 
 /** True once for each agent folder. */
 function claimFirstStart(): boolean {
-  const folder = join(getAgentDir(), "timeline");
+  const folder = timelineRoot(getAgentDir());
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(join(folder, "read-notice-shown"), "", { flag: "wx", mode: 0o600 });

@@ -76,7 +76,7 @@ export function createCollector(sessionCwd?: string | null): Collector {
       if (call.position !== position) continue;
       const changes = (seen.size > 0 && seen.get(seenKey(call.turn, call.id))) || [];
       const actions = call.actions.map((action) => mapPaths(action, roots.resolve));
-      replay(table, actions, changes, call);
+      if (actions.length > 0 || changes.length > 0) replay(table, actions, changes, call);
     }
   }
 
@@ -108,7 +108,9 @@ export function createCollector(sessionCwd?: string | null): Collector {
 
   function addResult(message: Fields, timestamp: number): void {
     const id = idOf(message.toolCallId) ?? "";
-    const asked = unanswered.get(id)?.shift();
+    const waiting = unanswered.get(id);
+    const asked = waiting?.shift();
+    if (waiting?.length === 0) unanswered.delete(id);
     // A slice of entries may start after the call. The result's nested calls still count.
     const call = asked ?? newCall("", id, message.toolName, undefined, timestamp);
     const own = asked ? readCall({ name: call.name, input: call.input, cwd, result: message }) : noEvidence();

@@ -49,7 +49,7 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
   const { timestamp, prompt } = moment;
   /** The paths that the text changed. */
   const explained = seen.length > 0 ? new Set<string>() : undefined;
-  const arrived = new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
+  let arrived: Set<string> | undefined;
   const exists = (path: string) => values.get(path)?.deleted === false;
 
   function mark(path: string, operation: FileTouchOperation, carried = UNTOUCHED): void {
@@ -90,7 +90,8 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
     const files = filesIn(from);
     const moved = files.length === 0 || exists(from) ? [...files, from] : files;
     const under = (to: string, file: string) => to + file.slice(from.length);
-    const arrivals = (to: string) => moved.filter((file) => arrived.has(under(to, file))).length;
+    arrived ??= new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
+    const arrivals = (to: string) => moved.filter((file) => arrived?.has(under(to, file))).length;
     // In `mv a b`, text alone does not show whether `b` is a folder.
     const inFolder = resolvePath(nameOf(from), destination);
     const [inside, atDestination] = [arrivals(inFolder), arrivals(destination)];

@@ -34,7 +34,7 @@ export function createTable<Value>() {
     inside(folder: string): string[] {
       const found = [...(children.get(folder) ?? [])];
       for (const path of found) for (const child of children.get(path) ?? []) found.push(child);
-      return found.filter((path) => values.has(path));
+      return found.filter((path) => values.has(path)).sort();
     },
 
     version: (): number => journal.length,

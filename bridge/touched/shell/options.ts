@@ -17,7 +17,13 @@ export interface Options {
   values(names: string): Arg[];
 }
 
-const among = (names: string | undefined, name: string) => names !== undefined && ` ${names} `.includes(` ${name} `);
+const nameSets = new Map<string, Set<string>>();
+
+function among(names: string | undefined, name: string): boolean {
+  if (names === undefined) return false;
+  if (!nameSets.has(names)) nameSets.set(names, new Set(names.split(" ")));
+  return nameSets.get(names)?.has(name) === true;
+}
 
 /** Splits arguments as getopt does. An option's value is computed if the word that holds it is. */
 export function parseOptions(args: Arg[], { valued, attached, ordered }: Syntax = {}): Options {

@@ -8,6 +8,9 @@ export interface Files {
   move(from: Arg, to: Arg): void;
   /** Paths that may change, but get no mark. `deep`: so may what is inside them. */
   name(paths: Arg[], deep?: boolean): void;
+  /** Notes folders that the script makes, so that a later destination is known to be one. */
+  makeFolders?(paths: Arg[]): void;
+  isFolder?(path: Arg): boolean;
   /** The file given by `<`. */
   stdin?: Arg;
 }

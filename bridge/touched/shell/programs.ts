@@ -106,6 +106,11 @@ const chmod = program({}, (options, files) => {
   files.name(options.operands.slice(options.has("r w x X s t reference") ? 0 : 1), options.has("R recursive"));
 });
 
+const mkdir = program({ valued: "m mode" }, ({ operands }, files) => {
+  files.name(operands);
+  files.makeFolders?.(operands);
+});
+
 const sort = program({ valued: "o k t S T output" }, (options, files) => files.name(options.values("o output")));
 
 const gitRm = program({ valued: "pathspec-from-file" }, (options, files) => {
@@ -148,7 +153,7 @@ export const programs = new Map<string, Program>(
     "git rm": gitRm,
     "git checkout": gitCheckout,
     "git restore": names("s source"),
-    mkdir: names("m mode"),
+    mkdir,
     rmdir: names(),
     truncate: names("s r size reference"),
     shred: names("n s iterations size"),

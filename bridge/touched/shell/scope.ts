@@ -16,6 +16,7 @@ export interface Scope {
   alternatives: readonly string[];
   previous?: string;
   stack: readonly (string | undefined)[];
+  madeFolders: Set<string | undefined>;
   /** Inside a substitution or a function, paths are named but get no marks. */
   unmarked?: boolean;
 }
@@ -24,6 +25,8 @@ export const possibleFolders = ({ folder, alternatives }: Scope): readonly strin
   folder === undefined ? alternatives : [folder, ...alternatives];
 
 export function addAlternatives(scope: Scope, folders: readonly string[]): void {
+  // They only matter for naming.
+  if (!scope.evidence.alsoNamed) return;
   const all = new Set([...scope.alternatives, ...folders]);
   scope.alternatives = [...all].filter((folder) => folder !== scope.folder).slice(0, MAX_ALTERNATIVES);
 }
@@ -86,14 +89,21 @@ export function filesIn(scope: Scope, stdin?: Arg): Files {
   return {
     stdin,
     name,
+    makeFolders(args) {
+      for (const arg of args) scope.madeFolders.add(fileAt(arg, scope.folder));
+      scope.madeFolders.delete(undefined);
+    },
+    isFolder: (arg) => scope.madeFolders.has(fileAt(arg, scope.folder)),
     touch(operation, args) {
       if (operation !== "read") name(args, operation === "delete");
+      if (operation === "delete") scope.madeFolders.clear();
       for (const arg of scope.unmarked ? [] : args) {
         const path = fileAt(arg, scope.folder);
         if (path) actions.push({ kind: "touch", path, operation });
       }
     },
     move(source, target) {
+      scope.madeFolders.delete(fileAt(source, scope.folder));
       name([source], true);
       name([target]);
       const to = fileAt(target, scope.folder);

@@ -23,7 +23,16 @@ interface Walk extends Scope {
 /** Adds what `text` does to the evidence, starting in `folder` if that is known. Throws past the command limit. */
 export function readScript(text: string, folder: string | undefined, evidence: Evidence, output: () => string): void {
   const budget = { commands: MAX_COMMANDS };
-  run(text, { evidence, folder, alternatives: [], stack: [], functions: new Map(), budget, output });
+  run(text, {
+    evidence,
+    folder,
+    alternatives: [],
+    stack: [],
+    madeFolders: new Set(),
+    functions: new Map(),
+    budget,
+    output,
+  });
 }
 
 function run(text: string, walk: Walk): void {
@@ -103,7 +112,10 @@ function runCommand(command: Command, walk: Walk): void {
   // Only substitutions are found down there, and they earn no marks.
   if (walk.evidence.alsoNamed) visitChildren(command, walk);
   const stdin = redirect(command.redirects, walk);
-  const invocation = command.name && unwrap([command.name, ...command.args].flatMap(expandWord));
+  if (!command.name) return;
+  const words = expandWord(command.name);
+  for (const word of command.args) words.push(...expandWord(word));
+  const invocation = unwrap(words);
   if (!invocation) return;
   const body = walk.functions.get(command.name.value);
   if (body) callFunction(command.name.value, body, walk);

@@ -23,11 +23,12 @@ function transfers(options: Options, files: Files, nameInFolder = baseName, fold
   const suffix = options.values("S suffix").at(-1)?.text ?? "~";
   return sources.map((source) => {
     const inside = within(destination, nameInFolder(source));
+    // An earlier `mkdir` may not have run, so it does not rule the destination out.
     const landings = isFolder && source.kind === "literal" ? [inside] : [destination, inside];
     files.name(landings);
     files.name([inside], true);
     if (options.has("b backup suffix")) files.name(landings.map((path) => ({ ...path, text: path.text + suffix })));
-    return [source, isFolder || source.kind === "glob" ? inside : destination];
+    return [source, isFolder || source.kind === "glob" || files.isFolder?.(destination) ? inside : destination];
   });
 }
 

@@ -14,13 +14,16 @@ export const literal = (text: string): Arg => ({ text, kind: "literal" });
 /** The arguments that a word becomes, after quote removal and the expansion of `~` and simple braces. */
 export function expandWord(word: CommandArgument): Arg[] {
   if (word.type === "Assignment") return [{ text: word.text, kind: "computed" }];
+  if (!word.parts && !word.text.startsWith("~")) return [literal(word.value)];
   let texts = word.parts ? [""] : [word.value];
   for (const part of word.parts ?? []) {
     const choices = choicesOf(part);
     if (!choices || texts.length * choices.length > MAX_EXPANSIONS) {
       return [{ text: word.value, kind: word.parts?.some(matchesSeveral) ? "glob" : "computed" }];
     }
-    texts = texts.flatMap((text) => choices.map((choice) => text + choice));
+    const joined: string[] = [];
+    for (const text of texts) for (const choice of choices) joined.push(text + choice);
+    texts = joined;
   }
   if (!word.text.startsWith("~")) return texts.map(literal);
   // `~user` and `~+` depend on the machine and the shell's state.

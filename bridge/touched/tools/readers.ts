@@ -1,3 +1,4 @@
+import { messageOf } from "../../core/words.ts";
 import { type Evidence, noEvidence, type Touch } from "../evidence.ts";
 import { fieldsOf, firstText } from "../loose.ts";
 import { resolveToolPath } from "../paths.ts";
@@ -54,7 +55,7 @@ export function readCall(call: ToolCall, evidence: Evidence = noEvidence()): Evi
   try {
     if (reader === readPatch || !hasFailed(call)) reader?.(call, evidence);
   } catch (error) {
-    evidence.gaps.push(`${call.name} cannot be read: ${error instanceof Error ? error.message : error}`);
+    evidence.gaps.push(`${call.name} cannot be read: ${messageOf(error)}`);
   }
   return evidence;
 }

@@ -33,10 +33,13 @@ export function readTool(tool: string, args: Fields | undefined, { actions, gaps
 
 /** Reads `key=value`, `--key=value` and `--key value`. */
 function namedArguments(words: string[]): Fields {
-  const pairs = words.flatMap((word, index) => {
+  const pairs: [string, string | undefined][] = [];
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index] as string;
     const [, key, value] = /^(?:--)?([\w-]+)=(.*)$/s.exec(word) ?? /^--([\w-]+)$/.exec(word) ?? [];
-    return key ? [[key.replaceAll("-", "_"), value ?? words[index + 1]]] : [];
-  });
+    const isFlag = value === undefined && words[index + 1]?.startsWith("--");
+    if (key && !isFlag) pairs.push([key.replaceAll("-", "_"), value ?? words[++index]]);
+  }
   return Object.fromEntries(pairs);
 }
 

@@ -1,6 +1,6 @@
 // The Pi tools that reach RepoPrompt: `rp`, `rp_exec` and its MCP server.
 import { type Evidence, isTouch, mapPaths, noEvidence, pathsOf } from "../evidence.ts";
-import { fieldsOf } from "../loose.ts";
+import { fieldsOf, parseFields } from "../loose.ts";
 import { expandHome, isAbsolute, resolvePath } from "../paths.ts";
 import { isClipped, outputOf, type Reader, requiredText, type ToolCall } from "./call.ts";
 import { NO_OP_EDIT, REPOPROMPT_TOOLS, readCommands, readTool } from "./repoprompt-commands.ts";
@@ -36,7 +36,7 @@ export const readRp = repoPromptReader((call, evidence) => {
     evidence.gaps.push("the arguments of rp are clipped");
   } else if (typeof tool === "string" && REPOPROMPT_TOOLS.has(tool)) {
     if (call.traced && !provesSuccess(call)) evidence.gaps.push("the outcome of rp is not known");
-    else readTool(tool, fieldsOf(args), evidence);
+    else readTool(tool, typeof args === "string" ? parseFields(args) : fieldsOf(args), evidence);
   }
 });
 

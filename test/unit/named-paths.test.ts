@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { relative } from "node:path";
+import { test } from "node:test";
+import { namedPaths } from "../../bridge/touched/named-paths.ts";
+import { createProject } from "../support/project.ts";
+
+/** Sorted and relative. A path whose contents may change ends in "/**". */
+const named = (tool, input) =>
+  namedPaths(tool, input, "/p")
+    .map(({ path, deep }) => path.replace("/p/", "") + (deep ? "/**" : ""))
+    .sort()
+    .join(" ");
+
+test("each writing tool names its targets", () => {
+  assert.equal(named("write", { path: "../up" }), "/up");
+  assert.equal(named("edit", { path: "file:///p/a%20b" }), "a b");
+  assert.equal(named("exec_command", { cmd: "rm a", workdir: "sub" }), "sub/a/**");
+  assert.equal(named("apply_patch", "*** Update File: a\n*** Move to: b\n*** Delete File: c\n"), "a b c");
+  assert.equal(named("rp_exec", { cmd: "file move p:a b && file create elsewhere:c" }), "a/** b");
+});
+
+test("what is only read, a device and a malformed call name nothing", () => {
+  assert.equal(named("read", { path: "a" }), "");
+  assert.equal(named("bash", { command: "cat a < b > /dev/null; sed -n p c; perl d; dd if=e of=/dev/sda" }), "");
+  assert.equal(named("write", { path: "/dev/stdout" }), "");
+  assert.equal(named("powershell", { command: "rm a" }), "");
+  for (const input of [null, 1, { path: {} }, { path: "file://host/%" }, { path: "a\0" }]) {
+    assert.equal(named("write", input), "");
+  }
+});
+
+test("only a folder whose contents may change is deep", () => {
+  assert.equal(named("bash", { command: "cp a /tmp" }), "/tmp /tmp/a/**");
+  assert.equal(named("bash", { command: "rsync -a a/ b" }), "b/**");
+  assert.equal(named("bash", { command: "mkdir -m 700 a; chmod 600 b; chmod -R u+w c" }), "a b c/**");
+  assert.equal(named("bash", { command: "cd sub && mv a b/" }), "sub/a/** sub/b/a/**");
+});
+
+const COMMANDS = [
+  "false && rm a || rm b",
+  "if false; then rm a; elif true; then echo 1 > b; fi",
+  "cd missing; rm a",
+  "cd missing || rm a",
+  "if false; then cd dir; fi; rm a",
+  "cp a dir; mv b dir",
+  "cp -r dir other; cp -r dir other",
+  "cp -b a b; mv --suffix=.old b a",
+  "cp --parents dir/c empty",
+  "sed -i.bak s/a/b/ a; sed -i'old-*' s/b/c/ b",
+  "perl -pi.orig -e s/a/b/ a",
+  "mkdir new; rmdir empty; ln -s a link; ln -s ../a dir; ln -s dir/c",
+  "chmod -R 700 dir; chmod -w a; chmod u+x b",
+  "truncate -s 0 a; dd if=b of=copy; install -m 755 b dir; sort -o sorted b",
+  "x=$(rm a); cat <(touch new); eval 'rm b'",
+  "tidy() { rm c; }; cd dir && tidy",
+  "cat > new <<END\n$(rm a)\nEND",
+];
+
+test("every path that real bash changes was named", (t) => {
+  for (const command of COMMANDS) {
+    const project = createProject(t, { a: "a\n", b: "b\n", "dir/c": "c\n", "empty/": "" });
+    const before = project.state();
+    project.run("bash", "-c", command);
+    const after = project.state();
+    const changed = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
+    // All that is in a folder is new if the folder is.
+    const isNew = (path) => !(relative(project.cwd, path) in before);
+    const names = namedPaths("bash", { command }, project.cwd);
+    const covers = (file) =>
+      names.some(({ path, deep }) => file === path || ((deep || isNew(path)) && file.startsWith(`${path}/`)));
+    const missed = changed.map(project.path).filter((file) => !covers(file));
+    // A folder made on the way to a named path needs no name of its own.
+    const unexplained = missed.filter((file) => !names.some(({ path }) => path.startsWith(`${file}/`)));
+    assert.notDeepEqual(changed, [], command);
+    assert.deepEqual(unexplained, [], command);
+  }
+});
