@@ -10,12 +10,13 @@ const programs = {
   "code-server": { setting: "CODE_SERVER", conda: "code-server=4.114.0" },
   chromium: {
     setting: "CHROMIUM",
-    aliases: ["chromium-browser", "google-chrome"],
+    names: ["chromium", "chromium-browser", "google-chrome"],
     paths: ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"],
     apt: "chromium",
   },
   tmux: { setting: "TMUX_PATH", apt: "tmux", conda: "tmux" },
-  bun: { setting: "BUN", conda: "bun" },
+  // Pi does not start under older versions, so one on the PATH is not taken.
+  bun: { setting: "BUN", names: [], npm: "bun@1.4.4" },
 };
 
 export const onPath = (name) =>
@@ -24,10 +25,10 @@ export const onPath = (name) =>
     .find((path) => existsSync(path));
 
 function lookUp(name) {
-  const { setting, aliases = [], paths = [] } = programs[name];
+  const { setting, names = [name], paths = [] } = programs[name];
   const chosen = process.env[setting];
   if (chosen && !existsSync(chosen)) throw new Error(`$${setting} is ${chosen}, which does not exist.`);
-  const candidates = [chosen, ...[name, ...aliases].map(onPath), ...paths, join(cache, name, "bin", name)];
+  const candidates = [chosen, ...names.map(onPath), ...paths, join(cache, name, "bin", name)];
   return candidates.find((path) => path && existsSync(path));
 }
 
@@ -38,6 +39,13 @@ function installWithMicromamba(name) {
   if (!conda || !onPath("micromamba")) return false;
   console.log(`Installing ${name} in ${join(cache, name)}`);
   return run("micromamba", "create", "-q", "-y", "-p", join(cache, name), "-c", "conda-forge", conda);
+}
+
+function installWithNpm(name) {
+  const { npm } = programs[name];
+  if (!npm) return false;
+  console.log(`Installing ${name} in ${join(cache, name)}`);
+  return run("npm", "install", "--global", "--prefix", join(cache, name), `--allow-scripts=${name}`, npm);
 }
 
 function installWithApt(name) {
@@ -59,6 +67,6 @@ export function findProgram(name) {
 
 /** Like `findProgram`, but first tries to install a missing program. */
 export function ensureProgram(name) {
-  if (!lookUp(name) && !installWithMicromamba(name)) installWithApt(name);
+  if (!lookUp(name)) [installWithMicromamba, installWithNpm, installWithApt].some((install) => install(name));
   return findProgram(name);
 }

@@ -8,6 +8,8 @@ export function fail(message) {
   process.exit(1);
 }
 
+/** Runs an npm script. Only its errors are shown. */
 export function npmRun(script) {
-  if (!succeeds("npm", "run", "--silent", script)) fail(`npm run ${script} failed.`);
+  const { status } = spawnSync("npm", ["run", "--silent", script], { stdio: ["ignore", "ignore", "inherit"] });
+  if (status !== 0) fail(`npm run ${script} failed.`);
 }

@@ -4,6 +4,7 @@ import { join, relative } from "node:path";
 import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
 import { withScope } from "../support/scope.ts";
+import { createFigures } from "./figures.ts";
 
 export const BARE = { name: "bare Pi", bridge: false };
 export const BASELINE = { name: "private index", bridge: join(import.meta.dirname, "private-index.ts") };
@@ -67,3 +68,10 @@ export const withContender = (contender, cwd, figures, use) =>
     };
     await use(run);
   });
+
+/** Fills Pi's cache of transpiled extensions, which the first contender would otherwise pay for. */
+export async function warmUp() {
+  for (const contender of [BASELINE, OURS]) {
+    await withContender(contender, undefined, createFigures(), (run) => run.start());
+  }
+}

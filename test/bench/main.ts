@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { fail, npmRun } from "../../scripts/run.ts";
 import { withScope } from "../support/scope.ts";
 import { collector } from "./collector.ts";
+import { warmUp } from "./contenders.ts";
 import { createFigures } from "./figures.ts";
 import { longSession } from "./long-session.ts";
 import { createTree, prompts, unwatched } from "./prompts.ts";
@@ -39,6 +40,7 @@ const [scale, rounds] = [Number(values.scale), Number(values.rounds)];
 if (!(scale > 0 && rounds >= 1) || positionals.some((name) => !Object.hasOwn(SECTIONS, name))) fail(USAGE);
 
 npmRun("build");
+await warmUp();
 await withScope(async (scope) => {
   let tree: unknown;
   const options = {

@@ -69,7 +69,7 @@ export async function prompts(figures, options) {
       );
     }
     run.add("longest stall of Pi's thread in those, ms", (await run.probe()).stallMs);
-    await sleep(3000);
+    await sleep(12_000); // V8 tidies its heap some seconds after work ends.
     await run.probe();
     await sleep(3000);
     run.add("CPU in 3 idle seconds, ms", (await run.probe()).cpuMs);

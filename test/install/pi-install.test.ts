@@ -23,7 +23,7 @@ async function serveWithGit(source) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   source.defer(() => server.close());
-  return `git://127.0.0.1:${server.address().port}/owner/pi-timeline`;
+  return `git:git://127.0.0.1:${server.address().port}/owner/pi-timeline`;
 }
 
 const piInstall = ({ cwd, env }, source) => promisify(execFile)("pi", ["install", source], { cwd, env });
