@@ -11,6 +11,8 @@ export interface Change {
   named?: "ignored" | "outside" | "unscanned";
   /** The file came from somewhere not observed, so this may be its only copy. */
   movedIn?: true;
+  /** A version that the user saved while a call that named the path was running. */
+  usersVersion?: FileState;
 }
 
 /** A path that a call changed, or may have, and that no restore can put back. */

@@ -31,7 +31,12 @@ export function compareItem(store: Store | undefined, item: Item): Comparison {
 }
 
 /** All that changed between two moments of the branch, `from` being the earlier. */
-export function compareMoments(store: Store | undefined, history: History, from: Moment, to: Moment): Comparison {
+export function compareMoments(
+  store: Store | undefined,
+  history: Pick<History, "items">,
+  from: Moment,
+  to: Moment,
+): Comparison {
   const missing = from.prompt.missing ?? to.prompt.missing;
   if (missing) return { kind: "missing", ...missing };
   const items = history.items.slice(position(history, from), position(history, to));
@@ -39,12 +44,17 @@ export function compareMoments(store: Store | undefined, history: History, from:
 }
 
 /** All that changed from a moment to a later snapshot, such as one of the files as they are now. */
-export function compareToSnapshot(store: Store, history: History, from: Moment, to: SnapshotId): Comparison {
+export function compareToSnapshot(
+  store: Store,
+  history: Pick<History, "items">,
+  from: Moment,
+  to: SnapshotId,
+): Comparison {
   if (from.prompt.missing) return { kind: "missing", ...from.prompt.missing };
   return compareSnapshots(store, from.prompt[from.side], to, history.items.slice(position(history, from)));
 }
 
-function position(history: History, { prompt, side }: Moment): number {
+function position(history: Pick<History, "items">, { prompt, side }: Moment): number {
   return history.items.findLastIndex((item) => item.key === prompt.key) + (side === "after" ? 1 : 0);
 }
 
@@ -90,7 +100,7 @@ function interruptedPaths(sequence: readonly Change[][]): Set<string> {
   const paths = new Set<string>();
   for (const change of sequence.flat()) {
     const earlier = latest.get(change.path);
-    if (earlier && earlier.after !== change.before) paths.add(change.path);
+    if (change.usersVersion || (earlier && earlier.after !== change.before)) paths.add(change.path);
     latest.set(change.path, change);
   }
   return paths;

@@ -14,6 +14,11 @@ export function parentOf(path: string): string {
 export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export const childPath = (parent: string, name: string) => (parent ? `${parent}/${name}` : name);
 
+/** The folders above a stored path, nearest first, without the workspace or a disk's root. */
+export function* ancestorsOf(path: string): Generator<string> {
+  for (let above = parentOf(path); above !== parentOf(above); above = parentOf(above)) yield above;
+}
+
 /** Whether `path` is `folder` or below it. Both are absolute. */
 export function contains(folder: string, path: string, platform: PlatformPath = nodePath): boolean {
   const relative = platform.relative(folder, path);

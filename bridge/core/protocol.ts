@@ -60,6 +60,8 @@ export const Action = Type.Union([
   tagged("revert", {
     prompt: Type.String(),
     paths: Type.Optional(Strings),
+    /** With `lines`: the file's path now, if it has been renamed since. */
+    into: Type.Optional(Type.String()),
     lines: Type.Optional(Type.Object({ start: Type.Integer({ minimum: 0 }), end: Type.Integer({ minimum: 0 }) })),
   }),
 ]);

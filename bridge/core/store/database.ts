@@ -4,6 +4,8 @@ import { DatabaseSync, type StatementSync } from "node:sqlite";
 
 export const FORMAT_VERSION = 1;
 
+const WRITER_PATIENCE_MS = 20_000;
+
 export const RECORD_TABLES = ["sessions", "prompts", "calls", "restores", "recovered", "claims", "processes"] as const;
 
 const SCHEMA = `
@@ -14,7 +16,10 @@ const SCHEMA = `
   CREATE TABLE uses (session TEXT, record TEXT, PRIMARY KEY (session, record)) WITHOUT ROWID;
   ${RECORD_TABLES.map(
     (table) => `
-      CREATE TABLE ${table} (key TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, time INTEGER NOT NULL, record TEXT NOT NULL);
+      CREATE TABLE ${table} (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT,
+        key TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, time INTEGER NOT NULL, record TEXT NOT NULL
+      );
       CREATE INDEX ${table}_by_owner ON ${table} (owner);
       CREATE INDEX ${table}_by_time ON ${table} (time);`,
   ).join("")}
@@ -45,7 +50,7 @@ export class Database {
     }
     this.#db = new DatabaseSync(file, { readOnly: access === "read" });
     try {
-      this.#db.exec(`PRAGMA busy_timeout = ${access === "read" ? 1000 : 20_000}`);
+      this.#db.exec(`PRAGMA busy_timeout = ${access === "read" ? 1000 : WRITER_PATIENCE_MS}`);
       const version = this.#version();
       if (version > FORMAT_VERSION) {
         throw new Error(`the store was written by a newer Pi Timeline (format ${version}); update Pi Timeline`);
@@ -119,6 +124,13 @@ export class Database {
     } finally {
       this.#db.exec("PRAGMA synchronous = NORMAL");
     }
+  }
+
+  /** Moves the write-ahead log into the database, as far as it can without waiting for anyone. */
+  checkpoint(mode: "PASSIVE" | "TRUNCATE"): void {
+    this.#db.exec(
+      `PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(${mode}); PRAGMA busy_timeout = ${WRITER_PATIENCE_MS}`,
+    );
   }
 
   close(): void {

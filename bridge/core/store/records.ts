@@ -74,13 +74,15 @@ export interface RecoveredRecord {
 
 /** Owner: a process. Time: when the write ended. Tells other Pi processes whose work a change is. */
 export interface ClaimRecord {
-  /** A null state is a write in flight. */
-  paths: [path: string, state: FileState | null][];
+  started: number;
+  /** The paths that a call in flight has named. */
+  writing: string[];
+  /** What it changed, once it has ended. */
+  changes: Change[];
 }
 
 /** Key: the process's id in this store. Tells clean-up what a running Pi still needs. */
 export interface ProcessRecord {
-  session?: string | undefined;
   /** Absent while the baseline is being taken, when it may need any content. */
   snapshot?: SnapshotId | undefined;
   /** States that no snapshot or record holds yet. */
@@ -88,7 +90,10 @@ export interface ProcessRecord {
 }
 
 export interface Row<T> {
+  /** Grows with each row written to the table, rewrites included. */
+  serial: number;
   key: string;
+  owner: string;
   time: number;
   record: T;
 }
@@ -122,6 +127,11 @@ export class Records<T> {
     return this.#select("WHERE time >= ? AND owner != ? ORDER BY time, key", time, owner);
   }
 
+  /** The next few rows in the order in which they were written. */
+  after(serial: number): Row<T>[] {
+    return this.#select("WHERE serial > ? ORDER BY serial LIMIT 50", serial);
+  }
+
   put(key: string, owner: string, record: T, time = Date.now()): void {
     const replace = `INSERT OR REPLACE INTO ${this.#table} (key, owner, time, record) VALUES (?, ?, ?, ?)`;
     this.#db.sql(replace).run(key, owner, time, JSON.stringify(record));
@@ -136,11 +146,7 @@ export class Records<T> {
   }
 
   #select(clause: string, ...values: (string | number)[]): Row<T>[] {
-    const rows = this.#db.sql(`SELECT key, time, record FROM ${this.#table} ${clause}`).all(...values);
-    return (rows as unknown as Row<string>[]).map(({ key, time, record }) => ({
-      key,
-      time,
-      record: JSON.parse(record),
-    }));
+    const rows = this.#db.sql(`SELECT serial, key, owner, time, record FROM ${this.#table} ${clause}`).all(...values);
+    return (rows as unknown as Row<string>[]).map((row) => ({ ...row, record: JSON.parse(row.record) }));
   }
 }

@@ -64,6 +64,12 @@ export class Store {
     this.db.sql("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)").run(key, JSON.stringify(value));
   }
 
+  /** Notes that a session's entries point at these prompts and restores, which a fork shares with its parent. */
+  use(session: string, keys: Iterable<string>): void {
+    const note = this.db.sql("INSERT OR IGNORE INTO uses (session, record) VALUES (?, ?)");
+    for (const key of keys) note.run(session, key);
+  }
+
   /** Whether a Pi has the session open now. */
   isRunning(sessionId: string): boolean {
     return isLocked(this.folder, leaseName(sessionId));

@@ -1,0 +1,12 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { followSessions } from "./pi/events.ts";
+import { claimBridge } from "./pi/single-copy.ts";
+import { registerReadTool } from "./read/index.ts";
+import { registerFilesTouchedTracking } from "./touched/tracking.ts";
+
+export default function bridge(pi: ExtensionAPI): void {
+  if (!claimBridge(pi)) return;
+  followSessions(pi);
+  registerFilesTouchedTracking(pi);
+  registerReadTool(pi);
+}

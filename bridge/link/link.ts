@@ -1,0 +1,89 @@
+import { type FSWatcher, mkdirSync, watch } from "node:fs";
+import type { Handlers } from "../core/peer.ts";
+import { describeMismatch, PROTOCOL_VERSION, type ToBridge, type WindowFile } from "../core/protocol.ts";
+import type { Connection, WindowPeer } from "./socket.ts";
+import { findWindows } from "./windows.ts";
+
+const RETRY_MS = { first: 200, longest: 30_000 };
+
+export interface LinkOptions {
+  windowsFolder: string;
+  realCwd: string;
+  workspace: string;
+  handlers: Handlers<ToBridge>;
+  /** Sends a window that has just connected all that it needs. */
+  greet(peer: WindowPeer): void;
+  warn(message: string): void;
+}
+
+/** Keeps a connection to every VS Code window that holds Pi's folder, whichever started first. Opens no port. */
+export class Link {
+  readonly peers = new Set<WindowPeer>();
+  readonly #options: LinkOptions;
+  /** By the window's secret. Undefined while the socket's code loads. */
+  readonly #connections = new Map<string, Connection | undefined>();
+  #watcher: FSWatcher | undefined;
+  #retry: NodeJS.Timeout | undefined;
+  #delay = RETRY_MS.first;
+  #isClosed = false;
+
+  constructor(options: LinkOptions) {
+    this.#options = options;
+    try {
+      mkdirSync(options.windowsFolder, { recursive: true, mode: 0o700 });
+      this.#watcher = watch(options.windowsFolder, { persistent: false }, () => this.lookForWindows());
+      this.#watcher.on("error", () => {});
+    } catch {
+      // Each prompt looks for windows too.
+    }
+    this.lookForWindows();
+  }
+
+  lookForWindows(): void {
+    if (this.#isClosed) return;
+    const { windowsFolder, realCwd, workspace, warn } = this.#options;
+    const windows = findWindows(windowsFolder, realCwd, workspace);
+    for (const [secret, connection] of this.#connections) {
+      if (!windows.some((window) => window.windowSecret === secret)) connection?.close();
+    }
+    for (const window of windows) {
+      if (this.#connections.has(window.windowSecret)) continue;
+      // It is tried all the same, so that the window can say so too.
+      if (window.protocol !== PROTOCOL_VERSION) warn(describeMismatch(PROTOCOL_VERSION, window.protocol));
+      this.#connect(window).catch(() => {});
+    }
+  }
+
+  async #connect(window: WindowFile): Promise<void> {
+    const key = window.windowSecret;
+    this.#connections.set(key, undefined);
+    const { connect } = await import("./socket.ts");
+    if (this.#isClosed) return;
+    let open: WindowPeer | undefined;
+    const connection = connect(window, this.#options.handlers, {
+      opened: (peer) => {
+        if (this.#isClosed) return;
+        open = peer;
+        this.#delay = RETRY_MS.first;
+        this.peers.add(peer);
+        this.#options.greet(peer);
+      },
+      closed: () => {
+        if (open) this.peers.delete(open);
+        if (window.protocol !== PROTOCOL_VERSION) return;
+        this.#connections.delete(key);
+        clearTimeout(this.#retry);
+        this.#retry = setTimeout(() => this.lookForWindows(), this.#delay).unref();
+        this.#delay = Math.min(this.#delay * 2, RETRY_MS.longest);
+      },
+    });
+    this.#connections.set(key, connection);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#watcher?.close();
+    this.peers.clear();
+    for (const connection of this.#connections.values()) connection?.close();
+  }
+}

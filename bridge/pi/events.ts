@@ -1,0 +1,94 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../core/words.ts";
+import { createSession, type Session } from "./session.ts";
+import { confirmFork, syncAfterFork } from "./window-requests.ts";
+
+/** Routes Pi's events to the session's parts. */
+export function followSessions(pi: ExtensionAPI): void {
+  let session: Session | undefined;
+
+  /** A handler that throws would block a tool call, so a fault of ours becomes a warning. */
+  const guarded =
+    <E>(handle: (session: Session, event: E, ctx: ExtensionContext) => unknown) =>
+    async (event: E, ctx: ExtensionContext): Promise<undefined> => {
+      try {
+        if (session) await handle(session, event, ctx);
+      } catch (error) {
+        session?.timeline.warnOnce(`Pi Timeline: ${messageOf(error)}.`);
+      }
+    };
+
+  pi.on("session_start", async ({ reason }, ctx) => {
+    if (session) return;
+    session = createSession(pi, ctx);
+    const { timeline, restores } = session;
+    const opened = timeline.open(reason === "fork");
+    if (reason !== "fork") return;
+    await opened;
+    await restores.offerSync(ctx, syncAfterFork());
+  });
+  pi.on(
+    "session_shutdown",
+    guarded(async ({ timeline, recorder, restores }, { reason }) => {
+      if (reason === "fork") confirmFork();
+      await restores.finished;
+      await recorder.onSettled();
+      await timeline.close(reason === "quit");
+      session = undefined;
+    }),
+  );
+  pi.on(
+    "session_before_tree",
+    guarded(async ({ timeline, restores }) => {
+      await restores.finished;
+      timeline.catchUp();
+    }),
+  );
+  pi.on(
+    "session_tree",
+    guarded(async ({ timeline, restores }, _event, ctx) => {
+      if (timeline.status.fault) return timeline.catchUp();
+      await timeline.move();
+      await restores.offerSync(ctx);
+    }),
+  );
+  pi.on(
+    "session_info_changed",
+    guarded(({ timeline }) => timeline.catchUp()),
+  );
+  pi.on(
+    "input",
+    guarded(({ recorder, restores }, event) => {
+      recorder.onInput(event);
+      return restores.finished;
+    }),
+  );
+  pi.on(
+    "agent_start",
+    guarded(({ recorder }) => recorder.onRunStart()),
+  );
+  pi.on(
+    "message_start",
+    guarded(({ recorder }, { message }) => message.role === "assistant" && recorder.onAnswerStart()),
+  );
+  pi.on(
+    "message_end",
+    guarded(({ recorder }, event) => recorder.onMessageEnd(event)),
+  );
+  pi.on(
+    "tool_call",
+    guarded(({ recorder }, event, ctx) => recorder.onToolCall(event, ctx.signal)),
+  );
+  pi.on(
+    "tool_result",
+    guarded(({ recorder }, event) => recorder.onToolResult(event)),
+  );
+  pi.on(
+    "tool_execution_end",
+    guarded(({ recorder }, event, ctx) => recorder.onToolEnd(event.toolCallId, ctx.signal)),
+  );
+  pi.on(
+    "agent_settled",
+    guarded(({ recorder }) => recorder.onSettled()),
+  );
+}

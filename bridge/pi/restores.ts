@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Action, Outcome, Preview, Unchanged } from "../core/protocol.ts";
+import { count, listNames, messageOf } from "../core/words.ts";
+import type { RestoreOptions } from "../workspace/restore/restorer.ts";
+import { tell } from "./notices.ts";
+import type { Timeline } from "./timeline.ts";
+
+const STOP_PATIENCE_MS = 30_000;
+
+/** What to do about the files after a move in the tree or a fork. */
+export type SyncChoice = "ask" | "sync" | "leave";
+
+export const refused = (why: string): Unchanged => ({
+  kind: "refused",
+  message: `Cannot restore files: ${why}. No file was changed.`,
+});
+
+/** Runs restores for Pi's commands and for the windows alike. No method rejects. */
+export class Restores {
+  readonly #timeline: Timeline;
+  /** The name that a command of ours goes by, with its slash. */
+  readonly #command: (name: "recover" | "sync") => string;
+  #running: Promise<unknown> = Promise.resolve();
+  #rewinding: { outcome: Outcome | undefined } | undefined;
+
+  constructor(timeline: Timeline, command: (name: "recover" | "sync") => string) {
+    this.#timeline = timeline;
+    this.#command = command;
+  }
+
+  /** A prompt waits for this, so that it starts on whole files. */
+  get finished(): Promise<unknown> {
+    return this.#running;
+  }
+
+  get isIdle(): boolean {
+    return !this.#timeline.isBusy;
+  }
+
+  async stopRun(): Promise<void> {
+    const timeline = this.#timeline;
+    // A queued message may start another run as the first one stops.
+    for (const deadline = Date.now() + STOP_PATIENCE_MS; Date.now() < deadline && !timeline.isClosed; await sleep(10)) {
+      if (this.isIdle && timeline.ctx.isIdle()) return;
+      if (!timeline.ctx.signal?.aborted) timeline.ctx.abort();
+    }
+  }
+
+  preview(action: Action): Promise<Preview> {
+    this.#timeline.catchUp();
+    return this.#timeline.engine.preview(action).catch((error) => refused(messageOf(error)));
+  }
+
+  async run(action: Action, token?: string): Promise<Outcome> {
+    return (await this.#run(action, { token })) as Outcome;
+  }
+
+  #run(action: Action, options: RestoreOptions): Promise<Outcome | Preview> {
+    if (!this.isIdle) return Promise.resolve(refused("Pi is working"));
+    this.#timeline.catchUp();
+    const outcome = this.#timeline.engine.restore(action, options).catch((error) => refused(messageOf(error)));
+    this.#running = outcome;
+    return outcome;
+  }
+
+  /** Asks to stop a run that is going on. Returns whether none is now. */
+  async makeIdle(ctx: ExtensionContext): Promise<boolean> {
+    if (this.isIdle) return true;
+    if (!ctx.hasUI) this.report(ctx, refused("Pi is working"));
+    else if (await ctx.ui.confirm("Stop the run?", "Files cannot be restored while Pi is working.")) {
+      await this.stopRun();
+      return true;
+    }
+    return false;
+  }
+
+  /** Runs a restore that was asked for in Pi, with the questions that it needs, and says how it went. */
+  async runInPi(ctx: ExtensionContext, action: Action): Promise<void> {
+    if (!(await this.makeIdle(ctx))) return;
+    let outcome = await this.#run(action, { unlessCautioned: true });
+    if (outcome.kind === "ready") {
+      const { title, cautions, token } = outcome;
+      if (!ctx.hasUI) return this.report(ctx, refused(`it needs a yes from you. ${cautions.join(" ").slice(0, -1)}`));
+      if (!(await ctx.ui.confirm(`${title}?`, cautions.join("\n")))) return;
+      outcome = await this.run(action, token);
+    }
+    this.report(ctx, outcome);
+  }
+
+  report(ctx: ExtensionContext, outcome: Outcome): void {
+    if (outcome.kind === "done") {
+      const { message, notes, overwritten } = outcome;
+      const saved = `What was in ${listNames(overwritten)} has been saved; ${this.#command("recover")} brings it back.`;
+      tell(ctx, [message, ...notes, ...(overwritten.length > 0 ? [saved] : [])].join("\n"));
+    } else tell(ctx, outcome.message, outcome.kind === "nothing" ? "info" : "warning");
+  }
+
+  /** After a move in the tree or a fork. */
+  async offerSync(ctx: ExtensionContext, choice: SyncChoice = "ask"): Promise<void> {
+    if (this.#rewinding) {
+      this.#rewinding.outcome = await this.run({ op: "sync" });
+      return;
+    }
+    if (this.#timeline.status.drift === 0 || choice === "leave") return;
+    const preview = await this.preview({ op: "sync" });
+    if (preview.kind !== "ready") return this.report(ctx, preview);
+    const { files, overwritten, token } = preview;
+    const question = [
+      `${count(files.length, "file")} will change: ${listNames(files, 10)}.`,
+      ...(overwritten.length > 0 ? [`Your edits to ${listNames(overwritten)} are saved first.`] : []),
+      `If not, ${this.#command("sync")} does it later.`,
+    ];
+    const isWanted =
+      choice === "sync" || (ctx.hasUI && (await ctx.ui.confirm("Sync files to this branch?", question.join("\n"))));
+    if (isWanted) this.report(ctx, await this.run({ op: "sync" }, token));
+    else if (!ctx.hasUI)
+      tell(ctx, `The files are out of sync with this branch; ${this.#command("sync")} syncs them.`, "warning");
+  }
+
+  /** Takes the files and the conversation back to just before a prompt. */
+  async rewind(ctx: ExtensionCommandContext, key: string): Promise<Outcome> {
+    const rewinding: { outcome: Outcome | undefined } = { outcome: undefined };
+    try {
+      if (!this.isIdle) return refused("Pi is working");
+      const prompt = (await this.#timeline.engine.prompts()).find((candidate) => candidate.key === key);
+      if (!prompt) return refused("that prompt is not on the current branch");
+      // The conversation stays where it is if the files cannot follow.
+      const preview = await this.preview({ op: "restoreBefore", prompt: key });
+      if (preview.kind === "refused") return preview;
+      this.#rewinding = rewinding;
+      if ((await ctx.navigateTree(prompt.entry, { summarize: false })).cancelled)
+        return refused("the move was cancelled");
+      const { outcome = { kind: "nothing" as const } } = rewinding;
+      const moved = `Rewound to before prompt ${prompt.number}; /tree leads back.`;
+      if (outcome.kind === "nothing") return { kind: "done", message: moved, notes: [], overwritten: [] };
+      return { ...outcome, message: `${moved} ${outcome.message}` };
+    } catch (error) {
+      return refused(messageOf(error));
+    } finally {
+      this.#rewinding = undefined;
+    }
+  }
+}

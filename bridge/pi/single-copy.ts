@@ -1,0 +1,13 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+const CHANNEL = "pi-timeline/bridge";
+
+/** False if another copy of the bridge was loaded first, such as an installed one beside one given by `-e`. */
+export function claimBridge(pi: ExtensionAPI): boolean {
+  const claim = { isTaken: false };
+  pi.events.emit(CHANNEL, claim);
+  if (claim.isTaken) return false;
+  const release = pi.events.on(CHANNEL, (later) => Object.assign(later as object, { isTaken: true }));
+  pi.on("session_shutdown", release);
+  return true;
+}

@@ -1,0 +1,193 @@
+import { realpathSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type Mark, markOf } from "../core/entries.ts";
+import { storeFolder, windowsFolder } from "../core/locations.ts";
+import type { Handlers } from "../core/peer.ts";
+import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../core/protocol.ts";
+import { readSettings, type Settings } from "../core/settings.ts";
+import { clip, messageOf } from "../core/words.ts";
+import type { Host, Status } from "../workspace/api.ts";
+import type { Remote } from "../workspace/channel.ts";
+import type { Engine } from "../workspace/engine.ts";
+import { Editors } from "./editors.ts";
+import { EntryFeed } from "./entry-feed.ts";
+import { tell } from "./notices.ts";
+import { attachWorker, detachWorker } from "./worker-thread.ts";
+
+type WithoutVersion<T> = T extends unknown ? Omit<T, "v"> : never;
+
+export interface TimelineListener {
+  status(status: Status): void;
+  /** These entries have just been sent to the worker. */
+  marks(marks: Mark[]): void;
+  /** How to answer a window. */
+  handlers(): Handlers<ToBridge>;
+}
+
+/** One session's tie to the worker and to the VS Code windows, from `session_start` to `session_shutdown`. */
+export class Timeline {
+  readonly ctx: ExtensionContext;
+  readonly settings: Settings;
+  engine: Remote<Engine>;
+  status: Status;
+  editors: Editors | undefined;
+  /** From `agent_start` until the run has settled. */
+  isBusy = false;
+  isClosed = false;
+  readonly #pi: ExtensionAPI;
+  readonly #listener: TimelineListener;
+  readonly #feed: EntryFeed;
+  readonly #agentDir = resolve(getAgentDir());
+  readonly #isHeadless = process.env[HEADLESS_VARIABLE] === "1";
+  readonly #said = new Set<string>();
+  #dueEntries: WithoutVersion<EntryData>[] = [];
+  #sentLeaf: string | null = null;
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, listener: TimelineListener) {
+    const { settings, problems } = readSettings((pi.getSettings() as { timeline?: unknown }).timeline);
+    this.#pi = pi;
+    this.ctx = ctx;
+    this.settings = settings;
+    this.#listener = listener;
+    this.#feed = new EntryFeed(ctx.sessionManager);
+    this.status = { workspace: ctx.cwd, undo: 0, redo: 0, drift: 0, running: [] };
+    this.engine = this.#attach();
+    for (const problem of problems) this.warnOnce(`Pi Timeline: ${problem}`);
+  }
+
+  #attach(): Remote<Engine> {
+    const host: Host = {
+      status: (status) => this.#setStatus(status),
+      changed: (keys, files) => this.editors?.sendChange(keys, files),
+      stepped: (prompt, store, failed) => this.noteStep(prompt, failed, store),
+      warn: (message) => this.warnOnce(message),
+      unsaved: async (paths) => (await this.editors?.unsaved(paths)) ?? [],
+      commit: (entry, note, replaced) => this.#commitRestore(entry, note, replaced),
+    };
+    return attachWorker(host, (error) => {
+      this.#setStatus({ ...this.status, running: [], fault: messageOf(error) });
+      this.warnOnce(`Pi Timeline is not recording: ${messageOf(error)}.`);
+    });
+  }
+
+  /** Opens the session in the worker, or opens it anew after a fault. Never rejects. */
+  async open(isFork: boolean): Promise<void> {
+    const { sessionManager: sessions, cwd } = this.ctx;
+    this.engine = this.#attach();
+    this.#sentLeaf = this.#feed.leaf;
+    const marks = this.#feed.all().map(markOf);
+    const session = { id: sessions.getSessionId(), file: sessions.getSessionFile(), cwd, marks, leaf: this.#sentLeaf };
+    const request = {
+      agentDir: this.#agentDir,
+      settings: this.settings,
+      session,
+      isFork,
+      isHeadless: this.#isHeadless,
+    };
+    const warning = await this.engine.open(request).catch(() => undefined);
+    if (warning) this.warnOnce(warning);
+  }
+
+  #setStatus(status: Status): void {
+    if (this.isClosed) return;
+    this.status = status;
+    this.#listener.status(status);
+    const { sessionManager: sessions, cwd } = this.ctx;
+    this.editors ??= new Editors({
+      windowsFolder: windowsFolder(this.#agentDir),
+      realCwd: realpathSync.native(cwd),
+      workspace: status.workspace,
+      handlers: this.#listener.handlers(),
+      state: () => this.#state(),
+      unfiledEntries: () => (sessions.getSessionFile() ? [] : sessions.getEntries()),
+      warn: (message) => this.warnOnce(message),
+    });
+    this.editors.sendState();
+  }
+
+  #state(): BridgeState {
+    const { sessionManager: sessions, cwd } = this.ctx;
+    const { workspace, running, fault } = this.status;
+    const [file, name] = [sessions.getSessionFile(), sessions.getSessionName()];
+    return {
+      ...(file && { file }),
+      ...(name && { name }),
+      ...(fault && { fault }),
+      session: sessions.getSessionId(),
+      cwd,
+      workspace,
+      pid: process.pid,
+      headless: this.#isHeadless,
+      leaf: this.#sentLeaf,
+      busy: this.isBusy,
+      running,
+    };
+  }
+
+  /** Passes on the entries that the branch has gained. */
+  catchUp(): void {
+    if (this.isClosed) return;
+    const marks = this.#takeNews();
+    if (marks.length > 0) {
+      void this.engine.append(marks, this.#sentLeaf);
+      this.#listener.marks(marks);
+    }
+    this.editors?.sendState();
+  }
+
+  /** Follows a move in the tree. */
+  async move(): Promise<void> {
+    const { matters, warning } = await this.engine.move(this.#takeNews(), this.#sentLeaf);
+    if (matters) this.append({ kind: "move" });
+    if (warning) tell(this.ctx, warning, "warning");
+  }
+
+  #takeNews(): Mark[] {
+    const entries = this.#feed.news();
+    if (entries.length > 0 && !this.ctx.sessionManager.getSessionFile()) this.editors?.sendEntries(entries);
+    this.#sentLeaf = this.#feed.leaf;
+    return entries.map(markOf);
+  }
+
+  append(data: WithoutVersion<EntryData>): void {
+    this.#pi.appendEntry(ENTRY_TYPE, { v: ENTRY_VERSION, ...data });
+    this.catchUp();
+  }
+
+  /** Gives a prompt its `step` entry, once no run is going on. */
+  noteStep(prompt: string, failed: string | undefined, store?: string): void {
+    const storeId = store ?? basename(storeFolder(this.#agentDir, this.status.workspace));
+    this.#dueEntries.push({ kind: "step", prompt, store: storeId, ...(failed && { failed: clip(failed, 200) }) });
+    if (!this.isBusy) this.appendDueEntries();
+  }
+
+  appendDueEntries(): void {
+    for (const data of this.#dueEntries.splice(0)) this.append(data);
+  }
+
+  async #commitRestore(entry: EntryData, note: string | undefined, replacedUnsaved: string[]): Promise<void> {
+    this.append(entry);
+    try {
+      if (note) this.#pi.sendMessage({ customType: ENTRY_TYPE, content: note, display: false }, { triggerTurn: false });
+      this.catchUp();
+      if (replacedUnsaved.length > 0) await this.editors?.discard(replacedUnsaved);
+    } catch {
+      // The entry is in, so the restore has happened.
+    }
+  }
+
+  warnOnce(message: string): void {
+    if (this.isClosed || this.#said.has(message)) return;
+    this.#said.add(message);
+    tell(this.ctx, message, "warning");
+  }
+
+  async close(isQuitting: boolean): Promise<void> {
+    this.catchUp();
+    await this.engine.close(isQuitting).catch(() => {});
+    this.isClosed = true;
+    this.editors?.close();
+    detachWorker(isQuitting);
+  }
+}

@@ -1,0 +1,27 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { count } from "../core/words.ts";
+import type { Status } from "../workspace/api.ts";
+
+const KEY = "pi-timeline";
+
+/** "ctrl+alt+u" as "Ctrl+Alt+U". */
+export const keyLabel = (key: string) => key.replace(/(^|\+)[a-z]/g, (start) => start.toUpperCase());
+
+/** The line above Pi's editor. It appears once there is history, and is set only when its text changes. */
+export function createWidget(ctx: ExtensionContext, shortcut: string, syncCommand: () => string) {
+  let shown: string | undefined;
+  return ({ undo, redo, drift }: Status): void => {
+    const isTerminal = ctx.mode === "tui";
+    const paint = (color: "muted" | "dim" | "warning", text: string) =>
+      isTerminal ? ctx.ui.theme.fg(color, text) : text;
+    const parts = [
+      paint(undo > 0 ? "muted" : "dim", `Undo ${undo}`),
+      paint(redo > 0 ? "muted" : "dim", `Redo ${redo}`),
+      paint("dim", `${keyLabel(shortcut)} details`),
+      ...(drift > 0 ? [paint("warning", `${count(drift, "file")} out of sync: ${syncCommand()}`)] : []),
+    ];
+    const line = undo + redo + drift > 0 ? parts.join(paint("dim", " · ")) : undefined;
+    if (line !== shown) ctx.ui.setWidget(KEY, line === undefined ? undefined : [line]);
+    shown = line;
+  };
+}

@@ -1,0 +1,45 @@
+import type { Handlers } from "../core/peer.ts";
+import type { Outcome, ToBridge } from "../core/protocol.ts";
+import type { CommandRegistry } from "./command-registry.ts";
+import { type Restores, refused, type SyncChoice } from "./restores.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** A fork that a window asked for. The new session's instance of the bridge picks it up. */
+let forking: { sync: SyncChoice; answer(outcome: Outcome): void } | undefined;
+
+/** The old session is about to end, which proves that the fork is happening and is the last chance to say so. */
+export function confirmFork(): void {
+  forking?.answer({ kind: "done", message: "Forked the session.", notes: [], overwritten: [] });
+}
+
+export const syncAfterFork = (): SyncChoice => forking?.sync ?? "ask";
+
+/** Answers a window with the code that Pi's own commands run. What it did shows in Pi too. */
+export function windowHandlers(timeline: Timeline, restores: Restores, registry: CommandRegistry): Handlers<ToBridge> {
+  const shown = (outcome: Outcome) => {
+    if (outcome.kind === "done" && !timeline.isClosed) restores.report(timeline.ctx, outcome);
+    return outcome;
+  };
+  return {
+    saved: ({ path, content }) => void timeline.engine.saved(path, content),
+    preview: (action) => restores.preview(action),
+    restore: async ({ action, token }) => shown(await restores.run(action, token)),
+    stop: () => restores.stopRun().then(() => ({})),
+    rewind: async ({ prompt }) => shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt))),
+    snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
+    async fork({ prompt: key, sync }) {
+      if (!restores.isIdle) return refused("Pi is working");
+      const prompt = (await timeline.engine.prompts()).find((candidate) => candidate.key === key);
+      if (!prompt) return refused("that prompt is not on the current branch");
+      return new Promise<Outcome>((answer, reject) => {
+        forking = { sync: sync ? "sync" : "leave", answer };
+        registry
+          .inCommand((ctx) => ctx.fork(prompt.last, { position: "at" }))
+          .then(() => answer({ kind: "nothing", message: "Pi did not fork the session." }), reject)
+          .finally(() => {
+            forking = undefined;
+          });
+      });
+    },
+  };
+}

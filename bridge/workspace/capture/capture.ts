@@ -1,0 +1,301 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Uncovered } from "../../core/changes.ts";
+import type { ContentId } from "../../core/file-state.ts";
+import type { SnapshotId } from "../../core/store/snapshots.ts";
+import { describeFault } from "../../core/store/store.ts";
+import type { Sighting } from "../scan/observer.ts";
+import type { Site } from "../site.ts";
+import type { Call, CallEnd, CallStart } from "./call.ts";
+import { Recording } from "./recording.ts";
+import { Tracker } from "./tracker.ts";
+
+export interface CaptureListener {
+  /** A prompt's records changed, for these files among others. */
+  changed(prompt: string, files: string[]): void;
+  /** A prompt has made a step, or may have changed files and `failed` to. Said once. */
+  stepped(prompt: string, failed: string | undefined): void;
+  /** A prompt's last sweep is over. */
+  completed(prompt: string, isStep: boolean): void;
+  uncovered(paths: Uncovered[]): void;
+  limited(why: string): void;
+  failed(why: string): void;
+}
+
+/** How often a long call's changes are stored while it runs. */
+const PROGRESS_MS = 300;
+
+/** Says whose work a change is; nobody's, if it is not Pi's. */
+type Judge = (sighting: Sighting) => Call | undefined;
+const notPis: Judge = () => undefined;
+
+/** Looks at the disk around each tool call, and decides which changes are Pi's. No method rejects. */
+export class Capture {
+  readonly #site: Site;
+  readonly #listener: CaptureListener;
+  #tracker: Tracker | undefined;
+  #current: Recording | undefined;
+  /** The prompts that run, or wait for a sweep. */
+  readonly #running = new Set<Recording>();
+  readonly #open = new Map<string, Call>();
+  /** Opaque calls that have ended, and that no sweep has checked. */
+  #unswept: Call[] = [];
+  #verifying: Promise<void> = Promise.resolve();
+  #progress: NodeJS.Timeout | undefined;
+
+  constructor(site: Site, listener: CaptureListener) {
+    this.#site = site;
+    this.#listener = listener;
+  }
+
+  get running(): string[] {
+    return [...this.#running].map((recording) => recording.key);
+  }
+
+  get isInPrompt(): boolean {
+    return this.#current !== undefined;
+  }
+
+  /** Whether stopping now could lose part of a step. */
+  get hasWorkToKeep(): boolean {
+    return [...this.#running].some((recording) => recording.hasWritingCalls);
+  }
+
+  /** Undefined until the baseline has been taken. */
+  get tracker(): Tracker | undefined {
+    return this.#tracker;
+  }
+
+  takeBaseline(): Promise<void> {
+    return this.#job(undefined, () => {});
+  }
+
+  beginPrompt(key: string, session: string): Promise<SnapshotId | undefined> {
+    const recording = new Recording(this.#site, key, session);
+    this.#current = recording;
+    this.#running.add(recording);
+    try {
+      recording.save();
+    } catch (error) {
+      this.#fail(error);
+    }
+    return this.#job(recording, async (tracker) => {
+      tracker.forgetNamed();
+      await this.#catchUp(tracker);
+      recording.save({ before: tracker.snapshot, limited: tracker.limited });
+      this.#listener.changed(key, []);
+    }).then(() => recording.record.before);
+  }
+
+  beginCall(start: CallStart): Promise<void> {
+    const recording = this.#current;
+    if (!recording) return Promise.resolve();
+    recording.hasWritingCalls = true;
+    return this.#job(recording, async (tracker) => {
+      const call = recording.begin(start, tracker.resolve(start.named));
+      // Sibling calls start together, after all have passed here. Only a nested call has one running around it.
+      const judge = start.id === start.outermost ? notPis : this.#whileRunning();
+      const stale = !tracker.seesAll && call.opaque && tracker.sweepsQuickly ? await tracker.findStale() : [];
+      const paths = [...stale, ...(await tracker.flagged()), ...this.#pathsNamedBy(call)];
+      this.#look(tracker, paths, judge);
+      if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
+      call.started = Date.now();
+      recording.announce(call);
+      this.#open.set(start.id, call);
+      if (call.opaque && tracker.seesAll) this.#progress ??= setTimeout(() => this.#showProgress(), PROGRESS_MS);
+    });
+  }
+
+  async endCall(id: string, end: CallEnd): Promise<void> {
+    const hasRun = end !== "blocked";
+    const ended = Date.now();
+    let sweep: Promise<void> | undefined;
+    await this.#job(this.#current, async (tracker) => {
+      const call = this.#open.get(id);
+      if (!call) return;
+      call.ended = ended;
+      call.opaque ||= end === "redirected";
+      if (!hasRun) {
+        call.forget();
+        this.#open.delete(id);
+      }
+      const judge = hasRun ? this.#whileRunning(call) : notPis;
+      const paths = hasRun ? [...(await tracker.flagged()), ...this.#pathsNamedBy(call)] : [];
+      this.#look(tracker, paths, judge, call.named.length > 0 || !hasRun || call.hasSightings ? [call] : []);
+      this.#open.delete(id);
+      if (!call.opaque || !hasRun) return;
+      this.#unswept.push(call);
+      if (tracker.seesAll) return;
+      // It overlaps the model's turn, and the next writing call queues behind it.
+      const queued = this.#job(call.recording, async () => {
+        this.#look(tracker, await tracker.findStale(), this.#byTime(this.#unswept.splice(0)));
+      });
+      if (tracker.sweepsQuickly) sweep = queued;
+    });
+    await sweep;
+  }
+
+  async endPrompt(): Promise<void> {
+    const recording = this.#current;
+    this.#current = undefined;
+    if (!recording) return;
+    await this.#job(recording, async (tracker) => {
+      const unended = [...this.#open.values()];
+      for (const call of unended) call.ended = Date.now();
+      this.#look(tracker, await tracker.flagged(), this.#whileRunning(), unended);
+      this.#open.clear();
+      this.#unswept.push(...unended.filter((call) => call.opaque));
+      recording.save({ after: tracker.snapshot, finished: true, head: this.#site.head() });
+      this.#listener.changed(recording.key, []);
+    });
+    const failed = recording.hasWritingCalls ? recording.record.missing?.detail : undefined;
+    const wasStep = recording.isStep;
+    if (wasStep || failed) this.#listener.stepped(recording.key, failed);
+    const complete = () => {
+      this.#running.delete(recording);
+      const isStep = wasStep || recording.isStep;
+      if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
+      this.#listener.completed(recording.key, isStep);
+    };
+    if (!this.#unswept.some((call) => call.recording === recording)) complete();
+    else this.#verifying = this.#verifying.then(() => this.#verify()).then(complete);
+  }
+
+  /** The editor saved these bytes at a stored path, so they are the user's even if a call was running. */
+  saved(path: string, content: ContentId): Promise<void> {
+    const recordings = [...this.#running];
+    if (recordings.length === 0) return Promise.resolve();
+    const affected = recordings.flatMap((recording) => recording.noteSave(path, content));
+    return this.#job(recordings.at(-1), (tracker) => this.#look(tracker, [path], this.#whileRunning(), affected));
+  }
+
+  /** Resolves once every step is whole. */
+  async settled(): Promise<void> {
+    await this.#site.queue.run(() => {});
+    await this.#verifying;
+  }
+
+  /** Takes in what a restore wrote, so that no later call can be blamed for it. */
+  restored(paths: string[]): void {
+    if (this.#tracker) void this.#job(undefined, (tracker) => this.#look(tracker, paths, notPis));
+  }
+
+  async snapshotNow(): Promise<SnapshotId | undefined> {
+    await this.#job(undefined, (tracker) => this.#catchUp(tracker));
+    return this.#tracker?.snapshot;
+  }
+
+  async #catchUp(tracker: Tracker): Promise<void> {
+    const stale = tracker.seesAll ? [] : await tracker.findStale();
+    const paths = [...stale, ...(await tracker.flagged()), ...(tracker.scanner?.newlyTracked() ?? [])];
+    this.#look(tracker, paths, this.#whileRunning());
+  }
+
+  /** A folder that the call does not reach into would only be scanned in vain. */
+  #pathsNamedBy(call: Call): string[] {
+    const isFolder = (path: string) => this.#tracker?.scanner?.isFolder(path);
+    return call.named.filter(({ path, deep }) => deep || !isFolder(path)).map(({ path }) => path);
+  }
+
+  /** A change belongs to a running call that named its path, else to one that may write anything. */
+  #whileRunning(preferred?: Call): Judge {
+    const calls = [...(preferred ? [preferred] : []), ...[...this.#open.values()].reverse()];
+    const opaque = calls.filter((call) => call.opaque);
+    // Without a complete watcher, a flag may be that of an edit from before the call.
+    const isExact = this.#tracker?.seesAll;
+    return (sighting) =>
+      calls.find((call) => call.names(sighting.path)) ?? opaque.find((call) => isExact || call.spans(sighting));
+  }
+
+  #byTime(ended: Call[]): Judge {
+    const calls = [...ended, ...this.#open.values()].filter((call) => call.opaque).reverse();
+    return (sighting) => calls.find((call) => call.spans(sighting));
+  }
+
+  /** Refreshes paths and stores the result of each call that it alters, and of `also`, in one transaction. */
+  #look(tracker: Tracker, paths: string[], judge: Judge, also: Call[] = []): void {
+    if (!tracker.hasWork(paths) && also.length === 0) return;
+    const isNamed = (path: string) => this.#open.values().some((call) => call.names(path));
+    const results = this.#site.store.db.transaction(() => {
+      const altered = new Set(also);
+      for (const sighting of tracker.look(paths, isNamed)) {
+        const call = judge(sighting);
+        if (call) altered.add(call.recording.attribute(sighting, call));
+      }
+      return [...altered].map((call) => ({ call, ...call.recording.store(call, tracker.snapshot) }));
+    });
+    for (const { call, changes, uncovered } of results) {
+      const files = changes.slice(0, 20).map((change) => change.path);
+      this.#listener.changed(call.recording.key, files);
+      if (call.ended !== undefined && uncovered.length > 0) this.#listener.uncovered(uncovered);
+    }
+  }
+
+  async #showProgress(): Promise<void> {
+    const isRunning = () => this.#open.values().some((call) => call.opaque);
+    if (isRunning()) {
+      await this.#job(this.#current, async (tracker) => {
+        if (isRunning()) this.#look(tracker, await tracker.flaggedAndQuiet(), this.#whileRunning());
+      });
+    }
+    this.#progress = isRunning() ? setTimeout(() => this.#showProgress(), PROGRESS_MS) : undefined;
+  }
+
+  /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
+  async #verify(): Promise<void> {
+    const calls = this.#unswept.filter((call) => call.recording.record.finished);
+    if (calls.length === 0) return;
+    // The answer to Pi goes first.
+    await nextTurn();
+    const stale = (await this.#tracker?.findStale()) ?? [];
+    this.#unswept = this.#unswept.filter((call) => !calls.includes(call));
+    if (stale.length === 0) return;
+    const last = calls.at(-1)?.recording;
+    await this.#job(last, async (tracker) => {
+      this.#look(tracker, await tracker.flagged(), this.#whileRunning());
+      const isUpToDate = last?.record.after === tracker.snapshot;
+      this.#look(tracker, stale, this.#byTime([...calls, ...this.#unswept]));
+      if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
+    });
+  }
+
+  /** Does nothing for a prompt whose capture has failed. */
+  #job(recording: Recording | undefined, work: (tracker: Tracker) => void | Promise<void>): Promise<void> {
+    return this.#site.queue.run(async () => {
+      if (recording?.record.missing) return;
+      try {
+        if (!this.#tracker) {
+          this.#tracker = await Tracker.start(this.#site);
+          if (this.#tracker.limited) this.#listener.limited(this.#tracker.limited);
+        }
+        await work(this.#tracker);
+      } catch (error) {
+        this.#fail(error);
+      }
+    });
+  }
+
+  /** What we know of the disk may now be ahead of the store, so the next prompt starts from a new baseline. */
+  #fail(error: unknown): void {
+    const cause = describeFault(error, this.#site.store.folder);
+    this.close();
+    for (const recording of this.#running) {
+      try {
+        recording.save({
+          missing: { reason: "failed", detail: `capture failed: ${cause}` },
+          hadStep: recording.hasWritingCalls,
+        });
+      } catch {
+        // The session's entry for the prompt says the same.
+      }
+      this.#listener.changed(recording.key, []);
+    }
+    this.#listener.failed(cause);
+  }
+
+  close(): void {
+    this.#tracker?.close();
+    this.#tracker = undefined;
+    this.#open.clear();
+    this.#unswept = [];
+  }
+}

@@ -1,0 +1,150 @@
+import { isAbsolute, join } from "node:path";
+import { isTooBroad } from "../../core/locations.ts";
+import { parentOf } from "../../core/paths.ts";
+import { MB } from "../../core/settings.ts";
+import type { SnapshotId } from "../../core/store/snapshots.ts";
+import { takeBaseline } from "../scan/baseline.ts";
+import type { Sighting } from "../scan/observer.ts";
+import { outermost, Scanner } from "../scan/scanner.ts";
+import type { Ground } from "../scan/survey.ts";
+import { Watcher } from "../scan/watcher.ts";
+import type { Site } from "../site.ts";
+import { inSlices } from "../slices.ts";
+import { type Named, NamedPaths, resolveNamed } from "./named-paths.ts";
+
+/** A path that changed this recently may still be being written. */
+const QUIET_MS = 100;
+
+/** Knows what is on disk: the scanned workspace and the named paths beyond it. It does not know who changed what. */
+export class Tracker {
+  /** Why only named paths are covered, as a clause. */
+  readonly limited: string | undefined;
+  readonly scanner: Scanner | undefined;
+  readonly #site: Site;
+  readonly #ground: Ground;
+  readonly #named: NamedPaths;
+  #sweepMs = Number.POSITIVE_INFINITY;
+  #isClosed = false;
+  #snapshot: SnapshotId = "";
+
+  /** Takes the baseline. */
+  static async start(site: Site): Promise<Tracker> {
+    const { store, disk, settings, processId } = site;
+    store.processes.put(processId, processId, { held: [] });
+    const keep = (bytes: Buffer) => store.contents.put(bytes);
+    const unwatched: Ground = { disk, repository: site.repository, excluded: site.excluded, keep, watcher: undefined };
+    if (isTooBroad(disk.root)) return new Tracker(site, unwatched, "it is the home folder or a disk's root");
+    const watcher = new Watcher(disk, settings.watch ? join(store.folder, "markers", processId) : undefined);
+    const ground = { ...unwatched, watcher };
+    const limits = { files: settings.maxFiles, bytes: (settings.maxStoreMB * MB) / 2 };
+    try {
+      const baseline = await takeBaseline(ground, store, limits);
+      if ("refused" in baseline) {
+        watcher.close();
+        return new Tracker(site, unwatched, baseline.refused);
+      }
+      const tracker = new Tracker(site, ground, new Scanner(ground, store, baseline.root, baseline.files, limits));
+      if (baseline.needsCopies) tracker.#copyBorrowed();
+      return tracker;
+    } catch (error) {
+      watcher.close();
+      throw error;
+    }
+  }
+
+  private constructor(site: Site, ground: Ground, coverage: Scanner | string) {
+    this.#site = site;
+    this.#ground = ground;
+    this.limited = typeof coverage === "string" ? coverage : undefined;
+    this.scanner = typeof coverage === "string" ? undefined : coverage;
+    this.#named = new NamedPaths(ground, this.scanner);
+    site.store.db.transaction(() => this.#publish());
+  }
+
+  /** If this fails, git still serves each content for as long as the project has it. */
+  #copyBorrowed(): void {
+    const work = this.scanner?.copyBorrowed(() => this.#isClosed);
+    if (work) inSlices(work, 5, (slice) => this.#site.store.db.transaction(slice)).catch(() => {});
+  }
+
+  /** The workspace as of the last `look`. */
+  get snapshot(): SnapshotId {
+    return this.#snapshot;
+  }
+
+  /** Whether `flagged` can be trusted to give every change, so that no sweep need be waited for. */
+  get seesAll(): boolean {
+    return this.#ground.watcher?.isComplete ?? true;
+  }
+
+  /** Whether a sweep is so quick here that nobody would notice waiting for one. */
+  get sweepsQuickly(): boolean {
+    return this.#sweepMs < 10;
+  }
+
+  resolve(named: readonly Named[]): Named[] {
+    return named.flatMap((one) => resolveNamed(this.#ground, one));
+  }
+
+  async flagged(): Promise<string[]> {
+    const paths = [...((await this.#ground.watcher?.take()) ?? [])];
+    return this.scanner?.isReplaced ? [""] : paths;
+  }
+
+  /** The flagged paths that are small and at rest. The others stay flagged. */
+  async flaggedAndQuiet(): Promise<string[]> {
+    const { disk, watcher } = this.#ground;
+    return outermost(new Set(await this.flagged())).filter((path) => {
+      const own = disk.stat(path);
+      const stat = own === "absent" ? disk.stat(parentOf(path)) : own;
+      const isQuiet = path !== "" && typeof stat !== "string" && stat.size < MB && Date.now() - stat.ctimeMs > QUIET_MS;
+      if (!isQuiet) watcher?.flag(path);
+      return isQuiet;
+    });
+  }
+
+  async findStale(): Promise<string[]> {
+    const start = performance.now();
+    const stale = (await this.scanner?.findStale()) ?? [];
+    this.#sweepMs = performance.now() - start;
+    return stale;
+  }
+
+  /** Whether `look` could find anything. */
+  hasWork(paths: readonly string[]): boolean {
+    return paths.length > 0 || !this.#named.isEmpty;
+  }
+
+  /** Brings these paths, and the named ones, up to date. Call it inside a transaction. */
+  look(paths: readonly string[], isNamed: (path: string) => boolean): Sighting[] {
+    const scanned = this.scanner?.refresh(paths.filter((path) => !isAbsolute(path))) ?? [];
+    const sightings = this.#named.refresh(scanned, isNamed);
+    this.#site.copier.want(scanned, ["before"]);
+    this.#publish(sightings.some((sighting) => sighting.named));
+    return sightings;
+  }
+
+  /** Starts to cover named paths that snapshots leave out. Call it inside a transaction, after `look`. */
+  cover(named: readonly Named[]): void {
+    this.#named.cover(named);
+    if (!this.#named.isEmpty) this.#publish(true);
+  }
+
+  forgetNamed(): void {
+    this.#named.clear();
+  }
+
+  /** In the transaction that stores a content, something must come to refer to it, or clean-up could take it. */
+  #publish(hasNamedChanged = false): void {
+    const { store, processId } = this.#site;
+    const snapshot = this.scanner?.snapshot() ?? store.snapshots.put([]);
+    if (snapshot === this.#snapshot && !hasNamedChanged) return;
+    this.#snapshot = snapshot;
+    store.processes.put(processId, processId, { snapshot, held: this.#named.held });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#ground.watcher?.close();
+  }
+}

@@ -1,0 +1,89 @@
+import { linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { decodeName } from "../../core/paths.ts";
+import { errorCode } from "../disk.ts";
+import type { GitIndex } from "./index-file.ts";
+import type { Repository } from "./repository.ts";
+import { runGit } from "./run.ts";
+
+/** A bare repository in the store, holding hard links to the project's object files. */
+export const borrowedFolder = (storeFolder: string) => join(storeFolder, "git");
+
+/** Which entries of an index the store can count on git for. */
+export interface Loan {
+  /** False across file systems, where the objects are only pointed at and their files must be copied soon. */
+  isLinked: boolean;
+  /** Whether git has the entry's blob, and it is this long. A line-end conversion changes the length. */
+  has(entry: number, size: number): boolean;
+  /** Whether a filter, `ident` or an encoding stands between the blob and the file. */
+  isConverted(path: string): boolean;
+}
+
+const CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
+
+/** Undefined where git is missing or cannot vouch for its objects. git works in other processes meanwhile. */
+export async function borrow(repository: Repository, index: GitIndex, storeFolder: string): Promise<Loan | undefined> {
+  if (index.length === 0 || !repository.usesSha1) return undefined;
+  const listing = runGit(storeFolder, ["-C", repository.workTree, "ls-files", "-z", "--", CONVERTED]);
+  const isLinked = linkObjects(join(repository.commonDir, "objects"), storeFolder);
+  const ids = Array.from({ length: index.length }, (_, entry) => index.id(entry));
+  const check = ["--git-dir", borrowedFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
+  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, `${ids.join("\n")}\n`)]);
+  if (!paths || !sizes) return undefined;
+  const lengths = Float64Array.from(sizes.toString().split("\n", index.length), Number);
+  const decode = (path: string) => path.split("/").map((name) => decodeName(Buffer.from(name, "latin1")));
+  const converted = new Set(
+    paths
+      .toString("latin1")
+      .split("\0")
+      .map((path) => decode(path).join("/")),
+  );
+  return { isLinked, has: (entry, size) => lengths[entry] === size, isConverted: (path) => converted.has(path) };
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+const objectFolders = (objects: string) => namesIn(objects).filter((name) => /^([0-9a-f]{2}|pack)$/.test(name));
+
+/** A file that a concurrent `git gc` takes first is passed over; its blobs then count as missing and are copied. */
+function linkObjects(source: string, storeFolder: string): boolean {
+  const gitDir = borrowedFolder(storeFolder);
+  const target = join(gitDir, "objects");
+  for (const folder of [join(target, "info"), join(gitDir, "refs")])
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (!namesIn(gitDir).includes("HEAD")) writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/none\n");
+  const alternates = join(target, "info", "alternates");
+  for (const folder of objectFolders(source)) {
+    mkdirSync(join(target, folder), { recursive: true, mode: 0o700 });
+    const linked = new Set(namesIn(join(target, folder)));
+    for (const name of namesIn(join(source, folder))) {
+      if (linked.has(name) || !/^([0-9a-f]{38}|\w+-[0-9a-f]+\.(pack|idx))$/.test(name)) continue;
+      try {
+        linkSync(join(source, folder, name), join(target, folder, name));
+      } catch (error) {
+        if (errorCode(error) === "ENOENT" || errorCode(error) === "EEXIST") continue;
+        writeFileSync(alternates, `${source}\n`);
+        return false;
+      }
+    }
+  }
+  rmSync(alternates, { force: true });
+  return true;
+}
+
+/** The object files that git has dropped, so that only the store keeps them on disk. */
+export function orphanedObjects(storeFolder: string): { file: string; size: number }[] {
+  const objects = join(borrowedFolder(storeFolder), "objects");
+  return objectFolders(objects)
+    .flatMap((folder) => namesIn(join(objects, folder)).map((name) => join(objects, folder, name)))
+    .flatMap((file) => {
+      const stat = statSync(file, { throwIfNoEntry: false });
+      return stat?.nlink === 1 ? [{ file, size: stat.size }] : [];
+    });
+}
