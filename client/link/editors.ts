@@ -1,7 +1,8 @@
-import { commands, type Disposable, type TextDocument, Uri, window, workspace } from "vscode";
+import { commands, Disposable, type TextDocument, Uri, workspace } from "vscode";
 import { contentId } from "../../bridge/core/file-state.ts";
 import { windowUri } from "../diff/working-files.ts";
 import { realPathOr } from "../model/catalog.ts";
+import { dropUnsaved } from "./drop-unsaved.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
 
 /** A file may be open under several names, through links. */
@@ -17,13 +18,6 @@ function unsavedAt(paths: readonly string[]): { path: string; document: TextDocu
 
 const bytesOf = (document: TextDocument) => workspace.encode(document.getText(), { encoding: document.encoding });
 
-/** VS Code reverts only the active editor, so the document is shown for a moment. */
-async function revert(document: TextDocument, version: number): Promise<void> {
-  const editor = await window.showTextDocument(document, { preserveFocus: true });
-  if (window.activeTextEditor !== editor || document.version !== version) return;
-  await commands.executeCommand("workbench.action.files.revert");
-}
-
 /** What a bridge may ask of this window's editors. */
 export const editorHandlers: EditorHandlers = {
   unsaved: ({ paths }) =>
@@ -37,7 +31,7 @@ export const editorHandlers: EditorHandlers = {
   discard: async ({ files }) => {
     for (const { path, document } of unsavedAt(files.map((file) => file.path))) {
       const { version } = document;
-      if (files.some((file) => file.path === path && file.version === version)) await revert(document, version);
+      if (files.some((file) => file.path === path && file.version === version)) await dropUnsaved(document, version);
     }
     return {};
   },
@@ -49,10 +43,14 @@ export const editorHandlers: EditorHandlers = {
 
 /** Tells each Pi that is at work what the user saves, so that it is not taken for Pi's. */
 export function reportSaves(bridges: ReadonlySet<Bridge>): Disposable {
-  return workspace.onDidSaveTextDocument(async (document) => {
+  async function report(uri: Uri, read: () => Thenable<Uint8Array>): Promise<void> {
     const working = [...bridges].filter(({ state }) => state.busy || state.running.length > 0);
-    if (working.length === 0 || document.uri.scheme !== "file") return;
-    const saved = { path: realPathOr(document.uri.fsPath), content: contentId(await bytesOf(document)) };
+    if (working.length === 0 || uri.scheme !== "file") return;
+    const saved = { path: realPathOr(uri.fsPath), content: contentId(await read()) };
     for (const { peer } of working) peer.notify("saved", saved);
-  });
+  }
+  return Disposable.from(
+    workspace.onDidSaveTextDocument((document) => report(document.uri, () => bytesOf(document))),
+    workspace.onDidSaveNotebookDocument(({ uri }) => report(uri, () => workspace.fs.readFile(uri))),
+  );
 }

@@ -28,9 +28,9 @@ function slimPart(part: Part): unknown {
 }
 
 function clipStrings(value: unknown, depth = 0): unknown {
-  // A slice would keep the whole string alive; a clone does not.
+  // A slice would keep the whole string alive; a copy does not.
   if (typeof value === "string")
-    return value.length > OUTPUT_LIMIT ? structuredClone(clip(value, OUTPUT_LIMIT)) : value;
+    return value.length > OUTPUT_LIMIT ? Buffer.from(clip(value, OUTPUT_LIMIT)).toString() : value;
   if (typeof value !== "object" || value === null || depth > 8) return value;
   if (Array.isArray(value)) return value.map((item) => clipStrings(item, depth + 1));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, clipStrings(item, depth + 1)]));
