@@ -20,7 +20,8 @@ export function revertInto(current: Buffer, before: Buffer, after: Buffer, lines
   if (hasBinary) return conflictAt(0);
 
   const versions = { current: sniff(current), before: sniff(before), after: sniff(after) };
-  const target = !lines && wasReencoded(versions) ? versions.before : versions.current;
+  // A diff shows a new encoding as a change of the first line.
+  const target = (lines?.start ?? 0) === 0 && wasReencoded(versions) ? versions.before : versions.current;
   const merges = readingsOf(Object.values(versions), target).map((reading) => mergeAs(reading, versions, lines));
   const [first] = merges as [Attempt];
   if (first.kind === "conflict") return first;
