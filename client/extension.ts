@@ -10,6 +10,7 @@ import { registerLineAuthors } from "./server/line-authors.ts";
 import { registerSessionPicker } from "./session-picker.ts";
 import { registerStatusBar } from "./status-bar.ts";
 import { registerStorage } from "./storage/show.ts";
+import { registerViewer } from "./viewer/index.ts";
 import { registerViews } from "./views/index.ts";
 
 export function activate(context: ExtensionContext): void {
@@ -19,6 +20,7 @@ export function activate(context: ExtensionContext): void {
     log,
     model,
     registerContextKeys(model),
+    registerViewer(model, log),
     registerStatusBar(model),
     registerStart(),
     registerInstall(context.extension.packageJSON.version),

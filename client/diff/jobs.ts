@@ -1,9 +1,12 @@
+import type { FileChange } from "../../bridge/core/changes.ts";
 import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../bridge/core/compare.ts";
 import type { ContentId } from "../../bridge/core/file-state.ts";
 import type { History, Item } from "../../bridge/core/history.ts";
 import type { SnapshotId } from "../../bridge/core/store/snapshots.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
 import { findHunks } from "../server/hunk-job.ts";
+import { diffFile } from "../viewer/file-diff.ts";
+import type { Extent } from "../viewer/messages.ts";
 import { countChanges, inspect, read } from "./contents.ts";
 import { compareToDisk } from "./disk.ts";
 
@@ -20,4 +23,5 @@ export const jobs = {
     compareToSnapshot(store, { items } as History, from, to),
   compareToDisk,
   findHunks,
+  diffFile: (store: Store, change: FileChange, extent: Extent) => diffFile(store.contents, change, extent),
 };

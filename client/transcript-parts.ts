@@ -1,0 +1,97 @@
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { markOf, textOf } from "../bridge/core/entries.ts";
+import { clip, firstLine } from "../bridge/core/words.ts";
+import type { CallDetail, Part } from "./viewer/messages.ts";
+import { sentence } from "./viewer/wording.ts";
+
+// A session file is untrusted, so every field is taken as unknown.
+
+type Fields = Record<string, unknown>;
+type Call = { input: Fields; result?: Fields };
+
+const TEXT_LIMIT = 100_000;
+const VALUE_LIMIT = 10_000;
+
+/** The argument that best says what a call was about. */
+const SUBJECTS = ["command", "cmd", "pattern", "query", "path", "url"];
+
+const fieldsOf = (value: unknown) => (typeof value === "object" && value !== null ? value : {}) as Fields;
+const stringOf = (value: unknown) => (typeof value === "string" ? value : "");
+const messageIn = (entry: SessionEntry) => fieldsOf(entry.type === "message" ? entry.message : undefined);
+const blocksOf = ({ content }: Fields) =>
+  Array.isArray(content) ? content.map(fieldsOf) : [{ type: "text", text: content } as Fields];
+
+function wordsOf(message: Fields): string {
+  const images = blocksOf(message).flatMap(({ type }) => (type === "image" ? ["[image]"] : []));
+  return clip([textOf(message.content), ...images].join("\n").trim(), TEXT_LIMIT);
+}
+
+/** The tool calls among these entries, by ids that are unique on the branch. A model may use a call's own id twice. */
+function callsIn(entries: readonly SessionEntry[]) {
+  const calls = new Map<string, Call>();
+  const unanswered = new Map<unknown, Call>();
+  for (const entry of entries) {
+    const message = messageIn(entry);
+    const asked = message.role === "toolResult" ? unanswered.get(message.toolCallId) : undefined;
+    if (asked) asked.result = message;
+    for (const [index, block] of message.role === "assistant" ? blocksOf(message).entries() : []) {
+      if (block.type !== "toolCall") continue;
+      const call = { input: fieldsOf(block.arguments) };
+      calls.set(`${entry.id}/${index}`, call);
+      unanswered.set(block.id, call);
+    }
+  }
+  return calls;
+}
+
+const aside = (title: string, text: unknown): Part[] =>
+  stringOf(text).trim() ? [{ kind: "aside", title, text: clip(stringOf(text), TEXT_LIMIT) }] : [];
+
+function answerParts(id: string, message: Fields, calls: Map<string, Call>): Part[] {
+  const parts = blocksOf(message).flatMap((block, index): Part[] => {
+    const call = calls.get(`${id}/${index}`);
+    if (!call) {
+      const text = clip(stringOf(block.text).trim(), TEXT_LIMIT);
+      return text ? [{ kind: "answer", text }] : aside("Thinking", block.thinking);
+    }
+    const subject = [...SUBJECTS.map((name) => call.input[name]), ...Object.values(call.input)].find(stringOf);
+    const status = !call.result ? "unanswered" : call.result.isError ? "failed" : "done";
+    const name = firstLine(stringOf(block.name), 60);
+    return [{ kind: "call", id: `${id}/${index}`, name, subject: firstLine(stringOf(subject)), status }];
+  });
+  if (message.stopReason === "aborted") parts.push({ kind: "event", text: "Stopped." });
+  if (message.stopReason === "error")
+    parts.push({ kind: "error", text: clip(stringOf(message.errorMessage), VALUE_LIMIT) || "The request failed." });
+  return parts;
+}
+
+/** What a stretch of the branch shows in the transcript. `titleOf` names a restore by its key. */
+export function partsOf(entries: readonly SessionEntry[], titleOf: (key: string) => string | undefined): Part[] {
+  const calls = callsIn(entries);
+  return entries.flatMap((entry): Part[] => {
+    const message = messageIn(entry);
+    if (message.role === "user") return [{ kind: "user", text: wordsOf(message) }];
+    if (message.role === "assistant") return answerParts(entry.id, message, calls);
+    if (message.role === "bashExecution")
+      return aside(`You ran: ${firstLine(stringOf(message.command))}`, message.output || "(no output)");
+    if (entry.type === "compaction") return aside("The conversation was compacted", entry.summary);
+    if (entry.type === "branch_summary") return aside("Summary of another branch", entry.summary);
+    if (entry.type === "custom_message" && entry.display)
+      return aside(`Message from ${firstLine(stringOf(entry.customType), 60)}`, textOf(entry.content));
+    const mark = markOf(entry);
+    const title = mark.kind === "ours" && mark.data.kind === "restore" ? titleOf(mark.data.id) : undefined;
+    return title ? [{ kind: "event", text: sentence(title) }] : [];
+  });
+}
+
+/** The arguments and the result of the call that has this id in `partsOf`. */
+export function detailOf(entries: readonly SessionEntry[], id: string): CallDetail | undefined {
+  const call = callsIn(entries).get(id);
+  const show = (value: unknown) => clip(stringOf(value) || JSON.stringify(value, null, 2), VALUE_LIMIT);
+  return (
+    call && {
+      input: Object.entries(call.input).map(([name, value]) => [name, show(value)]),
+      output: call.result && clip(wordsOf(call.result), VALUE_LIMIT),
+    }
+  );
+}

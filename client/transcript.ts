@@ -1,0 +1,72 @@
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { commands } from "vscode";
+import { inheritedCount } from "./diff/scopes.ts";
+import type { Session, Target } from "./model/types.ts";
+import { detailOf, partsOf } from "./transcript-parts.ts";
+import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./viewer/messages.ts";
+import { Page, type PageNeeds, START_HINT } from "./viewer/page.ts";
+import { promptBadges } from "./viewer/wording.ts";
+
+/** How many prompts are shown on each side of the chosen one, and how many more at each request. */
+const PROMPTS_AT_ONCE = 10;
+
+const INHERITED = { label: "Inherited", detail: "It ran in the session that this one was forked from." };
+
+/** The tab of "Show in Chat": the branch's conversation around one prompt, read-only. */
+export class Transcript extends Page<typeof FromTranscript, ToTranscript> {
+  #reach = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
+  #entries: readonly SessionEntry[] = [];
+  #mustReveal = false;
+
+  constructor(needs: PageNeeds) {
+    super(needs, { name: "transcript", icon: "comment-discussion", incoming: FromTranscript });
+  }
+
+  go(place: Place): void {
+    this.place = place;
+    this.#reach = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
+    this.#mustReveal = true;
+    this.refresh();
+  }
+
+  protected receive(message: FromTranscript): unknown {
+    if (message.type === "more") {
+      this.#reach[message.side] += PROMPTS_AT_ONCE;
+      return this.refresh();
+    }
+    if (message.type === "call") {
+      const detail = detailOf(this.#entries, message.id);
+      return detail && this.post({ type: "call", id: message.id, detail });
+    }
+    const target: Target = { session: this.place.session ?? "", key: message.key };
+    return commands.executeCommand("piTimeline.openDiffViewer", target);
+  }
+
+  protected render(session: Session): void {
+    const { history, entries } = session;
+    const { prompts } = history;
+    const chosen = prompts.findLast(({ key }) => key === this.place.key) ?? prompts.at(-1);
+    if (!chosen) return void this.update({ type: "empty", title: "No prompts yet", detail: START_HINT });
+    const mustReveal = this.#mustReveal || chosen.key !== this.place.key;
+    this.#mustReveal = false;
+    this.keep({ session: session.id, key: chosen.key });
+
+    const from = Math.max(chosen.number - 1 - this.#reach.earlier, 0);
+    const to = Math.min(chosen.number + this.#reach.later, prompts.length);
+    const starts = prompts.slice(from, to + 1).map((prompt) => entries.findLastIndex(({ id }) => id === prompt.entry));
+    this.#entries = entries.slice(starts[0], starts[to - from]);
+    const inherited = inheritedCount(session, prompts);
+    const exchanges = prompts.slice(from, to).map(
+      (prompt, at): Exchange => ({
+        key: prompt.key,
+        number: prompt.number,
+        time: prompt.time,
+        badges: [...(prompt.number <= inherited ? [INHERITED] : []), ...promptBadges(session, prompt)],
+        hasChanges: prompt.changes.length > 0,
+        parts: partsOf(entries.slice(starts[at], starts[at + 1]), (key) => history.find(key)?.title),
+      }),
+    );
+    this.update({ type: "exchanges", session: session.label, exchanges, earlier: from, later: prompts.length - to });
+    if (mustReveal) this.post({ type: "reveal", key: chosen.key });
+  }
+}

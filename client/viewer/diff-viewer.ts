@@ -1,0 +1,179 @@
+import { commands, type QuickPickItem, window } from "vscode";
+import type { ComparedFile } from "../../bridge/core/compare.ts";
+import type { Prompt } from "../../bridge/core/history.ts";
+import { count, firstLine, messageOf } from "../../bridge/core/words.ts";
+import { changesInScope, type DiffTarget } from "../diff/changes.ts";
+import { storeOf } from "../diff/editors.ts";
+import { baselineFor } from "../diff/scopes.ts";
+import { DiffWorker } from "../diff/worker-client.ts";
+import { inert } from "../messages.ts";
+import type { Session } from "../model/types.ts";
+import { type Extent, type FileDiff, FromViewer, type Place, type Scope, type ToViewer } from "./messages.ts";
+import { Page, type PageNeeds, START_HINT } from "./page.ts";
+import { fileRow, filesOf, ownPrompts, promptView, stopsOf, type Viewed, versionOf, viewId } from "./prompt-view.ts";
+import { sentence } from "./wording.ts";
+
+/** How many files the page is given at a time. */
+const FILES_AT_ONCE = 60;
+
+/** The tab that steps through a session's prompts. It stays with its session when the Timeline moves to another. */
+export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
+  /** Its own, so that counting the Timeline's lines never keeps the page waiting. */
+  readonly #worker = new DiffWorker();
+  #diffs: Promise<unknown> = Promise.resolve();
+  #prompts: Prompt[] = [];
+  #viewed: (Viewed & { baseline: Prompt | undefined }) | undefined;
+  #filter = "";
+  #limit = FILES_AT_ONCE;
+  #toReveal: string | undefined;
+
+  constructor(needs: PageNeeds) {
+    super(needs, { name: "viewer", icon: "diff-multiple", incoming: FromViewer });
+    needs.panel.onDidDispose(() => {
+      this.#viewed = undefined;
+      this.#worker.dispose();
+    });
+  }
+
+  go(place: Place, path?: string): void {
+    const isThere = place.session === undefined && this.place.session === this.model.current?.id;
+    if (!isThere) this.#move(place);
+    this.#toReveal = path;
+  }
+
+  #move(place: Place): void {
+    const { session, key, scope } = this.place;
+    if (place.session !== session || place.key !== key || (place.scope ?? "prompt") !== scope) {
+      this.#filter = "";
+      this.#limit = FILES_AT_ONCE;
+    }
+    this.place = place;
+    this.refresh();
+  }
+
+  /** Goes to the nearest prompt to this index. */
+  #select(index: number): void {
+    const prompt = this.#prompts[Math.max(0, Math.min(index, this.#prompts.length - 1))];
+    if (prompt) this.#move({ ...this.place, key: prompt.key });
+  }
+
+  protected receive(message: FromViewer): unknown {
+    switch (message.type) {
+      case "step":
+        return this.#select(this.#prompts.findLastIndex(({ key }) => key === this.place.key) + message.by);
+      case "go":
+        return this.#select(message.number - (this.#prompts[0]?.number ?? 0));
+      case "pick":
+        return this.#pick();
+      case "scope":
+        return this.#move({ ...this.place, scope: message.scope });
+      case "followTimeline":
+        return this.#move({});
+      case "filter":
+        [this.#filter, this.#limit] = [message.text, FILES_AT_ONCE];
+        return this.refresh();
+      case "moreFiles":
+        this.#limit += FILES_AT_ONCE;
+        return this.refresh();
+      case "promptAction":
+        return this.#viewed && viewId(this.#viewed) === message.view && this.#run(message.action, this.#viewed);
+      case "fileAction":
+        return this.#actOnFile(message);
+      case "fileDiff":
+        // One at a time, so that those of a prompt that the reader has left are dropped unread.
+        this.#diffs = this.#diffs.then(() => this.#sendDiff(message.path, message.version, message.extent));
+        return undefined;
+    }
+  }
+
+  protected async render(session: Session): Promise<void> {
+    const prompts = ownPrompts(session);
+    this.#prompts = prompts;
+    const prompt = prompts.findLast(({ key }) => key === this.place.key) ?? prompts.at(-1);
+    if (!prompt) return this.#showEmpty(session);
+    const scope = this.place.scope ?? "prompt";
+    const place = { session: session.id, key: prompt.key, scope };
+    this.keep(place);
+    const viewed = await this.#compare(session, prompt, scope);
+    if (this.place !== place) return;
+    this.#viewed = viewed;
+
+    const path = this.#toReveal;
+    this.#toReveal = undefined;
+    if (path) this.#filter = filesOf(viewed).findIndex((file) => file.path === path) < this.#limit ? "" : path;
+    const { current } = this.model;
+    const otherSession = current && current.id !== session.id ? current.label : undefined;
+    this.update({ type: "stops", stops: stopsOf(session, prompts) });
+    this.update({ type: "prompt", prompt: promptView(viewed, this.#filter, this.#limit), otherSession });
+    if (path) this.post({ type: "reveal", path });
+  }
+
+  #showEmpty(session: Session): void {
+    this.#viewed = undefined;
+    // With nothing to read here, there is no reason to stay behind.
+    if (this.model.current && this.model.current !== session) this.#move({});
+    const inherited = session.history.prompts.length;
+    const title = inherited > 0 ? "This fork has no prompts of its own yet" : "No prompts yet";
+    const hint = session.bridge ? "Send Pi a prompt, and its changes appear here." : START_HINT;
+    const detail = inherited > 0 ? `The Timeline lists the ${count(inherited, "prompt")} that it inherited.` : hint;
+    this.update({ type: "empty", title, detail: session.fault ? sentence(session.fault) : detail });
+  }
+
+  /** A prompt that changes is a new object, so the same objects mean the same comparison. */
+  async #compare(session: Session, prompt: Prompt, scope: Scope) {
+    const baseline = scope === "upTo" ? baselineFor(session, prompt).prompt : undefined;
+    if (this.#viewed?.prompt === prompt && this.#viewed.baseline === baseline) return this.#viewed;
+    const comparison = await changesInScope(session, prompt, scope === "upTo" ? scope : undefined);
+    return { session, prompt, scope, comparison, baseline };
+  }
+
+  #pick(): void {
+    const picker = window.createQuickPick<QuickPickItem & { index: number }>();
+    const items = this.#prompts.map(({ number, text }, index) => ({
+      index,
+      label: `${number}  ${inert(firstLine(text))}`,
+    }));
+    picker.placeholder = "Go to a prompt by its number or its text";
+    picker.items = items;
+    picker.activeItems = items.filter(({ index }) => this.#prompts[index]?.key === this.place.key);
+    picker.onDidAccept(() => {
+      for (const { index } of picker.selectedItems) this.#select(index);
+      picker.hide();
+    });
+    picker.onDidHide(() => picker.dispose());
+    picker.show();
+  }
+
+  /** The file, if it is still as the page last saw it. */
+  #find(path: string, version: string): { viewed: Viewed; file: ComparedFile } | undefined {
+    const viewed = this.#viewed;
+    const file = viewed && filesOf(viewed).find((each) => each.path === path);
+    return file && versionOf(viewed, file) === version ? { viewed, file } : undefined;
+  }
+
+  #run(command: string, { session, prompt, scope }: Viewed, more: Partial<DiffTarget> = {}) {
+    const target: DiffTarget = { session: session.id, key: prompt.key, ...(scope === "upTo" && { scope }), ...more };
+    return commands.executeCommand(`piTimeline.${command}`, target);
+  }
+
+  #actOnFile({ action, path, version, lines }: Extract<FromViewer, { type: "fileAction" }>): unknown {
+    const found = this.#find(path, version);
+    if (!found) return undefined;
+    const row = fileRow(found.viewed, found.file);
+    if ((action === "revertFile" && !row.canRevert) || (action === "revertHunk" && !(row.canRevertHunks && lines)))
+      return undefined;
+    return this.#run(action, found.viewed, { path, ...(lines && { lines }) });
+  }
+
+  async #sendDiff(path: string, version: string, extent: Extent): Promise<void> {
+    const found = this.#find(path, version);
+    if (!found) return;
+    let diff: FileDiff;
+    try {
+      diff = await this.#worker.run(storeOf(found.viewed.session), "diffFile", found.file, extent);
+    } catch (error) {
+      diff = { notes: [`This file cannot be shown, because ${messageOf(error)}.`], blocks: [] };
+    }
+    this.post({ type: "fileDiff", path, version, diff });
+  }
+}

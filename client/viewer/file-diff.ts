@@ -1,0 +1,78 @@
+import type { FileChange } from "../../bridge/core/changes.ts";
+import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../bridge/core/file-state.ts";
+import { diffLines, type Hunk, sizeOf } from "../../bridge/core/lines/hunks.ts";
+import { isBinary } from "../../bridge/core/lines/text.ts";
+import { count, printable } from "../../bridge/core/words.ts";
+import { NOT_STORED, octalMode } from "../diff/sides.ts";
+import { layOut } from "./layout.ts";
+import type { Extent, FileDiff } from "./messages.ts";
+import { describeHidden, readVersion } from "./text-version.ts";
+
+/** The viewer does not read a larger file. */
+export const SIZE_LIMIT = 4 * 1024 * 1024;
+
+export interface Contents {
+  size(id: ContentId): number | undefined;
+  get(id: ContentId): Buffer | undefined;
+}
+
+function stored<T>(value: T | undefined): T {
+  if (value === undefined) throw new Error(NOT_STORED);
+  return value;
+}
+
+const isFile = (state: FileState) => kindOf(state) === "file";
+const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
+
+/** What the page shows of one change. Throws, with a clause, if a content cannot be read. */
+export function diffFile(contents: Contents, change: FileChange, extent: Extent): FileDiff {
+  const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
+  const notes = describeStates(change, (state) => printable(read(state).toString()));
+  const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
+  const states = [change.before, change.after];
+  const files = states.filter(isFile);
+  const isSameContent = files.length === 2 && contentOf(change.before) === contentOf(change.after);
+  if (isSameContent) return only(change.from ? "Renamed, with the same content." : "The content is the same.");
+  if (files.length === 0 || states.some(gapOf)) return only();
+
+  const sizes = files.map((state) => stored(contents.size(contentOf(state) ?? "")));
+  const size = sizes.map((bytes) => count(bytes, "byte")).join(" → ");
+  if (sizes.some((bytes) => bytes > SIZE_LIMIT)) return only(`This file is too large to show here (${size}).`);
+  if (sizes.every((bytes) => bytes === 0)) return only("An empty file.");
+  const bytes = states.map((state) => (isFile(state) ? read(state) : Buffer.alloc(0)));
+  if (bytes.some(isBinary)) return only(`A binary file (${size}).`);
+
+  const [before, after] = bytes.map(readVersion);
+  const hunks = before && after && diffLines(before.texts, after.texts);
+  if (!hunks) return only(`Comparing this file line by line would take too long (${size}).`);
+  const hidden = describeHidden(before, after, hunks);
+  if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
+  const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
+  return {
+    notes: [...notes, ...hidden],
+    counts: { added: total("after"), removed: total("before") },
+    hasHunks: change.kind === "modified" && files.length === 2 && before.encoding === after.encoding,
+    ...layOut(before.texts, after.texts, hunks, extent),
+  };
+}
+
+/** Sentences on what kind of thing is at the path, its mode and a link's target. */
+function describeStates({ before, after, from }: FileChange, targetOf: (link: FileState) => string): string[] {
+  const noun = (state: FileState) => {
+    if (kindOf(state) === "link") return `a symbolic link to ${targetOf(state)}`;
+    return gapOf(state) ? `a file that is not covered (${gapOf(state)})` : `a ${kindOf(state)}`;
+  };
+  if (before === "absent" && isFile(after))
+    return isExecutable(after) ? [`Executable (mode ${octalMode(after)}).`] : [];
+  if (before === "absent") return [`Added ${noun(after)}.`];
+  if (after === "absent") return isFile(before) ? [] : [`Deleted ${noun(before)}.`];
+  if (kindOf(before) !== kindOf(after) || gapOf(after)) return [`Changed from ${noun(before)} to ${noun(after)}.`];
+  if (kindOf(after) === "link") {
+    if (from && before === after) return [`Renamed ${noun(after)}.`];
+    return [`The link's target changed from ${targetOf(before)} to ${targetOf(after)}.`];
+  }
+  if (modeOf(before) === modeOf(after)) return [];
+  const isTurned = isFile(after) && isExecutable(before) !== isExecutable(after);
+  const effect = isTurned ? `: it is ${isExecutable(after) ? "now" : "no longer"} executable` : "";
+  return [`The ${kindOf(after)}'s mode changed from ${octalMode(before)} to ${octalMode(after)}${effect}.`];
+}

@@ -1,0 +1,92 @@
+import { Check } from "bundled-typebox/value";
+import { commands, Disposable, type LogOutputChannel, ViewColumn, type WebviewPanel, window } from "vscode";
+import type { DiffTarget } from "../diff/changes.ts";
+import { registerCommand } from "../messages.ts";
+import type { Model } from "../model/types.ts";
+import { Transcript } from "../transcript.ts";
+import { DiffViewer } from "./diff-viewer.ts";
+import { Place } from "./messages.ts";
+import { ownPrompts } from "./prompt-view.ts";
+
+/** A hidden tab keeps its page, so that coming back from a diff finds the same scroll position and folds. */
+const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
+
+type AnyPage = DiffViewer | Transcript;
+
+/** A kind of tab, of which a window has one. It comes back after a reload. */
+function registerTab(viewType: string, title: string, column: ViewColumn, create: (panel: WebviewPanel) => AnyPage) {
+  let current: AnyPage | undefined;
+
+  function adopt(panel: WebviewPanel): AnyPage {
+    const page = create(panel);
+    current = page;
+    panel.onDidDispose(() => {
+      if (current === page) current = undefined;
+    });
+    return page;
+  }
+
+  const serializer = window.registerWebviewPanelSerializer(viewType, {
+    async deserializeWebviewPanel(panel, state) {
+      // A restored tab wakes only when it is shown, by which time another may have been opened.
+      current?.panel.dispose();
+      adopt(panel).go(Check(Place, state) ? state : {});
+    },
+  });
+
+  return {
+    dispose: () => serializer.dispose(),
+    show(place: Place, path?: string): void {
+      current?.panel.reveal();
+      (current ?? adopt(window.createWebviewPanel(viewType, title, column, PANEL_OPTIONS))).go(place, path);
+    },
+  };
+}
+
+/** The Diff Viewer and "Show in Chat". Each command takes a target, or nothing for the latest prompt. */
+export function registerViewer(model: Model, log: LogOutputChannel): Disposable {
+  const viewer = registerTab(
+    "piTimeline.diffViewer",
+    "Pi Diff Viewer",
+    ViewColumn.Active,
+    (panel) => new DiffViewer({ panel, model, log }),
+  );
+  const transcript = registerTab(
+    "piTimeline.transcript",
+    "Pi Chat",
+    ViewColumn.Beside,
+    (panel) => new Transcript({ panel, model, log }),
+  );
+
+  async function sessionAt(target: DiffTarget) {
+    const session = await model.open(target.session);
+    if (!session) throw new Error("its session is gone");
+    if (!session.history.find(target.key)) throw new Error("that prompt is not on the session's branch any more");
+    return session;
+  }
+
+  async function openDiffViewer(target?: DiffTarget): Promise<unknown> {
+    if (!target?.key) return viewer.show({});
+    const { session, key, path, scope } = target;
+    // The viewer steps through a session's own prompts; a restore or an inherited prompt opens by itself.
+    if (!ownPrompts(await sessionAt(target)).some((prompt) => prompt.key === key))
+      return commands.executeCommand("piTimeline.openChanges", target);
+    return viewer.show({ session, key, scope: scope === "upTo" ? scope : "prompt" }, path);
+  }
+
+  async function showInChat(target?: DiffTarget): Promise<void> {
+    if (!target?.key) return transcript.show({});
+    const { items } = (await sessionAt(target)).history;
+    // A restore is told under the prompt before it.
+    const upToTarget = items.slice(0, items.findLastIndex(({ key }) => key === target.key) + 1);
+    const key = upToTarget.findLast((item) => item.kind === "prompt")?.key ?? target.key;
+    transcript.show({ session: target.session, key });
+  }
+
+  return Disposable.from(
+    viewer,
+    transcript,
+    registerCommand("openDiffViewer", "The Diff Viewer cannot be opened", openDiffViewer),
+    registerCommand("showInChat", "The transcript cannot be shown", showInChat),
+  );
+}

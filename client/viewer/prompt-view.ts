@@ -1,0 +1,160 @@
+import type { ComparedFile, Comparison } from "../../bridge/core/compare.ts";
+import { contentOf } from "../../bridge/core/file-state.ts";
+import type { Prompt } from "../../bridge/core/history.ts";
+import { baseName, parentOf } from "../../bridge/core/paths.ts";
+import type { Missing } from "../../bridge/core/store/records.ts";
+import { shortSnapshot } from "../../bridge/core/store/snapshots.ts";
+import { count, firstLine, listNames, printable } from "../../bridge/core/words.ts";
+import { baselineFor, inheritedCount, isRunning } from "../diff/scopes.ts";
+import type { Session } from "../model/types.ts";
+import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
+import { fileBadges, promptBadges, sentence } from "./wording.ts";
+
+/** One prompt in one scope, compared. */
+export interface Viewed {
+  session: Session;
+  prompt: Prompt;
+  scope: Scope;
+  comparison: Comparison;
+}
+
+const MISSING: Record<Missing["reason"], string> = {
+  failed: "the capture failed",
+  unrecorded: "not recorded",
+  cleaned: "cleaned up",
+  elsewhere: "recorded elsewhere",
+};
+
+export const viewId = ({ session, prompt, scope }: Viewed) => `${session.id} ${prompt.key} ${scope}`;
+export const versionOf = (viewed: Viewed, file: ComparedFile) => `${viewId(viewed)} ${file.before} ${file.after}`;
+export const filesOf = ({ comparison }: Viewed) => (comparison.kind === "files" ? comparison.files : []);
+
+/** The prompts that the viewer steps through: a fork's own, without those it inherited. */
+export function ownPrompts(session: Session): Prompt[] {
+  const { prompts } = session.history;
+  return prompts.slice(inheritedCount(session, prompts));
+}
+
+function markOf(session: Session, prompt: Prompt): Mark {
+  if (isRunning(session, prompt.key)) return "running";
+  if (prompt.missing || !prompt.before) return "missing";
+  const hasChanged = prompt.before !== prompt.after || prompt.changes.length + prompt.uncovered.length > 0;
+  return hasChanged ? "changed" : "unchanged";
+}
+
+export const stopsOf = (session: Session, prompts: readonly Prompt[]): Stop[] =>
+  prompts.map((prompt) => ({
+    number: prompt.number,
+    mark: markOf(session, prompt),
+    title: firstLine(prompt.text, 80),
+  }));
+
+function canRevert({ session, prompt, scope }: Viewed): boolean {
+  const isInEffect = prompt.isStep && !prompt.missing && !session.history.stacks.undone.has(prompt.key);
+  return scope === "prompt" && isInEffect && !isRunning(session, prompt.key);
+}
+
+export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
+  const { path, from, kind, author } = file;
+  const isRevertable = canRevert(viewed) && (author === "pi" || author === "mixed");
+  return {
+    path,
+    version: versionOf(viewed, file),
+    kind,
+    name: printable(baseName(path)),
+    folder: printable(parentOf(path)),
+    from: from && printable(parentOf(from) === parentOf(path) ? baseName(from) : from),
+    badges: fileBadges(file),
+    isFolded: file.named === "ignored",
+    canOpen: contentOf(file.after) !== undefined,
+    canRevert: isRevertable,
+    canRevertHunks: isRevertable && author === "pi",
+  };
+}
+
+/** The prompts whose work a view covers. */
+function promptsIn({ session, prompt, scope }: Viewed): Prompt[] {
+  if (scope === "prompt") return [prompt];
+  const baseline = baselineFor(session, prompt);
+  return session.history.prompts.slice(baseline.prompt.number - Number(baseline.side === "before"), prompt.number);
+}
+
+function baselineOf({ session, prompt, scope }: Viewed): string | undefined {
+  if (scope === "prompt" && !session.isFork) return undefined;
+  const { prompt: first, side } = baselineFor(session, prompt);
+  const id = first.missing ? undefined : first[side];
+  if (!id) return undefined;
+  const where = side === "after" ? "inherited at the fork point, after" : "taken before";
+  return `Baseline ${shortSnapshot(id)}, ${where} prompt ${first.number}`;
+}
+
+/** A sentence for each way in which the snapshots may fall short of what happened. */
+function gapsIn(prompts: readonly Prompt[]): string[] {
+  const uncovered = new Map(prompts.flatMap((prompt) => prompt.uncovered).map(({ path, why }) => [path, why]));
+  const names = [...uncovered].map(([path, why]) => `${path} (${why})`);
+  const limited = prompts.findLast((prompt) => prompt.limited)?.limited;
+  const unknown = prompts.filter((prompt) => prompt.missing).length;
+  return [
+    ...(names.length > 0 ? [`Not covered, so neither shown nor undone: ${listNames(names, 20)}.`] : []),
+    ...(limited ? [`Only the files that Pi named were covered: ${limited}.`] : []),
+    ...(unknown > 0
+      ? [
+          `With no snapshots for ${count(unknown, "prompt")} on the way, some of Pi's changes may be marked as not Pi's.`,
+        ]
+      : []),
+  ];
+}
+
+function blankOf({ session, prompt, scope, comparison }: Viewed, hasGaps: boolean) {
+  const isLive = isRunning(session, prompt.key);
+  const isStarting = isLive && !prompt.before && !session.fault && prompt.missing?.reason !== "failed";
+  if (comparison.kind === "missing" && !isStarting) {
+    const fault = session.store ? undefined : session.fault;
+    const summary = fault ? "The snapshots cannot be read" : `Snapshot missing: ${MISSING[comparison.reason]}`;
+    const isBaseline = !fault && scope === "upTo" && prompt.before && !prompt.missing;
+    const subject = isBaseline ? "The baseline" : "This prompt";
+    return {
+      summary,
+      icon: "question",
+      detail: fault ? sentence(fault) : `${subject} has no diff: ${comparison.detail}.`,
+    };
+  }
+  if (comparison.kind === "files" && comparison.files.length > 0) return undefined;
+  if (isLive) return { summary: "No changes yet", icon: "ellipsis", detail: "Files appear here as Pi changes them." };
+  const files = hasGaps ? "covered files" : "files";
+  const detail =
+    scope === "upTo"
+      ? `After this prompt, the ${files} were just as in the baseline.`
+      : `This prompt left the ${files} as it found them.`;
+  return { summary: "No changes", icon: "circle-large", detail };
+}
+
+/** What the page shows of a prompt, with the first `limit` of the files whose paths contain `filter`. */
+export function promptView(viewed: Viewed, filter: string, limit: number): PromptView {
+  const { session, prompt, scope, comparison } = viewed;
+  const all = filesOf(viewed);
+  const wanted = filter.trim().toLowerCase();
+  const files = wanted ? all.filter(({ path, from = "" }) => `${path}\n${from}`.toLowerCase().includes(wanted)) : all;
+  const { from, to } = comparison.kind === "files" ? comparison : {};
+  const gaps = comparison.kind === "files" ? gapsIn(promptsIn(viewed)) : [];
+  const blank = blankOf(viewed, gaps.length > 0);
+  const changed = `${count(all.length, "file")} changed${scope === "upTo" ? " since the baseline" : ""}`;
+  return {
+    id: viewId(viewed),
+    scope,
+    number: prompt.number,
+    text: prompt.text,
+    time: prompt.time,
+    badges: promptBadges(session, prompt),
+    canRevert: canRevert(viewed),
+    snapshots: from && to ? { from: shortSnapshot(from), to: shortSnapshot(to) } : undefined,
+    baseline: baselineOf(viewed),
+    notes: gaps,
+    summary: blank?.summary ?? (wanted ? `${files.length.toLocaleString("en")} of ${changed}` : changed),
+    blank: blank && { icon: blank.icon, detail: blank.detail },
+    total: all.length,
+    filter,
+    files: files.slice(0, limit).map((file) => fileRow(viewed, file)),
+    hasMoreFiles: files.length > limit,
+  };
+}

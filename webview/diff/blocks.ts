@@ -1,0 +1,112 @@
+import { count } from "../../bridge/core/words.ts";
+import type { Block, Line, Piece, Range } from "../../client/viewer/messages.ts";
+import { button, el, icon, iconButton } from "../dom.ts";
+
+export interface BlockActions {
+  open(lines: Range): void;
+  revert: ((lines: Range) => void) | undefined;
+  unfold(ranges: Range[]): void;
+}
+
+/** How many lines a click adds at each end of a long fold. */
+const UNFOLD_STEP = 50;
+
+/** Characters that draw nothing or reorder the text around them, and the lone surrogates that stand for bytes. */
+const INVISIBLE = /((?!\t)[\p{Cc}\p{Cs}\u00ad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff])/u;
+
+const size = (range: Range) => range.end - range.start;
+
+function drawText(text: string): (Node | string)[] {
+  return text.split(INVISIBLE).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const code = part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+    return el("span", "invisible", code.startsWith("DC") ? `0x${code.slice(2)}` : `U+${code}`);
+  });
+}
+
+function drawPiece([kind, text]: Piece, side: "old" | "new"): (Node | string)[] {
+  if (kind === "omitted") return [el("span", "omitted", text)];
+  return kind === "marked" ? [el(side === "old" ? "del" : "ins", {}, ...drawText(text))] : drawText(text);
+}
+
+/** One side of a block. Each line knows where in the new file a click on it leads. */
+function drawSide(block: Block, side: "old" | "new", lines: Line[]): HTMLElement[] {
+  const { start } = side === "old" ? block.before : block.after;
+  const lastTarget = Math.max(block.after.start, block.after.end - 1);
+  return lines.map((line, index) => {
+    const attributes = {
+      class: `line ${side}`,
+      "data-number": String(start + index + 1),
+      "data-target": String(Math.min(block.after.start + index, lastTarget)),
+    };
+    const row = el("div", attributes, el("code", {}, ...line.flatMap((piece) => drawPiece(piece, side))));
+    if (block.kind === "same" && side === "old") row.ariaHidden = "true";
+    return row;
+  });
+}
+
+/** All the old lines come before all the new, which is the order to read them in; the grid puts them side by side. */
+function drawRows(block: Block, old: Line[], fresh: Line[]): HTMLElement {
+  const rows = Math.max(old.length, fresh.length);
+  const filler = (lines: Line[]) => {
+    if (lines.length === rows) return undefined;
+    const element = el("div", "filler");
+    element.style.gridRow = `span ${rows - lines.length}`;
+    return element;
+  };
+  const element = el("div", `rows ${block.kind}`, ...drawSide(block, "old", old), filler(old));
+  element.append(...drawSide(block, "new", fresh), filler(fresh) ?? "");
+  element.style.setProperty("--rows", String(rows));
+  return element;
+}
+
+function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }: BlockActions): HTMLElement {
+  const element = drawRows(block, block.removed, block.added);
+  const place = `Line ${block.after.start + 1}`;
+  element.tabIndex = -1;
+  element.role = "group";
+  element.ariaLabel = `${place}: ${count(size(block.before), "line")} removed, ${size(block.after)} added`;
+  element.append(
+    el(
+      "div",
+      "hunk-actions",
+      iconButton("diff-single", `Open Diff at ${place}`, () => open(block.after)),
+      revert && iconButton("discard", `Revert Change at ${place}`, () => revert(block.after)),
+    ),
+  );
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target === element) open(block.after);
+  });
+  return element;
+}
+
+function drawFold({ before }: Block, isFirst: boolean, isLast: boolean, { unfold }: BlockActions): HTMLElement {
+  const top = { start: before.start, end: before.start + UNFOLD_STEP };
+  const bottom = { start: before.end - UNFOLD_STEP, end: before.end };
+  const ends = isFirst ? [bottom] : isLast ? [top] : [top, bottom];
+  const ranges = size(before) <= 2 * UNFOLD_STEP ? [before] : ends;
+  const attributes = { class: "fold", title: "Show Unchanged Lines" };
+  return button(attributes, () => unfold(ranges), icon("unfold"), count(size(before), "unchanged line"));
+}
+
+export function drawBlocks(blocks: Block[], actions: BlockActions): HTMLElement {
+  const element = el("div", "blocks");
+  for (const [index, block] of blocks.entries()) {
+    if (block.kind === "change") element.append(drawChange(block, actions));
+    else if (block.kind === "same") element.append(drawRows(block, block.lines, block.lines));
+    else element.append(drawFold(block, index === 0, index === blocks.length - 1, actions));
+  }
+  const last = blocks.at(-1);
+  element.style.setProperty("--digits", String(String(Math.max(last?.before.end ?? 0, last?.after.end ?? 0)).length));
+
+  const lineAt = (event: Event) => (event.target as Element).closest<HTMLElement>(".line");
+  // A selection stays on the side where it began.
+  element.addEventListener("pointerdown", (event) => {
+    element.dataset.selecting = lineAt(event)?.matches(".old") ? "old" : "new";
+  });
+  element.addEventListener("click", (event) => {
+    const start = Number(lineAt(event)?.dataset.target ?? Number.NaN);
+    if (start >= 0 && getSelection()?.isCollapsed) actions.open({ start, end: start + 1 });
+  });
+  return element;
+}

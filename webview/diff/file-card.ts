@@ -1,0 +1,146 @@
+import { count } from "../../bridge/core/words.ts";
+import type { Extent, FileAction, FileDiff, FileRow, FromViewer, Range } from "../../client/viewer/messages.ts";
+import { badges, button, el, icon, iconButton, note, redraw } from "../dom.ts";
+import { drawBlocks } from "./blocks.ts";
+
+/** One changed file. It asks for its diff only while it is unfolded and near the screen. */
+export class FileCard {
+  readonly element: HTMLElement;
+  readonly #header = el("div", "file-header");
+  readonly #body = el("div", "file-body pending");
+  readonly #send: (message: FromViewer) => void;
+  readonly #extent: Extent = { more: 0, unfolded: [] };
+  #row: FileRow;
+  #diff: FileDiff | undefined;
+  /** The version whose diff is on show, and the one last asked for. */
+  #shown = "";
+  #asked = "";
+  #isOpen: boolean;
+  #isNear = false;
+
+  constructor(row: FileRow, send: (message: FromViewer) => void) {
+    this.element = el("section", { class: "file", role: "group", "aria-label": row.name }, this.#header, this.#body);
+    this.#row = row;
+    this.#send = send;
+    this.#isOpen = !row.isFolded;
+  }
+
+  /** The old diff stays up until the new one arrives, so that nothing jumps while a prompt runs. */
+  update(row: FileRow): void {
+    this.#row = row;
+    this.#draw();
+  }
+
+  setNear(isNear: boolean): void {
+    this.#isNear = isNear;
+    this.#draw();
+  }
+
+  receive(version: string, diff: FileDiff): void {
+    if (version !== this.#row.version) return;
+    this.#diff = diff;
+    this.#shown = version;
+    const children = () => [...(this.#body.querySelector(".blocks")?.children ?? [])];
+    const focused = children().findIndex((child) => child.matches(".fold:focus"));
+    this.#draw();
+    // A fold that has opened is gone; the keyboard carries on from the lines that took its place.
+    const heir = children()[focused];
+    if (!(heir instanceof HTMLElement) || this.#body.contains(document.activeElement)) return;
+    if (!heir.matches("button")) heir.tabIndex = -1;
+    heir.focus({ preventScroll: true });
+  }
+
+  reveal(): void {
+    this.element.scrollIntoView();
+    this.#header.querySelector("button")?.focus({ preventScroll: true });
+  }
+
+  #draw(): void {
+    const [row, diff] = [this.#row, this.#diff];
+    this.element.dataset.kind = row.kind;
+    this.#body.hidden = !this.#isOpen;
+    redraw(this.#header, [row, diff?.counts, this.#isOpen], () => this.#drawHeader(row, diff?.counts));
+    if (diff && this.#shown === row.version) {
+      this.#body.classList.remove("pending");
+      const canRevert = row.canRevertHunks && diff.hasHunks === true;
+      if (this.#isNear) redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert));
+    }
+    if (this.#isOpen && this.#isNear && this.#asked !== row.version) this.#ask();
+  }
+
+  #ask(): void {
+    const { path, version } = this.#row;
+    this.#asked = version;
+    this.#send({ type: "fileDiff", path, version, extent: this.#extent });
+  }
+
+  #act(action: FileAction, lines?: Range): void {
+    const version = lines ? this.#shown : this.#row.version;
+    this.#send({ type: "fileAction", action, path: this.#row.path, version, ...(lines && { lines }) });
+  }
+
+  #toggle(): void {
+    this.#isOpen = !this.#isOpen;
+    this.#draw();
+    if (!this.#isOpen) this.element.scrollIntoView({ block: "nearest" });
+  }
+
+  #drawHeader(row: FileRow, counts: FileDiff["counts"]): HTMLElement[] {
+    const path = row.folder ? `${row.folder}/${row.name}` : row.name;
+    const status = row.from ? `renamed from ${row.from}` : row.kind;
+    const toggle = button(
+      {
+        class: "file-toggle",
+        title: `${path} • ${status}`,
+        "aria-expanded": String(this.#isOpen),
+        "aria-label": [path, status, ...row.badges.map((badge) => badge.label)].join(", "),
+      },
+      () => this.#toggle(),
+      icon(this.#isOpen ? "chevron-down" : "chevron-right"),
+      el("span", "status", row.kind.charAt(0).toUpperCase()),
+      el("span", "name", row.name),
+      el("span", "folder muted", row.folder, row.from && `${row.folder && " "}← ${row.from}`),
+    );
+    const details = el(
+      "div",
+      "file-details",
+      ...badges(row.badges),
+      !!counts?.added &&
+        el("span", { class: "added", title: `${count(counts.added, "line")} added` }, `+${counts.added}`),
+      !!counts?.removed &&
+        el("span", { class: "removed", title: `${count(counts.removed, "line")} removed` }, `−${counts.removed}`),
+    );
+    const actions = el(
+      "div",
+      "file-actions",
+      iconButton("diff-single", "Open Diff", () => this.#act("openDiff")),
+      row.canOpen && iconButton("go-to-file", "Open File", () => this.#act("openFile")),
+      row.canRevert && iconButton("discard", "Revert File", () => this.#act("revertFile")),
+    );
+    return [el("h3", {}, toggle), details, actions];
+  }
+
+  #drawBody({ notes, blocks, rest }: FileDiff, canRevert: boolean): HTMLElement[] {
+    const parts: HTMLElement[] = notes.map((text) => note(text));
+    const unfold = (ranges: Range[]) => {
+      this.#extent.unfolded.push(...ranges);
+      this.#ask();
+    };
+    const open = (lines: Range) => this.#act("openDiff", lines);
+    const revert = canRevert ? (lines: Range) => this.#act("revertHunk", lines) : undefined;
+    const drawn = drawBlocks(blocks, { open, revert, unfold });
+    if (rest) {
+      const showMore = () => {
+        this.#extent.more++;
+        this.#ask();
+      };
+      const lines = count(rest.lines, "more changed line");
+      drawn.append(
+        rest.canShow
+          ? button("fold", showMore, icon("fold-down"), `Show ${lines}`)
+          : button("fold", () => this.#act("openDiff"), icon("diff-single"), `Open the diff editor for ${lines}`),
+      );
+    }
+    return blocks.length > 0 ? [...parts, drawn] : parts;
+  }
+}

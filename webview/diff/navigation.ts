@@ -1,0 +1,119 @@
+import type { FromViewer, Mark, PromptView, Scope, Stop } from "../../client/viewer/messages.ts";
+import { arrange, button, el, icon, iconButton, redraw } from "../dom.ts";
+
+const MARKS: Record<Mark, { glyph: string; meaning: string }> = {
+  changed: { glyph: "●", meaning: "changed" },
+  unchanged: { glyph: "○", meaning: "no change" },
+  missing: { glyph: "?", meaning: "snapshot missing" },
+  running: { glyph: "…", meaning: "still running" },
+};
+
+const SCOPES: Record<Scope, { label: string; detail: string }> = {
+  prompt: { label: "This prompt", detail: "What changed while this prompt ran (S)" },
+  upTo: { label: "Up to this prompt", detail: "All that changed from the baseline to the end of this prompt (S)" },
+};
+
+export const legend = () =>
+  Object.entries(MARKS).map(([mark, { glyph, meaning }]) => el("span", {}, el("span", `mark ${mark}`, glyph), meaning));
+
+/** The bar that stays at the top: Previous and Next, the scope, the snapshots and the row of prompts. */
+export function createNavigation(send: (message: FromViewer) => void) {
+  const previous = iconButton("chevron-left", "Previous Prompt (Left Arrow)", () => send({ type: "step", by: -1 }));
+  const next = iconButton("chevron-right", "Next Prompt (Right Arrow)", () => send({ type: "step", by: 1 }));
+  const position = el("span");
+  const picker = button(
+    { class: "flat position", title: "Go to Prompt… (G)", "aria-haspopup": "listbox" },
+    () => send({ type: "pick" }),
+    position,
+  );
+  const scopes = (["prompt", "upTo"] as const).map((scope) =>
+    button({ value: scope, title: SCOPES[scope].detail }, () => send({ type: "scope", scope }), SCOPES[scope].label),
+  );
+  const snapshots = el("div", "snapshots");
+  const baseline = el("span");
+  const strip = el("div", { class: "strip", role: "tablist", "aria-label": "Prompts" });
+  const element = el(
+    "header",
+    "navigation",
+    el(
+      "div",
+      "bar",
+      el("div", "stepper", previous, picker, next),
+      el("div", { class: "scopes", role: "group", "aria-label": "Scope" }, ...scopes),
+      el("div", "origin muted", baseline, snapshots),
+    ),
+    strip,
+  );
+  let stops: Stop[] = [];
+  let tabs = new Map<number, HTMLElement>();
+  let selected: HTMLElement | undefined;
+
+  strip.addEventListener("keydown", (event) => {
+    const jumps: Record<string, number> = { Home: -stops.length, End: stops.length, PageUp: -10, PageDown: 10 };
+    const by = jumps[event.key];
+    if (by === undefined) return;
+    event.preventDefault();
+    send({ type: "step", by });
+  });
+  strip.addEventListener("wheel", (event) => {
+    if (event.deltaX !== 0 || strip.scrollWidth <= strip.clientWidth) return;
+    event.preventDefault();
+    strip.scrollLeft += event.deltaY;
+  });
+  new ResizeObserver(() => {
+    document.documentElement.style.setProperty("--navigation-height", `${element.offsetHeight}px`);
+    centre();
+  }).observe(element);
+
+  function centre(): void {
+    if (selected) strip.scrollLeft = selected.offsetLeft - (strip.clientWidth - selected.offsetWidth) / 2;
+  }
+
+  function tabFor({ number, mark, title }: Stop): HTMLElement {
+    const attributes = { class: "flat", role: "tab", tabindex: "-1", "aria-selected": "false" };
+    const tab = tabs.get(number) ?? button(attributes, () => send({ type: "go", number }));
+    const label = `Prompt ${number}, ${MARKS[mark].meaning}: ${title}`;
+    if (tab.title !== label) {
+      tab.title = tab.ariaLabel = label;
+      tab.replaceChildren(el("span", `mark ${mark}`, MARKS[mark].glyph), String(number));
+    }
+    return tab;
+  }
+
+  function select(tab: HTMLElement | undefined): void {
+    if (tab === selected) return;
+    if (selected) Object.assign(selected, { ariaSelected: "false", tabIndex: -1 });
+    if (tab) Object.assign(tab, { ariaSelected: "true", tabIndex: 0 });
+    if (strip.contains(document.activeElement)) tab?.focus({ preventScroll: true });
+    selected = tab;
+    centre();
+  }
+
+  return {
+    element,
+    setStops(latest: Stop[]): void {
+      stops = latest;
+      tabs = new Map(stops.map((stop) => [stop.number, tabFor(stop)]));
+      arrange(strip, [...tabs.values()]);
+    },
+    /** Returns the position in words. */
+    show(prompt: PromptView): string {
+      const last = stops.at(-1)?.number;
+      position.textContent = `Prompt ${prompt.number} of ${last}`;
+      // Not `disabled`, which would drop the focus of someone who steps to the end.
+      previous.ariaDisabled = String(prompt.number === stops[0]?.number);
+      next.ariaDisabled = String(prompt.number === last);
+      for (const scope of scopes) scope.ariaPressed = String(scope.value === prompt.scope);
+      baseline.textContent = prompt.baseline ?? "";
+      redraw(snapshots, prompt.snapshots, (ids) => [
+        ids && el("span", "unseen", "From snapshot "),
+        ids && el("code", { title: "The snapshot before" }, ids.from),
+        ids && icon("arrow-right"),
+        ids && el("span", "unseen", " to "),
+        ids && el("code", { title: "The snapshot after" }, ids.to),
+      ]);
+      select(tabs.get(prompt.number));
+      return position.textContent;
+    },
+  };
+}

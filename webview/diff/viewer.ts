@@ -1,0 +1,112 @@
+import type { FromViewer, PromptView, ToViewer } from "../../client/viewer/messages.ts";
+import { badges, blankState, button, el, icon, note, redraw, time } from "../dom.ts";
+import { type Page, post } from "../host.ts";
+import { createFileList } from "./file-list.ts";
+import { listenForKeys, moveFocus } from "./keys.ts";
+import { createNavigation, legend } from "./navigation.ts";
+
+/** With fewer files than this, a filter is only clutter. */
+const FILTER_FROM = 8;
+
+const send: (message: FromViewer) => void = post;
+
+function drawPromptBar({ id, canRevert, total, ...prompt }: PromptView): HTMLElement[] {
+  const action = (action: "showInChat" | "openChanges" | "revertPrompt", iconName: string, label: string) =>
+    button("flat", () => send({ type: "promptAction", view: id, action }), icon(iconName), label);
+  return [
+    el("div", "facts", time(prompt.time), ...badges(prompt.badges)),
+    el(
+      "div",
+      "actions",
+      action("showInChat", "comment-discussion", "Show in Chat"),
+      total > 0 && action("openChanges", "diff-multiple", "Open Changes"),
+      canRevert && action("revertPrompt", "discard", "Revert Prompt"),
+    ),
+  ];
+}
+
+/** The Diff Viewer. The extension decides what is shown; this draws it, and changes only what differs. */
+export function createViewer(): Page<ToViewer> {
+  const navigation = createNavigation(send);
+  const files = createFileList(send);
+  const banner = el("div", "banner");
+  const text = el("div", { class: "prompt-text", dir: "auto" });
+  const promptBar = el("div", "prompt-bar");
+  const notes = el("div", "notes");
+  const summary = el("h2");
+  const filter = el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files by path" });
+  const summaryBar = el("div", "summary", summary, filter);
+  const blank = el("div");
+  const announcement = el("div", { class: "unseen", role: "status" });
+  let shown: PromptView | undefined;
+
+  filter.addEventListener("input", () => send({ type: "filter", text: filter.value }));
+  filter.addEventListener("keydown", ({ key }) => key === "Enter" && move(".file-toggle", 1));
+  const move = (selector: string, by: 1 | -1) => moveFocus(selector, by, navigation.element.offsetHeight);
+  const step = (by: number) => () => send({ type: "step", by });
+  const switchScope = () => send({ type: "scope", scope: shown?.scope === "prompt" ? "upTo" : "prompt" });
+  const help = listenForKeys([
+    { keys: { arrowleft: step(-1), arrowright: step(1) }, meaning: "prompt" },
+    { keys: { g: () => send({ type: "pick" }) }, meaning: "go to prompt" },
+    { keys: { s: switchScope }, meaning: "scope" },
+    { keys: { j: () => move(".file-toggle", 1), k: () => move(".file-toggle", -1) }, meaning: "file" },
+    { keys: { n: () => move(".change", 1), p: () => move(".change", -1) }, meaning: "change" },
+  ]);
+
+  function show(prompt: PromptView, otherSession: string | undefined): void {
+    const position = navigation.show(prompt);
+    redraw(banner, otherSession, (label) => [
+      label !== undefined &&
+        note(
+          `The Timeline now shows another session: ${label}`,
+          button("link", () => send({ type: "followTimeline" }), "Show That Session"),
+        ),
+    ]);
+    redraw(text, prompt.text, (words) => [words || el("span", "muted", "(no text)")]);
+    const { id, canRevert, time, badges, total } = prompt;
+    redraw(promptBar, [id, canRevert, time, badges, total > 0], () => drawPromptBar(prompt));
+    redraw(notes, prompt.notes, (sentences) => sentences.map((sentence) => note(sentence)));
+    redraw(blank, [prompt.summary, prompt.blank], () => [
+      prompt.blank && blankState(prompt.blank.icon, prompt.summary, prompt.blank.detail),
+    ]);
+    summary.textContent = prompt.summary;
+    summaryBar.hidden = prompt.blank !== undefined;
+    filter.hidden = total < FILTER_FROM && !prompt.filter;
+    if (id !== shown?.id || document.activeElement !== filter) filter.value = prompt.filter;
+    files.show(prompt);
+    if (id !== shown?.id) {
+      text.scrollTop = 0;
+      scrollTo(0, 0);
+    }
+    const scope = prompt.scope === "upTo" ? ", from the baseline" : "";
+    redraw(announcement, `${position}${scope}. ${prompt.summary}.`, (words) => [words]);
+    shown = prompt;
+  }
+
+  const element = el(
+    "div",
+    "viewer",
+    navigation.element,
+    el(
+      "main",
+      {},
+      banner,
+      el("section", { class: "prompt", "aria-label": "Prompt" }, text, promptBar),
+      notes,
+      summaryBar,
+      blank,
+      files.element,
+    ),
+    el("footer", "muted", el("div", {}, ...legend()), el("div", {}, ...help)),
+    announcement,
+  );
+
+  function receive(message: ToViewer): void {
+    if (message.type === "stops") navigation.setStops(message.stops);
+    else if (message.type === "prompt") show(message.prompt, message.otherSession);
+    else if (message.type === "fileDiff") files.card(message.path)?.receive(message.version, message.diff);
+    else files.card(message.path)?.reveal();
+  }
+
+  return { element, receive };
+}
