@@ -1,7 +1,7 @@
 import type { FileChange } from "../../bridge/core/changes.ts";
 import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../bridge/core/compare.ts";
 import type { ContentId } from "../../bridge/core/file-state.ts";
-import type { History, Item } from "../../bridge/core/history.ts";
+import type { Item } from "../../bridge/core/history.ts";
 import type { SnapshotId } from "../../bridge/core/store/snapshots.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
 import { findHunks } from "../server/hunk-job.ts";
@@ -18,9 +18,9 @@ export const jobs = {
   compareItem,
   /** `items` is the stretch of the branch that holds both moments. */
   compareMoments: (store: Store, items: readonly Item[], from: Moment, to: Moment) =>
-    compareMoments(store, { items } as History, from, to),
+    compareMoments(store, { items }, from, to),
   compareToSnapshot: (store: Store, items: readonly Item[], from: Moment, to: SnapshotId) =>
-    compareToSnapshot(store, { items } as History, from, to),
+    compareToSnapshot(store, { items }, from, to),
   compareToDisk,
   findHunks,
   diffFile: (store: Store, change: FileChange, extent: Extent) => diffFile(store.contents, change, extent),
