@@ -1,6 +1,6 @@
 // Builds dist/. Where only `dependencies` are installed, as in Pi's install from git, it builds only what Pi runs.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { editorBundles, piBundles } from "./build/bundles.mjs";
@@ -13,15 +13,11 @@ const hasDevDependencies = existsSync(tsc);
 const sourcemap = process.argv.includes("--source-maps");
 
 rmSync("dist", { recursive: true, force: true });
-mkdirSync("dist/bridge", { recursive: true });
-const bundles = [...piBundles, ...(hasDevDependencies ? editorBundles : [])].filter(({ entryPoints }) =>
-  existsSync(entryPoints[0]),
-);
+const bundles = [...piBundles, ...(hasDevDependencies ? editorBundles : [])];
 const results = await Promise.all(
   bundles.map((options) => build({ bundle: true, metafile: true, logLevel: "warning", sourcemap, ...options })),
 ).catch(() => process.exit(1)); // esbuild has printed the errors.
 
-if (existsSync("dist/bridge/main.cjs")) writeLoader();
+writeLoader();
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
-if (hasDevDependencies && existsSync("bridge/touched/index.ts"))
-  execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });
+if (hasDevDependencies) execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });

@@ -4,6 +4,11 @@ import { spawn, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 
+if (process.platform === "win32") {
+  console.error("The sample, the tests and the benchmark need a POSIX system. Run this command in WSL.");
+  process.exit(1);
+}
+
 process.chdir(join(import.meta.dirname, ".."));
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const { dependencies, devDependencies } = readJson("package.json");
@@ -31,4 +36,7 @@ if (!Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled) 
 const PATH = [resolve("node_modules/.bin"), process.env.PATH].join(delimiter);
 const child = spawn(node, process.argv.slice(2), { stdio: "inherit", env: { ...process.env, PATH } });
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
+// A signal sent to npm alone ends the shell between it and this process, and goes no further.
+const shell = process.ppid;
+setInterval(() => process.ppid !== shell && child.kill(), 1000);
 child.on("exit", (code) => process.exit(code ?? 1));
