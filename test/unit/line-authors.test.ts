@@ -56,6 +56,10 @@ test("an edit between two calls is the user's, and the target is the line as the
   });
 });
 
+test("what the user saved during a call is the user's", () => {
+  assert.equal(credits([prompt({ ...change("a", "a mine B"), usersVersion: stateOf("a mine") })], "a mine B"), "- - 1");
+});
+
 test("a line that a prompt took away and put back is not its own", () => {
   assert.equal(credits([prompt(change("a b", null), change(null, "a b c"))], "a b c"), "- - 1");
 });

@@ -111,7 +111,9 @@ export function lineageOf<W extends Work>(
     for (const change of changes.toReversed()) {
       // Nobody knows who wrote the lines of a file that came from out of sight.
       if (change.movedIn || !isObserved(change.before)) return links.reverse();
-      const [before, after, later] = [textAt(change.before), textAt(change.after), links.at(-1)];
+      // What the user saved during a call is theirs, whatever the call had done by then.
+      const [before, after] = [textAt(change.usersVersion ?? change.before), textAt(change.after)];
+      const later = links.at(-1);
       if (later?.work === work && later.before === after) later.before = before;
       else links.push({ work, path: name, moved, before, after });
     }
