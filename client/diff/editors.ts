@@ -8,7 +8,7 @@ import { count, printable } from "../../bridge/core/words.ts";
 import { inert } from "../messages.ts";
 import type { Session } from "../model/types.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";
-import { absentUri, contentUri, noteUri, type Origin } from "./uri.ts";
+import { absentUri, contentUri, imageUri, noteUri, type Origin } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";
 import { windowUri } from "./working-files.ts";
 
@@ -50,6 +50,7 @@ async function sidesOf(session: Session, change: Shown) {
 function uriOf(session: Session, change: Shown, which: Origin["side"], side: Side, key?: string): Uri {
   const file = fileOf(session, (which === "before" && change.from) || change.path);
   if (side.kind === "note") return noteUri(file, side.topic, side.text);
+  if (side.kind === "image") return imageUri(storeOf(session).id, side.content, file);
   const origin = key === undefined ? undefined : { session: session.id, key, path: change.path, side: which };
   return side.kind === "absent" ? absentUri(file, origin) : contentUri(storeOf(session).id, side.content, file, origin);
 }
@@ -67,13 +68,21 @@ function titleOf({ path, from, before, after }: Shown, label: string): string {
 /** One file between two stored states, read-only. The tab says `name (label)`. */
 export async function openStates(session: Session, change: Shown, label: string, options: DiffOptions = {}) {
   const { before, after } = await sidesOf(session, change);
+  // Only text can be compared with nothing.
+  if (before.kind === "absent" && after.kind !== "text") return openAlone(session, change, after, label, options);
+  if (after.kind === "absent" && before.kind !== "text") return openAlone(session, change, before, label, options);
   const left = uriOf(session, change, "before", before, options.key);
   const right = uriOf(session, change, "after", after, options.key);
-  // Only text can be compared with nothing.
-  const isAlone = (side: Side, other: Side) => other.kind === "absent" && side.kind !== "text";
-  const alone = isAlone(after, before) ? right : isAlone(before, after) ? left : undefined;
-  if (alone) await commands.executeCommand("vscode.open", alone, showOptions(options), titleOf(change, label));
-  else await commands.executeCommand("vscode.diff", left, right, titleOf(change, label), showOptions(options));
+  await commands.executeCommand("vscode.diff", left, right, titleOf(change, label), showOptions(options));
+}
+
+async function openAlone(session: Session, change: Shown, side: Side, label: string, options: DiffOptions) {
+  const title = titleOf(change, label);
+  const uri =
+    side.kind === "image"
+      ? imageUri(storeOf(session).id, side.content, fileOf(session, change.path), title)
+      : uriOf(session, change, "after", side);
+  await commands.executeCommand("vscode.open", uri, showOptions(options), title);
 }
 
 /** A stored state on the left and the working file, which can be edited, on the right. */
@@ -95,8 +104,7 @@ export async function openAgainstWorking(
 /** One stored state by itself, read-only. */
 export async function openState(session: Session, path: string, state: FileState, label: string) {
   const change: Shown = { path, before: state, after: "absent" };
-  const uri = uriOf(session, change, "before", (await sidesOf(session, change)).before);
-  await commands.executeCommand("vscode.open", uri, {}, titleOf(change, label));
+  await openAlone(session, change, (await sidesOf(session, change)).before, label, { preserveFocus: true });
 }
 
 export interface ChangesOptions extends Pick<DiffOptions, "key"> {

@@ -60,9 +60,9 @@ function topicOf(state: FileState, facts: Facts | undefined): string | undefined
 const FILE_WORDS = { text: "Text file", binary: "Binary file", large: "File too large to compare" };
 
 function describe(state: FileState, facts: Facts | undefined): string {
-  if (facts?.kind === "link") return `Symbolic link to ${printable(facts.target)}\n`;
-  if (kindOf(state) === "folder") return `Folder\nMode ${octalMode(state)}\n`;
-  if (!facts || facts.kind === "missing") return `Not covered: ${gapOf(state)}\n`;
+  if (facts?.kind === "link") return `Symbolic link to ${printable(facts.target)}`;
+  if (kindOf(state) === "folder") return `Folder\nMode ${octalMode(state)}`;
+  if (!facts || facts.kind === "missing") return `Not covered: ${gapOf(state)}`;
   const mode = `Mode ${octalMode(state)}${modeOf(state) & 0o100 ? " (executable)" : ""}`;
-  return `${FILE_WORDS[facts.kind]}\n${count(facts.size, "byte")}, hash ${contentOf(state)?.slice(0, 8)}\n${mode}\n`;
+  return `${FILE_WORDS[facts.kind]}\n${count(facts.size, "byte")}, hash ${contentOf(state)?.slice(0, 8)}\n${mode}`;
 }

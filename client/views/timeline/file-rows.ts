@@ -66,7 +66,9 @@ function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean,
       description,
       tooltip: joined("\n", printable(path), fate, authorInFull),
       spoken: joined(", ", printable(name), kind, description),
-      resource: { name, isFolder: isFolder(state), mark: kind, badge: kind.charAt(0).toUpperCase() },
+      // Many icon themes have none for a folder.
+      icon: isFolder(state) ? ["symbol-folder"] : kindOf(state) === "link" ? ["file-symlink-file"] : undefined,
+      resource: { name, mark: kind, badge: kind.charAt(0).toUpperCase() },
       context: joined(
         " ",
         "file",

@@ -88,7 +88,7 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
     ...target,
     id: item.key,
     look: {
-      label: joined("  ", prompt && String(prompt.number), clip(line, labelLength)),
+      label: joined("  ", prompt && String(prompt.number), clip(line, labelLength).replace(" …", "…")),
       description: joined(" · ", !isPlain && status, ...facts, shortTime(item.time)),
       tooltip: `${heading} · ${fullTime(item.time)}\n${inFull}\n\n${multiline(clip(text, TOOLTIP_TEXT))}`,
       spoken: `${heading}: ${line}, ${inFull}, ${shortTime(item.time)}`,
