@@ -9,15 +9,20 @@ import {
   workspace,
 } from "vscode";
 import { messageOf } from "../../bridge/core/words.ts";
+import { showFailure } from "../messages.ts";
 import type { Model } from "../model/types.ts";
 import { NOT_STORED } from "./sides.ts";
 import { SCHEME, sourceOf } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";
 
+/** An editor that fails to load does not show the error's text, so a notification does. Equal ones merge. */
+function unavailable(cause: unknown): FileSystemError {
+  void showFailure("A file from a snapshot cannot be shown", cause);
+  return FileSystemError.Unavailable(messageOf(cause));
+}
+
 /** Serves stored contents to editors. A URI names its bytes, so nothing here ever changes. */
 export function registerFileSystem(model: Model): Disposable {
-  const unavailable = (why: string) => FileSystemError.Unavailable(`This snapshot cannot be shown, because ${why}.`);
-
   function locate(uri: Uri) {
     const source = sourceOf(uri);
     if (!source) throw FileSystemError.FileNotFound(uri);
@@ -42,7 +47,7 @@ export function registerFileSystem(model: Model): Disposable {
     readFile: (uri) =>
       locate(uri)
         .read()
-        .catch((error) => Promise.reject(unavailable(messageOf(error)))),
+        .catch((error) => Promise.reject(unavailable(error))),
     readDirectory: () => [],
     createDirectory: refuse,
     writeFile: refuse,

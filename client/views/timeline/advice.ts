@@ -16,6 +16,8 @@ export function adviceFor({ fault, bridge, history }: Session): { message: strin
     };
   }
   if (bridge || history.items.at(-1)?.missing?.reason !== "unrecorded") return undefined;
+  // A prompt that changed nothing also looks unrecorded once the store is gone.
+  if (history.items.some((item) => item.missing?.reason === "cleaned")) return undefined;
   return {
     message: "Pi ran without the bridge, so it left no snapshots. To record your next prompts:",
     actions: [action("Start Pi", "terminal", "startPi"), action("Install Bridge", "plug", "installBridge")],
