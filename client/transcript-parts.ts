@@ -11,6 +11,7 @@ type Call = { input: Fields; result?: Fields };
 
 const TEXT_LIMIT = 100_000;
 const VALUE_LIMIT = 10_000;
+const MOST_ARGUMENTS = 200;
 
 /** The argument that best says what a call was about. */
 const SUBJECTS = ["command", "cmd", "pattern", "query", "path", "url"];
@@ -84,13 +85,22 @@ export function partsOf(entries: readonly SessionEntry[], titleOf: (key: string)
   });
 }
 
+/** Nested arguments are listed one by one, as in "edits › 1 › oldText", so that their text is read without escapes. */
+function argumentsOf(value: unknown, path: string[] = []): CallDetail["input"] {
+  const fields = path.length < 3 ? Object.entries(fieldsOf(value)) : [];
+  if (fields.length === 0 && path.length > 0)
+    return [[path.join(" › "), clip(stringOf(value) || JSON.stringify(value), VALUE_LIMIT)]];
+  return fields.flatMap(([name, inner], at) =>
+    argumentsOf(inner, [...path, Array.isArray(value) ? `${at + 1}` : name]),
+  );
+}
+
 /** The arguments and the result of the call that has this id in `partsOf`. */
 export function detailOf(entries: readonly SessionEntry[], id: string): CallDetail | undefined {
   const call = callsIn(entries).get(id);
-  const show = (value: unknown) => clip(stringOf(value) || JSON.stringify(value, null, 2), VALUE_LIMIT);
   return (
     call && {
-      input: Object.entries(call.input).map(([name, value]) => [name, show(value)]),
+      input: argumentsOf(call.input).slice(0, MOST_ARGUMENTS),
       output: call.result && clip(wordsOf(call.result), VALUE_LIMIT),
     }
   );

@@ -35,9 +35,22 @@ function drawDetail({ input, output }: CallDetail): HTMLElement[] {
   return fields.flatMap(([name, value]) => [el("dt", "muted", name), el("dd", {}, el("pre", {}, value))]);
 }
 
+/** Sets code apart. All else in an answer's Markdown is left as it was written, so there is no link to follow. */
+function drawAnswer(text: string): (Node | string)[] {
+  return text.split(/(^```.*\n[\s\S]*?^```$\n*|`[^`\n]+`)/m).map((piece, index) => {
+    if (index % 2 === 0) return piece;
+    const isFenced = piece.startsWith("```");
+    return isFenced ? el("pre", {}, piece.replace(/^.*\n|\n?```\n*$/g, "")) : el("code", {}, piece.slice(1, -1));
+  });
+}
+
 function drawPart(part: Part, isOpen: boolean): HTMLElement {
   if (part.kind === "call") return drawCall(part, isOpen);
-  const text = el("div", { class: "text", dir: "auto" }, part.text);
+  const text = el(
+    "div",
+    { class: "text", dir: "auto" },
+    ...(part.kind === "answer" ? drawAnswer(part.text) : [part.text]),
+  );
   if (part.kind === "aside") return el("details", "aside", el("summary", {}, icon("chevron-right"), part.title), text);
   if (part.kind === "event") return el("div", "event muted", icon("history"), text);
   return el("div", part.kind, el("span", "unseen", SPEAKERS[part.kind]), text);

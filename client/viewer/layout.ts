@@ -1,6 +1,6 @@
 import { type Hunk, type Range, sizeOf, within } from "../../bridge/core/lines/hunks.ts";
 import type { Block, Extent, FileDiff } from "./messages.ts";
-import { markWords, plainLine } from "./word-marks.ts";
+import { LINE_LIMIT, markWords, plainLine } from "./word-marks.ts";
 
 const CONTEXT = 3;
 /** A fold takes a row itself, so it never stands for fewer lines than this. */
@@ -8,11 +8,23 @@ const LEAST_FOLDED = 3;
 
 /** How many rows are laid out at first, and after each request for more. */
 const ROWS = [400, 2000, 5000, 10_000];
+const ROW_LENGTH = 120;
 
 /** For all the word marks of one file, in milliseconds. */
 const MARKING_TIME = 1000;
 
-const firstOf = ({ start, end }: Range, most: number) => ({ start, end: Math.min(end, start + most) });
+/** A long line wraps, so it counts as several rows. */
+const rowsOf = (line = "") => 1 + Math.floor(Math.min(line.length, LINE_LIMIT) / ROW_LENGTH);
+const rowsIn = (lines: readonly string[], range: Range) =>
+  within(lines, range).reduce((sum, line) => sum + rowsOf(line), 0);
+
+/** As many of a range's first lines as it takes to fill these rows. */
+function firstOf(lines: readonly string[], range: Range, rows: number): Range {
+  let end = range.start;
+  for (let left = rows; left > 0 && end < range.end; end++) left -= rowsOf(lines[end]);
+  return { start: range.start, end };
+}
+
 const linesIn = (hunks: readonly Hunk[]) =>
   hunks.reduce((sum, { before, after }) => sum + sizeOf(before) + sizeOf(after), 0);
 
@@ -52,11 +64,12 @@ export function layOut(
   for (const hunk of hunks) {
     if (rows <= 0) break;
     addGap(shown.at(-1), hunk);
-    const part = { before: firstOf(hunk.before, rows), after: firstOf(hunk.after, rows) };
+    const part = { before: firstOf(before, hunk.before, rows), after: firstOf(after, hunk.after, rows) };
     const lines = markWords(within(before, part.before), within(after, part.after), deadline);
     blocks.push({ kind: "change", ...hunk, ...lines });
     shown.push(part);
-    rows -= Math.max(sizeOf(hunk.before), sizeOf(hunk.after)) + 2 * CONTEXT;
+    const withContext = { start: Math.max(part.before.start - CONTEXT, 0), end: part.before.end + CONTEXT };
+    rows -= Math.max(rowsIn(before, withContext), rowsIn(after, part.after));
   }
   const lines = linesIn(hunks) - linesIn(shown);
   if (lines > 0) return { blocks, rest: { lines, canShow: more < ROWS.length - 1 } };

@@ -9,7 +9,7 @@ const TOKEN = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L
 const LEAST_SHARED = 0.3;
 
 /** A longer line is shortened: each long run of it keeps only its two ends. */
-const LINE_LIMIT = 2000;
+export const LINE_LIMIT = 2000;
 const END_KEPT = 200;
 
 const ink = (tokens: readonly string[]) => tokens.join("").replace(/\s+/g, "").length;
@@ -36,7 +36,11 @@ export function markWords(removed: string[], added: string[], deadline: number):
 
 function toLines(tokens: readonly string[], ranges: readonly Range[]): Line[] {
   const marked = new Uint8Array(tokens.length);
-  for (const { start, end } of ranges) marked.fill(1, start, end);
+  for (const { start, end } of ranges) {
+    // Whole lines that are new take their own indentation, not that of the line below.
+    const by = Number(tokens[end - 2] === "\n" && tokens[start - 1] === tokens[end - 1] && !marked[start - 1]);
+    marked.fill(1, start - by, end - by);
+  }
   let line: Line = [];
   const lines = [line];
   for (const [at, token] of tokens.entries()) {

@@ -12,7 +12,10 @@ test("prompts, answers, calls and restores are told in order, each call with its
     { role: "user", content: [{ type: "text", text: "Fix it" }, { type: "image" }] },
     { role: "assistant", content: [{ type: "thinking", thinking: "Hm" }, call("bash", { command: "make\nls" })] },
     result("no rule", true),
-    { role: "assistant", content: [{ type: "text", text: "Again." }, call("read", { limit: 5, path: "a" })] },
+    {
+      role: "assistant",
+      content: [{ type: "text", text: "Again." }, call("read", { ranges: [{ to: 5 }], path: "a" })],
+    },
     result("text", false),
     { role: "assistant", content: [call("ask", { question: "Why?" })], stopReason: "aborted" },
     { type: "custom", customType: "pi-timeline", data: { v: 1, kind: "restore", id: "r", op: "undo" } },
@@ -32,7 +35,7 @@ test("prompts, answers, calls and restores are told in order, each call with its
     ],
   );
   assert.deepEqual(detailOf(entries, "e1/1"), { input: [["command", "make\nls"]], output: "no rule" });
-  assert.deepEqual(detailOf(entries, "e3/1").input[0], ["limit", "5"]);
+  assert.deepEqual(detailOf(entries, "e3/1").input[0], ["ranges › 1 › to", "5"]);
 });
 
 test("malformed entries are passed over", () => {

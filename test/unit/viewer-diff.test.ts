@@ -45,6 +45,7 @@ test("a change has three lines of context, and the rest is folded until asked fo
 test("words are marked, also across a line that was split, but not in a rewrite", () => {
   assert.deepEqual(rowsOf(diff("sum(a, b);\n", "sum(\n  a, c);\n")), ["-sum(a, [b]);", "+sum(", "+[  ]a, [c]);"]);
   assert.deepEqual(rowsOf(diff("a red old car\n", "a big new car\n")), ["-a [red old] car", "+a [big new] car"]);
+  assert.deepEqual(rowsOf(diff("  use(a);\n", "  let b\n  use(b);\n")), ["-  use([a]);", "+[  let b]", "+  use([b]);"]);
   assert.deepEqual(rowsOf(diff("\tx\n", "  x \n")), ["-[\t]x", "+[  ]x[ ]"]);
   assert.deepEqual(rowsOf(diff("今日は晴れ\n", "今日は雨\n")), ["-今日は[晴れ]", "+今日は[雨]"]);
   assert.deepEqual(rowsOf(diff("return first;\n", "throw error;\n")), ["-return first;", "+throw error;"]);
@@ -64,6 +65,7 @@ test("a long diff comes in parts, and says how much is left", () => {
   assert.deepEqual(first.rest, { lines: 99_200, canShow: true });
   assert.deepEqual(first.blocks[0].after, { start: 0, end: 50_000 });
   assert.deepEqual(diff(...versions, { more: 99 }).rest, { lines: 80_000, canShow: false });
+  assert.equal(rowsOf(diff("", numbered(1000, "x".repeat(1100)))).length, 40);
 });
 
 test("what text does not show is said in words", () => {

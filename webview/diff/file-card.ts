@@ -2,12 +2,13 @@ import { count } from "../../bridge/core/words.ts";
 import type { Extent, FileAction, FileDiff, FileRow, FromViewer, Range } from "../../client/viewer/messages.ts";
 import { badges, button, el, icon, iconButton, note, redraw } from "../dom.ts";
 import { drawBlocks } from "./blocks.ts";
+import { keepingPlace } from "./place.ts";
 
 /** One changed file. It asks for its diff only while it is unfolded and near the screen. */
 export class FileCard {
   readonly element: HTMLElement;
   readonly #header = el("div", "file-header");
-  readonly #body = el("div", "file-body pending");
+  readonly #body = el("div", "file-body pending", note("Comparing…"));
   readonly #send: (message: FromViewer) => void;
   readonly #extent: Extent = { more: 0, unfolded: [] };
   #row: FileRow;
@@ -60,10 +61,10 @@ export class FileCard {
     this.element.dataset.kind = row.kind;
     this.#body.hidden = !this.#isOpen;
     redraw(this.#header, [row, diff?.counts, this.#isOpen], () => this.#drawHeader(row, diff?.counts));
-    if (diff && this.#shown === row.version) {
+    if (diff && this.#shown === row.version && this.#isNear) {
       this.#body.classList.remove("pending");
       const canRevert = row.canRevertHunks && diff.hasHunks === true;
-      if (this.#isNear) redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert));
+      keepingPlace(this.#body, () => redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert)));
     }
     if (this.#isOpen && this.#isNear && this.#asked !== row.version) this.#ask();
   }
@@ -101,15 +102,10 @@ export class FileCard {
       el("span", "name", row.name),
       el("span", "folder muted", row.folder, row.from && `${row.folder && " "}← ${row.from}`),
     );
-    const details = el(
-      "div",
-      "file-details",
-      ...badges(row.badges),
-      !!counts?.added &&
-        el("span", { class: "added", title: `${count(counts.added, "line")} added` }, `+${counts.added}`),
-      !!counts?.removed &&
-        el("span", { class: "removed", title: `${count(counts.removed, "line")} removed` }, `−${counts.removed}`),
-    );
+    const lines = (kind: "added" | "removed", sign: string, number = counts?.[kind]) =>
+      !!number &&
+      el("span", { class: kind, title: `${count(number, "line")} ${kind}` }, sign + number.toLocaleString("en"));
+    const details = el("div", "file-details", ...badges(row.badges), lines("added", "+"), lines("removed", "−"));
     const actions = el(
       "div",
       "file-actions",
@@ -134,11 +130,11 @@ export class FileCard {
         this.#extent.more++;
         this.#ask();
       };
-      const lines = count(rest.lines, "more changed line");
+      const left = `(${count(rest.lines, "changed line")} left)`;
       drawn.append(
         rest.canShow
-          ? button("fold", showMore, icon("fold-down"), `Show ${lines}`)
-          : button("fold", () => this.#act("openDiff"), icon("diff-single"), `Open the diff editor for ${lines}`),
+          ? button("fold", showMore, icon("fold-down"), `Show More ${left}`)
+          : button("fold", () => this.#act("openDiff"), icon("diff-single"), `Open Diff ${left}`),
       );
     }
     return blocks.length > 0 ? [...parts, drawn] : parts;

@@ -46,6 +46,7 @@ export function createNavigation(send: (message: FromViewer) => void) {
   );
   let stops: Stop[] = [];
   let tabs = new Map<number, HTMLElement>();
+  let current = 0;
   let selected: HTMLElement | undefined;
 
   strip.addEventListener("keydown", (event) => {
@@ -89,20 +90,27 @@ export function createNavigation(send: (message: FromViewer) => void) {
     centre();
   }
 
+  function showPosition(): void {
+    const last = stops.at(-1)?.number;
+    position.textContent = `Prompt ${current} of ${last}`;
+    // Not `disabled`, which would drop the focus of someone who steps to the end.
+    previous.ariaDisabled = String(current === stops[0]?.number);
+    next.ariaDisabled = String(current === last);
+    select(tabs.get(current));
+  }
+
   return {
     element,
     setStops(latest: Stop[]): void {
       stops = latest;
       tabs = new Map(stops.map((stop) => [stop.number, tabFor(stop)]));
       arrange(strip, [...tabs.values()]);
+      showPosition();
     },
     /** Returns the position in words. */
     show(prompt: PromptView): string {
-      const last = stops.at(-1)?.number;
-      position.textContent = `Prompt ${prompt.number} of ${last}`;
-      // Not `disabled`, which would drop the focus of someone who steps to the end.
-      previous.ariaDisabled = String(prompt.number === stops[0]?.number);
-      next.ariaDisabled = String(prompt.number === last);
+      current = prompt.number;
+      showPosition();
       for (const scope of scopes) scope.ariaPressed = String(scope.value === prompt.scope);
       baseline.textContent = prompt.baseline ?? "";
       redraw(snapshots, prompt.snapshots, (ids) => [
@@ -112,7 +120,6 @@ export function createNavigation(send: (message: FromViewer) => void) {
         ids && el("span", "unseen", " to "),
         ids && el("code", { title: "The snapshot after" }, ids.to),
       ]);
-      select(tabs.get(prompt.number));
       return position.textContent;
     },
   };

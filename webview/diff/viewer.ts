@@ -2,8 +2,9 @@ import type { FromViewer, PromptView, ToViewer } from "../../client/viewer/messa
 import { badges, blankState, button, el, icon, note, redraw, time } from "../dom.ts";
 import { type Page, post } from "../host.ts";
 import { createFileList } from "./file-list.ts";
-import { listenForKeys, moveFocus } from "./keys.ts";
+import { listenForKeys } from "./keys.ts";
 import { createNavigation, legend } from "./navigation.ts";
+import { moveFocus } from "./place.ts";
 
 /** With fewer files than this, a filter is only clutter. */
 const FILTER_FROM = 8;
@@ -41,16 +42,15 @@ export function createViewer(): Page<ToViewer> {
   let shown: PromptView | undefined;
 
   filter.addEventListener("input", () => send({ type: "filter", text: filter.value }));
-  filter.addEventListener("keydown", ({ key }) => key === "Enter" && move(".file-toggle", 1));
-  const move = (selector: string, by: 1 | -1) => moveFocus(selector, by, navigation.element.offsetHeight);
+  filter.addEventListener("keydown", ({ key }) => key === "Enter" && moveFocus(".file-toggle", 1));
   const step = (by: number) => () => send({ type: "step", by });
   const switchScope = () => send({ type: "scope", scope: shown?.scope === "prompt" ? "upTo" : "prompt" });
   const help = listenForKeys([
     { keys: { arrowleft: step(-1), arrowright: step(1) }, meaning: "prompt" },
     { keys: { g: () => send({ type: "pick" }) }, meaning: "go to prompt" },
     { keys: { s: switchScope }, meaning: "scope" },
-    { keys: { j: () => move(".file-toggle", 1), k: () => move(".file-toggle", -1) }, meaning: "file" },
-    { keys: { n: () => move(".change", 1), p: () => move(".change", -1) }, meaning: "change" },
+    { keys: { j: () => moveFocus(".file-toggle", 1), k: () => moveFocus(".file-toggle", -1) }, meaning: "file" },
+    { keys: { n: () => moveFocus(".change", 1), p: () => moveFocus(".change", -1) }, meaning: "change" },
   ]);
 
   function show(prompt: PromptView, otherSession: string | undefined): void {

@@ -1,0 +1,45 @@
+/** Where the part of the page that scrolls begins. */
+const screenTop = () => document.querySelector<HTMLElement>(".navigation")?.offsetHeight ?? 0;
+
+/**
+ * Redraws a file so that the line at the top of the screen stays there, even if lines were added above it.
+ * The browser does this only for elements that survive.
+ */
+export function keepingPlace(body: HTMLElement, redraw: () => void): void {
+  const edge = screenTop();
+  const lines = () => [...body.querySelectorAll<HTMLElement>(".line")];
+  const isAcrossEdge = body.getBoundingClientRect().top < edge;
+  const anchor = (isAcrossEdge ? lines() : []).find(
+    (line) => line.getBoundingClientRect().top >= edge && line.textContent.trim(),
+  );
+  const top = anchor?.getBoundingClientRect().top ?? 0;
+  redraw();
+  if (!anchor || anchor.isConnected) return;
+  const distance = (line: HTMLElement) => Math.abs(Number(line.dataset.number) - Number(anchor.dataset.number));
+  const [heir] = lines()
+    .filter(
+      (line) =>
+        line.className === anchor.className && line.textContent === anchor.textContent && line.checkVisibility(),
+    )
+    .sort((a, b) => distance(a) - distance(b));
+  if (heir) scrollBy(0, heir.getBoundingClientRect().top - top);
+}
+
+/** Focuses the next or previous match: counting from the focus if that is on screen, else from the top of the screen. */
+export function moveFocus(selector: string, by: 1 | -1): void {
+  const matches = [...document.querySelectorAll<HTMLElement>(selector)].filter((match) => match.checkVisibility());
+  if (by < 0) matches.reverse();
+  const from = document.activeElement ?? document.body;
+  const box = from.getBoundingClientRect();
+  const isFocusOnScreen = from.closest(".file") !== null && box.bottom > screenTop() && box.top < innerHeight;
+  const direction = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const target = matches.find((match) =>
+    isFocusOnScreen
+      ? from.compareDocumentPosition(match) & direction && !match.contains(from)
+      : (match.getBoundingClientRect().top - screenTop()) * by >= 0,
+  );
+  // The next one may be in a file that is drawn only once it is near.
+  if (!target) scrollBy(0, (by * innerHeight) / 2);
+  target?.focus({ preventScroll: true });
+  (target?.closest(".change") ?? target?.closest(".file"))?.scrollIntoView();
+}
