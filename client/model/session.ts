@@ -118,6 +118,11 @@ export class TrackedSession implements Session {
     }
   };
 
+  /** Settles with the refresh that is under way, if any. */
+  get settled(): Promise<void> {
+    return this.#refreshing;
+  }
+
   /** Takes entries that came over the link. */
   receive(entries: readonly unknown[]): void {
     for (const entry of entries) if (isEntry(entry)) this.#tree.add(entry);

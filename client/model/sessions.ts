@@ -65,7 +65,7 @@ export class Sessions implements BridgeListener {
     const known = this.#loaded.get(id);
     if (known && known === this.current) return known;
     const session = known ?? (await this.#find(id));
-    await session?.refresh();
+    await (session?.live ? session.settled : session?.refresh());
     return session;
   }
 
@@ -132,7 +132,7 @@ export class Sessions implements BridgeListener {
     for (const session of this.#loaded.values()) {
       if (session.workspace !== bridge.state.workspace) continue;
       session.invalidate(keys);
-      if (session === this.current || session.bridges.has(bridge)) void session.refresh();
+      if (session === this.current || session.bridges.size > 0) void session.refresh();
     }
   }
 
@@ -173,7 +173,7 @@ export class Sessions implements BridgeListener {
       session = new TrackedSession(place, {
         stores: this.stores,
         withBridge: this.#needs.withBridge,
-        changed: (changed) => changed === this.current && this.#needs.changed(),
+        changed: (changed) => (changed === this.current || changed.live) && this.#needs.changed(),
       });
       this.#loaded.set(place.id, session);
     }

@@ -39,7 +39,7 @@ export interface Session {
 export interface Model {
   /** The session that the views show: the pinned one, else the most recently active. */
   readonly current: Session | undefined;
-  /** Fires, at most once a tick, when `current` is another session or anything about it has changed. */
+  /** Fires, at most once a tick, when `current` is another session or it or any running one has changed. */
   readonly onDidChange: Event<void>;
   /** Settles once the session to show at start has been read, or there is none. */
   readonly ready: Promise<void>;

@@ -39,7 +39,7 @@ export function registerRestores(model: WindowModel): Disposable {
     const { key, changes, sequence } = itemOf(session, target);
     const from = lines ? undefined : describeChanges(changes, sequence).find(({ path }) => path === target.path)?.from;
     const paths = from ? [target.path, from] : [target.path];
-    await restore(model, session, { op: "revert", prompt: key, paths, ...(lines && { lines }) });
+    await restore(model, session, { op: "revert", prompt: key, paths, ...(lines && { lines, into: target.into }) });
   }
 
   const restoreBefore = onPrompt("Restore the files to before which prompt?", isInEffect, (session, { key }) =>

@@ -60,8 +60,10 @@ async function conclude(session: Session, action: Action, outcome: Outcome, wher
   if (outcome.kind !== "conflict") return;
   const { history } = session;
   const step = action.op === "revert" ? history.find(action.prompt) : history.stacks.undo.at(-1);
-  const change = step?.changes.find(({ path }) => path === outcome.path);
+  // A hunk may have been followed into a file of another name.
+  const isHunk = action.op === "revert" && action.lines !== undefined;
+  const change = step?.changes.find(({ path }) => path === ((isHunk && action.paths?.[0]) || outcome.path));
   if (!step || !change) return;
   const label = `before ${step.kind === "prompt" ? `prompt ${step.number}` : "the revert"} ↔ now`;
-  await openAgainstWorking(session, change.path, change.before, label, { line: outcome.line });
+  await openAgainstWorking(session, outcome.path, change.before, label, { line: outcome.line });
 }

@@ -160,7 +160,8 @@ export async function openWindow(project, { url, password, profile, width = 1400
     /** Types a line into the terminal in sight. Pi is ready for it once it shows "scripted-model". */
     async typeInTerminal(line) {
       await terminal.locator("textarea").focus();
-      await page.keyboard.type(line);
+      // Not key by key: Pi's keyboard protocol would report capitals without their Shift, as small letters.
+      await page.keyboard.insertText(line);
       await page.keyboard.press("Enter");
     },
 
