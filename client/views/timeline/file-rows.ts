@@ -33,11 +33,10 @@ const GAPS: Record<Gap, string> = {
 };
 
 /** A flat list, as in Source Control; a very long one is grouped by folder. */
-export function fileRows({ comparison, counts }: Summary, owner: FilesOf): Row[] {
-  if (comparison.kind !== "files") return [];
-  const isFlat = comparison.files.length <= MOST_CHILDREN;
+export function fileRows({ files, counts }: Summary, owner: FilesOf): Row[] {
+  const isFlat = files.length <= MOST_CHILDREN;
   const rowOf = (file: ComparedFile) => fileRow(file, linesOfFile(counts.get(countKey(file))), isFlat, owner);
-  return isFlat ? comparison.files.map(rowOf) : folderRows(comparison.files, rowOf, false);
+  return isFlat ? files.map(rowOf) : folderRows(files, rowOf, false);
 }
 
 function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean, { target, canRevert }: FilesOf): Row {

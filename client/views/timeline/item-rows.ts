@@ -1,4 +1,3 @@
-import type { ComparedFile } from "../../../bridge/core/compare.ts";
 import type { Item, Prompt } from "../../../bridge/core/history.ts";
 import type { Missing } from "../../../bridge/core/store/records.ts";
 import { clip, firstLine, printable } from "../../../bridge/core/words.ts";
@@ -8,8 +7,8 @@ import type { Session } from "../../model/types.ts";
 import { joined, type Look, type Row } from "../row.ts";
 import { fullTime, shortTime } from "../time.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
-import { countKey, type Summaries, type Summary } from "./summaries.ts";
-import { MISSING_IN_SHORT, sizeOf } from "./wording.ts";
+import type { Summaries } from "./summaries.ts";
+import { MISSING_IN_SHORT } from "./wording.ts";
 
 export interface Scene {
   session: Session;
@@ -30,12 +29,6 @@ const ICONS: Record<State, Look["icon"]> = {
 
 const TOOLTIP_TEXT = 600;
 
-const filesOf = (summary: Summary | undefined) =>
-  summary?.comparison.kind === "files" ? summary.comparison.files : [];
-
-const sizeIn = (summary: Summary | undefined, files: readonly ComparedFile[]) =>
-  files.length > 0 && sizeOf(files, (file) => summary?.counts.get(countKey(file)));
-
 function noteRow(label: string, detail: string, icon: Look["icon"]): Row {
   const description = printable(detail);
   return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon } };
@@ -54,19 +47,19 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
   const prompt = item.kind === "prompt" ? item : undefined;
   const summary = item.missing
     ? undefined
-    : summaries.get(item.key, session.store, [item], () => changesOfItem(session, item));
-  const lost = item.missing ?? (summary?.comparison.kind === "missing" ? summary.comparison : undefined);
+    : summaries.get(session.store, {
+        id: item.key,
+        inputs: [item],
+        compare: () => changesOfItem(session, item),
+        isOwn: (file) => file.author !== "other",
+      });
+  const lost = item.missing ?? summary?.missing;
   // A summary from while the prompt ran may lack a snapshot that has since been taken.
   const state = stateOf(session, item, item.missing || summary?.inputs[0] === item ? lost : undefined);
   const missing = state === "snapshot missing" ? lost : undefined;
-  const files = filesOf(summary);
-  const own = files.filter((file) => file.author !== "other");
+  const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
-  const facts = [
-    sizeIn(summary, own),
-    own.length < files.length && `${files.length - own.length} not Pi's`,
-    uncovered.length > 0 && `${uncovered.length} not covered`,
-  ];
+  const facts = [size, others > 0 && `${others} not Pi's`, uncovered.length > 0 && `${uncovered.length} not covered`];
   const status = missing ? MISSING_IN_SHORT[missing.reason] : state;
   const isPlain = state === "changed" || (state === "running" && files.length > 0);
   const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
@@ -115,12 +108,12 @@ export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later
   if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
   const id = `${later.key} between`;
   const inputs = [earlier, later.before, stretch(session, earlier, later).length];
-  const summary = summaries.get(id, session.store, inputs, () => changesBetween(session, earlier, later));
-  const files = filesOf(summary);
-  if (!summary || files.length === 0) return undefined;
+  const compare = () => changesBetween(session, earlier, later);
+  const summary = summaries.get(session.store, { id, inputs, compare, isOwn: () => true });
+  if (!summary?.size) return undefined;
   const target = { session: session.id, key: later.key, scope: "between" as const };
   const heading = `Between prompts ${earlier.number} and ${later.number}`;
-  const size = sizeIn(summary, files) || "";
+  const { size } = summary;
   return {
     ...target,
     id,

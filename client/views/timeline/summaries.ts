@@ -1,15 +1,32 @@
 import type { ComparedFile, Comparison } from "../../../bridge/core/compare.ts";
+import type { Missing } from "../../../bridge/core/store/records.ts";
 import type { Store } from "../../../bridge/core/store/store.ts";
 import { messageOf } from "../../../bridge/core/words.ts";
 import type { Counted } from "../../diff/contents.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
+import { sizeOf } from "./wording.ts";
+
+/** What a row is about. */
+export interface Subject {
+  id: string;
+  /** It is compared again when one of these is another object than last time. */
+  inputs: readonly unknown[];
+  compare(): Promise<Comparison>;
+  /** Whether a file counts towards the row's size. */
+  isOwn(file: ComparedFile): boolean;
+}
 
 /** A comparison and the line counts of its files, as far as they are known. */
 export interface Summary {
   /** What it was worked out from. */
   inputs: readonly unknown[];
-  comparison: Comparison;
+  files: readonly ComparedFile[];
+  missing: Missing | undefined;
   counts: Map<string, Counted>;
+  /** Such as "2 files +10 −3", of the row's own files; empty without any. */
+  size: string;
+  /** How many files are not its own. */
+  others: number;
 }
 
 interface Slot {
@@ -35,21 +52,30 @@ export class Summaries {
     this.#awaits = awaits;
   }
 
-  /** Compares again if an input is another object than last time. Until that ends, the last summary stands. */
-  get(id: string, store: Store | undefined, inputs: readonly unknown[], compare: () => Promise<Comparison>) {
+  /** While a subject is being compared again, its last summary stands. */
+  get(store: Store | undefined, { id, inputs, compare, isOwn }: Subject): Summary | undefined {
     const known = this.#slots.get(id);
     if (known?.inputs.every((input, at) => input === inputs[at])) return known.summary;
     const slot = { inputs, summary: known?.summary };
     this.#slots.set(id, slot);
-    const isWanted = () => this.#slots.get(id) === slot;
+    const counts = known?.summary?.counts ?? new Map<string, Counted>();
+    const publish = (comparison: Comparison) => {
+      const [files, missing] = comparison.kind === "files" ? [comparison.files] : [[], comparison];
+      const own = files.filter(isOwn);
+      const size = own.length > 0 ? sizeOf(own, (file) => counts.get(countKey(file))) : "";
+      slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
+      return comparison;
+    };
     const compared = compare()
       .catch((error): Comparison => ({ kind: "missing", reason: "failed", detail: messageOf(error) }))
-      .then((comparison) => {
-        slot.summary = { inputs, comparison, counts: slot.summary?.counts ?? new Map() };
-        return slot.summary;
-      });
+      .then(publish);
+    const counted = compared.then(async (comparison) => {
+      if (!store || comparison.kind !== "files") return;
+      await countFiles(store, comparison.files, counts, () => this.#slots.get(id) === slot);
+      publish(comparison);
+    });
     this.#awaits(compared);
-    if (store) this.#awaits(compared.then((summary) => countFiles(store, summary, isWanted)));
+    this.#awaits(counted);
     return slot.summary;
   }
 
@@ -58,16 +84,20 @@ export class Summaries {
   }
 }
 
-async function countFiles(store: Store, { comparison, counts }: Summary, isWanted: () => boolean): Promise<void> {
-  if (comparison.kind !== "files") return;
-  const files = comparison.files.filter((file) => !counts.has(countKey(file)));
+async function countFiles(
+  store: Store,
+  all: readonly ComparedFile[],
+  counts: Summary["counts"],
+  isWanted: () => boolean,
+) {
+  const files = all.filter((file) => !counts.has(countKey(file)));
   for (let done = 0, spent = 0; done < files.length && isWanted(); ) {
     const batch = files.slice(done, spent < COUNTING_LIMIT_MS ? done + BATCH : undefined);
-    const all = (kind: "too complex" | "missing") => ({ counted: batch.map(() => ({ kind })), took: 0 });
+    const giveUp = (kind: "too complex" | "missing") => ({ counted: batch.map(() => ({ kind })), took: 0 });
     const { counted, took } =
       spent < COUNTING_LIMIT_MS
-        ? await linesWorker.run(store, "countChanges", batch).catch(() => all("missing"))
-        : all("too complex");
+        ? await linesWorker.run(store, "countChanges", batch).catch(() => giveUp("missing"))
+        : giveUp("too complex");
     for (const [at, lines] of counted.entries()) counts.set(countKey(batch[at] as ComparedFile), lines);
     done += counted.length;
     spent += took;
