@@ -18,6 +18,7 @@ export default function player(pi) {
     const marker = join(getAgentDir(), "sample-played");
     if (existsSync(marker)) return;
     writeFileSync(marker, "");
+    pi.setSessionName("Pricing");
     waiting = played.map(([text]) => text);
     sendNext();
   });

@@ -19,7 +19,7 @@ async function listenAsWindow(project) {
   const server = new LinkServer({
     agentDir: project.agentDir,
     listener: { stateChanged: ignore, entriesArrived: ignore, storeChanged: ignore, closed: ignore },
-    editors: {},
+    editors: { unsaved: () => [] },
     log: console.error,
     mismatch: console.error,
   });
@@ -31,18 +31,12 @@ async function listenAsWindow(project) {
   return () => sockets.reduce((sum, { bytesRead }) => sum + bytesRead, 0);
 }
 
-/** The prompt with this number rewrites one of the files. */
-export const numberedPrompt = (number, files) => [
-  `Prompt ${number}`,
-  write(files[number % files.length], sourceText(number, 5)),
-];
-
 async function measure(run, files, { scaled, rounds }, isLinked) {
   const received = await listenAsWindow(run.project);
   await run.start();
   if (isLinked) await until(received);
   let number = 1;
-  const next = () => run.prompt(...numberedPrompt(number++, files));
+  const next = () => run.prompt(`Prompt ${number}`, write(files[number % files.length], sourceText(number++, 5)));
   for (const from of [FIRST, Math.max(scaled(1000), FIRST + rounds)]) {
     while (number < from) await next();
     run.pi.records.length = 0;

@@ -5,6 +5,7 @@ import { fail, npmRun } from "../../scripts/run.ts";
 import { withScope } from "../support/scope.ts";
 import { collector } from "./collector.ts";
 import { warmUp } from "./contenders.ts";
+import { inEditor } from "./editor.ts";
 import { createFigures } from "./figures.ts";
 import { longSession } from "./long-session.ts";
 import { createTree, prompts, unwatched } from "./prompts.ts";
@@ -16,6 +17,7 @@ const SECTIONS = {
   unwatched: [unwatched, "the same with the watcher off and a model that takes 1 s a turn"],
   wide: [wide, "node_modules, no git, nested repositories, and huge files"],
   long: [longSession, "the cost of a prompt early and late in a session of 1,000"],
+  editor: [inEditor, "VS Code with a session of 1,000 prompts, and a prompt of 10,000 files"],
   collector: [collector, "the files-touched collector"],
   read: [readTool, "the read tool beside Pi's own"],
 };

@@ -1,0 +1,156 @@
+// What a user waits for in VS Code, with a long session and then a huge prompt. Times are read inside the page.
+import { cpSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ensureProgram } from "../../scripts/programs.mjs";
+import { npmRun } from "../../scripts/run.ts";
+import { createProfile } from "../support/code-server.ts";
+import { startEditor } from "../support/editor.ts";
+import { createGate, hiddenBash, write } from "../support/script.ts";
+import { until } from "../support/wait.ts";
+import { OURS, withContender } from "./contenders.ts";
+import { commitAndPack, range, sourceText, writeSources } from "./trees.ts";
+
+const TREE = ".sidebar .pane:first-of-type .monaco-list";
+const DIFF = ".monaco-diff-editor .editor.modified .view-lines";
+
+/** Starts to watch a document. The function returned tells when `text` showed in `selector`, and the last click. */
+async function watchFor(frame, selector, text) {
+  const watcher = await frame.locator("body").evaluateHandle(
+    (body, [selector, text]) => {
+      const { promise, resolve } = Promise.withResolvers();
+      let clickedAt = Number.NaN;
+      const onClick = () => {
+        clickedAt = Date.now();
+      };
+      addEventListener("pointerdown", onClick, { capture: true, once: true });
+      const hasText = (element) => element.textContent.replace(/\s+/g, " ").includes(text);
+      const look = () => {
+        if (![...body.querySelectorAll(selector)].some(hasText)) return;
+        observer.disconnect();
+        resolve({ shownAt: Date.now(), clickedAt });
+      };
+      const observer = new MutationObserver(look);
+      observer.observe(body, { subtree: true, childList: true, characterData: true });
+      look();
+      setTimeout(resolve, 120_000);
+      return { promise };
+    },
+    [selector, text],
+  );
+  return async () => {
+    const times = await watcher.evaluate(({ promise }) => promise);
+    if (!times) throw new Error(`"${text}" never showed in ${selector}`);
+    return times;
+  };
+}
+
+async function timeClick(run, row, target, ...watched) {
+  await run.pause();
+  const seen = await watchFor(...watched);
+  await target.click();
+  const { shownAt, clickedAt } = await seen();
+  run.add(`${row}, ms`, shownAt - clickedAt);
+}
+
+async function probe({ project }, editor, name) {
+  const file = join(project.root, name.toLowerCase());
+  project.write({ [file]: "" });
+  await editor.command(`Probe: ${name}`);
+  return until(() => JSON.parse(project.read(file)));
+}
+
+async function opening(run, editor, lastPrompt) {
+  await editor.reload();
+  const { shownAt } = await (await watchFor(editor.page, TREE, lastPrompt))();
+  const activations = () =>
+    editor.log("remoteexthost").matchAll(/^(\S+ \S+) .*_doActivateExtension pi-timeline\.pi-/gm);
+  await editor.command("Developer: Show Running Extensions");
+  const report = editor.page.locator(".runtime-extensions-editor .extension", { hasText: "Pi Timeline" });
+  run.add("activation, ms", Number(/(\d+)ms/.exec(await report.locator(".activation-time").innerText())[1]));
+  run.add("from activation to the rows, ms", shownAt - Math.max(...activations().map(([, time]) => Date.parse(time))));
+  await editor.command("View: Close All Editors");
+}
+
+async function changeAndDiff(run, editor, round) {
+  const { project } = run;
+  const name = `live-${round}.txt`;
+  const [left, right] = ["left", "right"].map((side) => `${side}-${round}\n${sourceText(round, 100)}`);
+  project.write({ [`../left-${round}.txt`]: left, [`../right-${round}.txt`]: right, [name]: left });
+
+  const gate = createGate(project);
+  const seen = await watchFor(editor.page, TREE, name);
+  await run.pause();
+  const done = run.prompt(`Live ${round}`, write(name, `pi-${right}`), gate.model);
+  run.add("from a tool's write to its row, ms", (await seen()).shownAt - statSync(project.path(name)).mtimeMs);
+  gate.open();
+  await done;
+
+  const { page } = editor;
+  await timeClick(run, "click to a diff of plain files", editor.statusItem("Plain diff"), page, DIFF, `right-${round}`);
+  await editor.command("View: Close All Editors");
+  await timeClick(run, "click to a prompt's diff", editor.row("Timeline", name), page, DIFF, `pi-right-${round}`);
+  await editor.command("View: Close All Editors");
+}
+
+async function hovers(run, editor, rounds) {
+  await editor.openFile("live-0.txt");
+  await until(async () => (await probe(run, editor, "Hover")).found);
+  for (const _ of range(rounds)) run.add("hover, ms", (await probe(run, editor, "Hover")).ms);
+}
+
+async function viewer(run, editor, rounds) {
+  await editor.command("Pi Timeline: Open Diff Viewer");
+  const page = editor.webview();
+  await page.getByRole("tab", { name: /: Live 0$/ }).click();
+  await page.locator("main", { hasText: "pi-right-0" }).waitFor();
+  const next = page.getByRole("button", { name: "Next Prompt" });
+  for (const round of range(rounds).slice(1)) {
+    await timeClick(run, "Next in the viewer", next, page, "main", `pi-right-${round}`);
+  }
+  await editor.command("View: Close All Editors");
+}
+
+async function hugePrompt(run, editor, count) {
+  const { project } = run;
+  writeSources(project, "../generated", count);
+  const files = `${count.toLocaleString("en")} files`;
+  const seen = await watchFor(editor.page, TREE, files);
+  await run.time(`prompt of ${files}`, () => run.prompt("Generate", hiddenBash("cp -R ../generated .")));
+  const endedAt = Date.now();
+  run.add("from its end to its row, ms", (await seen()).shownAt - endedAt);
+  await until(async () => /\+[\d,]+(?![\d,]| …)/.test(await editor.row("Timeline", "Generate").innerText()));
+  run.add("from its end to its line counts, ms", Date.now() - endedAt);
+}
+
+async function measure(run, { scaled, rounds }) {
+  const { project } = run;
+  const files = writeSources(project, "src", 200);
+  commitAndPack(project);
+  await run.start();
+  const prompts = range(scaled(1000)).map((index) => `Prompt ${index + 1}.`);
+  for (const [index, text] of prompts.entries()) await run.prompt(text, write(files[index % 200], sourceText(text, 5)));
+
+  const profile = createProfile(project, { "git.enabled": false });
+  cpSync(join(import.meta.dirname, "editor-probe"), join(profile.folder, "extensions/probe"), { recursive: true });
+  const editor = await startEditor(project, { profile, env: { PROBE_FOLDER: project.root } });
+  await editor.showContainer("Pi Timeline");
+  await editor.row("Timeline", prompts.at(-1)).waitFor();
+  for (const _ of range(Math.min(rounds, 3))) await opening(run, editor, prompts.at(-1));
+
+  const noteStall = async (when) =>
+    run.add(`longest stall of the host ${when}, ms`, (await probe(run, editor, "Stall")).ms);
+  await probe(run, editor, "Stall");
+  for (const round of range(rounds + 1)) await changeAndDiff(run, editor, round);
+  await noteStall("in those");
+  await viewer(run, editor, rounds + 1);
+  await hovers(run, editor, rounds);
+  await noteStall("in viewer and hovers");
+  await hugePrompt(run, editor, Math.max(2, scaled(10_000)));
+  await noteStall("in that prompt");
+}
+
+export async function inEditor(figures, options) {
+  for (const program of ["code-server", "chromium"]) ensureProgram(program);
+  npmRun("package");
+  await withContender(OURS, undefined, figures, (run) => measure(run, options));
+}
