@@ -35,6 +35,8 @@ export class Branch {
   hasNewerEntries = false;
   /** By prompt, from anywhere in the session: a step's entry may lie past the end of the branch. */
   readonly stepEntries = new Map<string, StepEntry>();
+  /** When the earliest of those was written. */
+  firstStep = Number.POSITIVE_INFINITY;
   readonly #marks = new Map<string, Mark>();
   #prompt: PromptSpan | undefined;
   #results: Set<string> | undefined;
@@ -47,6 +49,7 @@ export class Branch {
       this.#marks.set(mark.id, mark);
       if (mark.kind !== "ours" || mark.data.kind !== "step") continue;
       this.stepEntries.set(mark.data.prompt, mark.data);
+      this.firstStep = Math.min(this.firstStep, mark.time);
       changed.add(mark.data.prompt);
     }
     // A set, because a damaged file may hold a cycle.

@@ -61,6 +61,10 @@ export function textOf(content: unknown): string {
   return content.flatMap((part) => (typeof part?.text === "string" ? [part.text] : [])).join("\n");
 }
 
+/** Pi saves `/skill:name words` with the whole skill in front of the words. */
+const asTyped = (text: string) =>
+  clip(text.replace(/^<skill name="([^"]+)"[^>]*>\n.*?\n<\/skill>\s*/s, "/skill:$1 "), TEXT_LIMIT);
+
 /** Accepts any entry that has an id, however odd the rest is. */
 export function markOf(entry: SessionEntry): Mark {
   const place = { id: entry.id, parent: entry.parentId ?? null };
@@ -72,7 +76,7 @@ export function markOf(entry: SessionEntry): Mark {
   const message = entry.type === "message" ? entry.message : undefined;
   switch (message?.role) {
     case "user":
-      return { ...dated(), kind: "user", sent: message.timestamp, text: clip(textOf(message.content), TEXT_LIMIT) };
+      return { ...dated(), kind: "user", sent: message.timestamp, text: asTyped(textOf(message.content)) };
     case "assistant":
       return { ...place, kind: "turn" };
     case "toolResult":

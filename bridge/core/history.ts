@@ -59,6 +59,7 @@ export interface Stacks {
 
 const LOST: Missing = { reason: "cleaned", detail: "its snapshots were cleaned up, or the store was deleted" };
 const UNRECORDED: Missing = { reason: "unrecorded", detail: "it ran while the bridge was not recording" };
+const UNKNOWN: Missing = { reason: "unrecorded", detail: "it ran without the bridge, or its record was removed" };
 const ELSEWHERE: Missing = { reason: "elsewhere", detail: "it was recorded in another folder" };
 
 /** The prompts, restores and stacks of a session's active branch: a pure function of its entries and the store. */
@@ -140,7 +141,7 @@ export class History {
     const entry = this.#branch.stepEntries.get(span.key);
     let missing = record?.missing;
     if (entry?.failed) missing ??= { reason: "failed", detail: entry.failed };
-    if (!record) missing ??= !entry ? UNRECORDED : entry.store === this.#storeId ? LOST : ELSEWHERE;
+    if (!record) missing ??= this.#whyUnknown(span);
     const isWhole = calls.length === stored.length;
     return {
       ...span,
@@ -157,6 +158,14 @@ export class History {
       missing,
       isStep: missing ? turns.size > 0 && Boolean(entry ?? record?.hadStep) : changes.length > 0,
     };
+  }
+
+  /** A prompt that changed nothing has no entry of its own, but one before it shows that the bridge was there. */
+  #whyUnknown({ key, time }: Pick<PromptSpan, "key" | "time">): Missing {
+    const { stepEntries, firstStep } = this.#branch;
+    const entry = stepEntries.get(key);
+    if (entry) return entry.store === this.#storeId ? LOST : ELSEWHERE;
+    return firstStep < time ? UNKNOWN : UNRECORDED;
   }
 
   #restore({ key, time, data }: RestoreSpan): Restore {

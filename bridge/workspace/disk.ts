@@ -1,7 +1,7 @@
 import fs, { type Stats } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ContentId, type FileState, fileState, folderState, linkState } from "../core/file-state.ts";
-import { baseName, decodeName, encodePath, parentOf } from "../core/paths.ts";
+import { baseName, childPath, decodeName, encodePath, parentOf } from "../core/paths.ts";
 import type { Platform } from "./platform.ts";
 
 /** A path's `lstat`, or why there is none. Only "absent" proves that nothing is there. */
@@ -22,6 +22,10 @@ export const stampOf = (stat: Stats) => stat.ctimeMs + stat.mtimeMs;
 export function settledStamp(stat: Stats): number {
   return Date.now() - stat.ctimeMs < graininess(stat.ctimeMs) ? Number.NaN : stampOf(stat);
 }
+
+/** A restore has one temporary name in each folder, so that a later process can find what a crash left. */
+export const temporaryPath = (folder: string, restoreId: string) => childPath(folder, `.pi-timeline-${restoreId}.tmp`);
+export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-timeline-[0-9a-f-]{36}\.tmp$/.test(path);
 
 const NO_THROW = { throwIfNoEntry: false } as const;
 // A file may become a link or a pipe between our lstat and our open.

@@ -24,7 +24,7 @@ export class Housekeeper {
   /** Call it before the first baseline. */
   tidyAtStart(): void {
     forgetDeadProcesses(this.#site.store);
-    if (isCleanupDue(this.#site, "start")) releaseOrphans(this.#site);
+    releaseOrphans(this.#site);
   }
 
   /** Resolves once both sides of every recorded change are in the store. */

@@ -6,6 +6,7 @@ import type { Remote } from "./channel.ts";
 import { Housekeeper } from "./housekeeper.ts";
 import { OpenSession, type SessionStart } from "./open-session.ts";
 import { Restorer } from "./restore/restorer.ts";
+import { fileNames } from "./restore/wording.ts";
 import type { Site } from "./site.ts";
 
 /** Everything that works on one workspace, wired together. It outlives sessions, so that they share one baseline. */
@@ -64,7 +65,8 @@ export class Workspace {
 
   report(): void {
     if (!this.session || this.#isClosed) return;
-    const status = { workspace: this.site.disk.root, running: this.capture.running, drift: this.session.drift.length };
+    const drift = fileNames(this.session.drift).length;
+    const status = { workspace: this.site.disk.root, running: this.capture.running, drift };
     try {
       const { undo, redo } = this.session.history.stacks;
       void this.#host.status({ ...status, undo: undo.length, redo: redo.length });

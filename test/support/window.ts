@@ -1,69 +1,61 @@
-// A VS Code window's link and sessions without VS Code, and the things that they read: for tests of the model.
+// Stands where a VS Code window would, to test the bridge's end of the link. The editor tests use the real one.
+//
+//   const window = await openWindow(project);
+//   const peer = await window.connected();
+//   await peer.request("restore", { action: { op: "undo" } });
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { WebSocket } from "ws";
+import { WebSocketServer } from "ws";
 import { windowsFolder } from "../../bridge/core/locations.ts";
-import { PROTOCOL_HEADER, PROTOCOL_VERSION, SECRET_HEADER } from "../../bridge/core/protocol.ts";
-import { LinkServer } from "../../client/link/server.ts";
-import { Sessions } from "../../client/model/sessions.ts";
-import { HeadlessPis } from "../../client/pi/headless.ts";
+import { Peer } from "../../bridge/core/peer.ts";
+import { PROTOCOL_VERSION, SECRET_HEADER, TO_BRIDGE, TO_WINDOW } from "../../bridge/core/protocol.ts";
+import { until } from "./wait.ts";
 
-/** Options: `folders`, the `choice` of an earlier window, and how to `launch` a headless Pi. */
-export async function startWindow(project, { folders = [project.cwd], choice = { recent: [] }, launch } = {}) {
-  const { agentDir } = project;
-  const window = { choice, logged: [], mismatches: [], opened: [] };
-  const log = (message) => window.logged.push(message);
-  const sessions = new Sessions({
-    agentDir,
-    choice,
-    folders: () => folders,
-    remember: (next) => Object.assign(window, { choice: next }),
-    changed: () => {},
-    withBridge: (session, work) => headless.withBridge(session, work),
+/** `handlers` override the answers; `file` overrides fields of the window's file; `answerSecret` is the one it shows. */
+export async function openWindow(project, { handlers = {}, file = {}, answerSecret } = {}) {
+  const [bridgeSecret, windowSecret] = [1, 2].map(() => randomBytes(16).toString("hex"));
+  const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  await once(server, "listening");
+  const path = join(windowsFolder(project.agentDir), `${windowSecret}.json`);
+  const window = {
+    /** Every message received, as `{ method, params, bytes }`. */
+    received: [],
+    sockets: [],
+    peers: [],
+    last: (method) => window.received.findLast((message) => message.method === method)?.params,
+    /** The peer of the nth connection, once it has sent its state. */
+    connected: (nth = 1) => until(() => window.sockets[nth - 1]?.hasSpoken && window.peers[nth - 1]),
+    close() {
+      rmSync(path, { force: true });
+      for (const socket of window.sockets) socket.terminate();
+      server.close();
+    },
+  };
+  server.on("headers", (headers) => headers.push(`${SECRET_HEADER}: ${answerSecret ?? windowSecret}`));
+  server.on("connection", (socket) => {
+    const ignore = () => ({});
+    const answers = {
+      state: ignore,
+      entries: ignore,
+      changed: ignore,
+      unsaved: () => [],
+      discard: ignore,
+      open: ignore,
+      ...handlers,
+    };
+    window.sockets.push(socket);
+    window.peers.push(new Peer(socket, { incoming: TO_WINDOW, outgoing: TO_BRIDGE, handlers: answers, log: ignore }));
+    socket.on("message", (data) => {
+      socket.hasSpoken = true;
+      window.received.push({ ...JSON.parse(data), bytes: data.length });
+    });
   });
-  const link = new LinkServer({
-    agentDir,
-    log,
-    listener: sessions,
-    mismatch: (message) => window.mismatches.push(message),
-    editors: { unsaved: () => [], discard: () => ({}), open: ({ path }) => window.opened.push(path) && {} },
-  });
-  const headless = new HeadlessPis({ link, launch, log });
-  project.defer(async () => {
-    await headless.endAll();
-    link.dispose();
-    sessions.dispose();
-  });
-  await link.publish(folders);
-  await sessions.choose();
-  return Object.assign(window, { sessions, link, headless });
-}
-
-/** Each window's file, with its `path`. */
-export function windowFiles({ agentDir }) {
-  const paths = readdirSync(windowsFolder(agentDir)).map((name) => join(windowsFolder(agentDir), name));
-  return paths.map((path) => ({ path, ...JSON.parse(readFileSync(path, "utf8")) }));
-}
-
-/** A socket to the project's one window, with a bridge's headers unless `headers` replaces them. */
-export function dial(project, headers = {}) {
-  const [{ port, bridgeSecret }] = windowFiles(project);
-  const all = { [SECRET_HEADER]: bridgeSecret, [PROTOCOL_HEADER]: String(PROTOCOL_VERSION), ...headers };
-  const given = Object.entries(all).filter(([, value]) => value !== undefined);
-  const socket = new WebSocket(`ws://127.0.0.1:${port}`, { headers: Object.fromEntries(given) });
-  project.defer(() => socket.on("error", () => {}).terminate());
-  return socket;
-}
-
-/** Speaks as a bridge would, starting with this state. */
-export async function connectBridge(project, first) {
-  const socket = dial(project);
-  await once(socket, "open");
-  const send = (method, params) => socket.send(JSON.stringify({ method, params }));
-  const { cwd } = project;
-  const state = { cwd, workspace: cwd, pid: 1, headless: false, leaf: null, busy: false, running: [] };
-  const update = (change) => send("state", Object.assign(state, change));
-  update(first);
-  return { socket, send, update };
+  const fields = { protocol: PROTOCOL_VERSION, pid: process.pid, port: server.address().port, folders: [project.cwd] };
+  mkdirSync(windowsFolder(project.agentDir), { recursive: true, mode: 0o700 });
+  writeFileSync(`${path}.new`, JSON.stringify({ ...fields, bridgeSecret, windowSecret, ...file }));
+  renameSync(`${path}.new`, path);
+  project.defer(window.close);
+  return window;
 }

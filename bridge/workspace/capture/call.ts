@@ -38,7 +38,8 @@ export class Call {
   readonly serial: number;
   readonly named: Named[];
   opaque: boolean;
-  started = Date.now();
+  /** From before the look that precedes the call, so that nothing falls between the two. */
+  readonly started = Date.now();
   ended: number | undefined;
   readonly #namedPaths: Set<string>;
   readonly #aboveNamed: Set<string>;

@@ -98,7 +98,6 @@ export class Capture {
       const paths = [...stale, ...(await tracker.flagged()), ...this.#pathsNamedBy(call)];
       this.#look(tracker, paths, judge);
       if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
-      call.started = Date.now();
       recording.announce(call);
       this.#open.set(start.id, call);
       if (call.opaque && tracker.seesAll) this.#progress ??= setTimeout(() => this.#showProgress(), PROGRESS_MS);

@@ -1,4 +1,5 @@
 import type { Change } from "../../core/changes.ts";
+import { ancestorsOf } from "../../core/paths.ts";
 import { isAlive, type Site } from "../site.ts";
 
 // Pi processes in one workspace see each other's writes. Each says here which are its own.
@@ -18,13 +19,14 @@ export function claimChanges({ store, processId }: Site, key: string, started: n
 /** What other processes have claimed since a call began. */
 export class ForeignClaims {
   readonly #started: number;
-  readonly #writing: string[] = [];
+  readonly #writing = new Set<string>();
   readonly #changes = new Map<string, (Change & { started: number })[]>();
 
   constructor({ store, processId }: Site, started: number) {
     this.#started = started;
     for (const { owner, record } of store.claims.othersSince(processId, started)) {
-      if (record.writing.length > 0 && isAlive(store, owner)) this.#writing.push(...record.writing);
+      if (record.writing.length > 0 && isAlive(store, owner))
+        for (const path of record.writing) this.#writing.add(path);
       for (const change of record.changes) {
         const claimed = { ...change, started: record.started };
         this.#changes.set(change.path, [...(this.#changes.get(change.path) ?? []), claimed]);
@@ -32,13 +34,20 @@ export class ForeignClaims {
     }
   }
 
+  #isBeingWritten(path: string): boolean {
+    const writing = this.#writing;
+    return writing.size > 0 && (writing.has(path) || ancestorsOf(path).some((above) => writing.has(above)));
+  }
+
   /** The parts of a change that are ours: those before, between and after the others' changes to its path. */
   subtractFrom<T extends Change>(change: T, isNamed: boolean): T[] {
     const { path } = change;
-    if (!isNamed && this.#writing.some((named) => path === named || path.startsWith(`${named}/`))) return [];
-    const theirs = this.#changes.get(path);
+    if (!isNamed && this.#isBeingWritten(path)) return [];
+    const claimed = this.#changes.get(path) ?? [];
+    // Those that led to the state from which we saw it change came before our call.
+    const theirs = claimed.slice(claimed.findLastIndex((other) => other.after === change.before) + 1);
     // A shell call that ends first claims all that it sees, so our naming the path is the better evidence.
-    if (!theirs || (isNamed && theirs.every((other) => other.before === change.before))) return [change];
+    if (theirs.length === 0 || (isNamed && theirs.every((other) => other.before === change.before))) return [change];
     const parts: T[] = [];
     let state = change.before;
     for (const other of theirs) {

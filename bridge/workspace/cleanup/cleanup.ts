@@ -4,7 +4,7 @@ import { MB } from "../../core/settings.ts";
 import { databaseFile } from "../../core/store/database.ts";
 import { isLocked, tryLock } from "../../core/store/locks.ts";
 import type { Store } from "../../core/store/store.ts";
-import { orphanedObjects } from "../git/lending.ts";
+import { unlinkOrphans } from "../git/lending.ts";
 import type { Site } from "../site.ts";
 import { inSlices, type Work } from "../slices.ts";
 import { Collector, Postponed } from "./collect.ts";
@@ -78,10 +78,11 @@ function* returnSpace({ db }: Store, isCancelled: () => boolean): Work {
  * Lets go of the object files that the project's git has dropped. Call it before this process borrows any: a running
  * Pi may count on each, and one that starts later finds out what is there.
  */
-export function releaseOrphans({ store }: Site): void {
+export function releaseOrphans(site: Site): void {
+  const { store } = site;
   store.db.transaction(() => {
     const isNeeded = store.processes.since().length > 0 || store.db.sql("SELECT 1 FROM wanted").get();
-    if (!isNeeded) for (const { file } of orphanedObjects(store.folder)) rmSync(file, { force: true });
+    if (!isNeeded) unlinkOrphans(store.folder, isCleanupDue(site, "start") ? "all" : "packs");
   });
 }
 

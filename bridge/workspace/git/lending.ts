@@ -77,13 +77,12 @@ function linkObjects(source: string, storeFolder: string): boolean {
   return true;
 }
 
-/** The object files that git has dropped, so that only the store keeps them on disk. */
-export function orphanedObjects(storeFolder: string): { file: string; size: number }[] {
+/** Removes our links to the object files that git has dropped. Loose objects are small, and many to look at. */
+export function unlinkOrphans(storeFolder: string, which: "packs" | "all"): void {
   const objects = join(borrowedFolder(storeFolder), "objects");
-  return objectFolders(objects)
-    .flatMap((folder) => namesIn(join(objects, folder)).map((name) => join(objects, folder, name)))
-    .flatMap((file) => {
-      const stat = statSync(file, { throwIfNoEntry: false });
-      return stat?.nlink === 1 ? [{ file, size: stat.size }] : [];
-    });
+  for (const folder of which === "all" ? objectFolders(objects) : ["pack"]) {
+    for (const file of namesIn(join(objects, folder)).map((name) => join(objects, folder, name))) {
+      if (statSync(file, { throwIfNoEntry: false })?.nlink === 1) rmSync(file, { force: true });
+    }
+  }
 }

@@ -4,11 +4,11 @@ import { type ContentId, contentId, isFolder } from "../../core/file-state.ts";
 import { parentOf } from "../../core/paths.ts";
 import type { RestoreRecord } from "../../core/store/records.ts";
 import type { Store } from "../../core/store/store.ts";
-import { claimChanges } from "../capture/claims.ts";
-import { errorCode } from "../disk.ts";
+import { claimChanges, claimInFlight } from "../capture/claims.ts";
+import { errorCode, temporaryPath } from "../disk.ts";
 import type { Site } from "../site.ts";
 import { Present } from "./present.ts";
-import { temporaryPath, Writer } from "./writer.ts";
+import { Writer } from "./writer.ts";
 
 // A restore is pending from before its first write until its entry is in the session. The entry decides: with it
 // the restore has happened, and without it the restore is rolled back. Only the holder of the restore lock is here.
@@ -29,11 +29,18 @@ export function begin(site: Site, id: string, record: RestoreRecord, saved: Chan
   for (const [age, batch] of saved.entries()) {
     store.recovered.put(`${id}#${String(999_999 - age)}`, id, { title, session, changes: batch }, now);
   }
-  claimChanges(site, id, now, changes);
+  claimInFlight(
+    site,
+    id,
+    now,
+    changes.map(({ path }) => path),
+  );
 }
 
-export function commit({ store }: Site, id: string, record: RestoreRecord): void {
+export function commit(site: Site, id: string, record: RestoreRecord): void {
+  const { store } = site;
   store.db.transaction(() => {
+    claimChanges(site, id, store.claims.get(id)?.started ?? 0, record.changes);
     store.restores.put(id, "done", { ...record, status: "done", drift: [] });
     const session = store.sessions.get(record.session);
     if (session) store.sessions.put(record.session, record.session, { ...session, drift: record.drift });

@@ -1,9 +1,9 @@
 import fs, { type Stats } from "node:fs";
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
-import { childPath, parentOf } from "../../core/paths.ts";
+import { parentOf } from "../../core/paths.ts";
 import { printable } from "../../core/words.ts";
-import { type Disk, errorCode, stampOf } from "../disk.ts";
+import { type Disk, errorCode, stampOf, temporaryPath } from "../disk.ts";
 import type { Present } from "./present.ts";
 
 const OWNER_MAY_WRITE = 0o300;
@@ -18,9 +18,6 @@ const CAUSES: Record<string, string> = {
   EDQUOT: "the disk quota is used up",
   EBUSY: "another program is using it",
 };
-
-/** Each folder has one temporary name for a restore, so that a later process can find what a crash left. */
-export const temporaryPath = (folder: string, restoreId: string) => childPath(folder, `.pi-timeline-${restoreId}.tmp`);
 
 /** Makes changes on disk. A file is replaced by rename, so it is never seen half written. */
 export class Writer {
@@ -90,10 +87,21 @@ export class Writer {
       if (kindOf(after) === "link") fs.symlinkSync(this.#bytesOf(content), temporary);
       else writeNew(temporary, this.#bytesOf(content), modeOf(after), typeof old === "string" ? undefined : old);
       this.#expectUntouched(path, old);
-      if (this.#disk.platform.isWindows && kindOf(before) === "file") fs.chmodSync(place, 0o666);
-      this.#patiently(() => fs.renameSync(temporary, place));
+      this.#replace(temporary, place, before);
     } catch (error) {
       fs.rmSync(temporary, { force: true });
+      throw error;
+    }
+  }
+
+  /** Windows will not rename over a read-only file. */
+  #replace(temporary: string | Buffer, place: string | Buffer, before: Change["before"]): void {
+    const isReadOnly = this.#disk.platform.isWindows && kindOf(before) === "file" && !(modeOf(before) & 0o200);
+    if (isReadOnly) fs.chmodSync(place, 0o666);
+    try {
+      this.#patiently(() => fs.renameSync(temporary, place));
+    } catch (error) {
+      if (isReadOnly) fs.chmodSync(place, modeOf(before));
       throw error;
     }
   }

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { type ContentId, type FileState, folderState } from "../../core/file-state.ts";
 import { childPath } from "../../core/paths.ts";
-import { type Disk, type Found, readOptional, settledStamp, stampOf } from "../disk.ts";
+import { type Disk, type Found, isTemporary, readOptional, settledStamp, stampOf } from "../disk.ts";
 import { Repository } from "../git/repository.ts";
 import type { Work } from "../slices.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
@@ -29,7 +29,8 @@ export interface Budget {
 export const IGNORE_FILE = ".gitignore";
 
 /** Whether a name is no part of the tree at all. */
-export const isHidden = (ground: Ground, path: string) => path === ".git" || ground.excluded.has(path);
+export const isHidden = (ground: Ground, path: string) =>
+  path === ".git" || ground.excluded.has(path) || isTemporary(path);
 
 export function unobserved(state: FileState, stat: Found): Entry {
   return typeof stat === "string" ? new Entry(state, undefined, 0) : new Entry(state, stat, stampOf(stat));

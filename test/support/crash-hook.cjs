@@ -1,0 +1,46 @@
+// Preloaded into Pi, in every thread. While the file $CRASH_PLAN exists, each write to the disk or the store is
+// counted in $CRASH_PLAN.count, and the process is killed just before the one whose number the plan holds.
+const fs = require("node:fs");
+const { isMainThread } = require("node:worker_threads");
+
+const plan = process.env.CRASH_PLAN;
+const { closeSync, existsSync, fstatSync, openSync, readFileSync, writeSync } = fs;
+let isCounting = false;
+
+function count() {
+  if (isCounting || !existsSync(plan)) return;
+  isCounting = true;
+  const fd = openSync(`${plan}.count`, "a");
+  writeSync(fd, ".");
+  if (fstatSync(fd).size >= Number(readFileSync(plan, "utf8"))) process.kill(process.pid, "SIGKILL");
+  closeSync(fd);
+  isCounting = false;
+}
+
+function intercept(owner, names) {
+  for (const name of names) {
+    const original = owner[name];
+    owner[name] = function (...args) {
+      count();
+      return original.apply(this, args);
+    };
+  }
+}
+
+intercept(fs, ["appendFileSync"]);
+if (!isMainThread) {
+  const { DatabaseSync, StatementSync } = require("node:sqlite");
+  intercept(fs, [
+    "writeFileSync",
+    "renameSync",
+    "unlinkSync",
+    "mkdirSync",
+    "rmdirSync",
+    "chmodSync",
+    "fchmodSync",
+    "symlinkSync",
+  ]);
+  intercept(DatabaseSync.prototype, ["exec"]);
+  intercept(StatementSync.prototype, ["run"]);
+}
+require("node:module").syncBuiltinESMExports();
