@@ -29,6 +29,11 @@ export class Transcript extends Page<typeof FromTranscript, ToTranscript> {
     this.refresh();
   }
 
+  protected override start(): void {
+    this.#mustReveal = true;
+    super.start();
+  }
+
   protected receive(message: FromTranscript): unknown {
     if (message.type === "more") {
       this.#reach[message.side] += PROMPTS_AT_ONCE;

@@ -8,7 +8,15 @@ import { baselineFor } from "../diff/scopes.ts";
 import { DiffWorker } from "../diff/worker-client.ts";
 import { inert } from "../messages.ts";
 import type { Session } from "../model/types.ts";
-import { type Extent, type FileDiff, FromViewer, type Place, type Scope, type ToViewer } from "./messages.ts";
+import {
+  type Extent,
+  type FileDiff,
+  FromViewer,
+  type Place,
+  type Scope,
+  type Stop,
+  type ToViewer,
+} from "./messages.ts";
 import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { fileRow, filesOf, ownPrompts, promptView, stopsOf, type Viewed, versionOf, viewId } from "./prompt-view.ts";
 import { sentence } from "./wording.ts";
@@ -23,6 +31,7 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
   #diffs: Promise<unknown> = Promise.resolve();
   #prompts: Prompt[] = [];
   #viewed: (Viewed & { baseline: Prompt | undefined }) | undefined;
+  #stops: Stop[] = [];
   #filter = "";
   #limit = FILES_AT_ONCE;
   #toReveal: string | undefined;
@@ -103,9 +112,26 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     if (path) this.#filter = filesOf(viewed).findIndex((file) => file.path === path) < this.#limit ? "" : path;
     const { current } = this.model;
     const otherSession = current && current.id !== session.id ? current.label : undefined;
-    this.update({ type: "stops", stops: stopsOf(session, prompts) });
+    this.#updateStops(stopsOf(session, prompts));
     this.update({ type: "prompt", prompt: promptView(viewed, this.#filter, this.#limit), otherSession });
     if (path) this.post({ type: "reveal", path });
+  }
+
+  protected override start(): void {
+    this.#stops = [];
+    super.start();
+  }
+
+  /** Sends only the end that differs, so that one more prompt costs the same however many there are. */
+  #updateStops(stops: Stop[]): void {
+    const old = this.#stops;
+    const differs = old.findIndex(
+      ({ number, mark, title }, at) =>
+        number !== stops[at]?.number || mark !== stops[at].mark || title !== stops[at].title,
+    );
+    const kept = differs < 0 ? old.length : differs;
+    if (kept < Math.max(old.length, stops.length)) this.post({ type: "stops", kept, stops: stops.slice(kept) });
+    this.#stops = stops;
   }
 
   #showEmpty(session: Session): void {

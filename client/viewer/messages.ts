@@ -132,7 +132,8 @@ export interface FileDiff {
 export type ToPage = { type: "place"; place: Place } | { type: "empty"; title: string; detail: string };
 
 export type ToViewer =
-  | { type: "stops"; stops: Stop[] }
+  /** The row of prompts is its first `kept` as they were, then these. */
+  | { type: "stops"; kept: number; stops: Stop[] }
   | { type: "prompt"; prompt: PromptView; otherSession: string | undefined }
   | { type: "fileDiff"; version: string; path: string; diff: FileDiff }
   | { type: "reveal"; path: string };

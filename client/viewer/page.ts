@@ -51,6 +51,7 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
   readonly #log: LogOutputChannel;
   /** The last message of each type that describes the page as a whole. */
   readonly #sent = new Map<string, string>();
+  #delivered: Thenable<boolean> | undefined;
   #isLoaded = false;
   #isRendering = false;
   #isStale = false;
@@ -67,7 +68,7 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
     webview.onDidReceiveMessage(async (message: unknown) => {
       try {
         if (Check(kind.incoming, message)) await this.receive(message);
-        else if ((message as { type?: unknown } | null)?.type === "ready") this.#start();
+        else if ((message as { type?: unknown } | null)?.type === "ready") this.start();
         else log.warn(`Dropped a malformed message from the ${kind.name} page.`);
       } catch (error) {
         log.error(error as Error);
@@ -87,7 +88,7 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
   protected abstract render(session: Session): unknown;
 
   protected post(message: Out | ToPage): void {
-    if (this.#isLoaded) void this.panel.webview.postMessage(message);
+    if (this.#isLoaded) this.#delivered = this.panel.webview.postMessage(message);
   }
 
   /** Posts a message unless the page already shows just that. */
@@ -112,8 +113,8 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
     if (!this.#isRendering) void this.#renderWhileStale();
   }
 
-  /** The page also starts afresh when its tab moves to another window. */
-  #start(): void {
+  /** The page has loaded, and is blank. That happens again when its tab moves to another window. */
+  protected start(): void {
     this.#isLoaded = true;
     this.#sent.clear();
     this.refresh();
@@ -125,6 +126,8 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
       this.#isStale = false;
       try {
         await this.#renderOnce();
+        // A window that is behind gets the latest state next, not each one on the way.
+        await this.#delivered;
       } catch (error) {
         this.#log.error(error as Error);
         this.update({ type: "empty", title: "This cannot be shown", detail: sentence(messageOf(error)) });

@@ -36,6 +36,8 @@ export function createFileList(send: (message: FromViewer) => void) {
         nearness.observe(card.element);
       }
       for (const [path, card] of earlier) if (cards.get(path) !== card) nearness.unobserve(card.element);
+      // A new view starts at the top, and the observer would say so only after a frame.
+      if (id !== view) for (const { path } of files.slice(0, 3)) cards.get(path)?.setNear(true);
       view = id;
       arrange(
         list,

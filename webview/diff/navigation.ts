@@ -1,5 +1,5 @@
 import type { FromViewer, Mark, PromptView, Scope, Stop } from "../../client/viewer/messages.ts";
-import { arrange, button, el, icon, iconButton, redraw } from "../dom.ts";
+import { button, el, icon, iconButton, redraw } from "../dom.ts";
 
 const MARKS: Record<Mark, { glyph: string; meaning: string }> = {
   changed: { glyph: "●", meaning: "changed" },
@@ -15,6 +15,11 @@ const SCOPES: Record<Scope, { label: string; detail: string }> = {
 
 export const legend = () =>
   Object.entries(MARKS).map(([mark, { glyph, meaning }]) => el("span", {}, el("span", `mark ${mark}`, glyph), meaning));
+
+function label(tab: HTMLElement, { number, mark, title }: Stop): void {
+  tab.title = tab.ariaLabel = `Prompt ${number}, ${MARKS[mark].meaning}: ${title}`;
+  tab.replaceChildren(el("span", `mark ${mark}`, MARKS[mark].glyph), String(number));
+}
 
 /** The bar that stays at the top: Previous and Next, the scope, the snapshots and the row of prompts. */
 export function createNavigation(send: (message: FromViewer) => void) {
@@ -44,8 +49,7 @@ export function createNavigation(send: (message: FromViewer) => void) {
     ),
     strip,
   );
-  let stops: Stop[] = [];
-  let tabs = new Map<number, HTMLElement>();
+  const stops: Stop[] = [];
   let current = 0;
   let selected: HTMLElement | undefined;
 
@@ -70,15 +74,11 @@ export function createNavigation(send: (message: FromViewer) => void) {
     if (selected) strip.scrollLeft = selected.offsetLeft - (strip.clientWidth - selected.offsetWidth) / 2;
   }
 
-  function tabFor({ number, mark, title }: Stop): HTMLElement {
+  const tabAt = (index: number) => strip.children[index] as HTMLElement | undefined;
+
+  function createTab(index: number): HTMLElement {
     const attributes = { class: "flat", role: "tab", tabindex: "-1", "aria-selected": "false" };
-    const tab = tabs.get(number) ?? button(attributes, () => send({ type: "go", number }));
-    const label = `Prompt ${number}, ${MARKS[mark].meaning}: ${title}`;
-    if (tab.title !== label) {
-      tab.title = tab.ariaLabel = label;
-      tab.replaceChildren(el("span", `mark ${mark}`, MARKS[mark].glyph), String(number));
-    }
-    return tab;
+    return button(attributes, () => send({ type: "go", number: stops[index]?.number ?? 0 }));
   }
 
   function select(tab: HTMLElement | undefined): void {
@@ -96,15 +96,15 @@ export function createNavigation(send: (message: FromViewer) => void) {
     // Not `disabled`, which would drop the focus of someone who steps to the end.
     previous.ariaDisabled = String(current === stops[0]?.number);
     next.ariaDisabled = String(current === last);
-    select(tabs.get(current));
+    select(tabAt(current - (stops[0]?.number ?? 0)));
   }
 
   return {
     element,
-    setStops(latest: Stop[]): void {
-      stops = latest;
-      tabs = new Map(stops.map((stop) => [stop.number, tabFor(stop)]));
-      arrange(strip, [...tabs.values()]);
+    setStops(kept: number, rest: Stop[]): void {
+      stops.splice(kept, Infinity, ...rest);
+      for (const [at, stop] of rest.entries()) label(tabAt(kept + at) ?? strip.appendChild(createTab(kept + at)), stop);
+      while (strip.children.length > stops.length) strip.lastElementChild?.remove();
       showPosition();
     },
     /** Returns the position in words. */

@@ -102,7 +102,7 @@ export function createViewer(): Page<ToViewer> {
   );
 
   function receive(message: ToViewer): void {
-    if (message.type === "stops") navigation.setStops(message.stops);
+    if (message.type === "stops") navigation.setStops(message.kept, message.stops);
     else if (message.type === "prompt") show(message.prompt, message.otherSession);
     else if (message.type === "fileDiff") files.card(message.path)?.receive(message.version, message.diff);
     else files.card(message.path)?.reveal();
