@@ -17,6 +17,9 @@ import { rowUri } from "./row-decorations.ts";
 /** VS Code acts on a change at once, but puts off any within 200 ms of the last for as long as they keep coming. */
 const QUIET_MS = 210;
 
+/** How long the next redraw waits for VS Code to fetch the rows of the last. */
+const BUSY_MS = 2000;
+
 /** How long a redraw waits for work that its rows began, so that a row appears once and whole. */
 const PATIENCE_MS = 50;
 
@@ -42,6 +45,7 @@ export class RowTree implements TreeDataProvider<Node> {
   readonly #openedByUser = new Set<string>();
   readonly #disposable: Disposable;
   #begun: Promise<unknown>[] = [];
+  #onAsked = () => {};
   #isStale = false;
   #isRedrawing = false;
 
@@ -86,6 +90,7 @@ export class RowTree implements TreeDataProvider<Node> {
     parent.shown = rows.map((row) =>
       Object.assign(known.get(row.id) ?? { handle: parent.handle + SEPARATOR + row.id }, UNOPENED, row),
     );
+    if (parent === this.#root) this.#onAsked();
     return parent.shown;
   }
 
@@ -119,8 +124,16 @@ export class RowTree implements TreeDataProvider<Node> {
         const changed = await this.#patiently(() => differences(this.#root));
         if (changed.length === 0) continue;
         for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
-        this.#changed.fire(changed[0]?.[0] === this.#root ? undefined : changed.map(([node]) => node));
+        const isWhole = changed[0]?.[0] === this.#root;
+        // Redraws must not queue up in a window that is busy.
+        const asked =
+          isWhole &&
+          new Promise<void>((resolve) => {
+            this.#onAsked = resolve;
+          });
+        this.#changed.fire(isWhole ? undefined : changed.map(([node]) => node));
         await delay(QUIET_MS);
+        await Promise.race([asked, delay(BUSY_MS)]);
       }
     } finally {
       this.#isRedrawing = false;

@@ -10,8 +10,9 @@ const action = (label: string, icon: string, command: string): Row => ({
 /** What stands above the prompts while they are not being recorded: why, and what to do about it. */
 export function adviceFor({ fault, bridge, history }: Session): { message: string; actions: Row[] } | undefined {
   if (fault) {
+    // An invisible space after each slash lets a long path wrap.
     return {
-      message: `History is incomplete: ${printable(fault)}.`,
+      message: `History is incomplete: ${printable(fault).replace(/[/\\]/g, "$&\u200b")}.`,
       actions: [action("Show Log", "output", "showLog")],
     };
   }

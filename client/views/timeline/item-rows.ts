@@ -120,7 +120,7 @@ export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later
     look: {
       label: "Between prompts",
       description: size,
-      tooltip: `${heading}\n${size}\n\nYou or another program made these changes. They belong to no prompt.`,
+      tooltip: `${heading}\n${size}\n\nYou, another program or another branch of the session made these changes.`,
       spoken: `${heading}, ${size}`,
       icon: ["account", "descriptionForeground"],
       context: "between files",
