@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { commands, Disposable, ProgressLocation, Uri, window } from "vscode";
 import type { Comparison } from "../../bridge/core/compare.ts";
 import type { Item, Prompt } from "../../bridge/core/history.ts";
+import type { Missing } from "../../bridge/core/store/records.ts";
 import { clip, firstLine, printable } from "../../bridge/core/words.ts";
-import { inert, inform, registerCommand } from "../messages.ts";
+import { inform, registerCommand } from "../messages.ts";
 import type { Model, Session } from "../model/types.ts";
+import { itemOf, pickPrompt, sessionOf } from "../targets.ts";
 import { changesAcross, changesInScope, type DiffTarget, stretch } from "./changes.ts";
 import { fileOf, openManyStates, openStates, storeOf } from "./editors.ts";
 import { workingUri } from "./uri.ts";
@@ -19,32 +21,16 @@ function labelOf(item: Item, scope?: DiffTarget["scope"]): string {
   return `${scope === "upTo" ? "Up to prompt" : "Prompt"} ${item.number}: ${firstLine(item.text, TITLE_TEXT)}`;
 }
 
+const missingError = ({ detail }: Missing) => new Error(`a snapshot is missing, because ${detail}`);
+
 function filesOf(comparison: Comparison) {
-  if (comparison.kind === "missing") throw new Error(`a snapshot is missing, because ${comparison.detail}`);
+  if (comparison.kind === "missing") throw missingError(comparison);
   return comparison.files;
 }
 
-async function sessionOf(model: Model, target: DiffTarget | undefined): Promise<Session> {
-  const session = !target || target.session === model.current?.id ? model.current : await model.open(target.session);
-  if (!session) throw new Error(target ? "its session is gone" : "this folder has no Pi session yet");
-  return session;
-}
-
 /** From the palette there is no target, so the user picks a prompt. */
-async function resolve(model: Model, target: DiffTarget | undefined) {
-  const session = await sessionOf(model, target);
-  if (target) {
-    const item = session.history.find(target.key);
-    if (!item) throw new Error("that prompt is not on the session's branch any more");
-    return { session, item };
-  }
-  const choices = session.history.prompts.reverse().map((item) => ({
-    label: `${item.number}  ${inert(firstLine(item.text))}`,
-    item,
-  }));
-  if (choices.length === 0) throw new Error("the session has no prompts yet");
-  const choice = await window.showQuickPick(choices, { placeHolder: "Choose a prompt" });
-  return choice && { session, item: choice.item };
+async function chosen(session: Session, target: DiffTarget | undefined): Promise<Item | undefined> {
+  return target ? itemOf(session, target) : pickPrompt(session.history.prompts, "Choose a prompt");
 }
 
 async function showAll(...[session, files, title, options]: Parameters<typeof openManyStates>): Promise<void> {
@@ -53,7 +39,8 @@ async function showAll(...[session, files, title, options]: Parameters<typeof op
 }
 
 async function openDiff(model: Model, target: DiffTarget): Promise<void> {
-  const { session, item } = (await resolve(model, target)) as { session: Session; item: Item };
+  const session = await sessionOf(model, target);
+  const item = itemOf(session, target);
   const { scope, path, lines } = target;
   const file = target.change ?? filesOf(await changesInScope(session, item, scope)).find((f) => f.path === path);
   if (!file) throw new Error(`${printable(path ?? "that file")} is not among those changes`);
@@ -63,8 +50,9 @@ async function openDiff(model: Model, target: DiffTarget): Promise<void> {
 }
 
 async function openChanges(model: Model, target: DiffTarget | undefined, scope: DiffTarget["scope"]): Promise<void> {
-  const { session, item } = (await resolve(model, target)) ?? {};
-  if (!session || !item) return;
+  const session = await sessionOf(model, target);
+  const item = await chosen(session, target);
+  if (!item) return;
   const files = filesOf(await changesInScope(session, item, scope));
   await showAll(session, files, labelOf(item, scope), { key: scope ? undefined : item.key });
 }
@@ -80,9 +68,10 @@ async function compareSelected(model: Model, selected: readonly DiffTarget[]): P
 }
 
 async function compareWithNow(model: Model, target: DiffTarget | undefined): Promise<void> {
-  const { session, item: prompt } = (await resolve(model, target)) ?? {};
-  if (!session || prompt?.kind !== "prompt") return;
-  if (prompt.missing) filesOf({ kind: "missing", ...prompt.missing });
+  const session = await sessionOf(model, target);
+  const prompt = await chosen(session, target);
+  if (prompt?.kind !== "prompt") return;
+  if (prompt.missing) throw missingError(prompt.missing);
   const title = `After prompt ${prompt.number} ↔ Now`;
   const now = await window.withProgress({ location: ProgressLocation.Window, title: "Taking a snapshot" }, () =>
     session.request("snapshot", {}).catch(() => undefined),

@@ -25,8 +25,7 @@ export class DiffWorker {
   run<K extends keyof Jobs>(store: Store, job: K, ...args: Arguments<K>): Promise<ReturnType<Jobs[K]>> {
     return new Promise((resolve, reject) => {
       const id = ++this.#lastId;
-      this.#thread ??= this.#start();
-      this.#thread.postMessage({ id, folder: store.folder, job, args } satisfies Question);
+      this.start().postMessage({ id, folder: store.folder, job, args } satisfies Question);
       this.#waiting.set(id, { resolve, reject });
     });
   }
@@ -35,8 +34,11 @@ export class DiffWorker {
     void this.#thread?.terminate();
   }
 
-  #start(): Worker {
+  /** Call it ahead of a job that is sure to come, so that the job does not wait for the thread. */
+  start(): Worker {
+    if (this.#thread) return this.#thread;
     const thread = new Worker(join(import.meta.dirname, "diff-worker.cjs"));
+    this.#thread = thread;
     let cause = new Error("the comparison was stopped");
     thread.on("message", (answer: Answer) => {
       const waiting = this.#waiting.get(answer.id);

@@ -21,7 +21,7 @@ const QUIET_MS = 210;
 const BUSY_MS = 2000;
 
 /** How long a redraw waits for work that its rows began, so that a row appears once and whole. */
-const PATIENCE_MS = 50;
+const PATIENCE_MS = 30;
 
 /** No id holds it. */
 const SEPARATOR = "\0";

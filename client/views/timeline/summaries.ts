@@ -66,6 +66,7 @@ export class Summaries {
       slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
       return comparison;
     };
+    if (store) linesWorker.start();
     const compared = compare()
       .catch((error): Comparison => ({ kind: "missing", reason: "failed", detail: messageOf(error) }))
       .then(publish);

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Prompt } from "../../../bridge/core/history.ts";
 import { seenChanges } from "../../../bridge/core/seen.ts";
-import { type Collector, createCollector, type TouchedRow } from "../../../bridge/touched/collector.ts";
+import type { Collector, TouchedRow } from "../../../bridge/touched/collector.ts";
 import type { Session } from "../../model/types.ts";
 
 /** How long the collector may keep the thread at a time. */
@@ -15,10 +15,10 @@ export class TouchedFeed {
   gaps: string[] = [];
   readonly session: Session;
   readonly #entries: Session["entries"];
-  readonly #collector: Collector;
   readonly #fed = new WeakSet<Prompt>();
   /** Each user message's predecessor, to find the prompt that a steering message belongs to. */
   readonly #earlier = new Map<string, string | undefined>();
+  #collector: Collector | undefined;
   #lastMessage: string | undefined;
   #taken = 0;
   #work: Promise<void> | undefined;
@@ -26,7 +26,6 @@ export class TouchedFeed {
   constructor(session: Session) {
     this.session = session;
     this.#entries = session.entries;
-    this.#collector = createCollector(session.cwd);
   }
 
   follows(session: Session): boolean {
@@ -55,6 +54,9 @@ export class TouchedFeed {
   }
 
   async #take(prompts: readonly Prompt[]): Promise<void> {
+    // The shell parser is not worth loading until the view is shown.
+    this.#collector ??= (await import("../../../bridge/touched/collector.ts")).createCollector(this.session.cwd);
+    const collector = this.#collector;
     let since = performance.now();
     const pause = async () => {
       if (performance.now() - since < TURN_MS) return;
@@ -66,12 +68,12 @@ export class TouchedFeed {
       for (const call of prompt.calls) {
         const changes = seenChanges(this.session.workspace, call);
         await pause();
-        this.#collector.addSeen(call.turn, call.call, changes);
+        collector.addSeen(call.turn, call.call, changes);
       }
     }
     for (const entry of this.#entries.slice(this.#taken)) {
       this.#taken++;
-      this.#collector.add(entry);
+      collector.add(entry);
       if (entry.type === "message" && entry.message?.role === "user") {
         if (!this.#earlier.has(entry.id)) this.#earlier.set(entry.id, this.#lastMessage);
         this.#lastMessage = entry.id;
@@ -79,7 +81,7 @@ export class TouchedFeed {
       await pause();
     }
     await pause();
-    this.files = this.#collector.rows();
-    this.gaps = [...new Set(this.#collector.diagnostics().flatMap(({ reasons }) => reasons))];
+    this.files = collector.rows();
+    this.gaps = [...new Set(collector.diagnostics().flatMap(({ reasons }) => reasons))];
   }
 }
