@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Static, TSchema } from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
@@ -22,9 +23,12 @@ export interface PageKind<In extends TSchema> {
 /** The page can load its own script, style sheet and font, and nothing else. Nothing in it can parse markup. */
 function htmlFor(webview: Webview, assets: Uri, name: string): string {
   const asset = (file: string) => webview.asWebviewUri(Uri.joinPath(assets, file));
+  const nonce = randomUUID();
   const policy = [
     "default-src 'none'",
-    ...["script", "style", "font"].map((kind) => `${kind}-src ${webview.cspSource}`),
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${webview.cspSource}`,
+    `font-src ${webview.cspSource}`,
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",
@@ -38,7 +42,7 @@ function htmlFor(webview: Webview, assets: Uri, name: string): string {
     <link rel="stylesheet" href="${asset("main.css")}">
   </head>
   <body data-page="${name}">
-    <script src="${asset("main.js")}"></script>
+    <script nonce="${nonce}" src="${asset("main.js")}"></script>
   </body>
 </html>`;
 }

@@ -112,11 +112,11 @@ function blankOf({ session, prompt, scope, comparison }: Viewed, hasGaps: boolea
     const fault = session.store ? undefined : session.fault;
     const summary = fault ? "The snapshots cannot be read" : `Snapshot missing: ${MISSING[comparison.reason]}`;
     const isBaseline = !fault && scope === "upTo" && prompt.before && !prompt.missing;
-    const subject = isBaseline ? "The baseline" : "This prompt";
+    const subject = isBaseline ? "The baseline is missing" : "This prompt has no diff";
     return {
       summary,
       icon: "question",
-      detail: fault ? sentence(fault) : `${subject} has no diff: ${comparison.detail}.`,
+      detail: fault ? sentence(fault) : `${subject}: ${comparison.detail}.`,
     };
   }
   if (comparison.kind === "files" && comparison.files.length > 0) return undefined;

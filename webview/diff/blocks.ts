@@ -11,17 +11,19 @@ export interface BlockActions {
 /** How many lines a click adds at each end of a long fold. */
 const UNFOLD_STEP = 50;
 
-/** Characters that draw nothing or reorder the text around them, and the lone surrogates that stand for bytes. */
-const INVISIBLE = /((?!\t)[\p{Cc}\p{Cs}\u00ad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff])/u;
+/** Characters that draw nothing or reorder text, and the lone surrogates that stand for bytes. Emoji keep their glue. */
+const INVISIBLE = /((?!\t|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Cs}\p{DI}\p{Zl}\p{Zp}])/u;
 
 const size = (range: Range) => range.end - range.start;
 
+function drawInvisible(char: string): HTMLElement {
+  const code = (char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
+  return el("span", "invisible", char.isWellFormed() ? `U+${code}` : `0x${code.slice(2)}`);
+}
+
 function drawText(text: string): (Node | string)[] {
-  return text.split(INVISIBLE).map((part, index) => {
-    if (index % 2 === 0) return part;
-    const code = part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
-    return el("span", "invisible", code.startsWith("DC") ? `0x${code.slice(2)}` : `U+${code}`);
-  });
+  if (/^\p{DI}+$/u.test(text)) return Array.from(text, drawInvisible);
+  return text.split(INVISIBLE).map((part, index) => (index % 2 === 0 ? part : drawInvisible(part)));
 }
 
 function drawPiece([kind, text]: Piece, side: "old" | "new"): (Node | string)[] {
