@@ -32,7 +32,12 @@ export class Server {
     this.#client = new LanguageClient(
       "piTimeline.server",
       "Pi Timeline's language server",
-      { module: join(import.meta.dirname, "server.cjs"), transport: TransportKind.ipc },
+      {
+        module: join(import.meta.dirname, "server.cjs"),
+        transport: TransportKind.ipc,
+        // Node's note that SQLite is experimental would be logged as an error.
+        options: { execArgv: ["--disable-warning=ExperimentalWarning"] },
+      },
       {
         documentSelector: [{ scheme: "file" }],
         markdown: { isTrusted: { enabledCommands: Object.values(COMMANDS) } },

@@ -2,10 +2,8 @@ import {
   CodeActionKind,
   CodeActionTriggerKind,
   createConnection,
-  Range,
   TextDocumentSyncKind,
   TextDocuments,
-  uinteger,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { messageOf } from "../../bridge/core/words.ts";
@@ -51,8 +49,8 @@ documents.onDidOpen(({ document }) => prepare(document));
 connection.onHover(({ textDocument, position: { line } }) => {
   const author = authorAt(textDocument.uri, line);
   if (!author) return null;
-  const contents = { kind: "markdown" as const, value: describeLine(author) };
-  return { contents, range: Range.create(line, 0, line, uinteger.MAX_VALUE) };
+  // Without a range, the hover stays at the word, where the file's own language puts its part.
+  return { contents: { kind: "markdown", value: describeLine(author) } };
 });
 
 connection.onCodeAction(({ textDocument, range, context }) => {

@@ -13,10 +13,13 @@ const MOST_KEPT = 500;
 /** A larger file is not hashed to see where it came from. */
 const SIZE_LIMIT = 2 * 1024 * 1024;
 
-/** The user's own renames of files that Pi changed, which history does not hold. They outlive a reload. */
+/** `guessed` is for a move that was worked out from a file's bytes. */
+type KnownMove = Move & { guessed?: true };
+
+/** The user's own renames, which history does not hold. They outlive a reload. */
 export class Moves {
   readonly #memento: Memento;
-  #byWorkspace: Record<string, Move[]>;
+  #byWorkspace: Record<string, KnownMove[]>;
 
   constructor(memento: Memento) {
     this.#memento = memento;
@@ -24,7 +27,7 @@ export class Moves {
   }
 
   /** Oldest first. The same array until there is another move. */
-  of({ workspace }: Session): readonly Move[] {
+  of({ workspace }: Session): readonly KnownMove[] {
     this.#byWorkspace[workspace] ??= [];
     return this.#byWorkspace[workspace];
   }
@@ -39,31 +42,36 @@ export class Moves {
   /** Takes a rename made in VS Code. */
   renamed(session: Session, oldUri: Uri, newUri: Uri): void {
     const stored = (uri: Uri) => toStoredPath(session.workspace, realPathOf(uri));
-    this.#add(session, { from: stored(oldUri), to: stored(newUri), time: Date.now() });
+    const move = { from: stored(oldUri), to: stored(newUri), time: Date.now() };
+    // The file may have been shown, and its move guessed, before VS Code told of it.
+    this.#add(session, move, (guess) => nameBefore(move, guess.to) === guess.from);
   }
 
   /** Finds a rename made elsewhere: this file came with the very bytes that Pi left in one that is now gone. */
   async detect(session: Session, path: string): Promise<void> {
-    if (this.namesOf(session, path).length > 1) return;
+    const isKnown = () => this.namesOf(session, path).length > 1;
+    if (isKnown()) return;
     const { items } = session.history;
     const changeIn = (item: Item) => item.changes.find((change) => change.path === path);
     const first = items.find(changeIn);
     const file = toAbsolutePath(session.workspace, path);
     const content = first ? contentOf(changeIn(first)?.before ?? "absent") : await hashOf(file);
-    if (!content || content === EMPTY_CONTENT) return;
+    if (!content || content === EMPTY_CONTENT || isKnown()) return;
     for (const item of items.slice(0, first && items.indexOf(first)).toReversed()) {
       const from = item.changes.find(({ after }) => after.endsWith(content))?.path;
       if (from === undefined) continue;
       const later = items.slice(items.indexOf(item) + 1);
       const isLastWord = !later.some(({ changes }) => changes.some((change) => change.path === from));
       const isGone = !existsSync(toAbsolutePath(session.workspace, from));
-      if (isLastWord && isGone) this.#add(session, { from, to: path, time: item.time + 1 });
+      const move: KnownMove = { from, to: path, time: item.time + 1, guessed: true };
+      if (isLastWord && isGone) this.#add(session, move, (guess) => guess.from === from);
       return;
     }
   }
 
-  #add(session: Session, move: Move): void {
-    const moves = [...this.of(session).slice(1 - MOST_KEPT), move].sort((a, b) => a.time - b.time);
+  #add(session: Session, move: KnownMove, replaces: (guess: Move) => boolean): void {
+    const kept = this.of(session).filter((known) => !known.guessed || !replaces(known));
+    const moves = [...kept.slice(1 - MOST_KEPT), move].sort((a, b) => a.time - b.time);
     this.#byWorkspace = { ...this.#byWorkspace, [session.workspace]: moves };
     void this.#memento.update(KEY, this.#byWorkspace);
   }

@@ -20,6 +20,8 @@ import { createProfile, startCodeServer } from "./code-server.ts";
 import { PATIENCE_MS, shows, until } from "./wait.ts";
 
 const exactly = (text) => new RegExp(`^${RegExp.escape(text)}$`, "i");
+const encodeAsEditor = (name) =>
+  encodeURIComponent(name).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
 /** Options: `settings` (VS Code's) or a whole `profile`, `env`, and those of `openWindow`. */
@@ -97,7 +99,7 @@ export async function openWindow(project, { url, password, profile, width = 1400
     async openFile(path) {
       await search(path, exactly(basename(path)));
       await editor.activeTab(basename(path)).waitFor();
-      const file = `.monaco-editor[data-uri$="/${encodeURIComponent(basename(path))}"]`;
+      const file = `.monaco-editor[data-uri$="/${encodeAsEditor(basename(path))}"]`;
       await page.locator(`.editor-group-container.active ${file} .view-line`).first().waitFor();
     },
     activeTab: (name) => page.locator(".editor-group-container.active .tab.active", { hasText: name }),
