@@ -1,6 +1,7 @@
 // Makes the README's picture from the sample that `npm start` opens.
 import { startEditor } from "../test/support/editor.ts";
 import { withScope } from "../test/support/scope.ts";
+import { until } from "../test/support/wait.ts";
 import { ensureProgram } from "./programs.mjs";
 import { npmRun } from "./run.ts";
 import { played } from "./sample/prompts.ts";
@@ -26,6 +27,10 @@ await withScope(async (scope) => {
   await page.mouse.move(sideBar.x + 400, 300);
   await page.mouse.up();
 
+  for (const prompt of [/Add discount/, /Rename utils/, /Raise prices/]) {
+    const row = editor.row("Timeline", prompt);
+    if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click();
+  }
   await editor.row("Timeline", /cart\.js\s*\+4/).click();
   await page.locator(".monaco-diff-editor .line-insert").first().waitFor();
   await page.locator(".monaco-diff-editor .view-line .mtk12").first().waitFor(); // Syntax colours come last.
@@ -34,6 +39,7 @@ await withScope(async (scope) => {
     .view("Timeline")
     .locator(".monaco-list")
     .hover({ position: { x: 200, y: 400 } });
+  await until(async () => (await page.locator(".sidebar .monaco-progress-container.active").count()) === 0);
   await editor.screenshot(PICTURE);
 });
 console.log(`Wrote ${PICTURE}`);
