@@ -5,12 +5,12 @@ import { availableParallelism } from "node:os";
 import { ensureProgram } from "./programs.mjs";
 import { fail, npmRun, succeeds } from "./run.ts";
 
-/** In the order of running. An editor keeps more than one core busy by itself. */
+/** In the order of running, with the npm script and the programs that each needs. */
 const SUITES = [
-  { name: "unit", coresPerFile: 1 },
-  { name: "pi", coresPerFile: 1, script: "build", programs: ["tmux"] },
-  { name: "install", coresPerFile: 1, script: "package", programs: ["bun", "tmux", "code-server"] },
-  { name: "editor", coresPerFile: 1, script: "package", programs: ["code-server", "chromium"] },
+  { name: "unit" },
+  { name: "pi", script: "build", programs: ["tmux"] },
+  { name: "install", script: "package", programs: ["bun", "tmux", "code-server"] },
+  { name: "editor", script: "package", programs: ["code-server", "chromium"] },
 ];
 
 const flags = process.argv.slice(2).filter((arg) => arg.startsWith("-"));
@@ -44,10 +44,13 @@ if (filters.length === 0) {
 }
 const builder = suites.findLast(({ script }) => script)?.script;
 if (builder) npmRun(builder);
-for (const { name, files, coresPerFile } of suites) {
-  const concurrency = `--test-concurrency=${Math.ceil(availableParallelism() / coresPerFile)}`;
-  stage(name, () => succeeds(process.execPath, "--test", "--test-reporter=spec", concurrency, ...flags, ...files));
-}
+const runner = [
+  "--test",
+  "--test-reporter=spec",
+  `--test-concurrency=${availableParallelism()}`,
+  "--test-timeout=300000",
+];
+for (const { name, files } of suites) stage(name, () => succeeds(process.execPath, ...runner, ...flags, ...files));
 
 console.log();
 for (const { name, passed, seconds } of results) console.log(`${passed ? "passed" : "FAILED"}  ${name} (${seconds} s)`);

@@ -62,7 +62,7 @@ export async function assertRecordsAndUndoes(user, options = {}) {
   return state;
 }
 
-/** Pi shows its doubts about a package only in its terminal UI, so that is compared with a Pi without the package. */
+/** The terminal UI complains of nothing more than it does without the package. */
 export async function assertStartsWithoutWarning(t, user) {
   const complaints = async (project) => {
     const terminal = await startTerminal(project, { bridge: false, rows: 100, settings: { quietStartup: false } });

@@ -77,8 +77,13 @@ export async function startCodeServer(project, profile, env = project.env) {
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
   const server = spawn(...invocation(profile, env, ...off.map((name) => `--disable-${name}`)));
   const exited = once(server, "exit");
-  project.defer(async () => {
+  function kill() {
     if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, "SIGKILL");
+  }
+  process.once("exit", kill); // An interrupted test skips its clean-up.
+  project.defer(async () => {
+    process.off("exit", kill);
+    kill();
     await exited;
   });
   let output = "";
