@@ -1,13 +1,13 @@
-import { commands, type QuickPickItem, window } from "vscode";
+import { commands } from "vscode";
 import type { ComparedFile } from "../../bridge/core/compare.ts";
 import type { Prompt } from "../../bridge/core/history.ts";
-import { count, firstLine, messageOf } from "../../bridge/core/words.ts";
+import { count, messageOf } from "../../bridge/core/words.ts";
 import { changesInScope, type DiffTarget } from "../diff/changes.ts";
 import { storeOf } from "../diff/editors.ts";
 import { baselineFor } from "../diff/scopes.ts";
 import { DiffWorker } from "../diff/worker-client.ts";
-import { inert } from "../messages.ts";
 import type { Session } from "../model/types.ts";
+import { pickPrompt } from "../targets.ts";
 import {
   type Extent,
   type FileDiff,
@@ -111,7 +111,8 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     this.#toReveal = undefined;
     if (path) this.#filter = filesOf(viewed).findIndex((file) => file.path === path) < this.#limit ? "" : path;
     const { current } = this.model;
-    const otherSession = current && current.id !== session.id ? current.label : undefined;
+    const otherSession =
+      current && current.id !== session.id ? `${current.label}${current.isFork ? " (fork)" : ""}` : undefined;
     this.#updateStops(stopsOf(session, prompts));
     this.update({ type: "prompt", prompt: promptView(viewed, this.#filter, this.#limit), otherSession });
     if (path) this.post({ type: "reveal", path });
@@ -153,21 +154,9 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     return { session, prompt, scope, comparison, baseline };
   }
 
-  #pick(): void {
-    const picker = window.createQuickPick<QuickPickItem & { index: number }>();
-    const items = this.#prompts.map(({ number, text }, index) => ({
-      index,
-      label: `${number}  ${inert(firstLine(text))}`,
-    }));
-    picker.placeholder = "Go to a prompt by its number or its text";
-    picker.items = items;
-    picker.activeItems = items.filter(({ index }) => this.#prompts[index]?.key === this.place.key);
-    picker.onDidAccept(() => {
-      for (const { index } of picker.selectedItems) this.#select(index);
-      picker.hide();
-    });
-    picker.onDidHide(() => picker.dispose());
-    picker.show();
+  async #pick(): Promise<void> {
+    const prompt = await pickPrompt(this.#prompts, "Go to a prompt by its number or its text");
+    if (prompt) this.#move({ ...this.place, key: prompt.key });
   }
 
   /** The file, if it is still as the page last saw it. */

@@ -3,6 +3,7 @@ import { commands, Disposable, type LogOutputChannel, ViewColumn, type WebviewPa
 import type { DiffTarget } from "../diff/changes.ts";
 import { registerCommand } from "../messages.ts";
 import type { Model } from "../model/types.ts";
+import { itemOf, sessionOf } from "../targets.ts";
 import { Transcript } from "../transcript.ts";
 import { DiffViewer } from "./diff-viewer.ts";
 import { Place } from "./messages.ts";
@@ -58,27 +59,25 @@ export function registerViewer(model: Model, log: LogOutputChannel): Disposable 
     (panel) => new Transcript({ panel, model, log }),
   );
 
-  async function sessionAt(target: DiffTarget) {
-    const session = await model.open(target.session);
-    if (!session) throw new Error("its session is gone");
-    if (!session.history.find(target.key)) throw new Error("that prompt is not on the session's branch any more");
-    return session;
-  }
-
   async function openDiffViewer(target?: DiffTarget): Promise<unknown> {
     if (!target?.key) return viewer.show({});
-    const { session, key, path, scope } = target;
+    const session = await sessionOf(model, target);
+    const item = itemOf(session, target);
     // The viewer steps through a session's own prompts; a restore or an inherited prompt opens by itself.
-    if (!ownPrompts(await sessionAt(target)).some((prompt) => prompt.key === key))
+    if (item.kind === "restore" || !ownPrompts(session).includes(item))
       return commands.executeCommand("piTimeline.openChanges", target);
-    return viewer.show({ session, key, scope: scope === "upTo" ? scope : "prompt" }, path);
+    return viewer.show(
+      { session: session.id, key: item.key, scope: target.scope === "upTo" ? "upTo" : "prompt" },
+      target.path,
+    );
   }
 
   async function showInChat(target?: DiffTarget): Promise<void> {
     if (!target?.key) return transcript.show({});
-    const { items } = (await sessionAt(target)).history;
+    const session = await sessionOf(model, target);
+    const { items } = session.history;
     // A restore is told under the prompt before it.
-    const upToTarget = items.slice(0, items.findLastIndex(({ key }) => key === target.key) + 1);
+    const upToTarget = items.slice(0, items.indexOf(itemOf(session, target)) + 1);
     const key = upToTarget.findLast((item) => item.kind === "prompt")?.key ?? target.key;
     transcript.show({ session: target.session, key });
   }
