@@ -1,11 +1,18 @@
 import { describeChanges } from "../../bridge/core/changes.ts";
 import { type ContentId, contentOf } from "../../bridge/core/file-state.ts";
 import type { Item } from "../../bridge/core/history.ts";
-import { differenceOf } from "../../bridge/core/lines/blame.ts";
-import { isAt, type Range, rangeBefore, sizeOf } from "../../bridge/core/lines/hunks.ts";
+import { diffTexts } from "../../bridge/core/lines/contents.ts";
+import { hunksAt, type Range, rangeBefore, sizeOf } from "../../bridge/core/lines/hunks.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
 import { read } from "../diff/contents.ts";
 import type { Origin } from "../diff/uri.ts";
+
+function compare(store: Store, before: ContentId | undefined, after: ContentId | undefined) {
+  const bytesOf = (content: ContentId | undefined) => (content ? read(store, content) : Buffer.alloc(0));
+  const diff = diffTexts(bytesOf(before), bytesOf(after));
+  if (!diff) throw new Error("the file is binary, or its change is too complex to split into hunks");
+  return diff;
+}
 
 /**
  * The lines, in the file as Pi left it, of Pi's hunks at some lines of one side of a prompt's diff; undefined if it
@@ -20,15 +27,10 @@ export function findHunks(
 ): Range | undefined {
   const change = describeChanges(changes, sequence).find((file) => file.path === path);
   if (!change) return undefined;
-  const hunksBetween = (...contents: [ContentId | undefined, ContentId | undefined]) => {
-    const [a, b] = contents.map((content) => (content ? read(store, content) : Buffer.alloc(0))) as [Buffer, Buffer];
-    const hunks = differenceOf(a, b)?.hunks;
-    if (!hunks) throw new Error("the file is binary, or its change is too complex to split into hunks");
-    return hunks;
-  };
-  const own = rangeBefore(hunksBetween(contentOf(change[side]), shown), lines);
+  const own = rangeBefore(compare(store, contentOf(change[side]), shown).hunks, lines);
   if (sizeOf(own) === 0) return undefined;
-  const found = hunksBetween(contentOf(change.before), contentOf(change.after)).filter((hunk) => isAt(hunk[side], own));
+  const { before, after, hunks } = compare(store, contentOf(change.before), contentOf(change.after));
+  const found = hunksAt(before, after, hunks, side, own);
   const [first, last] = [found[0], found.at(-1)];
   return first && last && { start: first.after.start, end: last.after.end };
 }

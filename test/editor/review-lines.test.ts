@@ -178,6 +178,17 @@ test("a conflict writes nothing, and opens the diff at its line", async () => {
   assert.deepEqual(project.state(), before);
 });
 
+test("an undo can keep hand edits, and the hover follows it and its redo", async () => {
+  await editor.command("Pi Timeline: Undo");
+  await editor.answerDialog("Undo, Keeping My Edits");
+  await holds("mine one TWO three four five SIXTY seven");
+  await editor.command("View: Close All Editors");
+  await editor.openFile("words.txt");
+  await creditsNobody("four");
+  await pi.command("/redo");
+  await credits("FOUR", 2);
+});
+
 test("renames by Pi and by the user are followed, and a revert goes to the new name", async () => {
   await pi.prompt("Move it", bash("mv words.txt moved.txt"));
   await editor.openFile("moved.txt");

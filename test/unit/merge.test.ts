@@ -51,6 +51,11 @@ test("only the hunks at the given lines go", () => {
   assert.equal(revert("a\r\nb\r\nc\r\n", "a\nB\nc\n", "a\nB\nc\n", { start: 1, end: 2 }), "a\nb\nc\n");
 });
 
+test("an added block is found where another diff program draws it", () => {
+  const [before, after] = ["a\n}\nz\n", "a\n}\nb\n}\nz\n"];
+  assert.equal(revert(before, after, after, { start: 1, end: 2 }), before);
+});
+
 test("an edit made between two changes stays", () => {
   const [a, b, c, d] = ["a\n-\nb\n", "A\n-\nb\n", "mine\n-\nA\n-\nb\n", "mine\n-\nA\n-\nB\n"].map((text) =>
     Buffer.from(text),

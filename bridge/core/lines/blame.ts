@@ -1,7 +1,7 @@
 import { type ContentId, EMPTY_CONTENT } from "../file-state.ts";
 import { shortHash } from "../locations.ts";
-import { comparableLines } from "./contents.ts";
-import { diffLines, type Hunk, lineBefore, within } from "./hunks.ts";
+import { diffTexts } from "./contents.ts";
+import { type Hunk, lineBefore, within } from "./hunks.ts";
 import type { Link, Work } from "./lineage.ts";
 import { hasWords } from "./text.ts";
 
@@ -17,11 +17,10 @@ interface Difference {
   likeness: number;
 }
 
-/** Compares text alone: a line whose end or encoding changed is the same line. Undefined if there is no line diff. */
-export function differenceOf(a: Buffer, b: Buffer): Difference | undefined {
-  const [before, after] = comparableLines(a, b) ?? [];
-  const hunks = before && after && diffLines(before, after);
-  if (!before || !after || !hunks) return undefined;
+function differenceOf(a: Buffer, b: Buffer): Difference | undefined {
+  const diff = diffTexts(a, b);
+  if (!diff) return undefined;
+  const { before, after, hunks } = diff;
   const wordy = (lines: string[]) => lines.filter(hasWords).length;
   const [had, has] = [wordy(before), wordy(after)];
   const stayed = hunks.reduce((left, hunk) => left - wordy(within(after, hunk.after)), has);
@@ -62,7 +61,7 @@ export class Blame {
   /** The hunks from a stored content to an editor's text. */
   since(content: ContentId, text: string): Hunk[] | undefined {
     const stored = this.#read(content);
-    return stored && differenceOf(stored, Buffer.from(text))?.hunks;
+    return stored && diffTexts(stored, Buffer.from(text))?.hunks;
   }
 
   /** Makes the diffs that `trace` may need, newest first, pausing after each link. */

@@ -37,13 +37,14 @@ export function countLines(before: Buffer, after: Buffer, timeLimit?: number): L
   return { kind: "text", added: total("after"), removed: total("before") };
 }
 
-/** The lines of two contents, equal where their text is, whatever the line ends and encodings. */
-export function comparableLines(a: Buffer, b: Buffer): [string[], string[]] | undefined {
+/** Compares text alone: a line whose end or encoding changed is the same line. Undefined if there is no line diff. */
+export function diffTexts(a: Buffer, b: Buffer): { before: string[]; after: string[]; hunks: Hunk[] } | undefined {
   if (isBinary(a) || isBinary(b)) return undefined;
   const [first, second] = [sniff(a), sniff(b)];
   const unicode = [first, second].find(({ encoding }) => encoding !== "legacy");
   const [reading] = readingsOf([first, second], unicode ?? first);
   const texts = !reading || (reading.isBlind && unicode) ? [a, b].map(textOf) : [first, second].map(reading.read);
-  const [x, y] = texts.map(splitLines);
-  return x && y && [x.texts, y.texts];
+  const [before, after] = texts.map((text) => splitLines(text)?.texts);
+  const hunks = before && after && diffLines(before, after);
+  return before && after && hunks && { before, after, hunks };
 }

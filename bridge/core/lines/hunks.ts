@@ -23,7 +23,7 @@ export const within = <T>(lines: readonly T[], range: Range) => lines.slice(rang
 export const overlap = (a: Range, b: Range) => a.start < b.end && b.start < a.end;
 export const touch = (a: Range, b: Range) => a.start <= b.end && b.start <= a.end;
 /** Whether two ranges share a line, or one is a gap in or beside the other. */
-export const isAt = (a: Range, b: Range) => (sizeOf(a) > 0 && sizeOf(b) > 0 ? overlap(a, b) : touch(a, b));
+const isAt = (a: Range, b: Range) => (sizeOf(a) > 0 && sizeOf(b) > 0 ? overlap(a, b) : touch(a, b));
 
 const hunkOf = (beforeStart: number, beforeEnd: number, afterStart: number, afterEnd: number): Hunk => ({
   before: { start: beforeStart, end: beforeEnd },
@@ -123,7 +123,7 @@ export function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean)
 }
 
 /** Among repeated lines, a plain insertion or removal fits in several places. This is how far it can move. */
-export function slack(
+function slack(
   before: readonly string[],
   after: readonly string[],
   hunk: Hunk,
@@ -141,6 +141,30 @@ export function slack(
     while (by < room && lines[start + by] === lines[end + by]) by++;
   }
   return by;
+}
+
+/** The lines of one side that a hunk covers, and those above that it might just as well have been drawn at. */
+export function reachOf(
+  before: readonly string[],
+  after: readonly string[],
+  hunks: readonly Hunk[],
+  at: number,
+  side: keyof Hunk,
+): Range {
+  const hunk = hunks[at] as Hunk;
+  return { start: hunk[side].start - slack(before, after, hunk, "up", hunks[at - 1]), end: hunk[side].end };
+}
+
+/** The hunks at some lines of one side; or else those that another diff program may have drawn there. */
+export function hunksAt<H extends Hunk>(
+  before: readonly string[],
+  after: readonly string[],
+  hunks: readonly H[],
+  side: keyof Hunk,
+  lines: Range,
+): H[] {
+  const exact = hunks.filter((hunk) => isAt(hunk[side], lines));
+  return exact.length > 0 ? exact : hunks.filter((_, at) => isAt(reachOf(before, after, hunks, at, side), lines));
 }
 
 /** Moves each hunk as far down as it goes, so that one edit gives one hunk whatever else has changed. */

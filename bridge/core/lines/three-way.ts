@@ -1,4 +1,4 @@
-import { diffLines, type Hunk, isAt, overlap, type Range, sizeOf, slack, touch, within } from "./hunks.ts";
+import { diffLines, type Hunk, hunksAt, overlap, type Range, reachOf, sizeOf, touch, within } from "./hunks.ts";
 import { hasWords } from "./text.ts";
 
 /** The lines of three versions of a file. The change to take back led from `before` to `after`. */
@@ -37,16 +37,7 @@ const growth = (edits: readonly Hunk[]) =>
   edits.reduce((sum, edit) => sum + sizeOf(edit.before) - sizeOf(edit.after), 0);
 
 function editsOf(hunks: readonly Hunk[], texts: Versions<string[]>, side: Edit["side"]): Edit[] {
-  return hunks.map((hunk, at) => {
-    const start = hunk.after.start - slack(texts[side], texts.after, hunk, "up", hunks[at - 1]);
-    return { ...hunk, side, reach: { start, end: hunk.after.end } };
-  });
-}
-
-/** The edits at these lines. Another diff program may have drawn one elsewhere within its reach. */
-function select(edits: Edit[], lines: Range): Edit[] {
-  const exact = edits.filter((edit) => isAt(edit.after, lines));
-  return exact.length > 0 ? exact : edits.filter((edit) => isAt(edit.reach, lines));
+  return hunks.map((hunk, at) => ({ ...hunk, side, reach: reachOf(texts[side], texts.after, hunks, at, "after") }));
 }
 
 /** Groups the edits that touch, and so must be judged together. */
@@ -92,7 +83,7 @@ export function planRevert(texts: Versions<string[]>, lines?: Range): Plan | Con
   const replacements: Replacement[] = [];
   let shift = 0;
   for (const { span, edits } of clustersOf([
-    ...(lines ? select(all, lines) : all),
+    ...(lines ? hunksAt(texts.before, texts.after, all, "after", lines) : all),
     ...editsOf(since, texts, "current"),
   ])) {
     const ours = edits.filter((edit) => edit.side === "before");
