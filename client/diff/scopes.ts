@@ -7,7 +7,7 @@ export const isRunning = (session: Session, key: string) => session.bridge?.runn
 /** How many of the branch's first prompts a fork took over from the session that it was forked from. */
 export function inheritedCount(session: Session, prompts: readonly Prompt[] = session.history.prompts): number {
   if (!session.isFork) return 0;
-  const { forkedAt = Infinity } = session as Session & { forkedAt?: number };
+  const { forkedAt = Infinity } = session;
   // Only the store knows who ran a prompt, and it may be gone.
   const own = prompts.findIndex((prompt) =>
     prompt.session === undefined

@@ -6,7 +6,7 @@ import { dropUnsaved } from "./drop-unsaved.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
 
 /** A file may be open under several names, through links. */
-function unsavedAt(paths: readonly string[]): { path: string; document: TextDocument }[] {
+export function unsavedAt(paths: readonly string[]): { path: string; document: TextDocument }[] {
   const dirty = workspace.textDocuments.filter((document) => document.isDirty && document.uri.scheme === "file");
   if (dirty.length === 0) return [];
   const wanted = new Map(paths.map((path) => [Uri.file(path).fsPath, path]));

@@ -89,6 +89,10 @@ export class TrackedSession implements Session {
     return Boolean(this.#file?.header?.parentSession);
   }
 
+  get forkedAt(): number | undefined {
+    return (this.isFork && Date.parse(this.#file?.header?.timestamp ?? "")) || undefined;
+  }
+
   get entries() {
     return this.#tree.branch;
   }

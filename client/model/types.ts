@@ -15,6 +15,8 @@ export interface Session {
   readonly workspace: string;
   /** Whether it was forked or cloned. A prompt that it did not run itself is inherited. */
   readonly isFork: boolean;
+  /** For a fork, when it was made. */
+  readonly forkedAt: number | undefined;
   readonly history: History;
   /** Undefined while the workspace has none, or it cannot be read. */
   readonly store: Store | undefined;

@@ -1,41 +1,34 @@
-import { Disposable, window } from "vscode";
+import { Disposable } from "vscode";
 import { describeChanges } from "../../bridge/core/changes.ts";
 import type { Prompt } from "../../bridge/core/history.ts";
 import type { Action } from "../../bridge/core/protocol.ts";
-import { count, firstLine } from "../../bridge/core/words.ts";
-import { inert, Remediable, registerCommand } from "../messages.ts";
+import { registerCommand } from "../messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { TrackedSession } from "../model/session.ts";
 import type { Target } from "../model/types.ts";
+import { itemOf, pickPrompt, sessionOf } from "../targets.ts";
 import { fork, rewind } from "./conversation.ts";
 import { restore } from "./flow.ts";
 import { recover } from "./recover.ts";
 
 /** Every command that puts files back. The bridge does the work; these ask and report. */
 export function registerRestores(model: WindowModel): Disposable {
-  async function sessionOf(target?: Target): Promise<TrackedSession> {
-    await model.ready;
-    const session = target?.session ? await model.open(target.session) : model.current;
-    if (session) return session;
-    if (target?.session) throw new Error("that session is no longer there");
-    throw new Remediable("this folder has no Pi session yet", "Start Pi", "piTimeline.startPi");
-  }
-
-  const onSession = (action: Action) => async () => restore(model, await sessionOf(), action);
+  const onSession = (action: Action) => async () => restore(model, await sessionOf(model), action);
 
   /** From the palette there is no target, so the user picks among the prompts that `fits`. */
   const onPrompt =
     (question: string, fits: Fits, run: (session: TrackedSession, prompt: Prompt) => unknown) =>
     async (target?: Target) => {
-      const session = await sessionOf(target);
-      const prompt = target?.key ? itemOf(session, target) : await pickPrompt(session, question, fits);
+      const session = await sessionOf(model, target);
+      const offered = session.history.prompts.filter((prompt) => fits(prompt, session));
+      const prompt = target?.key ? itemOf(session, target) : await pickPrompt(offered, question);
       if (prompt?.kind === "restore") throw new Error("that row is not a prompt");
       if (prompt) await run(session, prompt);
     };
 
   async function revertPart(target: Target, lines?: Target["lines"]) {
     if (!target?.path) throw new Error("no file was chosen");
-    const session = await sessionOf(target);
+    const session = await sessionOf(model, target);
     const { key, changes, sequence } = itemOf(session, target);
     const from = lines ? undefined : describeChanges(changes, sequence).find(({ path }) => path === target.path)?.from;
     const paths = from ? [target.path, from] : [target.path];
@@ -56,7 +49,7 @@ export function registerRestores(model: WindowModel): Disposable {
     registerCommand("redo", "Cannot redo", onSession({ op: "redo" })),
     registerCommand("undoKeepingEdits", "Cannot undo", onSession({ op: "undo", keepEdits: true })),
     registerCommand("sync", "Cannot sync", onSession({ op: "sync" })),
-    registerCommand("recover", "Cannot recover", async () => recover(model, await sessionOf())),
+    registerCommand("recover", "Cannot recover", async () => recover(model, await sessionOf(model))),
     registerCommand("restoreBefore", "Cannot restore", restoreBefore),
     registerCommand("revertPrompt", "Cannot revert", revertPrompt),
     registerCommand("revertFile", "Cannot revert", (target: Target) => revertPart(target)),
@@ -73,20 +66,3 @@ type Fits = (prompt: Prompt, session: TrackedSession) => boolean;
 
 const isAny: Fits = () => true;
 const isInEffect: Fits = (prompt, session) => prompt.isStep && !session.history.stacks.undone.has(prompt.key);
-
-function itemOf(session: TrackedSession, { key }: Target) {
-  const item = session.history.find(key);
-  if (!item) throw new Error("that prompt is not on the session's current branch");
-  return item;
-}
-
-async function pickPrompt(session: TrackedSession, placeHolder: string, fits: Fits): Promise<Prompt | undefined> {
-  const prompts = session.history.prompts.filter((prompt) => fits(prompt, session)).reverse();
-  if (prompts.length === 0) throw new Error("this session has no such prompt");
-  const choices = prompts.map((prompt) => ({
-    label: inert(`${prompt.number}. ${firstLine(prompt.text, 80)}`),
-    description: prompt.missing ? "snapshot missing" : count(describeChanges(prompt.changes).length, "file"),
-    prompt,
-  }));
-  return (await window.showQuickPick(choices, { placeHolder }))?.prompt;
-}

@@ -5,7 +5,7 @@ import { count } from "../../bridge/core/words.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { TrackedSession } from "../model/session.ts";
 import { resumeInPi } from "../pi/start.ts";
-import { ask, describeOverwritten, describePreview, listFiles, report, withProgress } from "./dialogs.ts";
+import { ask, describePreview, listFiles, report, withProgress } from "./dialogs.ts";
 import { preview, stopIfBusy, whichSession } from "./flow.ts";
 
 // The two restores that also move the conversation.
@@ -59,8 +59,7 @@ async function askToSync(session: TrackedSession, prompt: Prompt, where?: string
   const plan = next && (await preview(session, { op: "restoreBefore", prompt: next.key }));
   const paragraphs = [
     intro,
-    listFiles(`${count(paths.length, "file")} changed since, and can be put back as this prompt left them:`, paths),
-    describeOverwritten(plan?.kind === "ready" ? plan.overwritten : []),
+    ...listFiles("changed later, and can be put back", paths, plan?.kind === "ready" ? plan.overwritten : []),
     where,
   ];
   const chosen = await ask(question, paragraphs, "Fork and Restore Files", "Fork Only");

@@ -19,23 +19,24 @@ export function ask<T extends string>(question: string, paragraphs: (string | un
   );
 }
 
-export function listFiles(heading: string, paths: readonly string[]): string | undefined {
-  if (paths.length === 0) return undefined;
-  const rest = paths.length > LISTED ? [`and ${count(paths.length - LISTED, "other file")}`] : [];
-  const names = paths.slice(0, LISTED).map((path) => `• ${printable(clip(path, 200))}`);
-  return [heading, ...names, ...rest].join("\n");
+/** Paragraphs that name the files, first those in which the user's own edits would be replaced. */
+export function listFiles(heading: string, paths: readonly string[], overwritten: readonly string[]): string[] {
+  const all = [...new Set([...overwritten, ...paths])];
+  if (all.length === 0) return [];
+  const names = all
+    .slice(0, LISTED)
+    .map((path, index) => `• ${printable(clip(path, 200))}${index < overwritten.length ? " (edited since)" : ""}`);
+  const rest = all.length > LISTED ? [`and ${count(all.length - LISTED, "other file")}`] : [];
+  const edits = `Your edits to ${count(overwritten.length, "file")} will be replaced. They are saved first, and "Recover Overwritten Edits" brings them back.`;
+  return [
+    [`${count(all.length, "file")} ${heading}:`, ...names, ...rest].join("\n"),
+    ...(overwritten.length > 0 ? [edits] : []),
+  ];
 }
 
-export const describeOverwritten = (paths: readonly string[]) =>
-  listFiles('Your own edits to these will be replaced. "Recover Overwritten Edits" brings them back.', paths);
-
 /** What a restore will do, in paragraphs. */
-export function describePreview({ cautions, files, overwritten }: Ready): (string | undefined)[] {
-  return [
-    ...cautions,
-    listFiles(`${count(files.length, "file")} will change:`, files),
-    describeOverwritten(overwritten),
-  ];
+export function describePreview({ cautions, files, overwritten }: Ready): string[] {
+  return [...cautions, ...listFiles("will change", files, overwritten)];
 }
 
 export async function withProgress<T>(title: string, work: Promise<T>): Promise<T> {

@@ -33,13 +33,23 @@ export async function stopIfBusy(session: Session, verb: string, where: string |
 export const preview = (session: Session, action: Action) =>
   withProgress("Checking the files…", session.request("preview", action));
 
-/** Takes a restore from the request to the report, asking only where it would do more than the user may expect. */
-export async function restore(model: WindowModel, session: Session, action: Action): Promise<void> {
+/**
+ * Takes a restore from the request to the report, asking only where it would do more than the user may expect.
+ * `agreed` holds paths whose present contents the user has already chosen to replace.
+ */
+export async function restore(
+  model: WindowModel,
+  session: Session,
+  action: Action,
+  agreed = new Set<string>(),
+): Promise<void> {
   const where = whichSession(model, session);
   const verb = action.op === "undo" && action.keepEdits ? KEEP_EDITS : VERBS[action.op];
   if (!(await stopIfBusy(session, VERBS[action.op], where))) return;
   const plan = await preview(session, action);
   if (plan.kind !== "ready") return conclude(session, action, plan, where);
+  const isNews = (path: string) => !agreed.has(path);
+  plan.overwritten = plan.overwritten.filter(isNews);
   if (needsConsent(action, plan)) {
     const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
     const buttons = canKeep ? [verb, KEEP_EDITS] : [verb];
@@ -48,6 +58,7 @@ export async function restore(model: WindowModel, session: Session, action: Acti
     if (chosen !== verb) return restore(model, session, { op: "undo", keepEdits: true });
   }
   const outcome = await withProgress("Restoring files…", session.request("restore", { action, token: plan.token }));
+  if (outcome.kind === "done") outcome.overwritten = outcome.overwritten.filter(isNews);
   await conclude(session, action, outcome, where);
 }
 

@@ -1,6 +1,11 @@
+import { readFile } from "node:fs/promises";
 import { window } from "vscode";
+import { type Change, invert } from "../../bridge/core/changes.ts";
+import { contentId, contentOf } from "../../bridge/core/file-state.ts";
+import { toAbsolutePath } from "../../bridge/core/paths.ts";
 import { count, listNames } from "../../bridge/core/words.ts";
 import { openManyStates, openStates, storeOf } from "../diff/editors.ts";
+import { unsavedAt } from "../link/editors.ts";
 import { inert } from "../messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { Session } from "../model/types.ts";
@@ -22,12 +27,23 @@ export async function recover(model: WindowModel, session: Session): Promise<voi
   const placeHolder = "Choose edits to look at. Nothing is written yet.";
   const chosen = choices.length === 1 ? choices[0] : await window.showQuickPick(choices, { placeHolder });
   if (!chosen) return;
-  const changes = chosen.changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+  const changes = invert(chosen.changes);
   if (changes[0] && changes.length === 1) await openStates(session, changes[0], LABEL);
   else await openManyStates(session, changes, `Your overwritten edits to ${count(changes.length, "file")}`);
   // Not a dialog, which would keep the user from reading the diff.
   const question = inert(`Put back your version of ${chosen.names}?`);
   if (await window.showInformationMessage(question, "Recover")) {
-    await restore(model, session, { op: "recover", key: chosen.key });
+    await restore(model, session, { op: "recover", key: chosen.key }, await stillAsShown(session, changes));
   }
+}
+
+/** The paths that are still as the diff's left side shows them, on disk and in the editor. */
+async function stillAsShown({ workspace }: Session, changes: readonly Change[]): Promise<Set<string>> {
+  const paths = new Set<string>();
+  for (const { path, before } of changes) {
+    const file = toAbsolutePath(workspace, path);
+    const content = await readFile(file).then(contentId, () => undefined);
+    if (content === contentOf(before) && unsavedAt([file]).length === 0) paths.add(path);
+  }
+  return paths;
 }

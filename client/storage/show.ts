@@ -25,7 +25,7 @@ async function measure(model: WindowModel): Promise<Usage[]> {
     if (!entry.isDirectory()) continue;
     const id = entry.name;
     const facts = model.sessions.stores.peek(id, (store) => ({
-      workspace: store.getMeta<string>("workspace") ?? store.sessions.since()[0]?.record.cwd,
+      workspace: store.getMeta<string>("workspace"),
       recovered: store.recoverable().length,
     }));
     const workspace = id === model.current?.storeId ? model.current.workspace : facts?.workspace;

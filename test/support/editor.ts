@@ -162,8 +162,8 @@ export async function openWindow(project, { url, password, profile, width = 1400
     /** Types a line into the terminal in sight. Pi is ready for it once it shows "scripted-model". */
     async typeInTerminal(line) {
       await terminal.locator("textarea").focus();
-      // Not key by key: Pi's keyboard protocol would report capitals without their Shift, as small letters.
-      await page.keyboard.insertText(line);
+      // Pi's keyboard protocol reports keys, so a capital without its Shift would arrive as a small letter.
+      for (const key of line) await (/[A-Z]/.test(key) ? page.keyboard.press(`Shift+${key}`) : page.keyboard.type(key));
       await page.keyboard.press("Enter");
     },
 
