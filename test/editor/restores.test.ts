@@ -1,0 +1,165 @@
+import assert from "node:assert/strict";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { after, afterEach, test } from "node:test";
+import { startEditor } from "../support/editor.ts";
+import { startPi } from "../support/pi.ts";
+import { createProject } from "../support/project.ts";
+import { bash, createGate, edit, write } from "../support/script.ts";
+import { eventually, until } from "../support/wait.ts";
+
+// The window is opened through a link, and each test has a session and files of its own.
+
+const project = createProject({ after }, { "sub/keep.txt": "keep\n" });
+project.commit();
+const link = join(project.root, "link");
+symlinkSync(project.cwd, link);
+const editor = await startEditor({ ...project, cwd: link });
+await editor.showContainer("Pi Timeline");
+const pi = await startPi(project);
+
+const FIVE = "one\ntwo\nthree\nfour\nfive\n";
+const holds = (path, text) => eventually(() => assert.equal(project.read(path), text));
+const status = (text) => editor.page.locator(".statusbar").getByLabel(text).first().waitFor();
+const row = (text) => editor.row("Timeline", text);
+
+async function answer(button, says) {
+  assert.match(await editor.dialog().innerText(), says);
+  await editor.answerDialog(button);
+}
+
+async function typeAtStart(path, text) {
+  await editor.openFile(path);
+  await editor.page.keyboard.press("Control+Home");
+  await editor.page.keyboard.type(text);
+  await editor.page.locator(".tab.dirty", { hasText: path }).waitFor();
+}
+
+afterEach(async () => {
+  await editor.command("Notifications: Clear All Notifications");
+  await pi.request("new_session");
+  await status(/Session: New session/);
+});
+
+test("an undo over a hand edit asks first; the edit can be recovered, or kept", async () => {
+  project.write({ "hand.txt": FIVE });
+  await pi.prompt("Shout", edit("hand.txt", "one", "ONE"));
+  const edited = FIVE.replace("one", "ONE").replace("five", "mine");
+  project.write({ "hand.txt": edited });
+  await editor.command("Pi Timeline: Undo");
+  await answer(/^Undo$/, /Undo prompt 1 "Shout"\?.*hand\.txt \(edited since\)/s);
+  await holds("hand.txt", FIVE);
+
+  await editor.toast("Your edits to hand.txt were saved").getByRole("button", { name: "Recover" }).click();
+  await eventually(async () => assert.ok((await editor.lines(".editor.modified")).includes("mine")));
+  await editor.toast("Put back your version of hand.txt?").getByRole("button", { name: "Recover" }).click();
+  await holds("hand.txt", edited);
+
+  await pi.prompt("Shout again", edit("hand.txt", "two", "TWO"));
+  project.write({ "hand.txt": `${project.read("hand.txt")}six\n` });
+  await editor.command("Pi Timeline: Undo");
+  await answer("Undo, Keeping My Edits", /Shout again/);
+  await holds("hand.txt", `${edited}six\n`);
+});
+
+test("unsaved text is saved into the recovered edits by Pi's /undo, and other unsaved text stays", async () => {
+  project.write({ "dirty.txt": "old\n", "other.txt": "other\n" });
+  await pi.prompt("Renew", write("dirty.txt", "new\n"));
+  await typeAtStart("dirty.txt", "typed ");
+  await typeAtStart("other.txt", "mine ");
+  await pi.command("/undo");
+  await editor.page.locator(".tab.dirty", { hasText: "dirty.txt" }).waitFor({ state: "detached" });
+  await editor.activeTab("other.txt").waitFor();
+  assert.equal((await editor.lines())[0], "mine other");
+  await editor.command("File: Revert File");
+  await editor.openFile("dirty.txt");
+  await eventually(async () => assert.equal((await editor.lines())[0], "old"));
+  await pi.command("/recover");
+  await holds("dirty.txt", "typed new\n");
+});
+
+test("Undo offers to stop a run, and spares what the user saved during its shell call", async () => {
+  project.write({ "saved.txt": "text\n" });
+  const [first, second] = [createGate(project), createGate(project)];
+  const run = pi.prompt("Work", bash(`echo pi > work.txt; ${first.shell}`), [second.model, write("late.txt", "")]);
+  await first.reached();
+  await status(/Pi is working/);
+  await typeAtStart("saved.txt", "my ");
+  await editor.page.keyboard.press("Control+S");
+  await editor.page.locator(".tab.dirty", { hasText: "saved.txt" }).waitFor({ state: "detached" });
+  first.open();
+  await second.reached();
+  await editor.command("Pi Timeline: Undo");
+  await answer("Stop and Undo", /Pi is still working/);
+  await run;
+  await until(() => !project.exists("work.txt"));
+  assert.deepEqual([project.read("saved.txt"), project.exists("late.txt")], ["my text\n", false]);
+});
+
+test("a file or an older prompt is reverted; a conflict writes nothing and opens the diff", async () => {
+  project.write({ "merge.txt": FIVE, "from.txt": "moved\n" });
+  await pi.prompt("First [x](command:noop)", edit("merge.txt", "one", "1"));
+  await pi.prompt("Second", edit("merge.txt", "five", "5"), bash("mv from.txt to.txt"));
+  await editor.contextMenu(row("to.txt"), "Revert This File");
+  await holds("from.txt", "moved\n");
+  await until(() => !project.exists("to.txt"));
+
+  project.write({ "merge.txt": project.read("merge.txt").replace("1", "uno") });
+  await editor.contextMenu(row("First"), "Revert This Prompt");
+  await editor.activeTab("merge.txt (before prompt 1").waitFor();
+  assert.equal(await editor.toast("merge.txt").locator(".notification-list-item-message a").count(), 0);
+  assert.equal(project.read("merge.txt"), "uno\ntwo\nthree\nfour\n5\n");
+
+  project.write({ "merge.txt": "1\ntwo\nthree\nfour\n5\n" });
+  await editor.contextMenu(row("First"), "Revert This Prompt");
+  await holds("merge.txt", "one\ntwo\nthree\nfour\n5\n");
+});
+
+test("restore to a prompt, rewind, sync and fork each say what they will change", async () => {
+  for (const n of ["1", "2", "3"]) await pi.prompt(`Step ${n}`, write("step.txt", n));
+  const end = await pi.leaf();
+  await editor.contextMenu(row("Step 2"), "Restore Files to Before This Prompt");
+  await answer("Restore Files", /1 file will change.*step\.txt/s);
+  await holds("step.txt", "1");
+  await status(/1 step to undo, 2 to redo/);
+  await pi.command("/redo 2");
+
+  await editor.command("Pi Timeline: Rewind Files and Conversation");
+  await editor.pick("Step 3");
+  await answer("Rewind", /1 prompt will leave the conversation.*step\.txt/s);
+  await holds("step.txt", "2");
+  await row("Step 3").waitFor({ state: "detached" });
+
+  pi.answer = () => false;
+  await pi.navigate(end);
+  await editor.statusItem("out of sync").click();
+  await answer("Sync Files", /step\.txt/);
+  await holds("step.txt", "3");
+
+  const { sessionId } = await pi.state();
+  await editor.contextMenu(row("Step 1"), "Fork from Here");
+  await answer("Fork and Restore Files", /step\.txt/);
+  await holds("step.txt", "1");
+  await row("Inherited").waitFor();
+  assert.notEqual((await pi.state()).sessionId, sessionId);
+});
+
+test("with two Pis the views follow the active one or the pinned one, and Undo says which", async () => {
+  await pi.prompt("At the top", write("top.txt", "top\n"));
+  const second = await startPi(project, { cwd: join(link, "sub"), args: ["--no-session"] });
+  await second.prompt("In the subfolder", write("low.txt", "low\n"));
+  await row("In the subfolder").waitFor();
+
+  await editor.command("Pi Timeline: Pick Session");
+  await editor.pick("At the top");
+  await second.prompt("Once more", write("low.txt", "lower\n"));
+  await status(/Pinned session: At the top/);
+  await editor.command("Pi Timeline: Undo");
+  await editor.toast('Session: "At the top"').waitFor();
+  assert.deepEqual([project.exists("top.txt"), project.read("sub/low.txt")], [false, "lower\n"]);
+
+  await editor.command("Pi Timeline: Pick Session");
+  await editor.pick("Follow the Active Pi");
+  await second.stop();
+  await status(/Pi is connected\. Session: At the top/);
+});
