@@ -53,7 +53,8 @@ export const contentUri = (store: string, content: ContentId, file: Uri, origin?
 export function imageUri(store: string, content: ContentId, file: Uri, title?: string): Uri {
   const uri = Uri.from({ scheme: SCHEME, authority: `${store}.${content}`, path: file.path });
   if (title === undefined) return uri;
-  const path = `${file.path}/${title.replace(/[/\\]/g, " ")}${posix.extname(file.path)}`;
+  const extension = posix.extname(file.path);
+  const path = `${file.path}/${title.replace(`${extension} (`, " (").replace(/[/\\]/g, " ")}${extension}`;
   return uri.with({ authority: uri.authority + TITLED, path });
 }
 

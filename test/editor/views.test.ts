@@ -117,6 +117,7 @@ test("a file opens as a read-only diff, and Open File opens the working copy", a
   await showsDiff("last words", "");
   await row("new.md").click();
   await editor.activeTab("old.md → new.md (Prompt 1").waitFor();
+  await showsDiff("# Notes", "# Notes");
   await page.locator(".editor-actions").getByRole("button", { name: "Open File" }).click();
   await editor.activeTab(/^new\.md$/).waitFor();
 });
@@ -153,10 +154,12 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
   await collapse();
   await pi.prompt(
     "Odd files",
-    bash("printf x >> logo.png; printf x >> data.bin; chmod +x run.sh; ln -s run.sh go; mkdir empty"),
+    bash(
+      "printf x >> logo.png; printf x >> data.bin; chmod +x run.sh; ln -s run.sh go; mkdir empty; cp logo.png z.png",
+    ),
   );
   await startsWith(
-    "2 Odd files 5 files",
+    "2 Odd files 6 files",
     "data.bin binary",
     "empty folder",
     "go link",
@@ -178,8 +181,17 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
     const image = page.frameLocator("iframe.webview.ready").nth(at).frameLocator("#active-frame").locator("img");
     await eventually(async () => assert.ok(await image.evaluate((img) => img.naturalWidth)));
   }
+  await row("z.png").click();
+  await editor.activeTab("z (added, Prompt 2: Odd files).png").waitFor();
   await editor.clickAction(row("Odd files"), "Open Changes");
-  await showsFiles("data.bin (binary)", "empty (folder)", "go (link)", "logo.png (binary)", "run.sh (mode)");
+  await showsFiles(
+    "data.bin (binary)",
+    "empty (folder)",
+    "go (link)",
+    "logo.png (binary)",
+    "run.sh (mode)",
+    "z.png (binary)",
+  );
   await collapse();
 });
 
@@ -213,7 +225,7 @@ test("an undo alone makes no row between prompts, and a hand edit does", async (
     "Between prompts 1 file +1 −2",
     "4 Just talk no change",
     "3 <img src=x> $(bug… undone · 1 file +1",
-    "2 Odd files 5 files",
+    "2 Odd files 6 files",
   );
   await editor.clickAction(row("Between prompts"), "Open Changes");
   await showsFiles("mine.txt");
