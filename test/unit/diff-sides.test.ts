@@ -43,10 +43,7 @@ for (const [name, path, before, after, single, multi = single] of [
 test("notes say what differs", () => {
   assert.match(plan("a.sh", TEXT, SCRIPT, "single").after.text, /^Mode 755 \(executable\)$/m);
   assert.equal(plan("a", "absent", LINK, "single").after.text, "Symbolic link to ../b");
-  assert.equal(
-    plan("a", BINARY, "absent", "single").before.text,
-    "Binary file\n2,048 bytes, hash 33333333\nMode 644",
-  );
+  assert.equal(plan("a", BINARY, "absent", "single").before.text, "Binary file\n2,048 bytes, hash 33333333\nMode 644");
 });
 
 test("a content that is missing gives its reason and no diff", () => {
