@@ -4,7 +4,12 @@ import { messageOf } from "../bridge/core/words.ts";
 /** Notifications make a link of `[a](command:b)`, and pickers an icon of `$(c)`. An invisible space stops both. */
 export const inert = (text: string) => text.replace(/([\]$])\(/g, "$1\u200b(");
 
-export const inform = (message: string) => void window.showInformationMessage(inert(message));
+/** A notification without a button is cut to one line, which holds about this much. */
+const ONE_LINE = 55;
+const buttonsFor = (message: string) => (message.length > ONE_LINE ? ["OK"] : []);
+
+export const inform = (message: string) => void window.showInformationMessage(inert(message), ...buttonsFor(message));
+export const warn = (message: string) => void window.showWarningMessage(inert(message), ...buttonsFor(message));
 
 /** A failure that is shown with a button, which runs a command. */
 export class Remediable extends Error {
@@ -20,9 +25,10 @@ export class Remediable extends Error {
 
 /** Shows the error's message, a clause, after `failure` and a colon. */
 export async function showFailure(failure: string, error: unknown): Promise<void> {
-  const message = inert(`${failure}: ${messageOf(error).replace(/\.$/, "")}.`);
-  if (!(error instanceof Remediable)) await window.showWarningMessage(message);
-  else if (await window.showWarningMessage(message, error.button)) await commands.executeCommand(...error.command);
+  const message = `${failure}: ${messageOf(error).replace(/\.$/, "")}.`;
+  if (!(error instanceof Remediable)) warn(message);
+  else if (await window.showWarningMessage(inert(message), error.button))
+    await commands.executeCommand(...error.command);
 }
 
 /** Registers `piTimeline.<name>`. What it throws, a clause, is shown after `failure` and a colon. */

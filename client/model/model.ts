@@ -1,7 +1,7 @@
 import { Disposable, EventEmitter, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
 import { LinkServer } from "../link/server.ts";
-import { showFailure } from "../messages.ts";
+import { showFailure, warn } from "../messages.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { HeadlessPis } from "../pi/headless.ts";
 import { piWithBridge } from "../pi/launch.ts";
@@ -43,7 +43,7 @@ export class WindowModel implements Model {
       listener: this.sessions,
       editors: editorHandlers,
       log: (message) => log.warn(message),
-      mismatch: (message) => void window.showWarningMessage(message),
+      mismatch: warn,
     });
     this.headless = new HeadlessPis({ link: this.link, launch: piWithBridge, log: (message) => log.warn(message) });
     this.#subscriptions = Disposable.from(

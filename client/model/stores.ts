@@ -41,11 +41,15 @@ export class Stores {
 
   /** For a look-up in which a store that cannot be read counts as none. */
   peek<T>(id: string, read: (store: Store) => T): T | undefined {
+    const wasOpen = this.#open.has(id);
     const { store } = this.open(id);
     try {
       return store && read(store);
     } catch {
       return undefined;
+    } finally {
+      // Windows cannot delete a store that is open.
+      if (!wasOpen) this.close(id);
     }
   }
 

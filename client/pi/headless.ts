@@ -125,7 +125,8 @@ export class HeadlessPis {
     child.stdin.on("error", () => {});
     child.stderr.setEncoding("utf8").on("data", (data: string) => {
       const text = stripVTControlCharacters(data);
-      complaint ||= firstLine(text);
+      // Without its extensions Pi may warn of a missing model, which a restore does not need.
+      if (!text.startsWith("Warning:")) complaint ||= firstLine(/^\w*Error\b.*/m.exec(text)?.[0] ?? text);
       this.#needs.log(`Headless Pi: ${text.trimEnd()}`);
     });
     const failed = new AbortController();

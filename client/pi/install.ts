@@ -1,5 +1,5 @@
 import { commands, Disposable, window } from "vscode";
-import { registerCommand, showFailure } from "../messages.ts";
+import { inform, registerCommand, showFailure } from "../messages.ts";
 import { agentDir } from "./agent-dir.ts";
 import { Installation } from "./installation.ts";
 import { EMBEDDED_BRIDGE } from "./launch.ts";
@@ -19,7 +19,7 @@ export function registerInstall(version: string): Disposable {
     await updated;
     await installation[method]();
     await look();
-    void window.showInformationMessage(message);
+    inform(message);
   };
   return Disposable.from(
     registerCommand("installBridge", "The bridge was not installed", () =>

@@ -1,7 +1,7 @@
 import { commands, ProgressLocation, window } from "vscode";
 import type { Outcome, Preview } from "../../bridge/core/protocol.ts";
 import { clip, count, listNames, printable } from "../../bridge/core/words.ts";
-import { inert } from "../messages.ts";
+import { inert, inform, warn } from "../messages.ts";
 
 export type Ready = Extract<Preview, { kind: "ready" }>;
 
@@ -48,14 +48,14 @@ export async function withProgress<T>(title: string, work: Promise<T>): Promise<
 
 /** `where` names the session, when that is not plain. An outcome that asks nothing of the user stays in the status bar. */
 export function report(outcome: Outcome, where: string | undefined): void {
-  const say = (...sentences: string[]) => inert([outcome.message, ...sentences, where ?? ""].join(" ").trim());
-  if (outcome.kind === "nothing") void window.showInformationMessage(say());
-  else if (outcome.kind !== "done") void window.showWarningMessage(say());
+  const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
+  if (outcome.kind === "nothing") inform(say());
+  else if (outcome.kind !== "done") warn(say());
   else if (outcome.overwritten.length > 0) {
     const saved = `Your edits to ${listNames(outcome.overwritten)} were saved.`;
     void window
-      .showInformationMessage(say(...outcome.notes, saved), "Recover…")
+      .showInformationMessage(inert(say(...outcome.notes, saved)), "Recover…")
       .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
-  } else if (outcome.notes.length > 0 || where) void window.showInformationMessage(say(...outcome.notes));
+  } else if (outcome.notes.length > 0 || where) inform(say(...outcome.notes));
   else window.setStatusBarMessage(`$(check) ${inert(outcome.message)}`, NOTICE_MS);
 }

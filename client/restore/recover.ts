@@ -6,7 +6,7 @@ import { toAbsolutePath } from "../../bridge/core/paths.ts";
 import { count, listNames } from "../../bridge/core/words.ts";
 import { openManyStates, openStates, storeOf } from "../diff/editors.ts";
 import { unsavedAt } from "../link/editors.ts";
-import { inert } from "../messages.ts";
+import { inert, inform } from "../messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { Session } from "../model/types.ts";
 import { fullTime } from "../views/time.ts";
@@ -23,7 +23,7 @@ export async function recover(model: WindowModel, session: Session): Promise<voi
       const detail = inert(`Overwritten by: ${record.title}`);
       return { label: inert(names), description: fullTime(time), detail, names, key, changes: record.changes };
     });
-  if (choices.length === 0) return void window.showInformationMessage("No restore has overwritten any of your edits.");
+  if (choices.length === 0) return inform("No restore has overwritten any of your edits.");
   const placeHolder = "Choose edits to look at. Nothing is written yet.";
   const chosen = choices.length === 1 ? choices[0] : await window.showQuickPick(choices, { placeHolder });
   if (!chosen) return;

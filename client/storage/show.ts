@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { type Disposable, ThemeIcon, window } from "vscode";
 import { storesFolder } from "../../bridge/core/locations.ts";
 import { count, printable } from "../../bridge/core/words.ts";
-import { inert, registerCommand, showFailure } from "../messages.ts";
+import { inert, inform, registerCommand, showFailure } from "../messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { ask, withProgress } from "../restore/dialogs.ts";
@@ -39,7 +39,7 @@ const nameOf = ({ workspace }: Usage) => (workspace ? printable(basename(workspa
 
 async function showStorage(model: WindowModel): Promise<void> {
   const usages = await withProgress("Measuring the storage…", measure(model));
-  if (usages.length === 0) return void window.showInformationMessage("Pi Timeline has stored nothing yet.");
+  if (usages.length === 0) return inform("Pi Timeline has stored nothing yet.");
   const total = usages.reduce((sum, { bytes }) => sum + bytes, 0);
   const choices = usages.map((usage) => ({
     label: inert(nameOf(usage)),
@@ -63,14 +63,11 @@ async function clear(model: WindowModel, usage: Usage): Promise<void> {
     `This frees ${formatBytes(usage.bytes)}. Its prompts can then no longer be compared or undone. Your files and Pi's conversations stay.`,
     usage.recovered > 0 ? `${count(usage.recovered, "set")} of overwritten edits will be lost for good.` : undefined,
   ];
-  if (!(await ask(`Clear the history of ${nameOf(usage)}?`, paragraphs, "Clear History"))) return;
+  if (!(await ask(`Clear the history of "${nameOf(usage)}"?`, paragraphs, "Clear History"))) return;
   model.sessions.stores.close(usage.id);
-  try {
-    await withProgress("Clearing…", Promise.all([deleteStore(usage.folder), model.sessions.refresh()]));
-  } finally {
-    await model.sessions.refresh();
-  }
-  void window.showInformationMessage(inert(`Cleared the history of ${nameOf(usage)}.`));
+  // The store has left its place by the time that the sessions look for it again.
+  await withProgress("Clearing…", Promise.all([deleteStore(usage.folder), model.sessions.refresh()]));
+  inform(`Cleared the history of "${nameOf(usage)}".`);
 }
 
 export function registerStorage(model: WindowModel): Disposable {

@@ -118,6 +118,19 @@ test("an installed bridge is loaded by a plain pi, kept current, and removed aga
   await until(() => !project.exists(installed));
 });
 
+test("with Pi closed, a fork is made and resumed in a terminal", async () => {
+  await editor.contextMenu(editor.row("Timeline", "Be polite"), "Fork from Here");
+  await editor.answerDialog(/^Fork/);
+  await editor.toast("The fork is ready").getByRole("button", { name: "Resume in Pi" }).click();
+  await status(/Pi is connected.*1 step to undo/);
+  await editor.row("Timeline", "Inherited").waitFor();
+  await editor.waitForTerminal("scripted-model");
+  await quitPi();
+  await editor.command("Pi Timeline: Pick Session");
+  await editor.pick(/Be polite(?!.*fork)/);
+  await status(/Pinned session: Be polite/);
+});
+
 test("clearing the storage leaves the files, and the Timeline says what is missing", async () => {
   await editor.command("Pi Timeline: Show Storage");
   await editor.pick("project");

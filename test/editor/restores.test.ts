@@ -8,13 +8,14 @@ import { createProject } from "../support/project.ts";
 import { bash, createGate, edit, write } from "../support/script.ts";
 import { eventually, until } from "../support/wait.ts";
 
-// The window is opened through a link, and each test has a session and files of its own.
+// The window is opened through a link, and finds Pi's folder only by its variable. Each test has a session and files of its own.
 
 const project = createProject({ after }, { "sub/keep.txt": "keep\n" });
 project.commit();
 const link = join(project.root, "link");
 symlinkSync(project.cwd, link);
-const editor = await startEditor({ ...project, cwd: link });
+const elsewhere = { HOME: createProject({ after }).home, PI_CODING_AGENT_DIR: project.agentDir };
+const editor = await startEditor({ ...project, cwd: link }, { env: elsewhere });
 await editor.showContainer("Pi Timeline");
 const pi = await startPi(project);
 
@@ -76,6 +77,12 @@ test("unsaved text is saved into the recovered edits by Pi's /undo, and other un
   await eventually(async () => assert.equal((await editor.lines())[0], "old"));
   await pi.command("/recover");
   await holds("dirty.txt", "typed new\n");
+
+  await pi.prompt("Create", write("made.txt", "made\n"));
+  await typeAtStart("made.txt", "typed ");
+  await pi.command("/undo");
+  await editor.page.locator(".tab", { hasText: "made.txt" }).waitFor({ state: "detached" });
+  assert.equal(project.exists("made.txt"), false);
 });
 
 test("Undo offers to stop a run, and spares what the user saved during its shell call", async () => {
@@ -162,4 +169,22 @@ test("with two Pis the views follow the active one or the pinned one, and Undo s
   await editor.pick("Follow the Active Pi");
   await second.stop();
   await status(/Pi is connected\. Session: At the top/);
+});
+
+test("a folder that is added to the window brings its running Pi", async (t) => {
+  const other = createProject(t, {}, { home: project.home, name: "other" });
+  const workspace = join(project.root, "both.code-workspace");
+  const holdFolders = (...paths) =>
+    project.write({ [workspace]: JSON.stringify({ folders: paths.map((path) => ({ path })) }) });
+  holdFolders(link);
+  await editor.page.goto(editor.page.url().replace(/\?.*/, `?workspace=${workspace}`));
+  await status(/Pi is connected/);
+  const second = await startPi(other);
+  await second.prompt("In the other root", write("far.txt", "far\n"));
+  holdFolders(link, other.cwd);
+  await status(/2 are running.*Session: In the other root/);
+  await editor.command("Pi Timeline: Undo");
+  await until(() => !other.exists("far.txt"));
+  holdFolders(link);
+  await status(/Pi is connected\. Session: New session/);
 });

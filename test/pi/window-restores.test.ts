@@ -64,3 +64,24 @@ test("a headless Pi that may not or cannot start says why, and nothing is writte
   await assert.rejects(session.request("restore", UNDO), /session file .* is gone/);
   assert.deepEqual([project.read("a.txt"), launches], ["new\n", []]);
 });
+
+test("a headless Pi forks and puts the files back even if it is ended at once, and picks no model", async (t) => {
+  const { project, pi, launch } = await setUp(t);
+  await pi.prompt("Again", write("a.txt", "newer\n"));
+  await pi.stop();
+  project.env.ANTHROPIC_API_KEY = "never used";
+  const { sessions, link, headless } = await startWindow(project, { launch });
+  const session = sessions.current;
+  const saved = project.read(session.file);
+  const arrival = link.nextBridge((state) => state.session !== session.id, t.signal);
+  const outcome = await session.request("fork", { prompt: session.history.prompts[0].key, sync: true });
+  await arrival;
+  await headless.endAll();
+  assert.deepEqual([outcome.kind, project.read("a.txt"), project.read(session.file)], ["done", "new\n", saved]);
+  await until(() => sessions.current.isFork);
+  const models = sessions.current.entries.filter(({ type }) => type === "model_change");
+  assert.deepEqual(
+    models.map(({ provider }) => provider),
+    ["scripted"],
+  );
+});
