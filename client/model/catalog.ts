@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { markOf } from "../../bridge/core/entries.ts";
 import { shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
 import { contains } from "../../bridge/core/paths.ts";
@@ -16,11 +16,12 @@ export interface PastSession extends SessionPlace {
   isFork: boolean;
 }
 
+/** Resolves links in as much of the path as exists. */
 export function realPathOr(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {
-    return path;
+    return dirname(path) === path ? path : join(realPathOr(dirname(path)), basename(path));
   }
 }
 

@@ -7,7 +7,7 @@ import { startPi } from "../support/pi.ts";
 import { createProject, piCli, repository } from "../support/project.ts";
 import { write } from "../support/script.ts";
 import { until } from "../support/wait.ts";
-import { startWindow } from "../support/window.ts";
+import { startWindow } from "../support/window-model.ts";
 
 const UNDO = { action: { op: "undo" } };
 const REDO = { action: { op: "redo" } };

@@ -8,7 +8,7 @@ import { windowsFolder } from "../../bridge/core/locations.ts";
 import { MESSAGE_LIMIT, PROTOCOL_HEADER, PROTOCOL_VERSION, SECRET_HEADER } from "../../bridge/core/protocol.ts";
 import { createProject } from "../support/project.ts";
 import { until } from "../support/wait.ts";
-import { connectBridge, dial, startWindow, windowFiles } from "../support/window.ts";
+import { connectBridge, dial, startWindow, windowFiles } from "../support/window-model.ts";
 
 const refusal = async (socket) => (await once(socket, "unexpected-response"))[1];
 

@@ -8,7 +8,7 @@ import { databaseFile } from "../../bridge/core/store/database.ts";
 import { Store } from "../../bridge/core/store/store.ts";
 import { createProject } from "../support/project.ts";
 import { eventually, until } from "../support/wait.ts";
-import { connectBridge, startWindow } from "../support/window.ts";
+import { connectBridge, startWindow } from "../support/window-model.ts";
 
 const timestamp = "2026-01-01T00:00:00.000Z";
 const message = (id, parentId, message) => ({ type: "message", id, parentId, timestamp, message });
