@@ -26,6 +26,8 @@ const status = (text) => editor.page.locator(".statusbar").getByLabel(text).firs
 async function quitPi() {
   await editor.typeInTerminal("/quit");
   await status(/Pi is not connected/);
+  // A terminal that closes moves the focus, which would shut a picker.
+  await editor.page.locator(".terminal-wrapper.active").waitFor({ state: "hidden" });
 }
 
 test("without Pi, Start Pi says how to get it", async () => {
@@ -93,7 +95,7 @@ test("with Pi closed, history is still there and Redo works through the Pi that 
   await status(/Pi is not connected.*1 step to undo/);
 });
 
-test("an installed bridge is loaded by a plain pi, kept current, and removed again", async () => {
+test("an installed bridge is kept current, loaded by a plain pi beside another, and removed again", async () => {
   await editor.command("Pi Timeline: Install Bridge");
   await editor.toast("The bridge is installed").waitFor();
   const main = join(installed, "main.cjs");
@@ -108,11 +110,15 @@ test("an installed bridge is loaded by a plain pi, kept current, and removed aga
   await editor.typeInTerminal("pi --continue");
   await editor.waitForTerminal("scripted-model");
   await status(/Pi is connected.*1 step to undo/);
-  await editor.page.keyboard.press("F8");
-  await editor.waitForTerminal("Next redo");
-  await editor.page.keyboard.press("Escape");
-  await until(async () => !(await editor.terminalText()).includes("Next redo"));
-  await quitPi();
+
+  await editor.command("Pi Timeline: Start Pi");
+  await status(/2 are running.*New session/);
+  await editor.command("Terminal: Focus Previous Terminal Group");
+  await status(/Session: Be polite/);
+  await editor.command("Terminal: Focus Next Terminal Group");
+  await status(/New session/);
+  await editor.command("Terminal: Kill All Terminals");
+  await status(/Pi is not connected.*Be polite/);
 
   await editor.command("Pi Timeline: Uninstall Bridge");
   await until(() => !project.exists(installed));

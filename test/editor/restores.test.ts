@@ -21,7 +21,8 @@ const pi = await startPi(project);
 
 const FIVE = "one\ntwo\nthree\nfour\nfive\n";
 const holds = (path, text) => eventually(() => assert.equal(project.read(path), text));
-const status = (text) => editor.page.locator(".statusbar").getByLabel(text).first().waitFor();
+const status = (text, timeout = undefined) =>
+  editor.page.locator(".statusbar").getByLabel(text).first().waitFor({ timeout });
 const row = (text) => editor.row("Timeline", text);
 
 async function answer(button, says) {
@@ -29,11 +30,18 @@ async function answer(button, says) {
   await editor.answerDialog(button);
 }
 
+/** The page tells the extension host things in order, so once a command has run, it knows all that came before. */
+async function letExtensionCatchUp() {
+  await editor.command("Pi Timeline: Pick Session");
+  await editor.pick("Follow the Active Pi");
+}
+
 async function typeAtStart(path, text) {
   await editor.openFile(path);
   await editor.page.keyboard.press("Control+Home");
   await editor.page.keyboard.type(text);
   await editor.page.locator(".tab.dirty", { hasText: path }).waitFor();
+  await letExtensionCatchUp();
 }
 
 afterEach(async () => {
@@ -92,8 +100,9 @@ test("Undo offers to stop a run, and spares what the user saved during its shell
   await first.reached();
   await status(/Pi is working/);
   await typeAtStart("saved.txt", "my ");
-  await editor.page.keyboard.press("Control+S");
+  await editor.command("File: Save");
   await editor.page.locator(".tab.dirty", { hasText: "saved.txt" }).waitFor({ state: "detached" });
+  await letExtensionCatchUp();
   first.open();
   await second.reached();
   await editor.command("Pi Timeline: Undo");
@@ -174,17 +183,20 @@ test("with two Pis the views follow the active one or the pinned one, and Undo s
 test("a folder that is added to the window brings its running Pi", async (t) => {
   const other = createProject(t, {}, { home: project.home, name: "other" });
   const workspace = join(project.root, "both.code-workspace");
-  const holdFolders = (...paths) =>
-    project.write({ [workspace]: JSON.stringify({ folders: paths.map((path) => ({ path })) }) });
-  holdFolders(link);
+  const save = (paths) => project.write({ [workspace]: JSON.stringify({ folders: paths.map((path) => ({ path })) }) });
+  // VS Code in a browser can miss a change to the file while it starts, so the change is made until it shows.
+  const holdFolders = (paths, shown) =>
+    eventually(() => {
+      save(paths);
+      return status(shown, 2000);
+    });
+  save([link]);
   await editor.page.goto(editor.page.url().replace(/\?.*/, `?workspace=${workspace}`));
-  await status(/Pi is connected/);
+  await holdFolders([link], /Pi is connected/);
   const second = await startPi(other);
   await second.prompt("In the other root", write("far.txt", "far\n"));
-  holdFolders(link, other.cwd);
-  await status(/2 are running.*Session: In the other root/);
+  await holdFolders([link, other.cwd], /2 are running.*Session: In the other root/);
   await editor.command("Pi Timeline: Undo");
   await until(() => !other.exists("far.txt"));
-  holdFolders(link);
-  await status(/Pi is connected\. Session: New session/);
+  await holdFolders([link], /Pi is connected\. Session: New session/);
 });

@@ -24,6 +24,13 @@ const encodeAsEditor = (name) =>
   encodeURIComponent(name).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
+/** Runs in the page. */
+function paste(element, text) {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  element.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+}
+
 /** Options: `settings` (VS Code's) or a whole `profile`, `env`, and those of `openWindow`. */
 export async function startEditor(project, options = {}) {
   const { settings, env, profile = createProfile(project, settings) } = options;
@@ -50,6 +57,9 @@ export async function openWindow(project, { url, password, profile, width = 1400
   const quickRow = (name) => quickRows.filter({ has: page.locator(".label-name", { hasText: name }) }).first();
   const terminal = page.locator(".terminal-wrapper.active").filter({ visible: true }).last();
   const ready = () => page.locator(".monaco-workbench .statusbar-item#status\\.problems").waitFor();
+
+  /** Pi's keyboard protocol reports keys, so a capital without its Shift would arrive as a small letter. */
+  const pressKey = (key) => (/[A-Z]/.test(key) ? page.keyboard.press(`Shift+${key}`) : page.keyboard.type(key));
 
   /** Opens the palette with a text. Tries again, as a starting terminal or webview may take the focus away. */
   async function search(text, name) {
@@ -162,8 +172,9 @@ export async function openWindow(project, { url, password, profile, width = 1400
     /** Types a line into the terminal in sight. Pi is ready for it once it shows "scripted-model". */
     async typeInTerminal(line) {
       await terminal.locator("textarea").focus();
-      // Pi's keyboard protocol reports keys, so a capital without its Shift would arrive as a small letter.
-      for (const key of line) await (/[A-Z]/.test(key) ? page.keyboard.press(`Shift+${key}`) : page.keyboard.type(key));
+      // A slash command is pasted: typed this fast, Enter may take a suggestion for its first letters.
+      if (line.startsWith("/")) await terminal.locator("textarea").evaluate(paste, line);
+      else for (const key of line) await pressKey(key);
       await page.keyboard.press("Enter");
     },
 
