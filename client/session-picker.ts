@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
 import { printable } from "../bridge/core/words.ts";
-import { inert, registerCommand } from "./messages.ts";
+import { inert, registerCommand, warn } from "./messages.ts";
 import { type PastSession, realPathOr } from "./model/catalog.ts";
 import type { WindowModel } from "./model/model.ts";
 import { resumeInPi } from "./pi/start.ts";
@@ -11,6 +11,7 @@ interface Choice extends QuickPickItem {
   /** Absent for following the active Pi. */
   id?: string;
   past?: PastSession;
+  fault?: string;
 }
 
 const RESUME = { iconPath: new ThemeIcon("terminal"), tooltip: "Resume in Pi" };
@@ -44,6 +45,15 @@ function choicesOf(model: WindowModel, past: readonly PastSession[]): Choice[] {
       "past",
       closed.map((past) => ({ ...choice(past, "history", fullTime(past.time)), past, buttons: [RESUME] })),
     ),
+    ...section(
+      "cannot be read",
+      Array.from(model.sessions.catalog.unreadable, ([file, cause]) => ({
+        label: inert(printable(basename(file))),
+        description: inert(cause),
+        iconPath: new ThemeIcon("warning"),
+        fault: `The session file ${printable(file)} cannot be read: ${cause}.`,
+      })),
+    ),
   ];
 }
 
@@ -68,7 +78,8 @@ async function pickSession(model: WindowModel): Promise<void> {
   picker.onDidAccept(() => {
     const [chosen] = picker.selectedItems;
     picker.hide();
-    if (chosen)
+    if (chosen?.fault) warn(chosen.fault);
+    else if (chosen)
       void window.withProgress({ location: { viewId: "piTimeline.timeline" } }, () => model.sessions.pin(chosen.id));
   });
   picker.onDidTriggerItemButton(({ item }) => {

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { markOf } from "../../bridge/core/entries.ts";
 import { shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
 import { contains } from "../../bridge/core/paths.ts";
+import { messageOf } from "../../bridge/core/words.ts";
 import { labelOf, type SessionPlace } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
 import type { Stores } from "./stores.ts";
@@ -43,6 +44,8 @@ export class Catalog {
   readonly #sessionsFolder: string;
   readonly #stores: Stores;
   readonly #named = new Map<string, PastSession>();
+  /** Why each file that the latest listing passed over could not be read. */
+  readonly unreadable = new Map<string, string>();
 
   constructor(agentDir: string, stores: Stores) {
     this.#sessionsFolder = join(agentDir, "sessions");
@@ -62,6 +65,7 @@ export class Catalog {
       })),
     );
     const seen = new Set<string>();
+    this.unreadable.clear();
     for (const { file, time } of dated.sort((a, b) => b.isLikely - a.isLikely || b.time - a.time)) {
       const session = time ? await this.#describe(file, time) : undefined;
       if (!session || seen.has(session.id) || !folders.some((folder) => belongsTo(folder, session))) continue;
@@ -120,7 +124,8 @@ export class Catalog {
           return prompt !== undefined;
         },
       })
-      .catch(() => {});
+      .catch((error) => this.unreadable.set(path, messageOf(error)));
+    if (!file.header && file.damagedLine) this.unreadable.set(path, `line ${file.damagedLine} is damaged`);
     if (!file.header || prompt === undefined) return undefined;
     const { id, cwd, parentSession } = file.header;
     const workspaces = workspacesOf(cwd);

@@ -155,7 +155,7 @@ test("past sessions are those of the window's folders, wherever their files are"
   saveSession(project, "second", [user("a", null, "Second root")], { cwd: second, age: 3 });
   saveSession(project, "sibling", [user("a", null)], { cwd: sibling });
   saveSession(project, "empty", []);
-  project.write({ [sessionPath(project, project.cwd, "junk")]: "junk" });
+  project.write({ [sessionPath(project, project.cwd, "junk")]: "junk\n" });
   const file = join(project.root, "elsewhere.jsonl");
   saveSession(project, "kept", [user("a", null, "Through a link")], { cwd: link, file, age: 4 });
   const store = new Store(storeFolder(project.agentDir, project.cwd), "write");
@@ -165,6 +165,7 @@ test("past sessions are those of the window's folders, wherever their files are"
   const { sessions } = await startWindow(project, { folders: [project.cwd, second] });
   const labels = await Array.fromAsync(sessions.past(), async (past) => (await sessions.catalog.named(past)).label);
   assert.deepEqual(labels, ["Its name", "In a subfolder", "Second root", "Through a link"]);
+  assert.deepEqual([...sessions.catalog.unreadable.values()], ["line 1 is damaged"]);
   assert.equal(sessions.current.label, "Its name");
   const kept = await sessions.open("kept");
   assert.deepEqual([kept.workspace, kept.drift], [project.cwd, ["a.txt"]]);
