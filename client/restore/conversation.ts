@@ -7,10 +7,9 @@ import type { TrackedSession } from "../model/session.ts";
 import { resumeInPi } from "../pi/start.ts";
 import { ask, describePreview, listFiles, report, withProgress } from "./dialogs.ts";
 import { preview, stopIfBusy, whichSession } from "./flow.ts";
+import { forkSession } from "./fork-session.ts";
 
 // The two restores that also move the conversation.
-
-const FORK_MS = 30_000;
 
 export async function rewind(model: WindowModel, session: TrackedSession, prompt: Prompt): Promise<void> {
   const where = whichSession(model, session);
@@ -32,12 +31,9 @@ export async function fork(model: WindowModel, session: TrackedSession, prompt: 
   if (!(await stopIfBusy(session, "Fork", where))) return;
   const sync = await askToSync(session, prompt, where);
   if (sync === undefined) return;
-  const known = new Set(model.sessions.running.map(({ id }) => id)).add(session.id);
-  const arrival = model.link.nextBridge((state) => !known.has(state.session), AbortSignal.timeout(FORK_MS));
-  const forked = arrival.catch(() => undefined);
-  const outcome = await withProgress("Forking…", session.request("fork", { prompt: prompt.key, sync }));
+  const forking = forkSession(model, session, { prompt: prompt.key, sync });
+  const { outcome, fork: state } = await withProgress("Forking…", forking);
   report(outcome, where);
-  const state = outcome.kind === "done" ? (await forked)?.state : undefined;
   if (!state) return;
   const isFollowed = !state.headless || model.sessions.running.length === 0;
   await model.sessions.pin(isFollowed ? undefined : state.session);

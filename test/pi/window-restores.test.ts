@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { test } from "node:test";
 import { leaseName, tryLock } from "../../bridge/core/store/locks.ts";
 import { launchOf } from "../../client/pi/find.ts";
+import { forkSession } from "../../client/restore/fork-session.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, piCli, repository } from "../support/project.ts";
 import { write } from "../support/script.ts";
@@ -65,7 +66,7 @@ test("a headless Pi that may not or cannot start says why, and nothing is writte
   assert.deepEqual([project.read("a.txt"), launches], ["new\n", []]);
 });
 
-test("a headless Pi forks and puts the files back even if it is ended at once, and picks no model", async (t) => {
+test("a headless Pi forks and puts the files back, and picks no model", async (t) => {
   const { project, pi, launch } = await setUp(t);
   await pi.prompt("Again", write("a.txt", "newer\n"));
   await pi.stop();
@@ -73,9 +74,8 @@ test("a headless Pi forks and puts the files back even if it is ended at once, a
   const { sessions, link, headless } = await startWindow(project, { launch });
   const session = sessions.current;
   const saved = project.read(session.file);
-  const arrival = link.nextBridge((state) => state.session !== session.id, t.signal);
-  const outcome = await session.request("fork", { prompt: session.history.prompts[0].key, sync: true });
-  await arrival;
+  const prompt = session.history.prompts[0].key;
+  const { outcome } = await forkSession({ link, headless }, session, { prompt, sync: true });
   await headless.endAll();
   assert.deepEqual([outcome.kind, project.read("a.txt"), project.read(session.file)], ["done", "new\n", saved]);
   await until(() => sessions.current.isFork);
