@@ -15,6 +15,10 @@ export const shortHash = (text: string) => createHash("sha256").update(text).dig
 
 export const storeFolder = (agentDir: string, workspace: string) => join(storesFolder(agentDir), shortHash(workspace));
 
+/** Exists during a restore, and after a crash in one. Pi's thread can look for it without opening the store. */
+export const restoringFile = (agentDir: string, workspace: string) =>
+  join(storeFolder(agentDir, workspace), "restoring");
+
 /** The home folder and a disk's root hold too much that is not a project to be scanned. */
 export function isTooBroad(realFolder: string): boolean {
   const home = homedir();

@@ -37,8 +37,10 @@ export function toAbsolutePath(workspace: string, stored: string, platform: Plat
 // Linux allows names that are not UTF-8. Each high byte of such a name is kept as a lone surrogate, U+DC80 to U+DCFF.
 const ESCAPE = 0xdc00;
 
-export function decodeName(bytes: Buffer): string {
+export function decodePath(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
+  const names = bytes.toString("latin1").split("/");
+  if (names.length > 1) return names.map((name) => decodePath(Buffer.from(name, "latin1"))).join("/");
   return String.fromCharCode(...Array.from(bytes, (byte) => (byte < 0x80 ? byte : ESCAPE + byte)));
 }
 

@@ -15,8 +15,6 @@ export const Settings = Type.Object({
 });
 export type Settings = Static<typeof Settings>;
 
-export const MB = 1024 * 1024;
-
 /** A bad value gives way to the default, and is named in `problems`. */
 export function readSettings(given: unknown): { settings: Settings; problems: string[] } {
   const isObject = Check(Type.Record(Type.String(), Type.Unknown()), given);

@@ -23,9 +23,8 @@ export function followSessions(pi: ExtensionAPI): void {
     session = createSession(pi, ctx);
     const { timeline, restores } = session;
     const opened = timeline.open(reason === "fork");
-    if (reason !== "fork") return;
-    await opened;
-    await restores.offerSync(ctx, syncAfterFork());
+    if (reason === "fork" || timeline.mayBeHalfRestored) await opened;
+    if (reason === "fork") await restores.offerSync(ctx, syncAfterFork());
   });
   pi.on(
     "session_shutdown",

@@ -1,8 +1,8 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type Mark, markOf } from "../core/entries.ts";
-import { storeFolder, windowsFolder } from "../core/locations.ts";
+import { restoringFile, storeFolder, windowsFolder, workspaceCandidates } from "../core/locations.ts";
 import type { Handlers } from "../core/peer.ts";
 import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../core/protocol.ts";
 import { readSettings, type Settings } from "../core/settings.ts";
@@ -69,6 +69,12 @@ export class Timeline {
       this.#setStatus({ ...this.status, running: [], fault: messageOf(error) });
       this.warnOnce(`Pi Timeline is not recording: ${messageOf(error)}.`);
     });
+  }
+
+  /** If so, Pi must not start on the files before `open` has made them whole. */
+  get mayBeHalfRestored(): boolean {
+    const workspaces = existsSync(this.ctx.cwd) ? workspaceCandidates(this.ctx.cwd) : [];
+    return workspaces.some((workspace) => existsSync(restoringFile(this.#agentDir, workspace)));
   }
 
   /** Opens the session in the worker, or opens it anew after a fault. Never rejects. */
@@ -166,7 +172,11 @@ export class Timeline {
     for (const data of this.#dueEntries.splice(0)) this.append(data);
   }
 
-  async #commitRestore(entry: EntryData, note: string | undefined, replacedUnsaved: string[]): Promise<void> {
+  async #commitRestore(
+    entry: WithoutVersion<EntryData>,
+    note: string | undefined,
+    replacedUnsaved: string[],
+  ): Promise<void> {
     this.append(entry);
     try {
       if (note) this.#pi.sendMessage({ customType: ENTRY_TYPE, content: note, display: false }, { triggerTurn: false });

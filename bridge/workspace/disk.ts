@@ -1,7 +1,7 @@
 import fs, { type Stats } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ContentId, type FileState, fileState, folderState, linkState } from "../core/file-state.ts";
-import { baseName, childPath, decodeName, encodePath, parentOf } from "../core/paths.ts";
+import { baseName, decodePath, encodePath, parentOf } from "../core/paths.ts";
 import type { Platform } from "./platform.ts";
 
 /** A path's `lstat`, or why there is none. Only "absent" proves that nothing is there. */
@@ -23,9 +23,9 @@ export function settledStamp(stat: Stats): number {
   return Date.now() - stat.ctimeMs < graininess(stat.ctimeMs) ? Number.NaN : stampOf(stat);
 }
 
-/** A restore has one temporary name in each folder, so that a later process can find what a crash left. */
-export const temporaryPath = (folder: string, restoreId: string) => childPath(folder, `.pi-timeline-${restoreId}.tmp`);
-export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-timeline-[0-9a-f-]{36}\.tmp$/.test(path);
+/** It holds the restore's id, so that a later process can find what a crash left. */
+export const temporaryName = (restoreId: string, serial: number) => `.pi-timeline-${restoreId}-${serial}.tmp`;
+export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-timeline-[0-9a-f-]{38,}\.tmp$/.test(path);
 
 const NO_THROW = { throwIfNoEntry: false } as const;
 // A file may become a link or a pipe between our lstat and our open.
@@ -37,6 +37,7 @@ export class Disk {
   readonly platform: Platform;
   readonly maxFileBytes: number;
   readonly #prefix: string;
+  readonly #scratch = Buffer.allocUnsafeSlow(1 << 20);
   readonly #spellings = new Map<string, { stamp: number; names: Set<string> }>();
 
   constructor(root: string, platform: Platform, maxFileBytes: number) {
@@ -87,13 +88,13 @@ export class Disk {
     try {
       const names = fs.readdirSync(this.locate(folder));
       if (!names.some((name) => name.includes("\ufffd"))) return names;
-      return fs.readdirSync(this.locate(folder), "buffer").map(decodeName);
+      return fs.readdirSync(this.locate(folder), "buffer").map(decodePath);
     } catch {
       return undefined;
     }
   }
 
-  /** The state of what `stat` describes. `keep` gets its bytes and names them. */
+  /** The state of what `stat` describes. `keep` names its bytes, which are its own only until it returns. */
   read(path: string, stat: Found, keep: (bytes: Buffer) => ContentId): FileState {
     if (typeof stat === "string") return stat === "absent" ? stat : "unobserved:unreadable";
     if (stat.isDirectory()) return folderState(stat.mode);
@@ -101,16 +102,23 @@ export class Disk {
     if (stat.size > this.maxFileBytes) return "unobserved:too large";
     let bytes: Buffer;
     try {
-      bytes = stat.isFile() ? this.#readFile(path) : fs.readlinkSync(this.locate(path), "buffer");
+      bytes = stat.isFile() ? this.#readFile(path, stat.size) : fs.readlinkSync(this.locate(path), "buffer");
     } catch (error) {
       return errorCode(error) === "ENOENT" ? "absent" : "unobserved:unreadable";
     }
     return stat.isFile() ? fileState(stat.mode, keep(bytes)) : linkState(keep(bytes));
   }
 
-  #readFile(path: string): Buffer {
+  /** Most files are read into one buffer. A new one for each would hold memory until the next collection. */
+  #readFile(path: string, size: number): Buffer {
     const fd = fs.openSync(this.locate(path), READ_FLAGS);
     try {
+      const scratch = this.#scratch;
+      for (let length = 0; size < scratch.length && length < scratch.length; ) {
+        const count = fs.readSync(fd, scratch, length, scratch.length - length, length);
+        if (count === 0) return scratch.subarray(0, length);
+        length += count;
+      }
       return fs.readFileSync(fd);
     } finally {
       fs.closeSync(fd);

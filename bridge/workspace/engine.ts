@@ -34,7 +34,7 @@ export class Engine {
   }
 
   /** Returns what the user should hear if the session is a fork whose files cannot all be synced. */
-  open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): string | undefined {
+  async open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): Promise<string | undefined> {
     let root = session.cwd;
     try {
       root = chooseWorkspace(session.cwd, settings);
@@ -47,6 +47,7 @@ export class Engine {
       this.#setup = setup;
       if (session.file) workspace.site.exclude(session.file);
       const opened = workspace.open(session);
+      await workspace.recoverFromCrash();
       const lost = isFork && this.#parent ? opened.arriveFrom(this.#parent) : undefined;
       workspace.report();
       if (isNew && !isHeadless) setImmediate(() => this.#start(workspace));

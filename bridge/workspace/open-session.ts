@@ -50,6 +50,12 @@ export class OpenSession {
     });
   }
 
+  /** Takes in what recovery from a crash has done to the session's records. */
+  reread(): void {
+    this.drift = this.#site.store.sessions.get(this.id)?.drift ?? [];
+    this.history.invalidate();
+  }
+
   /** False while another Pi has this session open. */
   holdLease(): boolean {
     this.#lease ??= tryLock(this.#site.store.folder, leaseName(this.id), 50);

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { storeFolder, timelineRoot, workspaceCandidates } from "../core/locations.ts";
+import { restoringFile, storeFolder, timelineRoot, workspaceCandidates } from "../core/locations.ts";
 import { toStoredPath } from "../core/paths.ts";
-import { MB, type Settings } from "../core/settings.ts";
+import type { Settings } from "../core/settings.ts";
 import { isLocked, type Lock, removeLock, tryLock } from "../core/store/locks.ts";
 import { Store } from "../core/store/store.ts";
+import { MB } from "../core/units.ts";
 import { Disk, realPath } from "./disk.ts";
 import { Copier } from "./git/copier.ts";
 import { Repository } from "./git/repository.ts";
@@ -27,6 +28,7 @@ export class Site {
   readonly settings: Settings;
   readonly disk: Disk;
   readonly store: Store;
+  readonly restoringFile: string;
   readonly copier: Copier;
   readonly repository: Repository | undefined;
   /** Stored paths that no snapshot holds and no restore writes. */
@@ -40,6 +42,7 @@ export class Site {
     this.repository = Repository.at(workspace);
     this.store = new Store(storeFolder(agentDir, workspace), "write");
     if (this.store.getMeta("workspace") !== workspace) this.store.setMeta("workspace", workspace);
+    this.restoringFile = restoringFile(agentDir, workspace);
     this.copier = new Copier(this.store);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));

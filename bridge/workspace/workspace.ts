@@ -50,10 +50,14 @@ export class Workspace {
   }
 
   open(start: SessionStart): OpenSession {
-    for (const message of this.restorer.recoverFromCrash()) void this.#host.warn(message);
     this.session?.close();
     this.session = new OpenSession(this.site, start);
     return this.session;
+  }
+
+  async recoverFromCrash(): Promise<void> {
+    for (const message of await this.restorer.recoverFromCrash()) void this.#host.warn(message);
+    this.session?.reread();
   }
 
   /** Tells Pi's thread that these records changed, or that any may have, and what the status now is. */

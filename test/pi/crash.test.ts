@@ -56,9 +56,9 @@ test("a restore that is killed leaves the files wholly before or after, and hist
     project.write({ "a.txt": "mine" });
     const mine = project.state();
     await crashDuring(() => pi.command("/undo"));
-    await pi.command("/sync");
     const isUndone = isDeepStrictEqual(project.state(), before);
     if (!isUndone) assert.deepEqual(project.state(), mine);
+    await pi.command("/sync");
     assert.match(pi.widget, isUndone ? /Undo 0 · Redo 1/ : /Undo 1 · Redo 0/);
     if (!isUndone) await pi.command("/undo");
     await pi.command("/redo");

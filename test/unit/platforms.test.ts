@@ -81,11 +81,10 @@ test("on Windows a briefly locked file is waited for, and one that stays locked 
   const project = createProject(t, { a: "a", z: "z" });
   const undo = await record(project, WINDOWS, () => project.write({ a: "1", z: { content: "2", mode: 0o444 } }));
   const after = project.state();
-  const { renameSync } = fs;
   let refusals = Number.POSITIVE_INFINITY;
-  t.mock.method(fs, "renameSync", (from, to) => {
+  t.mock.method(fs.promises, "rename", async (from, to) => {
     if (to.endsWith("/z") && (refusals-- > 0 || !(fs.statSync(to).mode & 0o200))) throw failure("EBUSY");
-    renameSync(from, to);
+    fs.renameSync(from, to);
   });
   assert.match((await undo()).message, /z could not be written \(another program is using it\)\. No file was changed/);
   assert.deepEqual(project.state(), after);

@@ -2,13 +2,13 @@ import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { type ContentId, contentId } from "../file-state.ts";
 import type { Database } from "./database.ts";
 
-/** Below this, compression costs more time than it saves space. */
-const SMALL = 256;
+/** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
+const SMALL = { contents: 256, folders: 2048 };
 
 function compress(bytes: Uint8Array): Uint8Array {
-  if (bytes.length < SMALL) return bytes;
   const packed = zstdCompressSync(bytes, {
-    chunkSize: Math.min(bytes.length, 1 << 20),
+    pledgedSrcSize: bytes.length,
+    chunkSize: Math.min(bytes.length >> 1, 1 << 20),
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
   });
   return packed.length < bytes.length ? packed : bytes;
@@ -17,11 +17,14 @@ function compress(bytes: Uint8Array): Uint8Array {
 /** Bytes by hash. A row whose data is shorter than its size is compressed with zstd. */
 export class Blobs {
   readonly #db: Database;
-  readonly #table: string;
+  readonly #table: keyof typeof SMALL;
+  readonly #insert: string;
 
-  constructor(db: Database, table: "contents" | "folders") {
+  constructor(db: Database, table: keyof typeof SMALL) {
     this.#db = db;
     this.#table = table;
+    // An empty array may be bound as NULL.
+    this.#insert = `INSERT OR IGNORE INTO ${table} (id, size, data) VALUES (?, ?, coalesce(?, x''))`;
   }
 
   has(id: ContentId): boolean {
@@ -52,11 +55,8 @@ export class Blobs {
 
   put(bytes: Uint8Array): ContentId {
     const id = contentId(bytes);
-    if (!this.has(id)) {
-      // An empty array may be bound as NULL.
-      const insert = `INSERT OR IGNORE INTO ${this.#table} (id, size, data) VALUES (?, ?, coalesce(?, x''))`;
-      this.#db.sql(insert).run(id, bytes.length, compress(bytes));
-    }
+    const isSmall = bytes.length < SMALL[this.#table];
+    if (isSmall || !this.has(id)) this.#db.sql(this.#insert).run(id, bytes.length, isSmall ? bytes : compress(bytes));
     return id;
   }
 }

@@ -2,7 +2,7 @@ import { readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { contentOf, type FileState, isObserved } from "../../core/file-state.ts";
 import { ancestorsOf, baseName, contains, toStoredPath } from "../../core/paths.ts";
-import { MB } from "../../core/settings.ts";
+import { MB } from "../../core/units.ts";
 import { realPath } from "../disk.ts";
 import { Observer, type Sighting } from "../scan/observer.ts";
 import type { Scanner } from "../scan/scanner.ts";

@@ -1,8 +1,8 @@
 import { isAbsolute, join } from "node:path";
 import { isTooBroad } from "../../core/locations.ts";
 import { parentOf } from "../../core/paths.ts";
-import { MB } from "../../core/settings.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
+import { MB } from "../../core/units.ts";
 import { takeBaseline } from "../scan/baseline.ts";
 import type { Sighting } from "../scan/observer.ts";
 import { outermost, Scanner } from "../scan/scanner.ts";

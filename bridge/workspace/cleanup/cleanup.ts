@@ -1,14 +1,14 @@
 import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { MB } from "../../core/settings.ts";
 import { databaseFile } from "../../core/store/database.ts";
 import { isLocked, tryLock } from "../../core/store/locks.ts";
 import type { Store } from "../../core/store/store.ts";
+import { DAY_MS, MB } from "../../core/units.ts";
 import { unlinkOrphans } from "../git/lending.ts";
 import type { Site } from "../site.ts";
 import { inSlices, type Work } from "../slices.ts";
 import { Collector, Postponed } from "./collect.ts";
-import { DAY_MS, expireByAge, expireOldest, forgetDeadProcesses, UNUSED_DAYS } from "./expiry.ts";
+import { expireByAge, expireOldest, forgetDeadProcesses, UNUSED_DAYS } from "./expiry.ts";
 
 const GROWTH = { contents: 20_000, bytes: 200 * MB };
 const WEEK_MS = 7 * DAY_MS;

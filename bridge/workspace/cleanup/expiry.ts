@@ -2,9 +2,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { leaseName, removeLock } from "../../core/store/locks.ts";
 import type { Store } from "../../core/store/store.ts";
+import { DAY_MS } from "../../core/units.ts";
 import { isAlive, processLock } from "../site.ts";
 
-export const DAY_MS = 24 * 60 * 60 * 1000;
 export const UNUSED_DAYS = 90;
 const RECOVERED_DAYS = 30;
 

@@ -1,6 +1,6 @@
 import { linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeName } from "../../core/paths.ts";
+import { decodePath } from "../../core/paths.ts";
 import { errorCode } from "../disk.ts";
 import type { GitIndex } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
@@ -15,8 +15,8 @@ export interface Loan {
   isLinked: boolean;
   /** Whether git has the entry's blob, and it is this long. A line-end conversion changes the length. */
   has(entry: number, size: number): boolean;
-  /** Whether a filter, `ident` or an encoding stands between the blob and the file. */
-  isConverted(path: string): boolean;
+  /** The paths where a filter, `ident` or an encoding stands between the blob and the file. */
+  converted: string[];
 }
 
 const CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
@@ -26,19 +26,27 @@ export async function borrow(repository: Repository, index: GitIndex, storeFolde
   if (index.length === 0 || !repository.usesSha1) return undefined;
   const listing = runGit(storeFolder, ["-C", repository.workTree, "ls-files", "-z", "--", CONVERTED]);
   const isLinked = linkObjects(join(repository.commonDir, "objects"), storeFolder);
-  const ids = Array.from({ length: index.length }, (_, entry) => index.id(entry));
   const check = ["--git-dir", borrowedFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
-  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, `${ids.join("\n")}\n`)]);
+  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, index.idLines())]);
   if (!paths || !sizes) return undefined;
-  const lengths = Float64Array.from(sizes.toString().split("\n", index.length), Number);
-  const decode = (path: string) => path.split("/").map((name) => decodeName(Buffer.from(name, "latin1")));
-  const converted = new Set(
-    paths
-      .toString("latin1")
-      .split("\0")
-      .map((path) => decode(path).join("/")),
-  );
-  return { isLinked, has: (entry, size) => lengths[entry] === size, isConverted: (path) => converted.has(path) };
+  const lengths = numbersIn(sizes, index.length);
+  const converted = paths
+    .toString("latin1")
+    .split("\0")
+    .slice(0, -1)
+    .map((path) => decodePath(Buffer.from(path, "latin1")));
+  return { isLinked, converted, has: (entry, size) => lengths[entry] === size };
+}
+
+/** One to a line. A line that is not a number, such as "<id> missing", gives NaN. */
+function numbersIn(text: Buffer, count: number): Float64Array {
+  const numbers = new Float64Array(count).fill(Number.NaN);
+  for (let at = 0, line = 0, value = 0; at < text.length; at++) {
+    const digit = (text[at] as number) - 0x30;
+    if (text[at] !== 0x0a) value = digit >= 0 && digit <= 9 ? value * 10 + digit : Number.NaN;
+    else [numbers[line++], value] = [value, 0];
+  }
+  return numbers;
 }
 
 function namesIn(folder: string): string[] {

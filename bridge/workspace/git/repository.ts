@@ -12,6 +12,7 @@ export class Repository {
   readonly commonDir: string;
   readonly #gitDir: string;
   #index = NO_INDEX;
+  #isChecked = false;
   #indexStamp: number | undefined;
 
   static at(workTree: string): Repository | undefined {
@@ -48,8 +49,13 @@ export class Repository {
     }
   }
 
-  /** The index as it is now; the same object for as long as the file is unchanged. One that cannot be read is empty. */
+  /** The index as of this turn of the event loop. One that cannot be read is empty. */
   index(): GitIndex {
+    if (this.#isChecked) return this.#index;
+    this.#isChecked = true;
+    queueMicrotask(() => {
+      this.#isChecked = false;
+    });
     try {
       const file = join(this.#gitDir, "index");
       const stat = statSync(file);

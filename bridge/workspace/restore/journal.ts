@@ -1,11 +1,11 @@
 import { readFileSync, rmSync } from "node:fs";
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentId, isFolder } from "../../core/file-state.ts";
-import { parentOf } from "../../core/paths.ts";
+import { childPath, parentOf } from "../../core/paths.ts";
 import type { RestoreRecord } from "../../core/store/records.ts";
 import type { Store } from "../../core/store/store.ts";
 import { claimChanges, claimInFlight } from "../capture/claims.ts";
-import { errorCode, temporaryPath } from "../disk.ts";
+import { errorCode, isTemporary } from "../disk.ts";
 import type { Site } from "../site.ts";
 import { Present } from "./present.ts";
 import { Writer } from "./writer.ts";
@@ -48,29 +48,23 @@ export function commit(site: Site, id: string, record: RestoreRecord): void {
 }
 
 /** Puts back what the restore had written. What anyone else has changed since is left. Throws if it cannot. */
-export function rollBack(site: Site, id: string, record: RestoreRecord): void {
+export async function rollBack(site: Site, id: string, record: RestoreRecord): Promise<void> {
   const { disk, store } = site;
   const present = new Present(disk, (path, stat) => disk.read(path, stat, contentId));
   for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) {
-    const temporary = temporaryPath(folder, id);
-    if (present.statOf(temporary) !== "absent") rmSync(disk.locate(temporary), { force: true });
+    const names = isFolder(present.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
+    for (const name of names) if (isTemporary(name) && name.includes(id)) rmSync(disk.locate(childPath(folder, name)));
   }
-  let isClean = true;
-  const back = record.changes.flatMap(({ path, before, after }): Change[] => {
+  const written = record.changes.filter(({ path, before }) => present.stateOf(path) !== before);
+  const back = written.flatMap(({ path, before, after }): Change[] => {
     const now = present.stateOf(path);
     const isHalfWay = isFolder(now) ? isFolder(before) || isFolder(after) : now === "absent";
-    if (now !== before && (now === after || isHalfWay)) return [{ path, before: now, after: before }];
-    isClean &&= now === before;
-    return [];
+    return now === after || isHalfWay ? [{ path, before: now, after: before }] : [];
   });
-  const failures: Error[] = [];
-  const writer = new Writer(disk, present, id, (content) => storedBytes(store, content));
-  writer.apply(back, (error) => {
-    const isOthersWork = ["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(errorCode(error.cause) ?? "");
-    if (isOthersWork) isClean = false;
-    else failures.push(error);
-  });
-  if (failures[0]) throw failures[0];
+  const failures = await new Writer(disk, present, id, (content) => storedBytes(store, content)).apply(back, "go on");
+  const ours = failures.find(({ cause }) => !["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(errorCode(cause) ?? ""));
+  if (ours) throw ours;
+  const isClean = back.length === written.length && failures.length === 0;
   store.db.transaction(() => {
     store.restores.put(id, "rolled back", { ...record, status: "rolled back", changes: [], drift: [] });
     store.claims.delete(id);
@@ -80,15 +74,16 @@ export function rollBack(site: Site, id: string, record: RestoreRecord): void {
 }
 
 /** Ends each restore that a crash or a failed roll-back left pending. Returns those that were rolled back. */
-export function settlePending(site: Site): { id: string; record: RestoreRecord }[] {
-  return site.store.restores.ownedBy("pending").flatMap(({ key: id, record }) => {
-    if (hasEntry(record.sessionFile, id)) {
-      commit(site, id, record);
-      return [];
+export async function settlePending(site: Site): Promise<RestoreRecord[]> {
+  const rolledBack: RestoreRecord[] = [];
+  for (const { key: id, record } of site.store.restores.ownedBy("pending")) {
+    if (hasEntry(record.sessionFile, id)) commit(site, id, record);
+    else {
+      await rollBack(site, id, record);
+      rolledBack.push(record);
     }
-    rollBack(site, id, record);
-    return [{ id, record }];
-  });
+  }
+  return rolledBack;
 }
 
 /** A line that the crash cut short is no entry: Pi passes over it. */

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../core/changes.ts";
-import { ENTRY_VERSION, type RestoreEntry } from "../../core/entries.ts";
+import type { RestoreEntry } from "../../core/entries.ts";
 import { type ContentId, contentId, contentOf } from "../../core/file-state.ts";
 import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
 import type { Action, Outcome, Preview, Unchanged } from "../../core/protocol.ts";
-import { type Lock, tryLock } from "../../core/store/locks.ts";
+import { tryLock } from "../../core/store/locks.ts";
 import type { RestoreRecord } from "../../core/store/records.ts";
 import { describeFault } from "../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../core/words.ts";
@@ -20,7 +21,7 @@ import { Present } from "./present.ts";
 import { fileNames, noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 
-export const RESTORE_LOCK = "restore";
+const RESTORE_LOCK = "restore";
 const LOCK_PATIENCE_MS = 30_000;
 
 /** What a restore needs of Pi's thread. */
@@ -28,7 +29,7 @@ export interface RestoreHost {
   /** The text of the editors that have unsaved changes to any of these absolute paths. */
   unsaved(paths: string[]): Promise<{ path: string; bytes: Uint8Array }[]>;
   /** Makes the restore part of the session. If this rejects, the restore is rolled back. */
-  commit(entry: RestoreEntry, noteForModel: string | undefined, replacedUnsaved: string[]): Promise<void>;
+  commit(entry: Omit<RestoreEntry, "v">, noteForModel: string | undefined, replacedUnsaved: string[]): Promise<void>;
 }
 
 export interface RestoreOptions {
@@ -56,7 +57,7 @@ export class Restorer {
       const scratch = new Map<ContentId, Buffer>();
       const put = (bytes: Buffer) => {
         const id = contentId(bytes);
-        if (intent.merge) scratch.set(id, bytes);
+        if (intent.merge) scratch.set(id, Buffer.from(bytes));
         return id;
       };
       const { plan } = this.#plan(intent, unsaved, {
@@ -74,42 +75,45 @@ export class Restorer {
       }
       if (this.#capture.isInPrompt) throw refusal(intent.title, "Pi is working");
       if (!session.holdLease()) throw refusal(intent.title, "this session is open in another Pi");
-      const lock = await this.#lock();
-      if (!lock) throw refusal(intent.title, "another Pi is restoring files in this folder");
-      try {
-        journal.settlePending(this.#site);
-        return await this.#run(session, intent, unsaved, options);
-      } finally {
-        lock.release();
-      }
+      const outcome = await this.#exclusively(async () => {
+        await journal.settlePending(this.#site);
+        return this.#run(session, intent, unsaved, options);
+      });
+      if (!outcome) throw refusal(intent.title, "another Pi is restoring files in this folder");
+      return outcome;
     });
   }
 
   /** Finishes or rolls back what a crash left, unless the restore is still going on. Returns what to tell the user. */
-  recoverFromCrash(): string[] {
-    const { store } = this.#site;
-    const lock = store.restores.ownedBy("pending").length > 0 ? tryLock(store.folder, RESTORE_LOCK) : undefined;
-    if (!lock) return [];
-    try {
-      return journal
-        .settlePending(this.#site)
-        .map(
-          ({ record }) =>
-            `Pi stopped in the middle of a restore (${lowerFirst(record.title)}). It has been rolled back.`,
+  recoverFromCrash(): Promise<string[]> {
+    const { store, queue, restoringFile } = this.#site;
+    return queue.run(async () => {
+      try {
+        if (!existsSync(restoringFile) && store.restores.ownedBy("pending").length === 0) return [];
+        const records = (await this.#exclusively(() => journal.settlePending(this.#site), 0)) ?? [];
+        return records.map(
+          ({ title }) => `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.`,
         );
-    } catch (error) {
-      return [`An interrupted restore cannot be rolled back yet: ${describeFault(error, store.folder)}.`];
-    } finally {
-      lock.release();
-    }
+      } catch (error) {
+        return [`An interrupted restore cannot be rolled back yet: ${describeFault(error, store.folder)}.`];
+      }
+    });
   }
 
-  async #lock(): Promise<Lock | undefined> {
-    for (const deadline = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadline; await sleep(20)) {
-      const lock = tryLock(this.#site.store.folder, RESTORE_LOCK);
-      if (lock) return lock;
+  /** Undefined if another process holds the lock for longer than `patienceMs`. */
+  async #exclusively<T>(work: () => Promise<T>, patienceMs = LOCK_PATIENCE_MS): Promise<T | undefined> {
+    const { store, restoringFile } = this.#site;
+    const deadline = Date.now() + patienceMs;
+    let lock = tryLock(store.folder, RESTORE_LOCK);
+    for (; !lock && Date.now() < deadline; lock = tryLock(store.folder, RESTORE_LOCK)) await sleep(20);
+    if (!lock) return undefined;
+    try {
+      writeFileSync(restoringFile, "");
+      return await work();
+    } finally {
+      rmSync(restoringFile, { force: true });
+      lock.release();
     }
-    return undefined;
   }
 
   async #prepare<T>(
@@ -227,13 +231,14 @@ export class Restorer {
     const { plan, present, record } = begun;
     const paths = plan.changes.map(({ path }) => path);
     try {
-      new Writer(disk, present, id, get).apply(plan.changes);
-      const entry: RestoreEntry = { v: ENTRY_VERSION, kind: "restore", id, op: intent.op };
+      const [failure] = await new Writer(disk, present, id, get).apply(plan.changes, "stop");
+      if (failure) throw failure;
+      const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;
       const replaced = paths.filter((path) => unsaved.has(path)).map((path) => toAbsolutePath(disk.root, path));
       await this.#host.commit(entry, noteForModel(intent, plan), replaced);
     } catch (error) {
-      throw this.#rollBack(id, record, error);
+      throw await this.#rollBack(id, record, error);
     } finally {
       session.history.invalidate([id]);
       this.#capture.restored(paths);
@@ -252,9 +257,9 @@ export class Restorer {
     };
   }
 
-  #rollBack(id: string, record: RestoreRecord, cause: unknown): Stop {
+  async #rollBack(id: string, record: RestoreRecord, cause: unknown): Promise<Stop> {
     try {
-      journal.rollBack(this.#site, id, record);
+      await journal.rollBack(this.#site, id, record);
       return refusal(record.title, messageOf(cause));
     } catch (error) {
       const message =

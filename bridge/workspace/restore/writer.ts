@@ -1,14 +1,17 @@
 import fs, { type Stats } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../core/changes.ts";
-import { type ContentId, contentOf, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
-import { parentOf } from "../../core/paths.ts";
+import { type ContentId, contentOf, type FileState, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
+import { childPath, parentOf } from "../../core/paths.ts";
 import { printable } from "../../core/words.ts";
-import { type Disk, errorCode, stampOf, temporaryPath } from "../disk.ts";
+import { type Disk, errorCode, type Found, stampOf, temporaryName } from "../disk.ts";
 import type { Present } from "./present.ts";
 
 const OWNER_MAY_WRITE = 0o300;
 /** On Windows a virus scanner or an indexer may hold a file for a moment. */
 const LOCKED_PATIENCE_MS = 1500;
+/** A rename over a file starts writing its data out, which is most of a restore's time and can be overlapped. */
+const FILES_AT_ONCE = 8;
 
 const CAUSES: Record<string, string> = {
   EACCES: "permission denied",
@@ -19,12 +22,15 @@ const CAUSES: Record<string, string> = {
   EBUSY: "another program is using it",
 };
 
+type Place = string | Buffer;
+
 /** Makes changes on disk. A file is replaced by rename, so it is never seen half written. */
 export class Writer {
   readonly #disk: Disk;
   readonly #present: Present;
   readonly #restoreId: string;
   readonly #bytesOf: (id: ContentId) => Buffer;
+  #serial = 0;
 
   /** `present` is the look at the disk that the changes were planned on. */
   constructor(disk: Disk, present: Present, restoreId: string, bytesOf: (id: ContentId) => Buffer) {
@@ -34,31 +40,33 @@ export class Writer {
     this.#bytesOf = bytesOf;
   }
 
-  /** Throws at the first failure, naming the path. With `onFailure` it goes on with the rest instead. */
-  apply(changes: readonly Change[], onFailure?: (error: Error) => void): void {
+  /** Returns the failures, each naming its path. No write is still going on by then. */
+  async apply(changes: readonly Change[], onFailure: "stop" | "go on"): Promise<Error[]> {
     const parentsFirst = changes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
     const childrenFirst = parentsFirst.toReversed();
-    const each = (list: Change[], act: (change: Change) => void) => {
-      for (const change of list) {
+    const failures: Error[] = [];
+    const each = async (changes: Iterable<Change>, act: (change: Change) => void | Promise<void>) => {
+      for (const change of changes) {
+        if (failures.length > 0 && onFailure === "stop") return;
         try {
-          act(change);
+          await act(change);
         } catch (error) {
           const cause = CAUSES[errorCode(error) ?? ""] ?? (error as Error).message;
-          const failure = new Error(`${printable(change.path)} could not be written (${cause})`, { cause: error });
-          if (!onFailure) throw failure;
-          onFailure(failure);
+          failures.push(new Error(`${printable(change.path)} could not be written (${cause})`, { cause: error }));
         }
       }
     };
-    each(parentsFirst, ({ path, before }) => {
-      const isShut = isFolder(before) && (modeOf(before) & OWNER_MAY_WRITE) !== OWNER_MAY_WRITE;
-      if (isShut) fs.chmodSync(this.#disk.locate(path), modeOf(before) | OWNER_MAY_WRITE);
-    });
-    each(childrenFirst, (change) => this.#remove(change));
-    each(parentsFirst, (change) => this.#create(change));
-    each(childrenFirst, ({ path, after }) => {
-      if (isFolder(after) && this.#isFolder(path)) fs.chmodSync(this.#disk.locate(path), modeOf(after));
-    });
+    const locate = (path: string) => this.#disk.locate(path);
+    const shut = parentsFirst.filter(({ before }) => isFolder(before) && ~modeOf(before) & OWNER_MAY_WRITE);
+    await each(shut, ({ path, before }) => fs.chmodSync(locate(path), modeOf(before) | OWNER_MAY_WRITE));
+    await each(childrenFirst.filter(isRemovedFirst), (change) => this.#remove(change));
+    const newFolders = parentsFirst.filter(({ before, after }) => isFolder(after) && !isFolder(before));
+    await each(newFolders, ({ path, after }) => void fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE));
+    const files = parentsFirst.filter(({ after }) => contentOf(after)).values();
+    await Promise.all(Array.from({ length: FILES_AT_ONCE }, () => each(files, (change) => this.#write(change))));
+    const folders = childrenFirst.filter(({ path, after }) => isFolder(after) && this.#isFolder(path));
+    await each(folders, ({ path, after }) => fs.chmodSync(locate(path), modeOf(after)));
+    return failures;
   }
 
   #isFolder(path: string): boolean {
@@ -66,28 +74,24 @@ export class Writer {
     return typeof stat !== "string" && stat.isDirectory();
   }
 
-  #remove({ path, before, after }: Change): void {
-    if (!isRemovedFirst(before, after)) return;
+  #remove({ path, before }: Change): Promise<void> {
     const place = this.#disk.locate(path);
-    if (isFolder(before)) this.#patiently(() => fs.rmdirSync(place));
-    else {
+    if (isFolder(before)) return this.#patiently(() => fs.rmdirSync(place));
+    return this.#patiently(() => {
       this.#expectUntouched(path, this.#present.statOf(path));
-      this.#patiently(() => fs.unlinkSync(place));
-    }
+      fs.unlinkSync(place);
+    });
   }
 
-  #create({ path, before, after }: Change): void {
-    const place = this.#disk.locate(path);
-    const content = contentOf(after);
-    if (isFolder(after) && !isFolder(before)) fs.mkdirSync(place, modeOf(after) | OWNER_MAY_WRITE);
-    if (!content) return;
-    const temporary = this.#disk.locate(temporaryPath(parentOf(path), this.#restoreId));
-    const old = isRemovedFirst(before, after) ? "absent" : this.#present.statOf(path);
+  async #write(change: Change): Promise<void> {
+    const { path, before, after } = change;
+    const temporary = this.#disk.locate(childPath(parentOf(path), temporaryName(this.#restoreId, this.#serial++)));
+    const old = isRemovedFirst(change) ? "absent" : this.#present.statOf(path);
     try {
-      if (kindOf(after) === "link") fs.symlinkSync(this.#bytesOf(content), temporary);
-      else writeNew(temporary, this.#bytesOf(content), modeOf(after), typeof old === "string" ? undefined : old);
-      this.#expectUntouched(path, old);
-      this.#replace(temporary, place, before);
+      const bytes = this.#bytesOf(contentOf(after) ?? "");
+      if (kindOf(after) === "link") fs.symlinkSync(bytes, temporary);
+      else writeNew(temporary, bytes, modeOf(after), old);
+      await this.#replace(path, temporary, before, old);
     } catch (error) {
       fs.rmSync(temporary, { force: true });
       throw error;
@@ -95,11 +99,16 @@ export class Writer {
   }
 
   /** Windows will not rename over a read-only file. */
-  #replace(temporary: string | Buffer, place: string | Buffer, before: Change["before"]): void {
+  async #replace(path: string, temporary: Place, before: FileState, old: Found): Promise<void> {
+    const place = this.#disk.locate(path);
     const isReadOnly = this.#disk.platform.isWindows && kindOf(before) === "file" && !(modeOf(before) & 0o200);
+    this.#expectUntouched(path, old);
     if (isReadOnly) fs.chmodSync(place, 0o666);
     try {
-      this.#patiently(() => fs.renameSync(temporary, place));
+      await this.#patiently((isRetry) => {
+        if (isRetry && !isReadOnly) this.#expectUntouched(path, old);
+        return fs.promises.rename(temporary, place);
+      });
     } catch (error) {
       if (isReadOnly) fs.chmodSync(place, modeOf(before));
       throw error;
@@ -107,7 +116,7 @@ export class Writer {
   }
 
   /** What has changed since it was saved is not overwritten. */
-  #expectUntouched(path: string, old: Stats | string): void {
+  #expectUntouched(path: string, old: Found): void {
     const now = this.#disk.stat(path);
     if (typeof old === "string" || typeof now === "string") {
       if (now === "absent") return;
@@ -118,31 +127,32 @@ export class Writer {
     throw Object.assign(new Error("something else was written there meanwhile"), { code: "EEXIST" });
   }
 
-  #patiently(act: () => void): void {
-    for (const deadline = Date.now() + LOCKED_PATIENCE_MS; ; ) {
+  async #patiently(act: (isRetry: boolean) => void | Promise<void>): Promise<void> {
+    for (let waited = 0; ; waited += 25) {
       try {
-        act();
-        return;
+        return await act(waited > 0);
       } catch (error) {
         const mayPass = this.#disk.platform.isWindows && ["EPERM", "EBUSY", "EACCES"].includes(errorCode(error) ?? "");
-        if (!mayPass || Date.now() > deadline) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 25);
+        if (!mayPass || waited >= LOCKED_PATIENCE_MS) throw error;
+        await sleep(25);
       }
     }
   }
 }
 
 /** A rename can put a file in a file's place; anything else must be cleared away. */
-function isRemovedFirst(before: Change["before"], after: Change["after"]): boolean {
+function isRemovedFirst({ before, after }: Change): boolean {
   return before !== "absent" && (after === "absent" || isFolder(before) !== isFolder(after));
 }
 
-function writeNew(place: string | Buffer, bytes: Buffer, mode: number, replaced: Stats | undefined): void {
+function writeNew(place: Place, bytes: Buffer, mode: number, replaced: Stats | string): void {
   const fd = fs.openSync(place, "wx", 0o600);
   try {
     fs.writeFileSync(fd, bytes);
     // Root in a container works on files that belong to the user outside it.
-    if (replaced && replaced.uid !== 0 && process.getuid?.() === 0) fs.fchownSync(fd, replaced.uid, replaced.gid);
+    if (typeof replaced !== "string" && replaced.uid !== 0 && process.getuid?.() === 0) {
+      fs.fchownSync(fd, replaced.uid, replaced.gid);
+    }
     fs.fchmodSync(fd, mode);
   } finally {
     fs.closeSync(fd);

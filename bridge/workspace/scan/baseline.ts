@@ -1,20 +1,21 @@
 import type { Stats } from "node:fs";
 import { contentId, contentOf, type FileState, fileState, folderState, linkState } from "../../core/file-state.ts";
-import { baseName, childPath, parentOf } from "../../core/paths.ts";
-import { MB } from "../../core/settings.ts";
+import { parentOf } from "../../core/paths.ts";
 import type { Store } from "../../core/store/store.ts";
+import { MB } from "../../core/units.ts";
 import { count } from "../../core/words.ts";
 import { stampOf } from "../disk.ts";
 import { borrow } from "../git/lending.ts";
 import { inSlices } from "../slices.ts";
 import { globalExcludes, IgnoreRules } from "./ignore-rules.ts";
 import { type Budget, type Ground, type Shortcut, Survey } from "./survey.ts";
-import { Folder } from "./tree.ts";
+import { type Entry, Folder } from "./tree.ts";
 
 /** Files that an earlier baseline had to read, so that this one need not. */
 type Remembered = [path: string, stamp: number, size: number, state: FileState];
 const REMEMBERED = "remembered files";
 const SLICE_MS = 50;
+const [EQUAL, CONVERTED] = [1, 2];
 
 export type Baseline =
   | {
@@ -38,18 +39,18 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   const presumed = new Uint8Array(index?.length ?? 0);
 
   const shortcuts = (folder: string): Shortcut => {
-    const tracked = index?.folders.get(folder);
+    const tracked = index?.entriesIn(folder);
     return {
       isTracked: (name) => tracked?.has(name) ?? false,
       recall(name, path, stat) {
-        const row = remembered.get(path);
+        const row = remembered.size > 0 ? remembered.get(path) : undefined;
         if (row?.[1] === stampOf(stat) && row[2] === stat.size && store.contents.has(contentOf(row[3]) ?? "")) {
           recalled.push(row);
           return row[3];
         }
         const entry = tracked?.get(name);
         if (entry === undefined || !index?.isClean(entry, stat, !disk.platform.isWindows)) return undefined;
-        presumed[entry] = 1;
+        presumed[entry] = EQUAL;
         return stateOf(stat, index.id(entry));
       },
     };
@@ -67,25 +68,24 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   if (listed === "unreadable") return { refused: "the folder cannot be read" };
   if (listed === "too large") return { refused: `it has more than ${count(budget.files, "file")} (timeline.maxFiles)` };
 
-  const withdraw = (parent: Folder, folder: string) => {
-    const tracked = index?.folders.get(folder);
-    for (const [name, entry] of tracked ? parent.children : []) {
-      const path = childPath(folder, name);
-      const number = tracked?.get(name) ?? -1;
-      if (entry instanceof Folder) withdraw(entry, path);
-      else if (presumed[number] && (!loan?.has(number, entry.size) || loan.isConverted(path))) {
-        survey.unread.push({ parent, name, path, entry });
-      }
-    }
-  };
-  withdraw(root, "");
+  for (const path of loan?.converted ?? []) {
+    const entry = index?.entryOf(path) ?? -1;
+    if (presumed[entry]) presumed[entry] = CONVERTED;
+  }
+  const isMistaken = (entry: number) =>
+    presumed[entry] === CONVERTED || (presumed[entry] === EQUAL && !loan?.has(entry, index?.size(entry) ?? 0));
+  for (const path of index?.pathsWhere(isMistaken) ?? []) {
+    const [, parent] = root.nearest(parentOf(path));
+    if (parent instanceof Folder)
+      survey.unread.push({ parent, path, size: index?.size(index.entryOf(path) ?? 0) ?? 0 });
+  }
 
   // A file that git has not hashed lately may still equal its blob. It is read to be sure, and needs no copy.
   const lentId = (path: string, size: number) => {
-    const entry = index?.folders.get(parentOf(path))?.get(baseName(path));
+    const entry = index?.entryOf(path);
     return entry !== undefined && loan?.isLinked && loan.has(entry, size) ? index?.id(entry) : undefined;
   };
-  const toCopy = survey.unread.reduce((sum, { path, entry }) => sum + (lentId(path, entry.size) ? 0 : entry.size), 0);
+  const toCopy = survey.unread.reduce((sum, { path, size }) => sum + (lentId(path, size) ? 0 : size), 0);
   if (toCopy > budget.bytes) {
     const sizes = `${Math.ceil(toCopy / MB)} MB would have to be copied, more than half of timeline.maxStoreMB`;
     return { refused: sizes };
@@ -94,13 +94,11 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
     const lent = lentId(path, bytes.length);
     return lent !== undefined && lent === contentId(bytes) ? lent : ground.keep(bytes);
   };
-  await inSlices(survey.read(keep), SLICE_MS, (slice) => store.db.transaction(slice));
-
-  const read = survey.unread.flatMap(({ parent, name, path }): Remembered[] => {
-    const entry = parent.children.get(name);
-    const isWorthIt = entry && contentOf(entry.state) && !Number.isNaN(entry.stamp) && !lentId(path, entry.size);
-    return isWorthIt ? [[path, entry.stamp, entry.size, entry.state]] : [];
-  });
+  const read: Remembered[] = [];
+  const remember = (path: string, { state, stamp, size }: Entry) => {
+    if (contentOf(state) && !Number.isNaN(stamp) && !lentId(path, size)) read.push([path, stamp, size, state]);
+  };
+  await inSlices(survey.read(keep, remember), SLICE_MS, (slice) => store.db.transaction(slice));
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
   return { root, files: survey.files, needsCopies: loan?.isLinked === false };
 }

@@ -16,11 +16,14 @@ interface Level {
   matcher: Ignore;
 }
 
-interface Context {
+interface Tracker {
+  prefix: string;
+  repository: Repository;
+}
+
+interface Patterns {
   /** The deepest first, as the first that has an opinion decides. */
   levels: Level[];
-  /** The nearest repository, whose tracked files are covered whatever the rules say. */
-  tracker: { prefix: string; repository: Repository } | undefined;
   /** Inside a folder that a rule matches and that is entered only for its tracked files. */
   trackedOnly: boolean;
   ignorecase: boolean;
@@ -33,76 +36,73 @@ export async function globalExcludes(storeFolder: string, workspace: string): Pr
   return readOptional(configured?.toString().trim() || standard) ?? "";
 }
 
-/** Which names in one folder are left out of snapshots. Immutable. */
+/** Which names in one folder are left out of snapshots. Immutable. Most are never asked, so each is compiled on first use. */
 export class IgnoreRules {
-  readonly #context: Context;
+  /** The nearest repository, whose tracked files are covered whatever the rules say. */
+  readonly #tracker: Tracker | undefined;
+  #source: Patterns | (() => Patterns);
 
   static base(excludes: string, ignorecase: boolean): IgnoreRules {
-    const empty = new IgnoreRules({ levels: [], tracker: undefined, trackedOnly: false, ignorecase });
+    const empty = new IgnoreRules(undefined, () => ({ levels: [], trackedOnly: false, ignorecase }));
     return empty.withPatterns("", `${BUILT_IN.join("\n")}\n${excludes}`);
   }
 
-  private constructor(context: Context) {
-    this.#context = context;
+  private constructor(tracker: Tracker | undefined, compile: () => Patterns) {
+    this.#tracker = tracker;
+    this.#source = compile;
   }
 
-  withPatterns(folder: string, text: string): IgnoreRules {
-    if (text.trim() === "") return this;
-    const level = { prefix: folder && `${folder}/`, matcher: this.#matcher().add(text.replace(/^\ufeff/, "")) };
-    return new IgnoreRules({ ...this.#context, levels: [level, ...this.#context.levels] });
+  get #patterns(): Patterns {
+    if (typeof this.#source === "function") this.#source = this.#source();
+    return this.#source;
+  }
+
+  withPatterns(folder: string, text: string, tracker = this.#tracker): IgnoreRules {
+    return new IgnoreRules(tracker, () => {
+      const level = { prefix: folder && `${folder}/`, matcher: this.#matcher().add(text.replace(/^\ufeff/, "")) };
+      return { ...this.#patterns, levels: [level, ...this.#patterns.levels] };
+    });
   }
 
   withRepository(folder: string, repository: Repository): IgnoreRules {
-    const tracker = { prefix: folder && `${folder}/`, repository };
-    return new IgnoreRules({ ...this.#context, tracker }).withPatterns(folder, repository.excludes);
+    return this.withPatterns(folder, repository.excludes, { prefix: folder && `${folder}/`, repository });
   }
 
   ignoresFile(path: string): boolean {
-    return (this.#context.trackedOnly || this.#verdict(path) === "ignored") && !this.#isTracked(path);
+    return this.#verdict(path) === "ignored" && !this.#isTracked(path);
   }
 
-  /** The rules that a subfolder inherits, or undefined if it is ignored. */
+  /** The rules that a subfolder inherits, or undefined if it is ignored. A submodule is tracked as one entry. */
   enter(path: string): IgnoreRules | undefined {
-    const verdict = this.#context.trackedOnly ? "ignored" : this.#verdict(`${path}/`);
-    if (verdict === "ignored") {
-      if (!this.#isTracked(path)) return undefined;
-      // A submodule is tracked as one entry, and has rules of its own.
-      if (this.#tracksBelow(path)) return new IgnoreRules({ ...this.#context, trackedOnly: true });
-    }
-    if (verdict === undefined) return this;
-    // The matcher holds that all below a matched folder is ignored, so it must learn that this one was taken back.
-    const levels = this.#context.levels.map(({ prefix, matcher }) => {
-      const pattern = `!/${path.slice(prefix.length).replace(/[\\*?[\] ]/g, "\\$&")}/`;
-      return { prefix, matcher: this.#matcher().add(matcher).add(pattern) };
+    const hasTracked = this.#tracker?.repository.index().tracksBelow(path.slice(this.#tracker.prefix.length));
+    if (!hasTracked && this.#verdict(`${path}/`) === "ignored" && !this.#isTracked(path)) return undefined;
+    return new IgnoreRules(this.#tracker, () => {
+      const verdict = this.#verdict(`${path}/`);
+      if (verdict === undefined) return this.#patterns;
+      if (verdict === "ignored" && hasTracked) return { ...this.#patterns, trackedOnly: true };
+      // The matcher holds that all below a matched folder is ignored, so it must learn that this one was taken back.
+      const levels = this.#patterns.levels.map(({ prefix, matcher }) => {
+        const pattern = `!/${path.slice(prefix.length).replace(/[\\*?[\] ]/g, "\\$&")}/`;
+        return { prefix, matcher: this.#matcher().add(matcher).add(pattern) };
+      });
+      return { ...this.#patterns, levels, trackedOnly: false };
     });
-    return new IgnoreRules({ ...this.#context, levels, trackedOnly: false });
   }
 
   #matcher(): Ignore {
-    return ignore({ ignorecase: this.#context.ignorecase, allowRelativePaths: true });
+    return ignore({ ignorecase: this.#patterns.ignorecase, allowRelativePaths: true });
   }
 
   #verdict(path: string): "ignored" | "taken back" | undefined {
-    for (const { prefix, matcher } of this.#context.levels) {
+    if (this.#patterns.trackedOnly) return "ignored";
+    for (const { prefix, matcher } of this.#patterns.levels) {
       const { ignored, unignored } = matcher.test(path.slice(prefix.length));
       if (ignored || unignored) return ignored ? "ignored" : "taken back";
     }
     return undefined;
   }
 
-  #tracksBelow(path: string): boolean {
-    const { tracker } = this.#context;
-    return tracker?.repository.index().folders.has(path.slice(tracker.prefix.length)) ?? false;
-  }
-
   #isTracked(path: string): boolean {
-    const { tracker } = this.#context;
-    if (!tracker) return false;
-    const { folders } = tracker.repository.index();
-    const inner = path.slice(tracker.prefix.length);
-    const slash = inner.lastIndexOf("/");
-    return (
-      folders.has(inner) || (folders.get(inner.slice(0, Math.max(slash, 0)))?.has(inner.slice(slash + 1)) ?? false)
-    );
+    return this.#tracker?.repository.index().entryOf(path.slice(this.#tracker.prefix.length)) !== undefined;
   }
 }

@@ -73,6 +73,7 @@ export class Observer {
       if (this.observe(folder, name, inner, rejudge, found)) changed = true;
     }
     if (changed) folder.listing = undefined;
+    folder.pack();
     return changed;
   }
 

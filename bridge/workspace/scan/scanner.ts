@@ -36,15 +36,8 @@ export class Scanner {
     return saveListing(this.#root, this.#store.snapshots);
   }
 
-  /** The entry at a path, or else at its nearest ancestor that has one. */
   nearest(path: string): [path: string, entry: Entry] {
-    let found: [string, Entry] = ["", this.#root];
-    for (const name of path === "" ? [] : path.split("/")) {
-      const child = found[1] instanceof Folder ? found[1].children.get(name) : undefined;
-      if (!child) break;
-      found = [childPath(found[0], name), child];
-    }
-    return found;
+    return this.#root.nearest(path);
   }
 
   isFolder(path: string): boolean {
@@ -100,8 +93,7 @@ export class Scanner {
     const index = this.#ground.repository?.index();
     if (index === this.#index) return [];
     this.#index = index;
-    const isTracked = (path: string) =>
-      index?.folders.has(path) || index?.folders.get(parentOf(path))?.has(baseName(path));
+    const isTracked = (path: string) => index?.tracksBelow(path) || index?.entryOf(path) !== undefined;
     const paths: string[] = [];
     for (const [path, entry] of walk("", this.#root)) if (!isObserved(entry.state) && isTracked(path)) paths.push(path);
     return paths;

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { type ContentId, type FileState, folderState } from "../../core/file-state.ts";
-import { childPath } from "../../core/paths.ts";
+import { baseName, childPath } from "../../core/paths.ts";
 import { type Disk, type Found, isTemporary, readOptional, settledStamp, stampOf } from "../disk.ts";
 import { Repository } from "../git/repository.ts";
 import type { Work } from "../slices.ts";
@@ -70,9 +70,8 @@ export function listFolder(ground: Ground, folder: Folder, path: string, stat: S
 /** A file that has an entry in the tree and no state yet. */
 export interface Unread {
   parent: Folder;
-  name: string;
   path: string;
-  entry: Entry;
+  size: number;
 }
 
 /** Lets the baseline skip work for the files of one folder. */
@@ -93,7 +92,7 @@ export class Survey {
   }
 
   get unreadBytes(): number {
-    return this.unread.reduce((sum, { entry }) => sum + entry.size, 0);
+    return this.unread.reduce((sum, { size }) => sum + size, 0);
   }
 
   /** Fills the folder. Stops early once it has seen more than `mostFiles`. */
@@ -105,30 +104,32 @@ export class Survey {
     shortcuts?: (folder: string) => Shortcut,
   ): Work<"done" | "too large" | "unreadable"> {
     const ground = this.#ground;
-    const stack: { folder: Folder; path: string; stat: Stats; replace?: (entry: Entry) => void }[] = [];
+    const stack: { folder: Folder; path: string; stat: Stats; parent?: Folder }[] = [];
     stack.push({ folder: top, path: topPath, stat: topStat });
     for (let next = stack.pop(); next; next = stack.pop()) {
-      const { folder, path, replace } = next;
+      const { folder, path, parent } = next;
       const names = listFolder(ground, folder, path, next.stat);
       if (!names) {
-        if (!replace) return "unreadable";
-        replace(unobserved("unobserved:unreadable", next.stat));
+        if (!parent) return "unreadable";
+        parent.children.set(baseName(path), unobserved("unobserved:unreadable", next.stat));
         continue;
       }
       this.files += names.length;
       if (this.files > mostFiles) return "too large";
       loadRules(ground, folder, path, names);
       const shortcut = shortcuts?.(path);
+      const entries: [string, Entry][] = [];
       for (const name of names) {
         const inner = childPath(path, name);
         const stat = isHidden(ground, inner) ? "absent" : ground.disk.stat(inner);
         if (stat === "absent") continue;
         const entry = this.#entry(folder, name, inner, stat, shortcut);
-        folder.children.set(name, entry);
+        entries.push([name, entry]);
         if (entry instanceof Folder && typeof stat !== "string") {
-          stack.push({ folder: entry, path: inner, stat, replace: (other) => folder.children.set(name, other) });
+          stack.push({ folder: entry, path: inner, stat, parent: folder });
         }
       }
+      folder.pack(entries);
       yield;
     }
     return "done";
@@ -141,17 +142,25 @@ export class Survey {
     if (stat.size > this.#ground.disk.maxFileBytes) return unobserved("unobserved:too large", stat);
     const known = shortcut?.recall(name, path, stat);
     const entry = new Entry(known ?? "unobserved:unreadable", stat, stampOf(stat));
-    if (!known) this.unread.push({ parent, name, path, entry });
+    if (!known) this.unread.push({ parent, path, size: stat.size });
     return entry;
   }
 
   /** Gives each unread file its state. `keep` may know that a content needs no copy. */
-  *read(keep: (bytes: Buffer, path: string) => ContentId = this.#ground.keep): Work {
-    for (const { parent, name, path } of this.unread) {
-      const entry = readEntry(this.#ground.disk, path, this.#ground.disk.stat(path), (bytes) => keep(bytes, path));
-      if (entry) parent.children.set(name, entry);
-      else parent.children.delete(name);
-      yield;
+  *read(
+    keep: (bytes: Buffer, path: string) => ContentId = this.#ground.keep,
+    onRead?: (path: string, entry: Entry) => void,
+  ): Work {
+    const { disk } = this.#ground;
+    for (const [parent, files] of Map.groupBy(this.unread, (file) => file.parent)) {
+      for (const { path } of files) {
+        const entry = readEntry(disk, path, disk.stat(path), (bytes) => keep(bytes, path));
+        if (entry) parent.children.set(baseName(path), entry);
+        else parent.children.delete(baseName(path));
+        if (entry) onRead?.(path, entry);
+        yield;
+      }
+      parent.pack();
     }
   }
 }

@@ -13,7 +13,7 @@ export class Entry {
   size: number;
   inode: number;
 
-  constructor(state: FileState, stat: Stats | undefined, stamp: number) {
+  constructor(state: FileState, stat: Pick<Stats, "size" | "ino"> | undefined, stamp: number) {
     this.state = state;
     this.stamp = stamp;
     this.size = stat?.size ?? 0;
@@ -27,12 +27,65 @@ export class Entry {
 
 /** A folder that is looked into. One that is not is a plain `Entry`, unobserved. */
 export class Folder extends Entry {
-  readonly children = new Map<string, Entry>();
   /** The id of its stored listing, until something below it changes. */
   listing: SnapshotId | undefined;
   /** The rules from above, and those with the folder's own added. A named folder has none. */
   inherited: IgnoreRules | undefined;
   rules: IgnoreRules | undefined;
+  #children: Map<string, Entry> | undefined;
+  /** Names and states in one string, three numbers an entry, and the subfolders in their order. */
+  #packed: { text: string; numbers: number[]; folders: Folder[] } | undefined;
+
+  /** To change the folder, or to look up a name. Unpacks it. */
+  get children(): Map<string, Entry> {
+    this.#children ??= new Map(this.entries());
+    this.#packed = undefined;
+    return this.#children;
+  }
+
+  /** The entry at a path below this folder, or else at its nearest ancestor that has one. */
+  nearest(path: string): [path: string, entry: Entry] {
+    let found: [string, Entry] = ["", this];
+    for (const name of path === "" ? [] : path.split("/")) {
+      const child = found[1] instanceof Folder ? found[1].children.get(name) : undefined;
+      if (!child) break;
+      found = [childPath(found[0], name), child];
+    }
+    return found;
+  }
+
+  /** To read the folder through. An entry that is not a folder may be a copy. */
+  entries(): [string, Entry][] {
+    if (!this.#packed) return [...(this.#children ?? [])];
+    const { text, numbers, folders } = this.#packed;
+    const parts = text.split("\0");
+    const entries: [string, Entry][] = [];
+    for (let at = 0, number = 0, folder = 0; at + 1 < parts.length; at += 2) {
+      const state = parts[at + 1] as FileState | "";
+      const entry =
+        state === ""
+          ? (folders[folder++] as Folder)
+          : new Entry(state, { size: numbers[number++] ?? 0, ino: numbers[number++] ?? 0 }, numbers[number++] ?? 0);
+      entries.push([parts[at] as string, entry]);
+    }
+    return entries;
+  }
+
+  /**
+   * Keeps the entries, or these new ones, in a third of the memory until the folder is next changed. That counts
+   * twice, as each shell that Pi starts takes longer the more memory its process has.
+   */
+  pack(entries: Iterable<[string, Entry]> | undefined = this.#children): void {
+    if (!entries) return;
+    const [parts, numbers, folders]: [string[], number[], Folder[]] = [[], [], []];
+    for (const [name, entry] of entries) {
+      parts.push(name, entry instanceof Folder ? "" : entry.state);
+      if (entry instanceof Folder) folders.push(entry);
+      else numbers.push(entry.size, entry.inode, entry.stamp);
+    }
+    this.#packed = { text: parts.join("\0"), numbers: numbers.slice(), folders: folders.slice() };
+    this.#children = undefined;
+  }
 }
 
 /** An entry and all below it, parents first. */
@@ -42,7 +95,7 @@ export function* walk(path: string, entry: Entry): Generator<[string, Entry]> {
     yield next;
     const [folderPath, folder] = next;
     if (folder instanceof Folder) {
-      for (const [name, child] of folder.children) stack.push([childPath(folderPath, name), child]);
+      for (const [name, child] of folder.entries()) stack.push([childPath(folderPath, name), child]);
     }
   }
 }
@@ -50,10 +103,13 @@ export function* walk(path: string, entry: Entry): Generator<[string, Entry]> {
 /** Stores the listings that have changed, and returns the folder's. */
 export function saveListing(folder: Folder, snapshots: Snapshots): SnapshotId {
   folder.listing ??= snapshots.put(
-    [...folder.children.keys()].sort().map((name): Listed => {
-      const child = folder.children.get(name) as Entry;
-      return child instanceof Folder ? [name, child.state, saveListing(child, snapshots)] : [name, child.state];
-    }),
+    folder
+      .entries()
+      .sort((a, b) => (a[0] < b[0] ? -1 : 1))
+      .map((pair): Listed => {
+        const child = pair[1];
+        return child instanceof Folder ? [pair[0], child.state, saveListing(child, snapshots)] : [pair[0], child.state];
+      }),
   );
   return folder.listing;
 }

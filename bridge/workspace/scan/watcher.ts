@@ -1,6 +1,6 @@
 import { closeSync, type FSWatcher, mkdirSync, openSync, rmSync, watch, writeSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import { childPath, decodeName } from "../../core/paths.ts";
+import { childPath, decodePath } from "../../core/paths.ts";
 import { type Disk, errorCode, readOptional } from "../disk.ts";
 import { isLocalFileSystem } from "../platform.ts";
 
@@ -49,8 +49,8 @@ export class Watcher {
 
   #watch(folder: string, recursive: boolean): void {
     const watcher = watch(this.#disk.locate(folder), { recursive, encoding: "buffer" }, (_event, name) => {
-      this.#events++;
-      const path = name ? childPath(folder, decodeName(Buffer.from(name)).replaceAll(sep, "/")) : "";
+      this.#count();
+      const path = name ? childPath(folder, decodePath(Buffer.from(name)).replaceAll(sep, "/")) : "";
       // A folder that is deleted reports its own name, and the workspace has no watched parent to say more.
       if (path === this.#rootName || this.#flagged.size > MOST_FLAGS) this.#hasLostEvents = true;
       else this.#flagged.add(path);
@@ -59,6 +59,15 @@ export class Watcher {
     // The new watch comes first, so that no event falls between the two.
     this.#watches.get(folder)?.close();
     this.#watches.set(folder, watcher);
+  }
+
+  /** A queue that has overflowed is full, and reaches us all in one turn of the event loop. */
+  #count(): void {
+    if (this.#events++ > 0) return;
+    setImmediate(() => {
+      if (this.#events >= this.#burst) this.#hasLostEvents = true;
+      this.#events = 0;
+    });
   }
 
   /** Call it before listing the folder. Watching one again replaces its watch, which may have died with its inode. */
@@ -89,7 +98,6 @@ export class Watcher {
     if (this.isComplete && (!(await this.#barrier()) || this.#events >= this.#burst)) this.#hasLostEvents = true;
     const flagged = this.#hasLostEvents ? new Set([""]) : this.#flagged;
     this.#flagged = new Set();
-    this.#events = 0;
     this.#hasLostEvents = false;
     return flagged;
   }
