@@ -15,7 +15,9 @@ const sourcemap = process.argv.includes("--source-maps");
 rmSync("dist", { recursive: true, force: true });
 const bundles = [...piBundles, ...(hasDevDependencies ? editorBundles : [])];
 const results = await Promise.all(
-  bundles.map((options) => build({ bundle: true, metafile: true, logLevel: "warning", sourcemap, ...options })),
+  bundles.map((options) =>
+    build({ bundle: true, metafile: true, logLevel: "warning", sourcemap, minify: !sourcemap, ...options }),
+  ),
 ).catch(() => process.exit(1)); // esbuild has printed the errors.
 
 writeLoader();

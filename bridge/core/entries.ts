@@ -1,5 +1,6 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Static, type TProperties, Type } from "bundled-typebox";
+import type { Static, TProperties } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 import { clip } from "./words.ts";
 

@@ -1,4 +1,5 @@
-import { type Static, type TSchema, Type } from "bundled-typebox";
+import type { Static, TSchema } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 import type { WebSocket } from "ws";
 import { MESSAGE_LIMIT, type MessageSchema } from "./protocol.ts";

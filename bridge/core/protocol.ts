@@ -1,4 +1,5 @@
-import { type Static, type TProperties, type TSchema, Type } from "bundled-typebox";
+import type { Static, TProperties, TSchema } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 
 // Everything that a bridge and a VS Code window say to each other. History itself does not travel: the window
 // reads the session file and the store, and these messages tell it when to.

@@ -1,4 +1,5 @@
-import { type Static, Type } from "bundled-typebox";
+import type { Static } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 
 /** `timeline` in Pi's settings.json. Each description completes "must be". */

@@ -1,4 +1,4 @@
-import { Type } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import { Value } from "bundled-typebox/value";
 
 const BUILT_IN = { maxLines: 100, maxBytes: 5120, maxLimitLines: 2000, maxLimitBytes: 51_200 };

@@ -9,7 +9,8 @@ import {
   type TruncationResult,
 } from "@earendil-works/pi-coding-agent";
 import { Container, Text } from "@earendil-works/pi-tui";
-import { type Static, Type } from "bundled-typebox";
+import type { Static } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import type { ReadLimits } from "./limits.ts";
 import { type Page, type PageLimits, readPage, withNotice } from "./page.ts";
 import type { Position } from "./scan.ts";

@@ -1,4 +1,5 @@
-import { type Static, Type } from "bundled-typebox";
+import type { Static } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 
 const Path = Type.String({ minLength: 1 });
 

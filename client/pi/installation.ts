@@ -1,6 +1,6 @@
 import { lstat, mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Type } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 
 /** Says that the folder is our copy, and which files in it are. */

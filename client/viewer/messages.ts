@@ -1,4 +1,5 @@
-import { type Static, type TProperties, Type } from "bundled-typebox";
+import type { Static, TProperties } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 
 // All that the extension and its two pages say to each other. The pages import only the types.
 

@@ -1,4 +1,5 @@
-import { type Static, Type } from "bundled-typebox";
+import type { Static } from "bundled-typebox";
+import * as Type from "bundled-typebox";
 import { Action } from "../evidence.ts";
 
 /** `details.filesTouched` of a tool result: what its nested calls did, noted while their data was still whole. */
