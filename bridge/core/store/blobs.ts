@@ -5,10 +5,13 @@ import type { Database } from "./database.ts";
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
 const SMALL = { contents: 256, folders: 2048 };
 
+/** Node keeps each call's last chunk until a full collection, so a chunk is a small part of the whole. */
+const chunkFor = (size: number) => Math.max(4096, size >> 4);
+
 function compress(bytes: Uint8Array): Uint8Array {
   const packed = zstdCompressSync(bytes, {
     pledgedSrcSize: bytes.length,
-    chunkSize: Math.min(bytes.length >> 1, 1 << 20),
+    chunkSize: chunkFor(bytes.length),
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
   });
   return packed.length < bytes.length ? packed : bytes;
@@ -44,7 +47,7 @@ export class Blobs {
     try {
       const bytes =
         data.length < size
-          ? zstdDecompressSync(data, { chunkSize: size + 1 })
+          ? zstdDecompressSync(data, { chunkSize: chunkFor(size) })
           : Buffer.from(data.buffer, data.byteOffset, data.length);
       if (contentId(bytes) === id) return bytes;
     } catch {

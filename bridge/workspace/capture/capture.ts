@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Uncovered } from "../../core/changes.ts";
 import type { ContentId } from "../../core/file-state.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
@@ -21,8 +21,11 @@ export interface CaptureListener {
   failed(why: string): void;
 }
 
-/** How often a long call's changes are stored while it runs. */
-const PROGRESS_MS = 300;
+/** A long call's changes are stored while it runs: soon at first, which spares the end its work, then less often. */
+const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
+
+/** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
+const ANSWER_MS = 3;
 
 /** Says whose work a change is; nobody's, if it is not Pi's. */
 type Judge = (sighting: Sighting) => Call | undefined;
@@ -100,7 +103,7 @@ export class Capture {
       if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
       recording.announce(call);
       this.#open.set(start.id, call);
-      if (call.opaque && tracker.seesAll) this.#progress ??= setTimeout(() => this.#showProgress(), PROGRESS_MS);
+      if (call.opaque && tracker.seesAll) this.#showProgress(PROGRESS_MS.first);
     });
   }
 
@@ -175,7 +178,11 @@ export class Capture {
 
   /** Takes in what a restore wrote, so that no later call can be blamed for it. */
   restored(paths: string[]): void {
-    if (this.#tracker) void this.#job(undefined, (tracker) => this.#look(tracker, paths, notPis));
+    if (!this.#tracker) return;
+    void this.#job(undefined, async (tracker) => {
+      await sleep(ANSWER_MS);
+      this.#look(tracker, paths, notPis);
+    });
   }
 
   async snapshotNow(): Promise<SnapshotId | undefined> {
@@ -229,22 +236,24 @@ export class Capture {
     }
   }
 
-  async #showProgress(): Promise<void> {
+  #showProgress(delay: number): void {
     const isRunning = () => this.#open.values().some((call) => call.opaque);
-    if (isRunning()) {
-      await this.#job(this.#current, async (tracker) => {
-        if (isRunning()) this.#look(tracker, await tracker.flaggedAndQuiet(), this.#whileRunning());
+    clearTimeout(this.#progress);
+    this.#progress = setTimeout(() => {
+      if (!isRunning()) return;
+      void this.#job(this.#current, async (tracker) => {
+        if (!isRunning()) return;
+        this.#look(tracker, await tracker.flaggedAndQuiet(), this.#whileRunning());
+        this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
       });
-    }
-    this.#progress = isRunning() ? setTimeout(() => this.#showProgress(), PROGRESS_MS) : undefined;
+    }, delay);
   }
 
   /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
   async #verify(): Promise<void> {
     const calls = this.#unswept.filter((call) => call.recording.record.finished);
     if (calls.length === 0) return;
-    // The answer to Pi goes first.
-    await nextTurn();
+    await sleep(ANSWER_MS);
     const stale = (await this.#tracker?.findStale()) ?? [];
     this.#unswept = this.#unswept.filter((call) => !calls.includes(call));
     if (stale.length === 0) return;

@@ -3,6 +3,7 @@ import { isTooBroad } from "../../core/locations.ts";
 import { parentOf } from "../../core/paths.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { MB } from "../../core/units.ts";
+import { TICK_MS } from "../disk.ts";
 import { takeBaseline } from "../scan/baseline.ts";
 import type { Sighting } from "../scan/observer.ts";
 import { outermost, Scanner } from "../scan/scanner.ts";
@@ -11,9 +12,6 @@ import { Watcher } from "../scan/watcher.ts";
 import type { Site } from "../site.ts";
 import { inSlices } from "../slices.ts";
 import { type Named, NamedPaths, resolveNamed } from "./named-paths.ts";
-
-/** A path that changed this recently may still be being written. */
-const QUIET_MS = 100;
 
 /** Knows what is on disk: the scanned workspace and the named paths beyond it. It does not know who changed what. */
 export class Tracker {
@@ -97,7 +95,9 @@ export class Tracker {
     return outermost(new Set(await this.flagged())).filter((path) => {
       const own = disk.stat(path);
       const stat = own === "absent" ? disk.stat(parentOf(path)) : own;
-      const isQuiet = path !== "" && typeof stat !== "string" && stat.size < MB && Date.now() - stat.ctimeMs > QUIET_MS;
+      // An empty file may be one that its writer has only just truncated.
+      const isSmall = typeof stat !== "string" && stat.size < MB && (stat.size > 0 || !stat.isFile());
+      const isQuiet = path !== "" && isSmall && Date.now() - stat.ctimeMs > TICK_MS;
       if (!isQuiet) watcher?.flag(path);
       return isQuiet;
     });

@@ -44,8 +44,7 @@ export class GitIndex {
 
   #parse(sharesPrefixes: boolean): void {
     const bytes = this.#bytes;
-    // Its pages cost nothing until they are written.
-    const names = Buffer.allocUnsafeSlow(this.length * 256);
+    let names = Buffer.alloc(this.length * 16);
     const path = Buffer.alloc(1 << 16);
     let [at, length, lastBase, used] = [HEADER, 0, -1, 0];
     let siblings: number[] = [];
@@ -71,6 +70,7 @@ export class GitIndex {
       }
       lastBase = base;
       siblings.push(entry);
+      if (used + length >= names.length) names = Buffer.concat([names], 2 * (used + length + 1));
       for (let from = base; from < length; from++) names[used++] = path[from] as number;
       names[used++] = 0;
       this.#nameStarts[entry + 1] = used;

@@ -11,9 +11,8 @@ export class Repository {
   /** Holds what linked work trees share: objects, refs, config. */
   readonly commonDir: string;
   readonly #gitDir: string;
-  #index = NO_INDEX;
-  #isChecked = false;
-  #indexStamp: number | undefined;
+  #current: GitIndex | undefined;
+  #parsed: { stamp: number; index: WeakRef<GitIndex> } | undefined;
 
   static at(workTree: string): Repository | undefined {
     const dotGit = join(workTree, ".git");
@@ -49,24 +48,28 @@ export class Repository {
     }
   }
 
-  /** The index as of this turn of the event loop. One that cannot be read is empty. */
+  /** Changes when the index does. */
+  get indexStamp(): number | undefined {
+    const stat = statSync(join(this.#gitDir, "index"), { throwIfNoEntry: false });
+    return stat && stampOf(stat);
+  }
+
+  /** The index as of this turn of the event loop. One that cannot be read is empty. It is large, so it is kept weakly. */
   index(): GitIndex {
-    if (this.#isChecked) return this.#index;
-    this.#isChecked = true;
+    if (this.#current) return this.#current;
     queueMicrotask(() => {
-      this.#isChecked = false;
+      this.#current = undefined;
     });
     try {
       const file = join(this.#gitDir, "index");
       const stat = statSync(file);
-      if (stampOf(stat) !== this.#indexStamp) {
-        this.#indexStamp = stampOf(stat);
-        this.#index = new GitIndex(readFileSync(file), stat.mtimeMs, this.usesSha1 ? 20 : 32);
-      }
+      const known = this.#parsed?.stamp === stampOf(stat) ? this.#parsed.index.deref() : undefined;
+      this.#current = known ?? new GitIndex(readFileSync(file), stat.mtimeMs, this.usesSha1 ? 20 : 32);
+      this.#parsed = { stamp: stampOf(stat), index: new WeakRef(this.#current) };
     } catch {
-      this.#index = NO_INDEX;
+      this.#current = NO_INDEX;
     }
-    return this.#index;
+    return this.#current;
   }
 
   /** Text that changes when HEAD moves. */

@@ -11,7 +11,7 @@ const OWNER_MAY_WRITE = 0o300;
 /** On Windows a virus scanner or an indexer may hold a file for a moment. */
 const LOCKED_PATIENCE_MS = 1500;
 /** A rename over a file starts writing its data out, which is most of a restore's time and can be overlapped. */
-const FILES_AT_ONCE = 8;
+const FILES_AT_ONCE = 16;
 
 const CAUSES: Record<string, string> = {
   EACCES: "permission denied",
@@ -62,8 +62,10 @@ export class Writer {
     await each(childrenFirst.filter(isRemovedFirst), (change) => this.#remove(change));
     const newFolders = parentsFirst.filter(({ before, after }) => isFolder(after) && !isFolder(before));
     await each(newFolders, ({ path, after }) => void fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE));
-    const files = parentsFirst.filter(({ after }) => contentOf(after)).values();
-    await Promise.all(Array.from({ length: FILES_AT_ONCE }, () => each(files, (change) => this.#write(change))));
+    const files = parentsFirst.filter(({ after }) => contentOf(after));
+    // A rename locks its folder, so each lane takes a stretch of the tree.
+    const lanes = Map.groupBy(files, (_, at) => Math.floor((at * FILES_AT_ONCE) / files.length));
+    await Promise.all(lanes.values().map((lane) => each(lane, (change) => this.#write(change))));
     const folders = childrenFirst.filter(({ path, after }) => isFolder(after) && this.#isFolder(path));
     await each(folders, ({ path, after }) => fs.chmodSync(locate(path), modeOf(after)));
     return failures;
@@ -88,14 +90,18 @@ export class Writer {
     const temporary = this.#disk.locate(childPath(parentOf(path), temporaryName(this.#restoreId, this.#serial++)));
     const old = isRemovedFirst(change) ? "absent" : this.#present.statOf(path);
     try {
-      const bytes = this.#bytesOf(contentOf(after) ?? "");
-      if (kindOf(after) === "link") fs.symlinkSync(bytes, temporary);
-      else writeNew(temporary, bytes, modeOf(after), old);
+      this.#create(temporary, after, old);
       await this.#replace(path, temporary, before, old);
     } catch (error) {
       fs.rmSync(temporary, { force: true });
       throw error;
     }
+  }
+
+  #create(place: Place, state: FileState, replaced: Found): void {
+    const bytes = this.#bytesOf(contentOf(state) ?? "");
+    if (kindOf(state) === "link") fs.symlinkSync(bytes, place);
+    else writeNew(place, bytes, modeOf(state), replaced);
   }
 
   /** Windows will not rename over a read-only file. */

@@ -2,7 +2,6 @@ import { contentOf, type FileState, isObserved } from "../../core/file-state.ts"
 import { ancestorsOf, baseName, childPath, parentOf } from "../../core/paths.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import type { Store } from "../../core/store/store.ts";
-import type { GitIndex } from "../git/index-file.ts";
 import { inSlices, type Work } from "../slices.ts";
 import { Observer, type Sighting } from "./observer.ts";
 import { type Budget, type Ground, IGNORE_FILE, loadRules } from "./survey.ts";
@@ -19,7 +18,7 @@ export class Scanner {
   readonly #root: Folder;
   readonly #limits: Budget;
   #files: number;
-  #index: GitIndex | undefined;
+  #indexStamp: number | undefined;
 
   /** `limits.files` is for the whole tree, `limits.bytes` for what one refresh copies. */
   constructor(ground: Ground, store: Store, root: Folder, files: number, limits: Budget) {
@@ -28,7 +27,7 @@ export class Scanner {
     this.#root = root;
     this.#files = files;
     this.#limits = limits;
-    this.#index = ground.repository?.index();
+    this.#indexStamp = ground.repository?.indexStamp;
   }
 
   /** Call it inside a transaction. */
@@ -90,9 +89,11 @@ export class Scanner {
 
   /** The ignored paths, if git may have come to track one since the last time. */
   newlyTracked(): string[] {
-    const index = this.#ground.repository?.index();
-    if (index === this.#index) return [];
-    this.#index = index;
+    const { repository } = this.#ground;
+    const stamp = repository?.indexStamp;
+    if (stamp === this.#indexStamp) return [];
+    this.#indexStamp = stamp;
+    const index = repository?.index();
     const isTracked = (path: string) => index?.tracksBelow(path) || index?.entryOf(path) !== undefined;
     const paths: string[] = [];
     for (const [path, entry] of walk("", this.#root)) if (!isObserved(entry.state) && isTracked(path)) paths.push(path);
