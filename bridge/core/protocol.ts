@@ -174,10 +174,10 @@ export const TO_BRIDGE = {
   /** Takes files and conversation back to just before a prompt. Preview it as `restoreBefore`. */
   rewind: { params: Type.Object({ prompt: Type.String() }), result: Outcome },
   /**
-   * Forks the session just after a prompt, and syncs the files if asked to. The answer comes first; then this
+   * Forks the session just after a prompt, and leaves the files to the window. The answer comes first; then this
    * connection closes and the new session makes its own.
    */
-  fork: { params: Type.Object({ prompt: Type.String(), sync: Type.Boolean() }), result: Outcome },
+  fork: { params: Type.Object({ prompt: Type.String() }), result: Outcome },
   /** Takes a snapshot of the files as they are now, to compare with a prompt's. */
   snapshot: { params: Nothing, result: Type.Object({ snapshot: Type.String() }) },
 } satisfies Record<string, MessageSchema>;

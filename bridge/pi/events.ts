@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../core/words.ts";
 import { createSession, type Session } from "./session.ts";
-import { confirmFork, syncAfterFork } from "./window-requests.ts";
+import { confirmFork, isWindowsFork } from "./window-requests.ts";
 
 /** Routes Pi's events to the session's parts. */
 export function followSessions(pi: ExtensionAPI): void {
@@ -24,7 +24,7 @@ export function followSessions(pi: ExtensionAPI): void {
     const { timeline, restores } = session;
     const opened = timeline.open(reason === "fork");
     if (reason === "fork" || timeline.mayBeHalfRestored) await opened;
-    if (reason === "fork") await restores.offerSync(ctx, syncAfterFork());
+    if (reason === "fork" && !isWindowsFork()) await restores.offerSync(ctx);
   });
   pi.on(
     "session_shutdown",

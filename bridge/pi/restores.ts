@@ -8,9 +8,6 @@ import type { Timeline } from "./timeline.ts";
 
 const STOP_PATIENCE_MS = 30_000;
 
-/** What to do about the files after a move in the tree or a fork. */
-export type SyncChoice = "ask" | "sync" | "leave";
-
 export const refused = (why: string): Unchanged => ({
   kind: "refused",
   message: `Cannot restore files: ${why}. No file was changed.`,
@@ -97,12 +94,12 @@ export class Restores {
   }
 
   /** After a move in the tree or a fork. */
-  async offerSync(ctx: ExtensionContext, choice: SyncChoice = "ask"): Promise<void> {
+  async offerSync(ctx: ExtensionContext): Promise<void> {
     if (this.#rewinding) {
       this.#rewinding.outcome = await this.run({ op: "sync" });
       return;
     }
-    if (this.#timeline.status.drift === 0 || choice === "leave") return;
+    if (this.#timeline.status.drift === 0) return;
     const preview = await this.preview({ op: "sync" });
     if (preview.kind !== "ready") return this.report(ctx, preview);
     const { files, overwritten, token } = preview;
@@ -111,8 +108,7 @@ export class Restores {
       ...(overwritten.length > 0 ? [`Your edits to ${listNames(overwritten)} are saved first.`] : []),
       `If not, ${this.#command("sync")} does it later.`,
     ];
-    const isWanted =
-      choice === "sync" || (ctx.hasUI && (await ctx.ui.confirm("Sync files to this branch?", question.join("\n"))));
+    const isWanted = ctx.hasUI && (await ctx.ui.confirm("Sync files to this branch?", question.join("\n")));
     if (isWanted) this.report(ctx, await this.run({ op: "sync" }, token));
     else if (!ctx.hasUI)
       tell(ctx, `The files are out of sync with this branch; ${this.#command("sync")} syncs them.`, "warning");

@@ -1,18 +1,19 @@
 import type { Handlers } from "../core/peer.ts";
 import type { Outcome, ToBridge } from "../core/protocol.ts";
 import type { CommandRegistry } from "./command-registry.ts";
-import { type Restores, refused, type SyncChoice } from "./restores.ts";
+import { type Restores, refused } from "./restores.ts";
 import type { Timeline } from "./timeline.ts";
 
-/** A fork that a window asked for. The new session's instance of the bridge picks it up. */
-let forking: { sync: SyncChoice; answer(outcome: Outcome): void } | undefined;
+/** Answers the window whose fork is under way. It outlives the instance of the bridge that the fork replaces. */
+let answerFork: ((outcome: Outcome) => void) | undefined;
 
 /** The old session is about to end, which proves that the fork is happening and is the last chance to say so. */
 export function confirmFork(): void {
-  forking?.answer({ kind: "done", message: "Forked the session.", notes: [], overwritten: [] });
+  answerFork?.({ kind: "done", message: "Forked the session.", notes: [], overwritten: [] });
 }
 
-export const syncAfterFork = (): SyncChoice => forking?.sync ?? "ask";
+/** If so, the window has asked about the files. */
+export const isWindowsFork = () => answerFork !== undefined;
 
 /** Answers a window with the code that Pi's own commands run. What it did shows in Pi too. */
 export function windowHandlers(timeline: Timeline, restores: Restores, registry: CommandRegistry): Handlers<ToBridge> {
@@ -27,17 +28,17 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
     stop: () => restores.stopRun().then(() => ({})),
     rewind: async ({ prompt }) => shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt))),
     snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
-    async fork({ prompt: key, sync }) {
+    async fork({ prompt: key }) {
       if (!restores.isIdle) return refused("Pi is working");
       const prompt = (await timeline.engine.prompts()).find((candidate) => candidate.key === key);
       if (!prompt) return refused("that prompt is not on the current branch");
       return new Promise<Outcome>((answer, reject) => {
-        forking = { sync: sync ? "sync" : "leave", answer };
+        answerFork = answer;
         registry
           .inCommand((ctx) => ctx.fork(prompt.last, { position: "at" }))
           .then(() => answer({ kind: "nothing", message: "Pi did not fork the session." }), reject)
           .finally(() => {
-            forking = undefined;
+            answerFork = undefined;
           });
       });
     },

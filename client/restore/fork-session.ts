@@ -18,7 +18,7 @@ export function forkSession(
     const arrival = link
       .nextBridge((state) => state.pid === pid && state.session !== session.id, AbortSignal.timeout(CONNECT_MS))
       .catch(() => undefined);
-    const forked = await peer.request("fork", { prompt, sync: false });
+    const forked = await peer.request("fork", { prompt });
     if (forked.kind !== "done") return { outcome: forked };
     const bridge = await arrival;
     if (!bridge) throw new Error("Pi did not connect again with the new session, so no file was put back");

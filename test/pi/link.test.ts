@@ -135,7 +135,7 @@ test("a window can rewind and fork, and a stale preview is refused", async (t) =
   assert.match((await peer.request("restore", { action: { op: "undo" }, token })).message, /moved on/);
   await peer.request("rewind", { prompt: keyOf(project, 3) });
   assert.equal(project.read("a.txt"), "2");
-  assert.equal((await peer.request("fork", { prompt: keyOf(project, 1), sync: true })).kind, "done");
-  await window.connected(2);
-  await until(() => project.read("a.txt") === "1");
+  assert.equal((await peer.request("fork", { prompt: keyOf(project, 1) })).kind, "done");
+  await restore(await window.connected(2), { op: "sync" });
+  assert.equal(project.read("a.txt"), "1");
 });
