@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -35,4 +35,13 @@ export function workspaceCandidates(cwd: string): [string, ...string[]] {
     if (existsSync(join(folder, ".git"))) return folder === real ? [real] : [folder, real];
   }
   return [real];
+}
+
+/** The names in a folder that need not exist. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }

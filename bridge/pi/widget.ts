@@ -5,7 +5,7 @@ import type { Status } from "../workspace/api.ts";
 const KEY = "pi-timeline";
 
 /** "ctrl+alt+u" as "Ctrl+Alt+U". */
-export const keyLabel = (key: string) => key.replace(/(^|\+)[a-z]/g, (start) => start.toUpperCase());
+const keyLabel = (key: string) => key.replace(/(^|\+)[a-z]/g, (start) => start.toUpperCase());
 
 /** The line above Pi's editor. It appears once there is history, and is set only when its text changes. */
 export function createWidget(ctx: ExtensionContext, shortcut: string, syncCommand: () => string) {

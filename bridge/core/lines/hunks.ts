@@ -13,7 +13,7 @@ export interface Hunk {
 }
 
 /** How long one comparison may take, in milliseconds. */
-export const TIME_LIMIT = 2000;
+const TIME_LIMIT = 2000;
 
 /** The search for a shortest diff is quadratic in the lines that moved. Past this many, it is cut into pieces. */
 const MOST_MOVED = 1000;
@@ -112,7 +112,7 @@ function piecesBetweenAnchors(a: number[], b: number[], isUnique: (id: number) =
 }
 
 /** The index of the first item that passes a test which all later ones pass too; else the length. */
-export function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean): number {
+function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {
     const half = (low + high) >>> 1;

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 const WRITER_PATIENCE_MS = 20_000;
 

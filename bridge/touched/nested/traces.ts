@@ -8,7 +8,7 @@ export const isCellTool = (toolName: unknown): boolean => toolName === "exec" ||
 
 export const tracesOf = (details: Fields): Fields[] => listOf(details.traces).map(fieldsOf);
 
-export const isFinished = ({ status }: Fields): boolean => status === "done" || status === "error";
+const isFinished = ({ status }: Fields): boolean => status === "done" || status === "error";
 
 /** The ids under which Pi itself ran a traced call. */
 export const nativeIdsOf = (trace: Fields): string[] => listOf(trace.nativeCallIds).filter(isText);

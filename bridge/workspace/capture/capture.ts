@@ -3,10 +3,10 @@ import type { Uncovered } from "../../core/changes.ts";
 import type { ContentId } from "../../core/file-state.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { describeFault } from "../../core/store/store.ts";
-import type { Sighting } from "../scan/observer.ts";
 import type { Site } from "../site.ts";
 import type { Call, CallEnd, CallStart } from "./call.ts";
 import { Recording } from "./recording.ts";
+import { type Judge, notPis, Suspects } from "./suspects.ts";
 import { Tracker } from "./tracker.ts";
 
 export interface CaptureListener {
@@ -27,11 +27,7 @@ const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
 /** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
 const ANSWER_MS = 3;
 
-/** Says whose work a change is; nobody's, if it is not Pi's. */
-type Judge = (sighting: Sighting) => Call | undefined;
-const notPis: Judge = () => undefined;
-
-/** Looks at the disk around each tool call, and decides which changes are Pi's. No method rejects. */
+/** Looks at the disk around each tool call, and records what it finds. No method rejects. */
 export class Capture {
   readonly #site: Site;
   readonly #listener: CaptureListener;
@@ -39,9 +35,7 @@ export class Capture {
   #current: Recording | undefined;
   /** The prompts that run, or wait for a sweep. */
   readonly #running = new Set<Recording>();
-  readonly #open = new Map<string, Call>();
-  /** Opaque calls that have ended, and that no sweep has checked. */
-  #unswept: Call[] = [];
+  readonly #suspects = new Suspects();
   #verifying: Promise<void> = Promise.resolve();
   #progress: NodeJS.Timeout | undefined;
 
@@ -102,34 +96,32 @@ export class Capture {
       this.#look(tracker, paths, judge);
       if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
       recording.announce(call);
-      this.#open.set(start.id, call);
+      this.#suspects.add(call);
       if (call.opaque && tracker.seesAll) this.#showProgress(PROGRESS_MS.first);
     });
   }
 
   async endCall(id: string, end: CallEnd): Promise<void> {
-    const hasRun = end !== "blocked";
     const ended = Date.now();
     let sweep: Promise<void> | undefined;
     await this.#job(this.#current, async (tracker) => {
-      const call = this.#open.get(id);
+      const call = this.#suspects.get(id);
       if (!call) return;
       call.ended = ended;
       call.opaque ||= end === "redirected";
-      if (!hasRun) {
+      if (end === "blocked") {
         call.forget();
-        this.#open.delete(id);
+        this.#suspects.end(call, false);
+        return this.#look(tracker, [], notPis, [call]);
       }
-      const judge = hasRun ? this.#whileRunning(call) : notPis;
-      const paths = hasRun ? [...(await tracker.flagged()), ...this.#pathsNamedBy(call)] : [];
-      this.#look(tracker, paths, judge, call.named.length > 0 || !hasRun || call.hasSightings ? [call] : []);
-      this.#open.delete(id);
-      if (!call.opaque || !hasRun) return;
-      this.#unswept.push(call);
-      if (tracker.seesAll) return;
+      const paths = [...(await tracker.flagged()), ...this.#pathsNamedBy(call)];
+      this.#look(tracker, paths, this.#whileRunning(call), call.named.length > 0 || call.hasSightings ? [call] : []);
+      this.#suspects.end(call);
+      if (!call.opaque || tracker.seesAll) return;
       // It overlaps the model's turn, and the next writing call queues behind it.
       const queued = this.#job(call.recording, async () => {
-        this.#look(tracker, await tracker.findStale(), this.#byTime(this.#unswept.splice(0)));
+        this.#look(tracker, await tracker.findStale(), this.#suspects.byTime());
+        this.#suspects.swept(this.#suspects.unswept);
       });
       if (tracker.sweepsQuickly) sweep = queued;
     });
@@ -141,11 +133,10 @@ export class Capture {
     this.#current = undefined;
     if (!recording) return;
     await this.#job(recording, async (tracker) => {
-      const unended = [...this.#open.values()];
+      const unended = this.#suspects.running;
       for (const call of unended) call.ended = Date.now();
       this.#look(tracker, await tracker.flagged(), this.#whileRunning(), unended);
-      this.#open.clear();
-      this.#unswept.push(...unended.filter((call) => call.opaque));
+      for (const call of unended) this.#suspects.end(call);
       recording.save({ after: tracker.snapshot, finished: true, head: this.#site.head() });
       this.#listener.changed(recording.key, []);
     });
@@ -158,7 +149,7 @@ export class Capture {
       if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
       this.#listener.completed(recording.key, isStep);
     };
-    if (!this.#unswept.some((call) => call.recording === recording)) complete();
+    if (!this.#suspects.awaitsSweep(recording)) complete();
     else this.#verifying = this.#verifying.then(() => this.#verify()).then(complete);
   }
 
@@ -202,25 +193,15 @@ export class Capture {
     return call.named.filter(({ path, deep }) => deep || !isFolder(path)).map(({ path }) => path);
   }
 
-  /** A change belongs to a running call that named its path, else to one that may write anything. */
   #whileRunning(preferred?: Call): Judge {
-    const calls = [...(preferred ? [preferred] : []), ...[...this.#open.values()].reverse()];
-    const opaque = calls.filter((call) => call.opaque);
-    // Without a complete watcher, a flag may be that of an edit from before the call.
-    const isExact = this.#tracker?.seesAll;
-    return (sighting) =>
-      calls.find((call) => call.names(sighting.path)) ?? opaque.find((call) => isExact || call.spans(sighting));
-  }
-
-  #byTime(ended: Call[]): Judge {
-    const calls = [...ended, ...this.#open.values()].filter((call) => call.opaque).reverse();
-    return (sighting) => calls.find((call) => call.spans(sighting));
+    return this.#suspects.whileRunning(this.#tracker?.seesAll ?? false, preferred);
   }
 
   /** Refreshes paths and stores the result of each call that it alters, and of `also`, in one transaction. */
   #look(tracker: Tracker, paths: string[], judge: Judge, also: Call[] = []): void {
     if (!tracker.hasWork(paths) && also.length === 0) return;
-    const isNamed = (path: string) => this.#open.values().some((call) => call.names(path));
+    const { running } = this.#suspects;
+    const isNamed = (path: string) => running.some((call) => call.names(path));
     const results = this.#site.store.db.transaction(() => {
       const altered = new Set(also);
       for (const sighting of tracker.look(paths, isNamed)) {
@@ -237,7 +218,7 @@ export class Capture {
   }
 
   #showProgress(delay: number): void {
-    const isRunning = () => this.#open.values().some((call) => call.opaque);
+    const isRunning = () => this.#suspects.running.some((call) => call.opaque);
     clearTimeout(this.#progress);
     this.#progress = setTimeout(() => {
       if (!isRunning()) return;
@@ -251,19 +232,19 @@ export class Capture {
 
   /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
   async #verify(): Promise<void> {
-    const calls = this.#unswept.filter((call) => call.recording.record.finished);
-    if (calls.length === 0) return;
+    const calls = this.#suspects.unswept.filter((call) => call.recording.record.finished);
+    const last = calls.at(-1)?.recording;
+    if (!last) return;
     await sleep(ANSWER_MS);
     const stale = (await this.#tracker?.findStale()) ?? [];
-    this.#unswept = this.#unswept.filter((call) => !calls.includes(call));
-    if (stale.length === 0) return;
-    const last = calls.at(-1)?.recording;
     await this.#job(last, async (tracker) => {
+      if (stale.length === 0) return;
       this.#look(tracker, await tracker.flagged(), this.#whileRunning());
-      const isUpToDate = last?.record.after === tracker.snapshot;
-      this.#look(tracker, stale, this.#byTime([...calls, ...this.#unswept]));
+      const isUpToDate = last.record.after === tracker.snapshot;
+      this.#look(tracker, stale, this.#suspects.byTime());
       if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
     });
+    this.#suspects.swept(calls);
   }
 
   /** Does nothing for a prompt whose capture has failed. */
@@ -303,7 +284,6 @@ export class Capture {
   close(): void {
     this.#tracker?.close();
     this.#tracker = undefined;
-    this.#open.clear();
-    this.#unswept = [];
+    this.#suspects.clear();
   }
 }

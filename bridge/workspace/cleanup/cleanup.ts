@@ -1,5 +1,6 @@
-import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { namesIn } from "../../core/locations.ts";
 import { databaseFile } from "../../core/store/database.ts";
 import { isLocked, tryLock } from "../../core/store/locks.ts";
 import type { Store } from "../../core/store/store.ts";
@@ -89,7 +90,7 @@ export function releaseOrphans(site: Site): void {
 /** Goes by when the files were last written, so it need not open a store that may be damaged or newer. */
 function removeUnusedStores(own: Store): void {
   const root = dirname(own.folder);
-  for (const folder of readdirSync(root).map((name) => join(root, name))) {
+  for (const folder of namesIn(root).map((name) => join(root, name))) {
     try {
       const written = [folder, databaseFile(folder), `${databaseFile(folder)}-wal`].map(
         (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0,
@@ -97,10 +98,7 @@ function removeUnusedStores(own: Store): void {
       const isHalfRemoved = basename(folder).endsWith(".removed");
       if (!isHalfRemoved) {
         if (folder === own.folder || Math.max(...written) > Date.now() - UNUSED_DAYS * DAY_MS) continue;
-        const locks = statSync(join(folder, "locks"), { throwIfNoEntry: false })
-          ? readdirSync(join(folder, "locks"))
-          : [];
-        if (locks.some((name) => isLocked(folder, name))) continue;
+        if (namesIn(join(folder, "locks")).some((name) => isLocked(folder, name))) continue;
         renameSync(folder, `${folder}.removed`);
       }
       rmSync(isHalfRemoved ? folder : `${folder}.removed`, { recursive: true, force: true });

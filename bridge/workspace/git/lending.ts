@@ -1,5 +1,6 @@
-import { linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../../core/locations.ts";
 import { decodePath } from "../../core/paths.ts";
 import { errorCode } from "../disk.ts";
 import type { GitIndex } from "./index-file.ts";
@@ -47,14 +48,6 @@ function numbersIn(text: Buffer, count: number): Float64Array {
     else [numbers[line++], value] = [value, 0];
   }
   return numbers;
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 const objectFolders = (objects: string) => namesIn(objects).filter((name) => /^([0-9a-f]{2}|pack)$/.test(name));

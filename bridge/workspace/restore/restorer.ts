@@ -1,12 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { existsSync } from "node:fs";
 import type { Change } from "../../core/changes.ts";
 import type { RestoreEntry } from "../../core/entries.ts";
 import { type ContentId, contentId, contentOf } from "../../core/file-state.ts";
 import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
 import type { Action, Outcome, Preview, Unchanged } from "../../core/protocol.ts";
-import { tryLock } from "../../core/store/locks.ts";
 import type { RestoreRecord } from "../../core/store/records.ts";
 import { describeFault } from "../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../core/words.ts";
@@ -15,13 +13,14 @@ import type { OpenSession } from "../open-session.ts";
 import type { Site } from "../site.ts";
 import { type Intent, intend, lowerFirst, nothing, refusal, Stop } from "./intent.ts";
 import * as journal from "./journal.ts";
+import { exclusively } from "./lock.ts";
 import type { Contents } from "./merging.ts";
 import { type Plan, planRestore } from "./plan.ts";
 import { Present } from "./present.ts";
-import { fileNames, noteForModel, notes, summary } from "./wording.ts";
+import { previewOf } from "./preview.ts";
+import { noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 
-const RESTORE_LOCK = "restore";
 const LOCK_PATIENCE_MS = 30_000;
 
 /** What a restore needs of Pi's thread. */
@@ -64,7 +63,7 @@ export class Restorer {
         put,
         get: (id) => scratch.get(id) ?? journal.storedBytes(store, id),
       });
-      return this.#describe(session, intent, plan);
+      return previewOf(this.#site, session, intent, plan);
     });
   }
 
@@ -75,7 +74,7 @@ export class Restorer {
       }
       if (this.#capture.isInPrompt) throw refusal(intent.title, "Pi is working");
       if (!session.holdLease()) throw refusal(intent.title, "this session is open in another Pi");
-      const outcome = await this.#exclusively(async () => {
+      const outcome = await exclusively(this.#site, LOCK_PATIENCE_MS, async () => {
         await journal.settlePending(this.#site);
         return this.#run(session, intent, unsaved, options);
       });
@@ -90,7 +89,7 @@ export class Restorer {
     return queue.run(async () => {
       try {
         if (!existsSync(restoringFile) && store.restores.ownedBy("pending").length === 0) return [];
-        const records = (await this.#exclusively(() => journal.settlePending(this.#site), 0)) ?? [];
+        const records = (await exclusively(this.#site, 0, () => journal.settlePending(this.#site))) ?? [];
         return records.map(
           ({ title }) => `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.`,
         );
@@ -98,22 +97,6 @@ export class Restorer {
         return [`An interrupted restore cannot be rolled back yet: ${describeFault(error, store.folder)}.`];
       }
     });
-  }
-
-  /** Undefined if another process holds the lock for longer than `patienceMs`. */
-  async #exclusively<T>(work: () => Promise<T>, patienceMs = LOCK_PATIENCE_MS): Promise<T | undefined> {
-    const { store, restoringFile } = this.#site;
-    const deadline = Date.now() + patienceMs;
-    let lock = tryLock(store.folder, RESTORE_LOCK);
-    for (; !lock && Date.now() < deadline; lock = tryLock(store.folder, RESTORE_LOCK)) await sleep(20);
-    if (!lock) return undefined;
-    try {
-      writeFileSync(restoringFile, "");
-      return await work();
-    } finally {
-      rmSync(restoringFile, { force: true });
-      lock.release();
-    }
   }
 
   async #prepare<T>(
@@ -177,32 +160,6 @@ export class Restorer {
     return { plan, present };
   }
 
-  #describe(session: OpenSession, intent: Intent, plan: Plan): Preview {
-    const drifted = new Set(intent.op === "undo" || intent.op === "redo" ? session.drift.map(({ path }) => path) : []);
-    const outOfSync = plan.changes.map(({ path }) => path).filter((path) => drifted.has(path));
-    const cautions: string[] = [];
-    if (outOfSync.length > 0) cautions.push(`Out of sync with this branch: ${listNames(outOfSync)}.`);
-    if (
-      plan.overwritten.length > 0 &&
-      intent.steps.some((step) => step.head !== undefined && step.head !== this.#site.head())
-    ) {
-      cautions.push(
-        `git's HEAD has moved since, and these files have changed: ${listNames(plan.overwritten)}. Commits stay.`,
-      );
-    }
-    const { title, steps } = intent;
-    const { overwritten } = plan;
-    return {
-      kind: "ready",
-      title,
-      steps: steps.length,
-      files: fileNames(plan.changes),
-      overwritten,
-      cautions,
-      token: session.token,
-    };
-  }
-
   async #run(session: OpenSession, intent: Intent, unsaved: Map<string, Buffer>, options: RestoreOptions) {
     const site = this.#site;
     const { store, disk } = site;
@@ -210,8 +167,8 @@ export class Restorer {
     const get = (content: ContentId) => journal.storedBytes(store, content);
     const begun = store.db.durably(() => {
       const { plan, present } = this.#plan(intent, unsaved, { get, put: (bytes) => store.contents.put(bytes) });
-      const preview = options.unlessCautioned ? this.#describe(session, intent, plan) : undefined;
-      if (preview?.kind === "ready" && preview.cautions.length > 0) return preview;
+      const preview = options.unlessCautioned ? previewOf(this.#site, session, intent, plan) : undefined;
+      if (preview && preview.cautions.length > 0) return preview;
       const settled = new Set(intent.wanted.map(({ path }) => path));
       const record: RestoreRecord = {
         status: "pending",
