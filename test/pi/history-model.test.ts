@@ -138,7 +138,7 @@ for (let seed = FIRST; seed <= LAST; seed++) {
       assert.deepEqual(
         PATHS.map(onDisk),
         PATHS.map((path) => model.files[path]),
-        `after operation ${n}`,
+        `after operation ${n}:\n${pi.notices.slice(-5).join("\n")}`,
       );
     }
 

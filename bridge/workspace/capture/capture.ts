@@ -241,7 +241,9 @@ export class Capture {
       if (stale.length === 0) return;
       this.#look(tracker, await tracker.flagged(), this.#whileRunning());
       const isUpToDate = last.record.after === tracker.snapshot;
-      this.#look(tracker, stale, this.#suspects.byTime());
+      const byTime = this.#suspects.byTime();
+      // The watcher misses no deletion, so one that shows only now has only just happened.
+      this.#look(tracker, stale, (sighting) => (sighting.after === "absent" ? this.#whileRunning() : byTime)(sighting));
       if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
     });
     this.#suspects.swept(calls);
