@@ -1,10 +1,11 @@
 import { parentPort } from "node:worker_threads";
 import { describeFault, Store } from "../bridge/core/store/store.ts";
 import { jobs } from "./diff/jobs.ts";
-import type { Answer, Question } from "./diff/worker-client.ts";
+import type { Question } from "./diff/worker-client.ts";
+import type { Answer } from "./thread.ts";
 
 // The store is opened for each job, so this thread never holds on to one that has been cleared.
-function answer({ id, folder, job, args }: Question): Answer {
+function answer({ id, folder, job, args }: Question & { id: number }): Answer {
   let store: Store | undefined;
   try {
     store = new Store(folder, "read");
@@ -16,4 +17,4 @@ function answer({ id, folder, job, args }: Question): Answer {
   }
 }
 
-parentPort?.on("message", (question: Question) => parentPort?.postMessage(answer(question)));
+parentPort?.on("message", (question) => parentPort?.postMessage(answer(question)));

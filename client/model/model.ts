@@ -1,4 +1,4 @@
-import { Disposable, EventEmitter, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
 import { LinkServer } from "../link/server.ts";
 import { showFailure, warn } from "../messages.ts";
@@ -18,14 +18,15 @@ const folders = () =>
 
 /** Joins the sessions and the link to this window. */
 export class WindowModel implements Model {
-  readonly #changed = new EventEmitter<void>();
-  readonly onDidChange = this.#changed.event;
   readonly sessions: Sessions;
   readonly ready: Promise<void>;
   readonly link: LinkServer;
   readonly headless: HeadlessPis;
   readonly #log: LogOutputChannel;
   readonly #subscriptions: Disposable;
+  readonly #listeners = new Set<() => void>();
+  /** The listeners that have yet to hear of a change. */
+  readonly #untold = new Set<() => void>();
   #pending: NodeJS.Immediate | undefined;
 
   constructor(state: Memento, log: LogOutputChannel) {
@@ -49,7 +50,6 @@ export class WindowModel implements Model {
     this.#subscriptions = Disposable.from(
       this.link,
       this.sessions,
-      this.#changed,
       reportSaves(this.link.bridges),
       // A Pi without the bridge may have begun a session meanwhile.
       window.onDidChangeWindowState(({ focused }) => focused && !this.current?.bridge && this.sessions.choose()),
@@ -60,6 +60,14 @@ export class WindowModel implements Model {
 
   get current() {
     return this.sessions.current;
+  }
+
+  onDidChange(listener: () => void): Disposable {
+    this.#listeners.add(listener);
+    return new Disposable(() => {
+      this.#listeners.delete(listener);
+      this.#untold.delete(listener);
+    });
   }
 
   open(sessionId: string) {
@@ -85,9 +93,23 @@ export class WindowModel implements Model {
   }
 
   #announce(): void {
+    for (const listener of this.#listeners) this.#untold.add(listener);
+    this.#tellNext();
+  }
+
+  /** Each listener gets a turn of its own: after a huge prompt, all of them together would hold up the host. */
+  #tellNext(): void {
     this.#pending ??= setImmediate(() => {
       this.#pending = undefined;
-      this.#changed.fire();
+      const [listener] = this.#untold;
+      if (!listener) return;
+      this.#untold.delete(listener);
+      this.#tellNext();
+      try {
+        listener();
+      } catch (error) {
+        this.#log.error(error as Error);
+      }
     });
   }
 }

@@ -29,7 +29,7 @@ export class SessionFile {
   #offset = 0;
   #lines = 0;
   /** The bytes just before the offset, by which a rewritten file is told from one that grew. */
-  #tail = Buffer.alloc(0);
+  #tail: Buffer = Buffer.alloc(0);
   #lastId: string | null = null;
 
   constructor(path: string) {
@@ -49,6 +49,8 @@ export class SessionFile {
       }
       await this.#readLines(file, reading);
     } finally {
+      // A copy, so that the slice that it came from can go.
+      this.#tail = Buffer.from(this.#tail.subarray(-TAIL));
       await file.close();
     }
   }
@@ -61,7 +63,8 @@ export class SessionFile {
       if (slice.length === 0) break;
       position += slice.length;
       for (let end = slice.indexOf(NEWLINE); end >= 0; end = slice.indexOf(NEWLINE)) {
-        const line = Buffer.concat([...pieces, slice.subarray(0, end + 1)]);
+        const rest = slice.subarray(0, end + 1);
+        const line = pieces.length > 0 ? Buffer.concat([...pieces, rest]) : rest;
         pieces = [];
         slice = slice.subarray(end + 1);
         if (this.#take(line, reading)) return;
@@ -86,7 +89,7 @@ export class SessionFile {
     if (value === undefined && !isEnded) return;
     const entry = this.#entryOf(value);
     this.#offset += line.length;
-    this.#tail = Buffer.from(line.subarray(-TAIL));
+    this.#tail = line;
     if (isEnded) this.#lines++;
     return entry && reading.entry(entry);
   }

@@ -1,5 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Event } from "vscode";
+import type { Disposable } from "vscode";
 import type { History } from "../../bridge/core/history.ts";
 import type { Params, Result } from "../../bridge/core/peer.ts";
 import type { BridgeState, ToBridge } from "../../bridge/core/protocol.ts";
@@ -41,8 +41,8 @@ export interface Session {
 export interface Model {
   /** The session that the views show: the pinned one, else the most recently active. */
   readonly current: Session | undefined;
-  /** Fires, at most once a tick, when `current` is another session or it or any running one has changed. */
-  readonly onDidChange: Event<void>;
+  /** Calls `listener`, in a turn of its own, when `current` is another session or it or any running one has changed. */
+  onDidChange(listener: () => void): Disposable;
   /** Settles once the session to show at start has been read, or there is none. */
   readonly ready: Promise<void>;
   /** Reads a session of this window's folders, for a tab or link that outlived a reload. */

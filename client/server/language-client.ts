@@ -1,14 +1,16 @@
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
-import { LanguageClient, RevealOutputChannelOn, State, TransportKind } from "vscode-languageclient/node";
+import type * as Library from "vscode-languageclient/node";
 import type { Item } from "../../bridge/core/history.ts";
 import type { Move } from "../../bridge/core/lines/lineage.ts";
 import { clip, messageOf } from "../../bridge/core/words.ts";
+import { batches } from "../batches.ts";
 import type { Session } from "../model/types.ts";
 import { PROMPT_LENGTH } from "./markdown.ts";
 import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
 
-// A bundle of its own, since the library is slow to load.
+// A bundle of its own, since the library is slow to load. Reading it, running it and starting it each get a turn.
 
 /** Roughly how many changes go in one message, so that none holds up the extension host. */
 const BATCH = 5000;
@@ -21,7 +23,7 @@ function workOf(item: Item): WorkMessage {
 
 /** Runs the language server, and keeps it up with one session. */
 export class Server {
-  readonly #client: LanguageClient;
+  #client: Library.LanguageClient | undefined;
   readonly #log: LogOutputChannel;
   #wanted: { session: Session | undefined; moves: readonly Move[] } = { session: undefined, moves: [] };
   #told: { store: Session["store"]; id: string; items: Item[]; moves: readonly Move[] } | undefined;
@@ -29,6 +31,26 @@ export class Server {
 
   constructor(log: LogOutputChannel) {
     this.#log = log;
+    this.#enqueue(() => this.#start());
+  }
+
+  follow(session: Session | undefined, moves: readonly Move[]): void {
+    this.#wanted = { session, moves };
+    this.#enqueue(() => this.#tell());
+  }
+
+  dispose(): void {
+    this.#enqueue(async () => this.#client?.dispose());
+  }
+
+  #enqueue(work: () => Promise<void>): void {
+    this.#telling = this.#telling.then(work).catch((error) => this.#log.warn(`Line hovers: ${messageOf(error)}`));
+  }
+
+  async #start(): Promise<void> {
+    await nextTurn();
+    const { LanguageClient, RevealOutputChannelOn, State, TransportKind } = await import("vscode-languageclient/node");
+    await nextTurn();
     this.#client = new LanguageClient(
       "piTimeline.server",
       "Pi Timeline's language server",
@@ -41,7 +63,7 @@ export class Server {
       {
         documentSelector: [{ scheme: "file" }],
         markdown: { isTrusted: { enabledCommands: Object.values(COMMANDS) } },
-        outputChannel: log,
+        outputChannel: this.#log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
@@ -50,26 +72,14 @@ export class Server {
       if (newState !== State.Running) this.#told = undefined;
       else this.#enqueue(() => this.#tell());
     });
-    this.#enqueue(() => this.#client.start());
-  }
-
-  follow(session: Session | undefined, moves: readonly Move[]): void {
-    this.#wanted = { session, moves };
-    this.#enqueue(() => this.#tell());
-  }
-
-  dispose(): void {
-    this.#enqueue(() => this.#client.dispose());
-  }
-
-  #enqueue(work: () => Promise<void>): void {
-    this.#telling = this.#telling.then(work).catch((error) => this.#log.warn(`Line hovers: ${messageOf(error)}`));
+    await this.#client.start();
   }
 
   async #tell(): Promise<void> {
-    if (!this.#client.isRunning()) return;
+    const client = this.#client;
+    if (!client?.isRunning()) return;
     const { session, moves } = this.#wanted;
-    const send = (branch: BranchMessage | null) => this.#client.sendNotification(BRANCH, { branch });
+    const send = (branch: BranchMessage | null) => client.sendNotification(BRANCH, { branch });
     const store = session?.store;
     if (this.#told && (this.#told.store !== store || this.#told.id !== session?.id)) {
       this.#told = undefined;
@@ -81,14 +91,8 @@ export class Server {
     const fresh = items.filter((item) => !known.has(item));
     if (fresh.length === 0 && items.length === known.size && moves === this.#told?.moves) return;
     this.#told = { store, id: session.id, items, moves };
-    while (fresh.length > 0) {
-      let size = 0;
-      const last = fresh.findIndex((item) => {
-        size += item.changes.length + 1;
-        return size >= BATCH;
-      });
-      const works = fresh.splice(0, last + 1 || fresh.length).map(workOf);
-      await this.#client.sendNotification(WORKS, { works });
+    for (const batch of batches(fresh, BATCH, (item) => item.changes.length + 1)) {
+      await client.sendNotification(WORKS, { works: batch.map(workOf) });
     }
     const keys = items.map((item) => item.key);
     await send({ session: session.id, workspace: session.workspace, storeFolder: store.folder, keys, moves });

@@ -24,6 +24,7 @@ test("the VSIX is under 2 MB, holds only what runs, and its bridge works", async
     "dist/client/extension.cjs",
     "dist/client/language-client.cjs",
     "dist/client/server.cjs",
+    "dist/client/touched-worker.cjs",
     "dist/third-party-notices.txt",
     "dist/webview/codicon.ttf",
     "dist/webview/main.css",

@@ -1,24 +1,29 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Prompt } from "../../../bridge/core/history.ts";
-import { seenChanges } from "../../../bridge/core/seen.ts";
-import type { Collector, TouchedRow } from "../../../bridge/touched/collector.ts";
+import { messageOf } from "../../../bridge/core/words.ts";
+import { batches } from "../../batches.ts";
 import type { Session } from "../../model/types.ts";
+import { Thread } from "../../thread.ts";
+import type { News, TouchedFile, TouchedList } from "../../touched-worker.ts";
 
-/** How long the collector may keep the thread at a time. */
-const TURN_MS = 10;
+/** Roughly how many entries, or changes, go in one message. */
+const BATCH = 1000;
 
-/** Keeps a collector up with one branch of one session. Only what is new is read. */
+/** Keeps a collector, on a thread of its own, up with one branch of one session. Only what is new is read. */
 export class TouchedFeed {
   /** Newest first. Undefined until the branch has been read once. */
-  files: TouchedRow[] | undefined;
+  files: TouchedFile[] | undefined;
   /** Why the list may be incomplete. */
   gaps: string[] = [];
+  /** Why the list is no longer kept up. */
+  fault: string | undefined;
   readonly session: Session;
   readonly #entries: Session["entries"];
   readonly #fed = new WeakSet<Prompt>();
   /** Each user message's predecessor, to find the prompt that a steering message belongs to. */
   readonly #earlier = new Map<string, string | undefined>();
-  #collector: Collector | undefined;
+  readonly #thread = new Thread<News>("touched-worker.cjs");
+  #isDisposed = false;
   #lastMessage: string | undefined;
   #taken = 0;
   #work: Promise<void> | undefined;
@@ -34,17 +39,21 @@ export class TouchedFeed {
 
   /** Begins to take in what is new. Undefined if there is nothing, or that has begun already. */
   catchUp(): Promise<void> | undefined {
-    if (this.#work) return undefined;
+    if (this.#work || this.fault) return undefined;
     const prompts = this.session.history.prompts.filter((prompt) => !this.#fed.has(prompt));
     if (this.files && prompts.length === 0 && this.#taken === this.#entries.length) return undefined;
-    this.#work = this.#take(prompts).finally(() => {
-      this.#work = undefined;
-    });
+    this.#work = this.#take(prompts)
+      .catch((error) => {
+        this.fault = messageOf(error);
+      })
+      .finally(() => {
+        this.#work = undefined;
+      });
     return this.#work;
   }
 
   /** The prompts that touched a file, oldest first. */
-  promptsOf(file: TouchedRow, byEntry: ReadonlyMap<string, Prompt>): Prompt[] {
+  promptsOf(file: TouchedFile, byEntry: ReadonlyMap<string, Prompt>): Prompt[] {
     const found = file.prompts.flatMap((id) => {
       let entry: string | undefined = id;
       while (entry !== undefined && !byEntry.has(entry)) entry = this.#earlier.get(entry);
@@ -53,35 +62,33 @@ export class TouchedFeed {
     return [...new Set(found)];
   }
 
+  dispose(): void {
+    this.#isDisposed = true;
+    this.#thread.dispose();
+  }
+
   async #take(prompts: readonly Prompt[]): Promise<void> {
-    // The shell parser is not worth loading until the view is shown.
-    this.#collector ??= (await import("../../../bridge/touched/collector.ts")).createCollector(this.session.cwd);
-    const collector = this.#collector;
-    let since = performance.now();
-    const pause = async () => {
-      if (performance.now() - since < TURN_MS) return;
-      await nextTurn();
-      since = performance.now();
-    };
-    for (const prompt of prompts) {
-      this.#fed.add(prompt);
-      for (const call of prompt.calls) {
-        const changes = seenChanges(this.session.workspace, call);
-        await pause();
-        collector.addSeen(call.turn, call.call, changes);
-      }
+    const entries = this.#entries.slice(this.#taken);
+    this.#taken += entries.length;
+    for (const prompt of prompts) this.#fed.add(prompt);
+    for (const entry of entries) {
+      if (entry.type !== "message" || entry.message?.role !== "user") continue;
+      if (!this.#earlier.has(entry.id)) this.#earlier.set(entry.id, this.#lastMessage);
+      this.#lastMessage = entry.id;
     }
-    for (const entry of this.#entries.slice(this.#taken)) {
-      this.#taken++;
-      collector.add(entry);
-      if (entry.type === "message" && entry.message?.role === "user") {
-        if (!this.#earlier.has(entry.id)) this.#earlier.set(entry.id, this.#lastMessage);
-        this.#lastMessage = entry.id;
-      }
-      await pause();
-    }
-    await pause();
-    this.files = collector.rows();
-    this.gaps = [...new Set(collector.diagnostics().flatMap(({ reasons }) => reasons))];
+    const allCalls = prompts.flatMap((prompt) => prompt.calls);
+    for (const calls of batches(allCalls, BATCH, (call) => call.changes.length + 1)) await this.#tell({ calls });
+    for (const batch of batches(entries, BATCH)) await this.#tell({ entries: batch });
+    const list: TouchedList = JSON.parse(await this.#tell({ wantsList: true }));
+    this.files = list.files;
+    this.gaps = list.gaps;
+    await nextTurn();
+  }
+
+  async #tell(news: Omit<News, "cwd" | "workspace">): Promise<string> {
+    await nextTurn();
+    if (this.#isDisposed) throw new Error("another branch is shown");
+    const { cwd, workspace } = this.session;
+    return this.#thread.ask({ cwd, workspace, ...news });
   }
 }

@@ -2,7 +2,8 @@ import { sep } from "node:path";
 import { baseName, parentOf, toStoredPath } from "../../../bridge/core/paths.ts";
 import { count, firstLine, listNames, printable } from "../../../bridge/core/words.ts";
 import { letterOf } from "../../../bridge/touched/operations.ts";
-import type { FileTouchOperation, TouchedRow } from "../../../bridge/touched/types.ts";
+import type { FileTouchOperation } from "../../../bridge/touched/types.ts";
+import type { TouchedFile } from "../../touched-worker.ts";
 import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";
 import { joined, type Row, type RowMark } from "../row.ts";
 import { fullTime } from "../time.ts";
@@ -27,20 +28,24 @@ const PROMPTS_IN_TOOLTIP = 8;
 /** VS Code shows no longer badge. */
 const BADGE_LENGTH = 2;
 
-function markOf({ operations, deleted }: TouchedRow): RowMark {
+function markOf({ operations, deleted }: TouchedFile): RowMark {
   if (deleted) return "deleted";
-  if (operations.has("write")) return "added";
-  return operations.has("edit") ? "modified" : operations.has("move") ? "renamed" : "plain";
+  if (operations.includes("write")) return "added";
+  return operations.includes("edit") ? "modified" : operations.includes("move") ? "renamed" : "plain";
 }
 
 export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[] {
   const { session } = feed;
+  if (feed.fault) {
+    const description = printable(feed.fault);
+    return [{ id: "fault", look: { label: "The files cannot be listed", description, icon: ["warning"] } }];
+  }
   if (!feed.files) return [{ id: "reading", look: { label: "Reading the session…", icon: ["loading~spin"] } }];
   const byEntry = new Map(session.history.prompts.map((prompt) => [prompt.entry, prompt]));
-  const rowOf = (file: TouchedRow): Row => {
+  const rowOf = (file: TouchedFile): Row => {
     const shown = file.displayPath.replaceAll(sep, "/");
     const name = baseName(shown);
-    const operations = [...file.operations];
+    const { operations } = file;
     const letters = operations.map(letterOf).join("");
     const names = operations.map((operation) => OPERATION_NAMES[operation].toLowerCase()).join(", ");
     const prompts = feed.promptsOf(file, byEntry);
@@ -67,21 +72,23 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[
       },
     };
   };
-  const files = feed.files.filter((file) => filter.length === 0 || filter.some((kind) => file.operations.has(kind)));
+  const files = feed.files.filter(
+    (file) => filter.length === 0 || filter.some((kind) => file.operations.includes(kind)),
+  );
   const rows = asTree ? treeRows(files, rowOf) : listRows(files, rowOf);
   return feed.gaps.length > 0 && rows.length > 0 ? [...rows, gapsRow(feed.gaps)] : rows;
 }
 
-function treeRows(files: readonly TouchedRow[], rowOf: (file: TouchedRow) => Row): Row[] {
+function treeRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => Row): Row[] {
   const placed = files.map((file) => ({ path: file.displayPath.replaceAll(sep, "/"), file }));
   return folderRows(placed, ({ file }) => rowOf(file), files.length <= MOST_CHILDREN);
 }
 
-function listRows(files: readonly TouchedRow[], rowOf: (file: TouchedRow) => Row): Row[] {
+function listRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => Row): Row[] {
   const rows = files.slice(0, MOST_CHILDREN).map(rowOf);
   const older = files.slice(MOST_CHILDREN);
   if (older.length === 0) return rows;
-  const rangeOf = (run: TouchedRow[]) => printable(`${run[0]?.displayPath} … ${run.at(-1)?.displayPath}`);
+  const rangeOf = (run: TouchedFile[]) => printable(`${run[0]?.displayPath} … ${run.at(-1)?.displayPath}`);
   return rows.concat({
     id: "older",
     look: { label: "Older", description: count(older.length, "file"), icon: ["layers"] },

@@ -14,7 +14,10 @@ export function registerTouched(model: Model, state: Memento): Disposable {
   const rows = () => {
     const session = model.current;
     if (!session) return [];
-    if (!feed?.follows(session)) feed = new TouchedFeed(session);
+    if (!feed?.follows(session)) {
+      feed?.dispose();
+      feed = new TouchedFeed(session);
+    }
     const work = feed.catchUp();
     if (work) tree.awaits(work);
     return touchedRows(feed, layout);
@@ -45,6 +48,7 @@ export function registerTouched(model: Model, state: Memento): Disposable {
   arrange({});
   return Disposable.from(
     tree,
+    new Disposable(() => feed?.dispose()),
     model.onDidChange(() => tree.refresh()),
     commands.registerCommand("piTimeline.viewTouchedAsTree", () => arrange({ asTree: true })),
     commands.registerCommand("piTimeline.viewTouchedAsList", () => arrange({ asTree: false })),
