@@ -1,6 +1,7 @@
 // What a user waits for in VS Code, with a long session and then a huge prompt. Times are read inside the page.
 import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ensureProgram } from "../../scripts/programs.mjs";
 import { npmRun } from "../../scripts/run.ts";
 import { createProfile } from "../support/code-server.ts";
@@ -122,6 +123,14 @@ async function hugePrompt(run, editor, count) {
   run.add("from its end to its line counts, ms", Date.now() - endedAt);
 }
 
+async function idle(run, editor) {
+  await run.probe();
+  run.add("CPU of the host in 3 idle seconds, ms", (await probe(run, editor, "Idle")).ms);
+  await run.probe();
+  await sleep(3000);
+  run.add("CPU of Pi in 3 idle seconds, ms", (await run.probe()).cpuMs);
+}
+
 async function measure(run, { scaled, rounds }) {
   const { project } = run;
   const files = writeSources(project, "src", 200);
@@ -137,9 +146,12 @@ async function measure(run, { scaled, rounds }) {
   await editor.row("Timeline", prompts.at(-1)).waitFor();
   for (const _ of range(Math.min(rounds, 3))) await opening(run, editor, prompts.at(-1));
 
-  const noteStall = async (when) =>
+  async function noteStall(when) {
     run.add(`longest stall of the host ${when}, ms`, (await probe(run, editor, "Stall")).ms);
+    run.add(`longest stall of Pi's thread ${when}, ms`, (await run.probe("stalls")).stallMs);
+  }
   await probe(run, editor, "Stall");
+  await run.probe("stalls");
   for (const round of range(rounds + 1)) await changeAndDiff(run, editor, round);
   await noteStall("in those");
   await viewer(run, editor, rounds + 1);
@@ -147,6 +159,7 @@ async function measure(run, { scaled, rounds }) {
   await noteStall("in viewer and hovers");
   await hugePrompt(run, editor, Math.max(2, scaled(10_000)));
   await noteStall("in that prompt");
+  await idle(run, editor);
 }
 
 export async function inEditor(figures, options) {

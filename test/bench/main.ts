@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { fail, npmRun } from "../../scripts/run.ts";
 import { withScope } from "../support/scope.ts";
+import { cleanUp } from "./clean-up.ts";
 import { collector } from "./collector.ts";
 import { warmUp } from "./contenders.ts";
 import { inEditor } from "./editor.ts";
@@ -18,6 +19,7 @@ const SECTIONS = {
   wide: [wide, "node_modules, no git, nested repositories, and huge files"],
   long: [longSession, "the cost of a prompt early and late in a session of 1,000"],
   editor: [inEditor, "VS Code with a session of 1,000 prompts, and a prompt of 10,000 files"],
+  cleanup: [cleanUp, "a clean-up that frees a session of 1,000 and of 10,000 files"],
   collector: [collector, "the files-touched collector"],
   read: [readTool, "the read tool beside Pi's own"],
 };

@@ -2,6 +2,7 @@
 const { writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { monitorEventLoopDelay } = require("node:perf_hooks");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { commands, Position, Uri, window } = require("vscode");
 
 const pathOf = (name) => join(process.env.PROBE_FOLDER, name);
@@ -15,6 +16,16 @@ exports.activate = () => {
     delays.reset();
     delays.enable();
     return { ms };
+  });
+
+  // All the host's threads count, and so do VS Code's own extensions.
+  register("idle", async () => {
+    delays.disable();
+    await sleep(12_000); // V8 tidies its heap some seconds after work ends.
+    const start = process.cpuUsage();
+    await sleep(3000);
+    const { user, system } = process.cpuUsage(start);
+    return { ms: (user + system) / 1000 };
   });
 
   register("hover", async () => {
