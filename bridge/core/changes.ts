@@ -1,7 +1,7 @@
-import { contentOf, EMPTY_CONTENT, type FileState, type Gap, isFolder } from "./file-state.ts";
+import { contentOf, EMPTY_CONTENT, type FileState, type Gap, isCarried, isFolder } from "./file-state.ts";
 import { baseName, parentOf } from "./paths.ts";
 
-/** One path going from one observed state to another. */
+/** One path going from one state to another. Only `after` can be unobserved, as when a file outgrows the limit. */
 export interface Change {
   /** Relative to the workspace with "/" between names; absolute outside it. */
   path: string;
@@ -11,7 +11,7 @@ export interface Change {
   named?: "ignored" | "outside" | "unscanned";
   /** The file came from somewhere not observed, so this may be its only copy. */
   movedIn?: true;
-  /** A version that the user saved while a call that named the path was running. */
+  /** A version that the user saved while a call that named the path was running; in drift, the last between two steps. */
   usersVersion?: FileState;
 }
 
@@ -19,6 +19,8 @@ export interface Change {
 export interface Uncovered {
   path: string;
   why: Gap;
+  /** The call deleted it, or moved it away. */
+  isGone?: true;
 }
 
 /** A change as users see it. */
@@ -34,7 +36,9 @@ export function overlay(sequence: Iterable<readonly Change[]>): Map<string, Chan
   for (const changes of sequence) {
     for (const change of changes) {
       const earlier = net.get(change.path);
-      net.set(change.path, earlier ? { ...earlier, ...change, before: earlier.before } : change);
+      // Something carried that is then covered and changed is restored where it was carried to.
+      const follows = earlier && (!isCarried(earlier.after) || isCarried(change.before));
+      net.set(change.path, follows ? { ...earlier, ...change, before: earlier.before } : change);
     }
   }
   return net;
@@ -47,6 +51,16 @@ export function compose(sequence: Iterable<readonly Change[]>): Change[] {
 
 export function invert(changes: readonly Change[]): Change[] {
   return changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+}
+
+/** The versions that someone else made between two of these changes, or during one. Oldest first. */
+export function othersVersions(sequence: readonly (readonly Change[])[]): { path: string; state: FileState }[] {
+  const latest = new Map<string, FileState>();
+  return sequence.flat().flatMap(({ path, before, after, usersVersion }) => {
+    const isGap = (latest.get(path) ?? before) !== before && !isCarried(before);
+    latest.set(path, after);
+    return [...(isGap ? [before] : []), ...(usersVersion ? [usersVersion] : [])].map((state) => ({ path, state }));
+  });
 }
 
 /** Pairs each added file with a deleted one of the same bytes: new path → old path. */
@@ -103,7 +117,7 @@ export function describeChanges(
   for (const change of changes) {
     const { path, before, after } = change;
     const onlyFolder = (isFolder(before) && after === "absent") || (before === "absent" && isFolder(after));
-    if (moved.has(path) || (onlyFolder && parents.has(path))) continue;
+    if (moved.has(path) || isCarried(before) || isCarried(after) || (onlyFolder && parents.has(path))) continue;
     const source = origins.get(path);
     if (source) rows.push({ ...change, kind: "renamed", from: source.path, before: source.before });
     else rows.push({ ...change, kind: before === "absent" ? "added" : after === "absent" ? "deleted" : "modified" });

@@ -1,4 +1,4 @@
-import { type Change, describeChanges, type FileChange, overlay } from "./changes.ts";
+import { type Change, describeChanges, type FileChange, othersVersions, overlay } from "./changes.ts";
 import type { History, Item, Prompt } from "./history.ts";
 import type { Missing } from "./store/records.ts";
 import type { SnapshotId } from "./store/snapshots.ts";
@@ -80,7 +80,7 @@ function compareSnapshots(
     const isLeftOut = change.named !== undefined || (isOnePrompt && !changes.has(change.path));
     if (isLeftOut && change.before !== change.after) changes.set(change.path, change);
   }
-  const interrupted = interruptedPaths(sequence);
+  const interrupted = new Set(othersVersions(sequence).map(({ path }) => path));
   const authorOf = (path: string): Author => {
     const [ours, all] = [known.get(path), changes.get(path)];
     if (!ours) return "other";
@@ -92,16 +92,4 @@ function compareSnapshots(
     author: authorOf(file.path),
   }));
   return { kind: "files", from, to, files };
-}
-
-/** The paths that someone else changed between two of these changes. */
-function interruptedPaths(sequence: readonly Change[][]): Set<string> {
-  const latest = new Map<string, Change>();
-  const paths = new Set<string>();
-  for (const change of sequence.flat()) {
-    const earlier = latest.get(change.path);
-    if (change.usersVersion || (earlier && earlier.after !== change.before)) paths.add(change.path);
-    latest.set(change.path, change);
-  }
-  return paths;
 }

@@ -6,11 +6,19 @@ export type ContentId = string;
 /** Why the bytes at a path were not looked at. */
 export type Gap = "ignored" | "too large" | "unreadable" | "special";
 
-/** What is at a path. Equal states are equal strings. Modes are octal; a link's content is its target. */
+/**
+ * What is at a path. Equal states are equal strings. Modes are octal; a link's content is its target.
+ * `carried` is only in changes: something unobserved that was renamed, known by its inode.
+ */
 export type FileState =
-  "absent" | `file:${string}:${ContentId}` | `link:${ContentId}` | `folder:${string}` | `unobserved:${Gap}`;
+  | "absent"
+  | `file:${string}:${ContentId}`
+  | `link:${ContentId}`
+  | `folder:${string}`
+  | `unobserved:${Gap}`
+  | `carried:${number}`;
 
-export type Kind = "absent" | "file" | "link" | "folder" | "unobserved";
+export type Kind = "absent" | "file" | "link" | "folder" | "unobserved" | "carried";
 
 const ID_LENGTH = 40;
 const octal = (mode: number) => (mode & 0o7777).toString(8);
@@ -24,6 +32,7 @@ export function kindOf(state: FileState): Kind {
 }
 
 export const isFolder = (state: FileState) => state.startsWith("folder:");
+export const isCarried = (state: FileState) => state.startsWith("carried:");
 export const isObserved = (state: FileState) => !state.startsWith("unobserved:");
 
 export function gapOf(state: FileState): Gap | undefined {

@@ -19,6 +19,10 @@ export function* ancestorsOf(path: string): Generator<string> {
   for (let above = parentOf(path); above !== parentOf(above); above = parentOf(above)) yield above;
 }
 
+export function isAtOrBelow(path: string, tops: ReadonlySet<string>): boolean {
+  return tops.size > 0 && (tops.has(path) || ancestorsOf(path).some((above) => tops.has(above)));
+}
+
 /** Whether `path` is `folder` or below it. Both are absolute. */
 export function contains(folder: string, path: string, platform: PlatformPath = nodePath): boolean {
   const relative = platform.relative(folder, path);

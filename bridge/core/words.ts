@@ -17,7 +17,10 @@ export function firstLine(text: string, length = 200): string {
 
 /** "a, b, c and 4 more". */
 export function listNames(names: readonly string[], most = 5): string {
-  const shown = names.slice(0, most).map(printable).join(", ");
+  const shown = names
+    .slice(0, most)
+    .map((name) => printable(name.length > 200 ? `…${name.slice(-199)}` : name))
+    .join(", ");
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 

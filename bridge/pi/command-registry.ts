@@ -49,7 +49,8 @@ export class CommandRegistry {
     if (job) return job(ctx);
     try {
       parts.timeline.catchUp();
-      await COMMANDS[command].run(args, ctx, parts);
+      if (!parts.timeline.isBusy) parts.timeline.reopenIfBroken();
+      await parts.dialogs.asOurOwn(() => COMMANDS[command].run(args, ctx, parts));
     } catch (error) {
       if (!parts.timeline.isClosed) tell(ctx, `${this.nameOf(command)} failed: ${messageOf(error)}.`, "warning");
     }

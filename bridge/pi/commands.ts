@@ -1,5 +1,6 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { count, firstLine, listNames } from "../core/words.ts";
+import type { DialogWatch } from "./dialogs.ts";
 import { showFilesTouched } from "./files-touched.ts";
 import { tell } from "./notices.ts";
 import type { Restores } from "./restores.ts";
@@ -8,6 +9,7 @@ import type { Timeline } from "./timeline.ts";
 export interface CommandParts {
   timeline: Timeline;
   restores: Restores;
+  dialogs: DialogWatch;
 }
 
 interface Command {

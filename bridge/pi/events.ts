@@ -87,6 +87,22 @@ export function followSessions(pi: ExtensionAPI): void {
     guarded(({ recorder }, event, ctx) => recorder.onToolEnd(event.toolCallId, ctx.signal)),
   );
   pi.on(
+    "tool_execution_update",
+    guarded(({ recorder }, event) => recorder.onToolUpdate(event.toolCallId)),
+  );
+  pi.on(
+    "ui_prompt_start",
+    guarded(({ dialogs, recorder }) => dialogs.onStart(recorder.callsAtDialog)),
+  );
+  pi.on(
+    "ui_prompt_end",
+    guarded(({ dialogs }) => dialogs.onEnd()),
+  );
+  pi.on(
+    "user_bash",
+    guarded(({ recorder }, event) => recorder.onUserBash(event)),
+  );
+  pi.on(
     "agent_settled",
     guarded(({ recorder }) => recorder.onSettled()),
   );

@@ -3,17 +3,28 @@ import type {
   InputEvent,
   MessageEndEvent,
   ToolCallEvent,
+  ToolInfo,
   ToolResultEvent,
+  UserBashEvent,
 } from "@earendil-works/pi-coding-agent";
 import { type Mark, textOf } from "../core/entries.ts";
 import { messageOf } from "../core/words.ts";
 import { namedPaths } from "../touched/named-paths.ts";
 import type { CallEnd, CallStart } from "../workspace/capture/call.ts";
+import type { CallsAtDialog } from "./dialogs.ts";
 import type { Timeline } from "./timeline.ts";
 
 const READ_ONLY = new Set(["read", "grep", "find", "ls"]);
 /** Pi's own versions of these write nothing but the path that they are given. */
 const SINGLE_FILE = new Set(["write", "edit"]);
+const SHELLS = new Set(["bash", "powershell"]);
+
+interface OpenCall {
+  tool: string;
+  start: CallStart;
+  end: CallEnd;
+  isAtWork: boolean;
+}
 
 interface OpenPrompt {
   /** Undefined until its entry is in the session. */
@@ -29,12 +40,12 @@ interface OpenPrompt {
 export class Recorder {
   readonly #pi: ExtensionAPI;
   readonly #timeline: Timeline;
-  readonly #calls = new Map<string, { start: CallStart; end: CallEnd }>();
+  readonly #calls = new Map<string, OpenCall>();
   #prompt: OpenPrompt | undefined;
   #queued: Pick<InputEvent, "text" | "streamingBehavior">[] = [];
   #lastRole: string | undefined;
   #turn = "";
-  #singleFileTools: Set<string> | undefined;
+  #tools: ToolInfo[] | undefined;
 
   constructor(pi: ExtensionAPI, timeline: Timeline) {
     this.#pi = pi;
@@ -49,8 +60,8 @@ export class Recorder {
     const timeline = this.#timeline;
     if (timeline.isBusy) return;
     timeline.isBusy = true;
-    this.#singleFileTools = undefined;
-    if (timeline.status.fault) void timeline.open(false);
+    this.#tools = undefined;
+    timeline.reopenIfBroken();
     timeline.editors?.lookForWindows();
     timeline.catchUp();
   }
@@ -105,17 +116,45 @@ export class Recorder {
     prompt.places.set(id, place);
     if (READ_ONLY.has(toolName)) return;
     const named = namedPaths(toolName, event.input, this.#timeline.ctx.cwd);
-    const start = { id, ...place, named, opaque: named.length === 0 || !this.#isSingleFile(toolName) };
+    const start = {
+      id,
+      ...place,
+      named,
+      opaque: named.length === 0 || !SINGLE_FILE.has(toolName) || !this.#isBuiltIn(toolName),
+    };
     prompt.hasWritten = true;
-    this.#calls.set(id, { start, end: "blocked" });
+    this.#calls.set(id, { tool: toolName, start, end: "blocked", isAtWork: false });
     await untilAborted(this.#ask(prompt, this.#timeline.engine.beginCall(start)), signal);
   }
 
-  #isSingleFile(toolName: string): boolean {
-    if (!SINGLE_FILE.has(toolName)) return false;
-    const builtIn = () => this.#pi.getAllTools().filter((tool) => tool.sourceInfo.source === "builtin");
-    this.#singleFileTools ??= new Set(builtIn().map((tool) => tool.name));
-    return this.#singleFileTools.has(toolName);
+  #tool(name: string): ToolInfo | undefined {
+    this.#tools ??= this.#pi.getAllTools();
+    return this.#tools.find((tool) => tool.name === name);
+  }
+
+  #isBuiltIn(name: string): boolean {
+    return this.#tool(name)?.sourceInfo.source === "builtin" && (SINGLE_FILE.has(name) || SHELLS.has(name));
+  }
+
+  /** A shell reports progress as it starts. */
+  onToolUpdate(id: string): void {
+    const call = this.#calls.get(id);
+    if (call) call.isAtWork = true;
+  }
+
+  /** A call that has nested calls only waits for them. Pi's own tools open no dialogs, so one before them is a permission. */
+  get callsAtDialog(): CallsAtDialog {
+    const all = [...this.#calls.values()];
+    const calls = all.filter(
+      ({ start: { id } }) => !all.some(({ start }) => start.id !== id && start.outermost === id),
+    );
+    if (calls.length === 0 || calls.some((call) => call.isAtWork)) return "not waiting";
+    const isInnocent = ({ tool }: OpenCall) => this.#isBuiltIn(tool) || this.#tool(tool)?.annotations?.readOnlyHint;
+    return calls.every(isInnocent) ? "have not written" : "may have written";
+  }
+
+  onUserBash({ command, cwd }: UserBashEvent): void {
+    if (this.#calls.size > 0) void this.#timeline.engine.usersCommand(namedPaths("bash", { command }, cwd));
   }
 
   /** Only a call that ran has a result. */

@@ -13,7 +13,7 @@ export const refused = (why: string): Unchanged => ({
   message: `Cannot restore files: ${why}. No file was changed.`,
 });
 
-/** Runs restores for Pi's commands and for the windows alike. No method rejects. */
+/** Runs restores for Pi's commands and for the windows alike. */
 export class Restores {
   readonly #timeline: Timeline;
   /** The name that a command of ours goes by, with its slash. */
@@ -74,7 +74,11 @@ export class Restores {
 
   /** Runs a restore that was asked for in Pi, with the questions that it needs, and says how it went. */
   async runInPi(ctx: ExtensionContext, action: Action): Promise<void> {
+    const wasBusy = !this.isIdle;
     if (!(await this.makeIdle(ctx))) return;
+    const stopped = wasBusy && action.op === "undo" ? (await this.#timeline.engine.prompts()).at(-1) : undefined;
+    // The user meant that prompt, not the one before it.
+    if (stopped?.files === 0) return tell(ctx, `Stopped prompt ${stopped.number}, which had changed no file.`);
     let outcome = await this.#run(action, { unlessCautioned: true });
     if (outcome.kind === "ready") {
       const { title, cautions, token } = outcome;

@@ -2,6 +2,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { KeyId } from "@earendil-works/pi-tui";
 import { messageOf } from "../core/words.ts";
 import { CommandRegistry } from "./command-registry.ts";
+import { DialogWatch } from "./dialogs.ts";
 import { tell } from "./notices.ts";
 import { Recorder } from "./recorder.ts";
 import { Restores } from "./restores.ts";
@@ -14,6 +15,7 @@ export interface Session {
   timeline: Timeline;
   recorder: Recorder;
   restores: Restores;
+  dialogs: DialogWatch;
 }
 
 /** Builds the bridge's parts for one session. Commands and the shortcut wait until now, as they depend on settings and on other extensions. */
@@ -25,19 +27,20 @@ export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): Session 
   });
   const shortcut = timeline.settings.shortcut as KeyId;
   const registry = new CommandRegistry(pi);
+  const dialogs = new DialogWatch(timeline);
   const recorder = new Recorder(pi, timeline);
   const restores = new Restores(timeline, (command) => registry.nameOf(command));
   const showWidget = createWidget(ctx, shortcut, () => registry.nameOf("sync"));
-  registry.register({ timeline, restores });
+  registry.register({ timeline, restores, dialogs });
   pi.registerShortcut(shortcut, {
     description: "Show the next undo and redo steps",
     async handler(keyCtx) {
       try {
-        await showSteps(keyCtx, await timeline.engine.nextSteps(), shortcut);
+        await dialogs.asOurOwn(async () => showSteps(keyCtx, await timeline.engine.nextSteps(), shortcut));
       } catch (error) {
         tell(keyCtx, `Cannot show the steps: ${messageOf(error)}.`, "warning");
       }
     },
   });
-  return { timeline, recorder, restores };
+  return { timeline, recorder, restores, dialogs };
 }

@@ -95,6 +95,12 @@ export class Timeline {
     if (warning) this.warnOnce(warning);
   }
 
+  /** The cause of a fault may have gone, and a store that was deleted must not be written to in vain. */
+  reopenIfBroken(): void {
+    const { fault, storeFiles = [] } = this.status;
+    if (fault || !storeFiles.every(existsSync)) void this.open(false);
+  }
+
   #setStatus(status: Status): void {
     if (this.isClosed) return;
     this.status = status;

@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import type { Host } from "../workspace/api.ts";
 import { Channel, type Remote } from "../workspace/channel.ts";
 import type { Engine } from "../workspace/engine.ts";
+import { passOnLineage } from "../workspace/lineage.ts";
 
 // One worker serves the whole process. Pi makes a new instance of the extension for /new, /resume, /fork and
 // /reload, and none of those should pay for a new baseline.
@@ -14,6 +15,7 @@ let host: Host | undefined;
 export function attachWorker(newHost: Host, onCrash: (error: Error) => void): Remote<Engine> {
   host = newHost;
   if (!running || running.channel.hasFailed) {
+    passOnLineage();
     const worker = new Worker(join(import.meta.dirname, "worker.cjs"), {
       // Node calls SQLite experimental, and its warning would land in Pi's terminal UI.
       execArgv: ["--no-warnings"],

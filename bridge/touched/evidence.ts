@@ -25,6 +25,8 @@ export interface NamedPath {
   path: string;
   /** If the path is a folder, the call may change what is inside it. */
   deep: boolean;
+  /** Its last name is a shell pattern, which only the disk can expand. */
+  isGlob?: boolean;
 }
 
 /** What the text of a call shows. */

@@ -24,10 +24,11 @@ export function namedPaths(toolName: string, input: unknown, cwd: string): Named
   const call = { name: toolName, input, cwd: resolveCwd(cwd), result: {} };
   const { actions } = readCall(call, { ...noEvidence(), alsoNamed });
   const roots = createRoots(call.cwd, () => {});
-  const depths = new Map<string, boolean>();
-  for (const { path: spelling, deep } of actions.flatMap(changedBy).concat(alsoNamed)) {
-    const path = roots.resolve(spelling);
-    if (isAbsolute(path) && !isDevice(path) && !path.includes("\0")) depths.set(path, depths.get(path) || deep);
+  const named = new Map<string, NamedPath>();
+  for (const one of actions.flatMap(changedBy).concat(alsoNamed)) {
+    const path = roots.resolve(one.path);
+    const deep = one.deep || named.get(path)?.deep === true;
+    if (isAbsolute(path) && !isDevice(path) && !path.includes("\0")) named.set(path, { ...one, path, deep });
   }
-  return [...depths].map(([path, deep]) => ({ path, deep }));
+  return [...named.values()];
 }

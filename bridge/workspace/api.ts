@@ -23,6 +23,8 @@ export interface Status {
   drift: number;
   /** The prompts that run, or wait for their last sweep. */
   running: string[];
+  /** While all of these exist, the store is the one that was opened. */
+  storeFiles?: string[];
   /** Why nothing can be recorded, as a clause. */
   fault?: string | undefined;
 }

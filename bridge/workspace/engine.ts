@@ -7,15 +7,16 @@ import { storeFolder } from "../core/locations.ts";
 import { toStoredPath } from "../core/paths.ts";
 import type { Action } from "../core/protocol.ts";
 import { seenChanges } from "../core/seen.ts";
-import { databaseFile } from "../core/store/database.ts";
 import { describeFault } from "../core/store/store.ts";
 import type { Host, OpenRequest, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
+import type { Named } from "./capture/named-paths.ts";
 import type { Remote } from "./channel.ts";
+import { chooseWorkspace } from "./choose-workspace.ts";
 import type { Footing, OpenSession } from "./open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
-import { chooseWorkspace, Site } from "./site.ts";
+import { Site } from "./site.ts";
 import { Workspace } from "./workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
@@ -37,9 +38,12 @@ export class Engine {
   async open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): Promise<string | undefined> {
     let root = session.cwd;
     try {
-      root = chooseWorkspace(session.cwd, settings);
+      const stores = session.marks.flatMap((mark) =>
+        mark.kind === "ours" && mark.data.kind === "step" ? mark.data.store : [],
+      );
+      root = chooseWorkspace(session.cwd, settings, stores.at(-1));
       const setup = JSON.stringify([root, agentDir, settings]);
-      const isReusable = setup === this.#setup && existsSync(databaseFile(storeFolder(agentDir, root)));
+      const isReusable = setup === this.#setup && this.#workspace?.site.storeFiles.every(existsSync);
       if (!isReusable) this.#closeWorkspace();
       const isNew = !this.#workspace;
       const workspace = this.#workspace ?? new Workspace(new Site(root, agentDir, settings), this.#host);
@@ -113,6 +117,21 @@ export class Engine {
     const workspace = this.#open;
     await workspace.capture.endPrompt();
     workspace.report();
+  }
+
+  pause(mayHaveWritten: boolean): Promise<void> {
+    return this.#open.capture.pause(mayHaveWritten);
+  }
+
+  /** Pi's thread is blocked on `done`. */
+  async resume(done: Int32Array): Promise<void> {
+    await this.#workspace?.capture.resume();
+    Atomics.store(done, 0, 1);
+    Atomics.notify(done, 0);
+  }
+
+  usersCommand(named: Named[]): Promise<void> {
+    return this.#open.capture.usersCommand(named);
   }
 
   saved(realPath: string, content: string): Promise<void> {

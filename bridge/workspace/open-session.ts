@@ -1,8 +1,11 @@
-import { type Change, compose, invert } from "../core/changes.ts";
+import type { Change } from "../core/changes.ts";
 import type { Mark } from "../core/entries.ts";
-import { contentId } from "../core/file-state.ts";
+import { contentId, isObserved } from "../core/file-state.ts";
 import { History, type Item } from "../core/history.ts";
 import { type Lock, leaseName, tryLock } from "../core/store/locks.ts";
+import type { Drift, SessionRecord } from "../core/store/records.ts";
+import { afterMove, afterStep } from "./drift.ts";
+import { withoutUncarriable } from "./restore/carrying.ts";
 import { Present } from "./restore/present.ts";
 import type { Site } from "./site.ts";
 
@@ -15,9 +18,8 @@ export interface SessionStart {
 }
 
 /** What a branch has done to the files: the steps in effect, and how far the disk is known to be from that. */
-export interface Footing {
+export interface Footing extends Drift {
   steps: readonly Item[];
-  drift: Change[];
 }
 
 /** The session that this Pi has open: its history, its lease, and how its branch and the files have come apart. */
@@ -25,20 +27,18 @@ export class OpenSession {
   readonly id: string;
   readonly file: string | undefined;
   readonly history: History;
-  drift: Change[];
+  readonly record: SessionRecord;
   readonly #site: Site;
-  readonly #cwd: string;
   #lease: Lock | undefined;
 
   constructor(site: Site, { id, file, cwd, marks, leaf }: SessionStart) {
     const { store } = site;
     this.#site = site;
-    this.#cwd = cwd;
     this.id = id;
     this.file = file;
     this.history = new History(() => store, store.id);
     this.history.update(marks, leaf);
-    this.drift = store.sessions.get(id)?.drift ?? [];
+    this.record = { drift: [], masked: [], ...store.sessions.get(id), file, cwd };
     this.holdLease();
     const keys = marks.flatMap((mark) => {
       if (mark.kind === "ours" && mark.data.kind === "restore") return [mark.data.id];
@@ -46,13 +46,17 @@ export class OpenSession {
     });
     store.db.transaction(() => {
       store.use(id, keys);
-      this.save();
+      this.#save();
     });
+  }
+
+  get drift(): Change[] {
+    return this.record.drift;
   }
 
   /** Takes in what recovery from a crash has done to the session's records. */
   reread(): void {
-    this.drift = this.#site.store.sessions.get(this.id)?.drift ?? [];
+    this.record.drift = this.#site.store.sessions.get(this.id)?.drift ?? [];
     this.history.invalidate();
   }
 
@@ -69,47 +73,30 @@ export class OpenSession {
   }
 
   get footing(): Footing {
-    return { steps: this.history.stacks.undo, drift: this.drift };
+    return { steps: this.history.stacks.undo, drift: this.drift, masked: this.record.masked };
   }
 
-  /**
-   * Works out the drift after a move from another branch or session: only on the paths of steps where the two
-   * differ. Returns a step among those that is missing, whose files can therefore not be synced.
-   */
+  /** Works out the drift after a move from another branch or session. Returns a step whose files cannot be synced. */
   arriveFrom(old: Footing): Item | undefined {
-    const [from, to] = [partsOf(old.steps), partsOf(this.history.stacks.undo)];
-    const differs = from.findIndex((part, at) => part.id !== to[at]?.id);
-    const shared = differs < 0 ? from.length : differs;
-    const [left, entered] = [from.slice(shared), to.slice(shared)];
-    const changesOf = (parts: typeof from) => compose(parts.map((part) => part.changes));
+    const { drift, masked, lost } = afterMove(old, old.steps, this.history.stacks.undo);
     const { disk } = this.#site;
-    const present = new Present(disk, (path, stat) => disk.read(path, stat, contentId));
-    const drift = compose([old.drift, invert(changesOf(left)), changesOf(entered)]);
-    this.drift = drift.filter(({ path, after }) => present.stateOf(path) !== after);
-    this.save();
-    return [...left, ...entered].find((part) => part.step.missing)?.step;
+    const present = new Present(disk, drift, (path, stat) => disk.read(path, stat, contentId));
+    const differing = drift.filter(({ path, after }) => isObserved(after) && present.stateOf(path) !== after);
+    this.#save({ drift: withoutUncarriable(differing, present), masked });
+    return lost;
   }
 
-  /** A new step makes the branch agree with the disk on its paths. */
-  noteStep(changes: readonly Change[]): void {
-    const paths = new Set(this.drift.length > 0 ? changes.map(({ path }) => path) : []);
-    this.drift = this.drift.filter(({ path }) => !paths.has(path));
-    this.save();
+  noteStep(key: string): void {
+    const step = this.drift.length > 0 ? this.history.find(key) : undefined;
+    this.#save(step && afterStep(this.record, step));
   }
 
-  save(): void {
-    this.#site.store.sessions.put(this.id, this.id, { file: this.file, cwd: this.#cwd, drift: this.drift });
+  #save(drift?: Drift): void {
+    this.#site.store.sessions.put(this.id, this.id, Object.assign(this.record, drift));
   }
 
   close(): void {
     this.#lease?.release();
     this.#lease = undefined;
   }
-}
-
-/** Call by call, as two branches may part in the middle of a prompt. */
-function partsOf(steps: readonly Item[]) {
-  return steps.flatMap((step) =>
-    (step.missing ? [[]] : step.sequence).map((changes, at) => ({ id: `${step.key}#${at}`, step, changes })),
-  );
 }

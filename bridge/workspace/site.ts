@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { restoringFile, storeFolder, timelineRoot, workspaceCandidates } from "../core/locations.ts";
+import { restoringFile, storeFolder, timelineRoot } from "../core/locations.ts";
 import { toStoredPath } from "../core/paths.ts";
 import type { Settings } from "../core/settings.ts";
-import { isLocked, type Lock, removeLock, tryLock } from "../core/store/locks.ts";
+import { databaseFile } from "../core/store/database.ts";
+import { isLocked, type Lock, lockFile, removeLock, tryLock } from "../core/store/locks.ts";
 import { Store } from "../core/store/store.ts";
 import { MB } from "../core/units.ts";
 import { Disk, realPath } from "./disk.ts";
@@ -11,11 +12,6 @@ import { Copier } from "./git/copier.ts";
 import { Repository } from "./git/repository.ts";
 import { type Platform, platformOf } from "./platform.ts";
 import { Queue } from "./slices.ts";
-
-export function chooseWorkspace(cwd: string, settings: Settings): string {
-  const [best, fallback] = workspaceCandidates(cwd);
-  return fallback && (Repository.at(best)?.countTracked() ?? 0) > settings.maxFiles ? fallback : best;
-}
 
 export const processLock = (processId: string) => `process-${processId}`;
 
@@ -47,6 +43,10 @@ export class Site {
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));
     this.exclude(join(agentDir, "sessions"));
+  }
+
+  get storeFiles(): string[] {
+    return [databaseFile(this.store.folder), lockFile(this.store.folder, processLock(this.processId))];
   }
 
   exclude(absolutePath: string): void {

@@ -70,7 +70,12 @@ export class Workspace {
   report(): void {
     if (!this.session || this.#isClosed) return;
     const drift = fileNames(this.session.drift).length;
-    const status = { workspace: this.site.disk.root, running: this.capture.running, drift };
+    const status = {
+      workspace: this.site.disk.root,
+      storeFiles: this.site.storeFiles,
+      running: this.capture.running,
+      drift,
+    };
     try {
       const { undo, redo } = this.session.history.stacks;
       void this.#host.status({ ...status, undo: undo.length, redo: redo.length });
@@ -89,13 +94,12 @@ export class Workspace {
   }
 
   #completed(prompt: string, isStep: boolean): void {
+    try {
+      if (isStep) this.session?.noteStep(prompt);
+    } catch {
+      // The capture that comes next will report the store's fault.
+    }
     setImmediate(() => {
-      if (this.#isClosed) return;
-      try {
-        if (isStep) this.session?.noteStep(this.session.history.find(prompt)?.changes ?? []);
-      } catch {
-        // The capture that comes next will report the store's fault.
-      }
       this.report();
       if (isStep) void this.housekeeper.cleanUpIfDue("step");
     });

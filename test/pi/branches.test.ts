@@ -102,3 +102,25 @@ test("a second Pi on the same session may not restore", async (t) => {
   await second.command("/undo");
   assert.deepEqual(project.state(), one.state);
 });
+
+test("a step on files that are out of sync hides that only until it is undone", async (t) => {
+  const { project, pi, one } = await twoPrompts(t);
+  pi.answer = () => false;
+  await pi.navigate(one.answer);
+  await pi.prompt("Other", write("b.txt", "3"));
+  await pi.command("/sync");
+  assert.deepEqual([project.read("b.txt"), project.exists("new")], ["3", false]);
+  await pi.command("/undo");
+  assert.match(pi.widget, /1 file out of sync/);
+  await pi.command("/sync");
+  assert.deepEqual(project.state(), one.state);
+});
+
+test("a hand edit between the prompts that a sync takes back can be recovered", async (t) => {
+  const { project, pi, one } = await twoPrompts(t);
+  project.write({ "b.txt": "mine" });
+  await pi.prompt("Three", write("b.txt", "3"));
+  await pi.navigate(one.answer);
+  await pi.command("/recover");
+  assert.equal(project.read("b.txt"), "mine");
+});

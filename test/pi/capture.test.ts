@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { describe, test } from "node:test";
 import { startPi } from "../support/pi.ts";
-import { createProject } from "../support/project.ts";
+import { createProject, repository } from "../support/project.ts";
 import { bash, createGate, edit, failOnce, hiddenBash, read, teach, write } from "../support/script.ts";
 import { roundTrip, SAMPLE, says, sql, startInProject } from "../support/timeline.ts";
 import { until } from "../support/wait.ts";
@@ -65,6 +65,7 @@ for (const watch of [true, false]) {
         { settings },
       );
       await roundTrip(project, pi, edit(".env", "1", "9"), hiddenBash("echo more >> .env"), write(".env.new", "N"));
+      await roundTrip(project, pi, bash("rm .env.n*"));
       await roundTrip(project, pi, bash("rm -rf dist"), write("dist/deep/new.js", "new"));
 
       await pi.prompt("Outside", write("out", "new"), write("../elsewhere/deep/y", "y"));
@@ -143,6 +144,51 @@ for (const watch of [true, false]) {
       assert.deepEqual(Object.keys(SAMPLE).map(project.read), ["a\n", "2", "3\n"]);
       await other.command("/undo");
       assert.deepEqual(Object.keys(SAMPLE).map(project.read), Object.values(SAMPLE));
+    });
+
+    test("a file that a prompt ignores and then deletes comes back", async (t) => {
+      const { project, pi } = await startInProject(t, { "dist/a": "a", "x.log": "x" }, { git: false, settings });
+      await roundTrip(project, pi, write(".gitignore", "dist/\n*.log\n"), hiddenBash("rm -r dist; echo 1 >> x.log"));
+      await pi.prompt("Later", hiddenBash("echo 2 >> x.log"));
+      assert.match(await says(pi, "/undo"), /^Undid prompt 1.*\nNot covered.*x\.log \(ignored\)/);
+    });
+
+    test("a renamed folder goes back with all that is not covered inside it", async (t) => {
+      const files = { ".gitignore": ".env\n", "app/a": "a", "app/.env": "K", "app/node_modules/m/i.js": "m" };
+      const { project, pi } = await startInProject(t, files, { settings });
+      project.git("init", "-q", "app");
+      await roundTrip(project, pi, hiddenBash("mv app web"), hiddenBash("mkdir deep && mv web deep/"));
+      await pi.command("/undo");
+      assert.deepEqual([project.exists("app/.git/HEAD"), project.exists("deep")], [true, false]);
+
+      await pi.prompt(
+        "Move, then edit",
+        hiddenBash("mv app web"),
+        edit("web/.env", "K", "L"),
+        bash("rm web/node_modules/m/i.js"),
+      );
+      assert.match(await says(pi, "/undo"), /holds other files: web\./);
+      assert.deepEqual(["app/a", "web/.env", "web/node_modules/m/i.js"].map(project.read), ["a", "K", "m"]);
+    });
+
+    test("edits made while a call waits for permission are the user's", async (t) => {
+      const gate =
+        'export default (pi) => pi.on("tool_call", async (_, ctx) => void (await ctx.ui.confirm("Run?", "")));';
+      const project = createProject(t, { ...SAMPLE, "../gate.ts": gate });
+      const pi = await startPi(project, { settings, extensions: [project.path("../gate.ts")] });
+      const edits = [{ "a.txt": "a\nmine\n" }, { "b.txt": "mine", notes: "mine" }];
+      pi.answer = () => {
+        project.write(edits.shift());
+        return true;
+      };
+      await pi.prompt("Work", edit("a.txt", "a\n", "pi\n"), hiddenBash("rm -r src"));
+      await pi.command("/undo");
+      assert.deepEqual(["a.txt", "b.txt", "notes", "src/c.txt"].map(project.read), [
+        "a\nmine\n",
+        "mine",
+        "mine",
+        "c\n",
+      ]);
     });
 
     test("a write through another hard link, which no watcher reports, is found", async (t) => {
@@ -244,4 +290,35 @@ test("Pi's own folder inside the workspace is not recorded", async (t) => {
   const pi = await startPi(project, { args: ["--session-dir", project.path("sessions")] });
   await pi.prompt("One", hiddenBash("echo 1 > a.txt"), hiddenBash("echo 2 > a.txt"));
   assert.match(await says(pi, "/undo"), /1 file \(a\.txt\)\.$/);
+});
+
+test("a sub-agent's work belongs to the call that started it, and the user's own command does not", async (t) => {
+  const { project, pi } = await startInProject(t);
+  teach(project, "Delegated", write("a.txt", "child"));
+  const gate = createGate(project);
+  const done = pi.prompt(
+    "Work",
+    hiddenBash(`pi -p --no-session -e '${repository}' Delegated </dev/null; ${gate.shell}`),
+  );
+  await gate.reached();
+  await pi.request("bash", { command: "echo mine > b.txt" });
+  gate.open();
+  await done;
+  assert.equal(project.read("a.txt"), "child");
+  await pi.command("/undo");
+  assert.deepEqual(["a.txt", "b.txt"].map(project.read), ["a\n", "mine\n"]);
+});
+
+test("a folder that its repository ignores is a workspace of its own", async (t) => {
+  const project = createProject(t, { ".gitignore": "scratch/\n", "scratch/x": "x" });
+  project.commit();
+  await roundTrip(project, await startPi(project, { cwd: project.path("scratch") }), hiddenBash("echo 1 >> x"));
+});
+
+test("what may be the only copy of a file is saved when undo deletes it", async (t) => {
+  const { project, pi } = await startInProject(t, { ".gitignore": "data/\n", "data/only.csv": "1,2\n" });
+  await pi.prompt("Copy, then delete", hiddenBash("cp -r data copy; rm -r data"));
+  assert.match(await says(pi, "/undo"), /copy\/only\.csv has been saved/);
+  await pi.command("/recover");
+  assert.equal(project.read("copy/only.csv"), "1,2\n");
 });

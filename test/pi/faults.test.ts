@@ -167,3 +167,24 @@ test("a session file with CRLF, blank lines, unknown entries and a cut-off end s
   await pi.command("/redo");
   assert.equal(project.read("a.txt"), "1");
 });
+
+test("the old version of a file that outgrew the limit can be recovered", async (t) => {
+  const { project, pi } = await startInProject(t, SAMPLE, { settings: { timeline: { maxFileMB: 0.01 } } });
+  await pi.prompt("Grow", hiddenBash("head -c 20000 /dev/zero > a.txt"));
+  assert.match(await says(pi, "/undo"), /The earlier a\.txt is in the recovered edits/);
+  assert.match(await says(pi, "/recover"), /a\.txt is in the way/);
+  project.write({ "a.txt": null });
+  await pi.command("/recover");
+  assert.equal(project.read("a.txt"), "a\n");
+});
+
+test("a store that is deleted under a running Pi is made anew, and history follows a new repository above", async (t) => {
+  const project = createProject(t, SAMPLE);
+  const pi = await startPi(project, { cwd: project.path("src") });
+  await pi.prompt("One", write("c.txt", "1"));
+  project.write({ [join(project.agentDir, "timeline")]: null });
+  await pi.prompt("Two", write("c.txt", "2"), hiddenBash("git init -q .."));
+  await pi.restart();
+  await pi.command("/undo");
+  assert.equal(project.read("src/c.txt"), "1");
+});

@@ -122,6 +122,13 @@ test("/undo during a run asks to stop it first", async (t) => {
   await pi.command("/undo");
   await done;
   assert.deepEqual(["a.txt", "b.txt"].map(project.read), ["a\n", "b\n"]);
+
+  await pi.command("/redo");
+  const second = createGate(project);
+  const idle = pi.prompt("Idle", hiddenBash(second.shell));
+  await second.reached();
+  assert.equal(await says(pi, "/undo"), "Stopped prompt 2, which had changed no file.");
+  await idle;
 });
 
 test("the model is told what was put back, and entries stay small", async (t) => {

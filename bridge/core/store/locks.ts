@@ -11,7 +11,7 @@ export interface Lock {
   release(): void;
 }
 
-const lockFile = (storeFolder: string, name: string) => join(storeFolder, "locks", name);
+export const lockFile = (storeFolder: string, name: string) => join(storeFolder, "locks", name);
 
 /** The lock that a running Pi holds on its session. */
 export const leaseName = (sessionId: string) => `session-${shortHash(sessionId)}`;

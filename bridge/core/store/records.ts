@@ -10,12 +10,17 @@ export interface Missing {
   detail: string;
 }
 
-/** Key: Pi's session id. Time: last use. */
-export interface SessionRecord {
-  file?: string | undefined;
-  cwd: string;
+export interface Drift {
   /** Where the files are (`before`) and the branch would have them (`after`), since a sync was passed up. */
   drift: Change[];
+  /** Drift on paths that a later step changed. It is back when that step is undone. */
+  masked: { step: string; change: Change }[];
+}
+
+/** Key: Pi's session id. Time: last use. */
+export interface SessionRecord extends Drift {
+  file?: string | undefined;
+  cwd: string;
 }
 
 /** Key: `promptKey`. Owner: the session that ran it. */
@@ -74,6 +79,8 @@ export interface RecoveredRecord {
 
 /** Owner: a process. Time: when the write ended. Tells other Pi processes whose work a change is. */
 export interface ClaimRecord {
+  /** The process ids of the Pi processes that the owner descends from, and then its own. */
+  lineage: number[];
   started: number;
   /** The paths that a call in flight has named. */
   writing: string[];

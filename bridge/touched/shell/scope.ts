@@ -81,8 +81,9 @@ export function filesIn(scope: Scope, stdin?: Arg): Files {
     if (!alsoNamed) return;
     for (const arg of args) {
       for (const folder of [scope.folder, ...scope.alternatives]) {
-        const path = fileAt(arg, folder);
-        if (path) alsoNamed.push({ path, deep });
+        const isGlob = arg.kind === "glob";
+        const path = fileAt(isGlob ? literal(arg.text) : arg, folder);
+        if (path) alsoNamed.push({ path, deep, ...(isGlob && { isGlob }) });
       }
     }
   };

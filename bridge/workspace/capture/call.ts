@@ -1,6 +1,6 @@
 import type { Change, Uncovered } from "../../core/changes.ts";
-import { contentOf, gapOf, isObserved } from "../../core/file-state.ts";
-import { ancestorsOf } from "../../core/paths.ts";
+import { contentOf, gapOf, isFolder, isObserved } from "../../core/file-state.ts";
+import { ancestorsOf, isAtOrBelow } from "../../core/paths.ts";
 import { type Disk, graininess } from "../disk.ts";
 import type { Sighting } from "../scan/observer.ts";
 import type { ForeignClaims } from "./claims.ts";
@@ -27,8 +27,10 @@ export type CallEnd = "ran" | "blocked" | "redirected";
 const MOST_UNCOVERED = 500;
 
 interface Seen extends Sighting, Pick<Change, "usersVersion"> {
-  /** The file that arrived is older than the call, and has no other name. */
+  /** What arrived is older than the call, and has no other name. */
   isOld: boolean;
+  /** Nor did an earlier call of the prompt make it. */
+  isStray: boolean;
 }
 
 /** One call, and the changes that were found to be its work. */
@@ -40,9 +42,12 @@ export class Call {
   opaque: boolean;
   /** From before the look that precedes the call, so that nothing falls between the two. */
   readonly started = Date.now();
+  /** When it last began to run: at its start, or after a dialog. */
+  resumed = this.started;
   ended: number | undefined;
   readonly #namedPaths: Set<string>;
   readonly #aboveNamed: Set<string>;
+  readonly #disowned = new Set<string>();
   readonly #seen = new Map<string, Seen[]>();
 
   /** `named` has stored paths. */
@@ -58,15 +63,13 @@ export class Call {
 
   /** Whether the call named the path, a folder that holds it, or something that needs it as a folder. */
   names(path: string): boolean {
-    if (this.#namedPaths.size === 0) return false;
-    if (this.#namedPaths.has(path) || this.#aboveNamed.has(path)) return true;
-    return ancestorsOf(path).some((above) => this.#namedPaths.has(above));
+    return this.#aboveNamed.has(path) || isAtOrBelow(path, this.#namedPaths);
   }
 
   /** Whether a change that a sweep found falls in this call. */
   spans({ at, after }: Sighting): boolean {
     const isLate = this.ended !== undefined && at > this.ended + 1 && after !== "absent";
-    return at >= this.started - graininess(at) && !isLate;
+    return at >= this.resumed - graininess(at) && !isLate;
   }
 
   get hasSightings(): boolean {
@@ -79,12 +82,20 @@ export class Call {
 
   note(sighting: Sighting, disk: Disk): void {
     const { path, after, oldInode, newInode } = sighting;
-    const stat = this.opaque && contentOf(after) && oldInode !== newInode ? disk.stat(path) : "absent";
-    const born = typeof stat === "string" || stat.nlink > 1 ? Number.NaN : stat.birthtimeMs || stat.mtimeMs;
-    const seen = { ...sighting, isOld: born < this.started - graininess(born) };
+    const stat =
+      this.opaque && !isFolder(after) && after !== "absent" && oldInode !== newInode ? disk.stat(path) : "absent";
+    const hasOneName = typeof stat !== "string" && (stat.isDirectory() || stat.nlink === 1);
+    const born = hasOneName ? stat.birthtimeMs || stat.mtimeMs : Number.NaN;
+    const isOld = born < this.started - graininess(born);
+    const seen = { ...sighting, isOld, isStray: isOld && !this.recording.wasMadeByCall(born) };
     const earlier = this.#seen.get(path);
     if (earlier) earlier.push(seen);
     else this.#seen.set(path, [seen]);
+  }
+
+  /** The user's own command has named these paths while the call runs. */
+  disown(paths: readonly string[]): void {
+    for (const path of paths) this.#disowned.add(path);
   }
 
   /** For a call that was blocked: nothing that changed meanwhile was its work. */
@@ -96,6 +107,7 @@ export class Call {
   result(claims: ForeignClaims): { changes: Change[]; uncovered: Uncovered[] } {
     const own = [...this.#seen].flatMap(([path, seen]) => {
       const isNamed = this.names(path);
+      if (!isNamed && isAtOrBelow(path, this.#disowned)) return [];
       return this.#merge(seen, isNamed).flatMap((net) => claims.subtractFrom(net, isNamed));
     });
     const { leftInodes, strayInodes } = this.recording;
@@ -104,11 +116,19 @@ export class Call {
     }
     const changes: Change[] = [];
     const uncovered: Uncovered[] = [];
-    for (const { path, before, after, named, usersVersion, isOld, newInode } of own) {
+    const carried = carriedInodes(own);
+    for (const { path, before, after, named, usersVersion, isStray, oldInode, newInode } of own) {
       const why = gapOf(after) ?? gapOf(before);
-      if (why) uncovered.push({ path, why });
-      else if (before !== after) {
-        const movedIn = isOld && !leftInodes.has(newInode);
+      if (why && after === "absent" && carried.has(oldInode))
+        changes.push({ path, before: `carried:${oldInode}`, after });
+      else if (why && before === "absent" && carried.has(newInode))
+        changes.push({ path, before, after: `carried:${newInode}` });
+      else if (why) {
+        uncovered.push({ path, why, ...(after === "absent" && { isGone: true }) });
+        // The old bytes are safe, and undo can at least offer them.
+        if (contentOf(before)) changes.push({ path, before, after, ...(named && { named }) });
+      } else if (before !== after) {
+        const movedIn = isStray && !leftInodes.has(newInode);
         if (movedIn && this.ended !== undefined) strayInodes.add(newInode);
         const flags = { ...(named && { named }), ...(movedIn && { movedIn }), ...(usersVersion && { usersVersion }) };
         changes.push({ path, before, after, ...flags });
@@ -129,10 +149,17 @@ export class Call {
       const last = merged.at(-1);
       if (last?.after !== next.before) merged.push(next);
       else {
-        const isOld = next.isOld || (last.isOld && last.newInode === next.newInode);
-        merged[merged.length - 1] = { ...last, ...next, before: last.before, oldInode: last.oldInode, isOld };
+        const { isOld, isStray } = last.newInode === next.newInode ? last : next;
+        merged[merged.length - 1] = { ...last, ...next, before: last.before, oldInode: last.oldInode, isOld, isStray };
       }
     }
     return merged.filter(({ before, after }) => before !== after || !isObserved(before));
   }
+}
+
+/** The inodes of unobserved things that left one path and arrived at another. */
+function carriedInodes(seen: readonly Seen[]): Set<number> {
+  const left = seen.filter(({ before, after }) => !isObserved(before) && after === "absent");
+  const arrived = seen.filter(({ before, after, isOld }) => before === "absent" && !isObserved(after) && isOld);
+  return new Set(left.map(({ oldInode }) => oldInode)).intersection(new Set(arrived.map(({ newInode }) => newInode)));
 }

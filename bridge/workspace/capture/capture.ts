@@ -5,6 +5,7 @@ import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { describeFault } from "../../core/store/store.ts";
 import type { Site } from "../site.ts";
 import type { Call, CallEnd, CallStart } from "./call.ts";
+import type { Named } from "./named-paths.ts";
 import { Recording } from "./recording.ts";
 import { type Judge, notPis, Suspects } from "./suspects.ts";
 import { Tracker } from "./tracker.ts";
@@ -76,8 +77,7 @@ export class Capture {
       this.#fail(error);
     }
     return this.#job(recording, async (tracker) => {
-      tracker.forgetNamed();
-      await this.#catchUp(tracker);
+      await tracker.betweenPrompts(() => this.#catchUp(tracker));
       recording.save({ before: tracker.snapshot, limited: tracker.limited });
       this.#listener.changed(key, []);
     }).then(() => recording.record.before);
@@ -91,9 +91,7 @@ export class Capture {
       const call = recording.begin(start, tracker.resolve(start.named));
       // Sibling calls start together, after all have passed here. Only a nested call has one running around it.
       const judge = start.id === start.outermost ? notPis : this.#whileRunning();
-      const stale = !tracker.seesAll && call.opaque && tracker.sweepsQuickly ? await tracker.findStale() : [];
-      const paths = [...stale, ...(await tracker.flagged()), ...this.#pathsNamedBy(call)];
-      this.#look(tracker, paths, judge);
+      await this.#lookBefore(tracker, [call], judge);
       if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
       recording.announce(call);
       this.#suspects.add(call);
@@ -161,6 +159,30 @@ export class Capture {
     return this.#job(recordings.at(-1), (tracker) => this.#look(tracker, [path], this.#whileRunning(), affected));
   }
 
+  /** The running calls wait for the user in a dialog. Until `resume`, no change is theirs. */
+  pause(mayHaveWritten: boolean): Promise<void> {
+    return this.#job(this.#current, async (tracker) => {
+      if (mayHaveWritten) await this.#catchUp(tracker);
+      this.#suspects.isPaused = true;
+    });
+  }
+
+  resume(): Promise<void> {
+    return this.#job(this.#current, async (tracker) => {
+      for (const call of this.#suspects.running) call.resumed = Date.now();
+      await this.#lookBefore(tracker, this.#suspects.running, notPis);
+      this.#suspects.isPaused = false;
+    });
+  }
+
+  /** The user runs a shell command of their own, which names these absolute paths. */
+  usersCommand(named: Named[]): Promise<void> {
+    return this.#job(this.#current, (tracker) => {
+      const paths = tracker.resolve(named).map(({ path }) => path);
+      for (const call of this.#suspects.running) call.disown(paths);
+    });
+  }
+
   /** Resolves once every step is whole. */
   async settled(): Promise<void> {
     await this.#site.queue.run(() => {});
@@ -179,6 +201,13 @@ export class Capture {
   async snapshotNow(): Promise<SnapshotId | undefined> {
     await this.#job(undefined, (tracker) => this.#catchUp(tracker));
     return this.#tracker?.snapshot;
+  }
+
+  async #lookBefore(tracker: Tracker, calls: Call[], judge: Judge): Promise<void> {
+    const sweeps = !tracker.seesAll && tracker.sweepsQuickly && calls.some((call) => call.opaque);
+    const stale = sweeps ? await tracker.findStale() : [];
+    const named = calls.flatMap((call) => this.#pathsNamedBy(call));
+    this.#look(tracker, [...stale, ...(await tracker.flagged()), ...named], judge);
   }
 
   async #catchUp(tracker: Tracker): Promise<void> {
@@ -224,7 +253,7 @@ export class Capture {
       if (!isRunning()) return;
       void this.#job(this.#current, async (tracker) => {
         if (!isRunning()) return;
-        this.#look(tracker, await tracker.flaggedAndQuiet(), this.#whileRunning());
+        if (!this.#suspects.isPaused) this.#look(tracker, await tracker.flaggedAndQuiet(), this.#whileRunning());
         this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
       });
     }, delay);

@@ -1,5 +1,6 @@
 import type { Change } from "../../core/changes.ts";
-import { ancestorsOf } from "../../core/paths.ts";
+import { isAtOrBelow } from "../../core/paths.ts";
+import { lineage } from "../lineage.ts";
 import { isAlive, type Site } from "../site.ts";
 
 // Pi processes in one workspace see each other's writes. Each says here which are its own.
@@ -7,12 +8,12 @@ import { isAlive, type Site } from "../site.ts";
 const IN_FLIGHT = Number.MAX_SAFE_INTEGER;
 
 export function claimInFlight({ store, processId }: Site, key: string, started: number, writing: string[]): void {
-  store.claims.put(key, processId, { started, writing, changes: [] }, IN_FLIGHT);
+  store.claims.put(key, processId, { lineage: lineage(), started, writing, changes: [] }, IN_FLIGHT);
 }
 
 export function claimChanges({ store, processId }: Site, key: string, started: number, changes: Change[]): void {
   const hasCompany = changes.length > 0 && store.processes.othersSince(processId, 0).length > 0;
-  if (hasCompany) store.claims.put(key, processId, { started, writing: [], changes });
+  if (hasCompany) store.claims.put(key, processId, { lineage: lineage(), started, writing: [], changes });
   else store.claims.delete(key);
 }
 
@@ -25,6 +26,8 @@ export class ForeignClaims {
   constructor({ store, processId }: Site, started: number) {
     this.#started = started;
     for (const { owner, record } of store.claims.othersSince(processId, started)) {
+      // A Pi that our own call started, such as a sub-agent, works for that call.
+      if (record.lineage.slice(0, -1).includes(process.pid)) continue;
       if (record.writing.length > 0 && isAlive(store, owner))
         for (const path of record.writing) this.#writing.add(path);
       for (const change of record.changes) {
@@ -34,15 +37,10 @@ export class ForeignClaims {
     }
   }
 
-  #isBeingWritten(path: string): boolean {
-    const writing = this.#writing;
-    return writing.size > 0 && (writing.has(path) || ancestorsOf(path).some((above) => writing.has(above)));
-  }
-
   /** The parts of a change that are ours: those before, between and after the others' changes to its path. */
   subtractFrom<T extends Change>(change: T, isNamed: boolean): T[] {
     const { path } = change;
-    if (!isNamed && this.#isBeingWritten(path)) return [];
+    if (!isNamed && isAtOrBelow(path, this.#writing)) return [];
     const claimed = this.#changes.get(path) ?? [];
     // Those that led to the state from which we saw it change came before our call.
     const theirs = claimed.slice(claimed.findLastIndex((other) => other.after === change.before) + 1);

@@ -1,7 +1,8 @@
 import { readlinkSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, matchesGlob, resolve } from "node:path";
 import { contentOf, type FileState, isObserved } from "../../core/file-state.ts";
-import { ancestorsOf, baseName, contains, toStoredPath } from "../../core/paths.ts";
+import { namesIn } from "../../core/locations.ts";
+import { ancestorsOf, baseName, contains, isAtOrBelow, toStoredPath } from "../../core/paths.ts";
 import { MB } from "../../core/units.ts";
 import { realPath } from "../disk.ts";
 import { Observer, type Sighting } from "../scan/observer.ts";
@@ -13,11 +14,21 @@ import { Folder, walk } from "../scan/tree.ts";
 export interface Named {
   path: string;
   deep: boolean;
+  /** Its last name is a shell pattern. */
+  isGlob?: boolean;
 }
 
 /** What is copied, for one call, of the named paths that snapshots leave out. */
 const NAMED_FILES = 5000;
 const NAMED_BYTES = 200 * MB;
+
+export function expandGlob(named: Named): Named[] {
+  if (!named.isGlob) return [named];
+  const [folder, pattern] = [dirname(named.path), basename(named.path)];
+  const names = namesIn(folder);
+  const matches = names.length > NAMED_FILES ? [] : names.filter((name) => matchesGlob(name, pattern));
+  return matches.map((name) => ({ path: join(folder, name), deep: named.deep }));
+}
 
 /** The stored paths that a write to an absolute path may change: the name itself, and each link's target from there. */
 export function resolveNamed(ground: Ground, { path, deep }: Named): Named[] {
@@ -36,7 +47,7 @@ export function resolveNamed(ground: Ground, { path, deep }: Named): Named[] {
       found.push({ path: toStoredPath(disk.root, spelling), deep: deep && hops === 0 });
     }
   }
-  return found.filter(({ path }) => !excluded.has(path) && !ancestorsOf(path).some((above) => excluded.has(above)));
+  return found.filter(({ path }) => !isAtOrBelow(path, excluded));
 }
 
 /** Covers, until the prompt ends, the named paths that are ignored or outside the scanned workspace. */
@@ -78,7 +89,7 @@ export class NamedPaths {
 
   #rootsFor({ path, deep }: Named): string[] {
     const { disk } = this.#ground;
-    if (this.#scanner && !isAbsolute(path) && path !== ".git" && !path.startsWith(".git/")) {
+    if (this.#scanner && !isAbsolute(path)) {
       const [found, entry] = this.#scanner.nearest(path);
       if (found === path && entry instanceof Folder) {
         const below = deep ? [...walk(path, entry)] : [];

@@ -2,6 +2,7 @@ import { type Change, compose, type Uncovered } from "../../core/changes.ts";
 import { type ContentId, contentOf, type FileState } from "../../core/file-state.ts";
 import type { PromptRecord } from "../../core/store/records.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
+import { graininess } from "../disk.ts";
 import type { Sighting } from "../scan/observer.ts";
 import type { Site } from "../site.ts";
 import { Call, type CallStart } from "./call.ts";
@@ -71,6 +72,12 @@ export class Recording {
   noteSave(path: string, content: ContentId): Call[] {
     this.#saves.set(path, (this.#saves.get(path) ?? new Set<ContentId>()).add(content));
     return [...this.#calls.keys()].filter((call) => call.saw(path));
+  }
+
+  wasMadeByCall(born: number): boolean {
+    return this.#calls
+      .keys()
+      .some(({ started, ended }) => born >= started - graininess(born) && born <= (ended ?? 0) + 1);
   }
 
   wasSaved(path: string, state: FileState): boolean {

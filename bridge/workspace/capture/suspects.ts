@@ -8,6 +8,8 @@ export const notPis: Judge = () => undefined;
 
 /** The calls that a change could still turn out to belong to, and the rules for choosing among them. */
 export class Suspects {
+  /** The running calls are waiting, not writing. */
+  isPaused = false;
   /** By tool call id. */
   readonly #running = new Map<string, Call>();
   /** Opaque calls that have ended, and that no sweep has checked. */
@@ -31,6 +33,7 @@ export class Suspects {
 
   end(call: Call, hasRun = true): void {
     this.#running.delete(call.start.id);
+    this.isPaused &&= this.#running.size > 0;
     if (call.opaque && hasRun) this.#unswept.push(call);
   }
 
@@ -47,6 +50,7 @@ export class Suspects {
    * Unless the watcher `seesAll`, a flag may be that of an edit from before the call, so its time must fit too.
    */
   whileRunning(seesAll: boolean, preferred?: Call): Judge {
+    if (this.isPaused) return (sighting) => (preferred?.names(sighting.path) ? preferred : undefined);
     const calls = [...(preferred ? [preferred] : []), ...this.running.reverse()];
     const opaque = calls.filter((call) => call.opaque);
     return (sighting) =>
@@ -61,6 +65,7 @@ export class Suspects {
 
   clear(): void {
     this.#running.clear();
+    this.isPaused = false;
     this.#unswept = [];
   }
 }

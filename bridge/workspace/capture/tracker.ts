@@ -11,7 +11,7 @@ import type { Ground } from "../scan/survey.ts";
 import { Watcher } from "../scan/watcher.ts";
 import type { Site } from "../site.ts";
 import { inSlices } from "../slices.ts";
-import { type Named, NamedPaths, resolveNamed } from "./named-paths.ts";
+import { expandGlob, type Named, NamedPaths, resolveNamed } from "./named-paths.ts";
 
 /** Knows what is on disk: the scanned workspace and the named paths beyond it. It does not know who changed what. */
 export class Tracker {
@@ -22,6 +22,7 @@ export class Tracker {
   readonly #ground: Ground;
   readonly #named: NamedPaths;
   #sweepMs = Number.POSITIVE_INFINITY;
+  #isBetweenPrompts = false;
   #isClosed = false;
   #snapshot: SnapshotId = "";
 
@@ -75,13 +76,13 @@ export class Tracker {
     return this.#ground.watcher?.isComplete ?? true;
   }
 
-  /** Whether a sweep is so quick here that nobody would notice waiting for one. */
+  /** Whether a sweep is quick enough to wait for before each shell call. It is worth more where nothing is watched. */
   get sweepsQuickly(): boolean {
-    return this.#sweepMs < 10;
+    return this.#sweepMs < (this.#ground.watcher?.givesHints ? 10 : 80);
   }
 
   resolve(named: readonly Named[]): Named[] {
-    return named.flatMap((one) => resolveNamed(this.#ground, one));
+    return named.flatMap(expandGlob).flatMap((one) => resolveNamed(this.#ground, one));
   }
 
   async flagged(): Promise<string[]> {
@@ -112,12 +113,16 @@ export class Tracker {
 
   /** Whether `look` could find anything. */
   hasWork(paths: readonly string[]): boolean {
-    return paths.length > 0 || !this.#named.isEmpty;
+    return paths.length > 0 || !this.#named.isEmpty || (this.#isBetweenPrompts && !!this.scanner?.hasUnappliedRules);
   }
 
   /** Brings these paths, and the named ones, up to date. Call it inside a transaction. */
   look(paths: readonly string[], isNamed: (path: string) => boolean): Sighting[] {
-    const scanned = this.scanner?.refresh(paths.filter((path) => !isAbsolute(path))) ?? [];
+    const scanned =
+      this.scanner?.refresh(
+        paths.filter((path) => !isAbsolute(path)),
+        this.#isBetweenPrompts,
+      ) ?? [];
     const sightings = this.#named.refresh(scanned, isNamed);
     this.#site.copier.want(scanned, ["before"]);
     this.#publish(sightings.some((sighting) => sighting.named));
@@ -130,8 +135,12 @@ export class Tracker {
     if (!this.#named.isEmpty) this.#publish(true);
   }
 
-  forgetNamed(): void {
+  /** Runs the look with which a prompt starts: what only the last prompt kept covered is let go. */
+  async betweenPrompts(look: () => Promise<void>): Promise<void> {
     this.#named.clear();
+    this.#isBetweenPrompts = true;
+    await look();
+    this.#isBetweenPrompts = false;
   }
 
   /** In the transaction that stores a content, something must come to refer to it, or clean-up could take it. */

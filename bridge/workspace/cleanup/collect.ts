@@ -61,7 +61,9 @@ export class Collector {
     for (const { record } of this.#fresh("restores", restores)) this.#markChanges([...record.changes, ...record.drift]);
     for (const { record } of this.#fresh("recovered", recovered)) this.#markChanges(record.changes);
     for (const { record } of this.#fresh("claims", claims)) this.#markChanges(record.changes);
-    for (const { record } of this.#fresh("sessions", this.#store.sessions)) this.#markChanges(record.drift);
+    for (const { record } of this.#fresh("sessions", this.#store.sessions)) {
+      this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
+    }
   }
 
   *#fresh<T>(name: string, table: { after(serial: number): Row<T>[] }): Generator<Row<T>> {

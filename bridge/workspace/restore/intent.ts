@@ -1,4 +1,12 @@
-import { type Change, compose, describeChanges, type FileChange, invert, overlay } from "../../core/changes.ts";
+import {
+  type Change,
+  compose,
+  describeChanges,
+  type FileChange,
+  invert,
+  othersVersions,
+  overlay,
+} from "../../core/changes.ts";
 import type { RestoreEntry } from "../../core/entries.ts";
 import { contentOf, isFolder } from "../../core/file-state.ts";
 import type { History, Item } from "../../core/history.ts";
@@ -64,9 +72,13 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
       const wanted = [...overlay(undone.map(({ sequence }) => compose(sequence))).values()];
       return { op: "redo", title, through: steps.at(-1)?.key ?? "", wanted, steps, buried: [] };
     }
-    case "sync":
+    case "sync": {
       if (drift.length === 0) throw nothing("The files are in sync with this branch.");
-      return { op: "sync", title: "Sync files to this branch", wanted: drift, steps: [], buried: [] };
+      const buried = drift.flatMap(({ path, usersVersion: before, after }) =>
+        before && before !== after ? [{ path, before, after }] : [],
+      );
+      return { op: "sync", title: "Sync files to this branch", wanted: drift, steps: [], buried };
+    }
     case "recover": {
       const edits = store.recovered.get(action.key);
       if (!edits) throw refusal("recover those edits", "they have been cleaned up");
@@ -83,9 +95,26 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
   }
 }
 
+/** The prompts after a step, or all, that were no step. They may have changed what is not covered. */
+export function passedOver({ items }: History, since: Item | undefined): Item[] {
+  return items.slice(since ? items.indexOf(since) : 0).filter((item) => !item.isStep);
+}
+
+/** Sentences on what these prompts did that no restore can take back. */
+export function gapsOf(items: readonly Item[]): string[] {
+  const prompts = items.filter((item) => item.kind === "prompt");
+  const gaps = prompts.flatMap((prompt) => prompt.uncovered);
+  const names = [...new Set(gaps.map(({ path, why }) => `${path} (${why})`))];
+  const limited = prompts.find((prompt) => prompt.limited)?.limited;
+  return [
+    ...(names.length > 0 ? [`Not covered, so left as it is: ${listNames(names)}.`] : []),
+    ...(limited ? [`Only files that Pi named are covered in this folder, as ${limited}.`] : []),
+  ];
+}
+
 function nothingToUndo(history: History): Stop {
   const lost = history.prompts.findLast((prompt) => prompt.missing);
-  if (!lost?.missing) return nothing("Nothing to undo.");
+  if (!lost?.missing) return nothing(["Nothing to undo.", ...gapsOf(passedOver(history, undefined))].join("\n"));
   return new Stop({
     kind: "refused",
     message: `Nothing can be undone. There is no record of ${lost.title}: ${lost.missing.detail}.`,
@@ -100,34 +129,28 @@ function promptOf(history: History, key: string): Item {
 
 /** Refuses if a step is missing. */
 function titleOf(verb: string, steps: Item[]): string {
-  for (const { title, missing } of steps) if (missing) throw refusal(`${verb} ${lowerFirst(title)}`, missing.detail);
-  const [first, last] = [steps[0], steps.at(-1)].map((step) => lowerFirst(step?.title ?? ""));
-  return steps.length === 1 ? `${verb} ${first}` : `${verb} ${count(steps.length, "step")}, from ${first} to ${last}`;
+  for (const step of steps) if (step.missing) throw refusal(`${verb} ${nameOf(step)}`, step.missing.detail);
+  const farthest = nameOf((verb === "Undo" ? steps[0] : steps.at(-1)) as Item);
+  if (steps.length === 1) return `${verb} ${farthest}`;
+  return `${verb} ${count(steps.length, "step")}, ${verb === "Undo" ? "back to before" : "up to"} ${farthest}`;
 }
+
+const nameOf = ({ title }: Item) => title.replace(/^Revert /, "the revert of ");
 
 /** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
 function undoing(steps: Item[]): Intent {
   const title = titleOf("Undo", steps);
   const net = overlay(steps.map((step) => step.changes));
-  const latest = new Map<string, Change>();
-  const buried: Change[] = [];
-  for (const change of steps.flatMap((step) => step.sequence.flat())) {
-    const { path, before, usersVersion } = change;
-    const after = net.get(path)?.before;
-    const earlier = latest.get(path);
-    latest.set(path, change);
-    if (after === undefined) continue;
-    if (earlier && earlier.after !== before) buried.push({ path, before, after });
-    if (usersVersion) buried.push({ path, before: usersVersion, after });
-  }
-  const kept = buried.filter(({ before, after }) => before !== after);
-  return { op: "undo", title, through: steps[0]?.key ?? "", wanted: invert([...net.values()]), steps, buried: kept };
+  const buried = othersVersions(steps.flatMap((step) => step.sequence))
+    .map(({ path, state }) => ({ path, before: state, after: net.get(path)?.before ?? state }))
+    .filter(({ before, after }) => before !== after);
+  return { op: "undo", title, through: steps[0]?.key ?? "", wanted: invert([...net.values()]), steps, buried };
 }
 
 function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert" }>, history: History): Intent {
   const item = promptOf(history, prompt);
   const part = paths ? `${lines ? "a change to " : ""}${listNames(paths, 2)} from ` : "";
-  const title = `Revert ${part}${lowerFirst(item.title)}`;
+  const title = `Revert ${part}${nameOf(item)}`;
   if (item.missing) throw refusal(title, item.missing.detail);
   if (history.stacks.undone.has(item.key)) throw refusal(title, "it has been undone");
   if (lines && paths?.length !== 1) throw refusal(title, "a hunk belongs to one file");
@@ -136,7 +159,7 @@ function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert
   const isChosen = ({ path, before, after }: Change) =>
     !paths || chosen.has(path) || (above.has(path) && isFolder(before) !== isFolder(after));
   const wanted = unwinding(item).filter(isChosen);
-  if (wanted.length === 0) throw nothing(`Pi made no such change in ${lowerFirst(item.title)}.`);
+  if (wanted.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
   const renames = renamesOf(item);
   const { undo } = history.stacks;
   const later = undo.slice(undo.indexOf(item) + 1).map(renamesOf);

@@ -7,6 +7,7 @@ import type { Store } from "../../core/store/store.ts";
 import { claimChanges, claimInFlight } from "../capture/claims.ts";
 import { errorCode, isTemporary } from "../disk.ts";
 import type { Site } from "../site.ts";
+import { withoutUncarriable } from "./carrying.ts";
 import { Present } from "./present.ts";
 import { Writer } from "./writer.ts";
 
@@ -50,7 +51,7 @@ export function commit(site: Site, id: string, record: RestoreRecord): void {
 /** Puts back what the restore had written. What anyone else has changed since is left. Throws if it cannot. */
 export async function rollBack(site: Site, id: string, record: RestoreRecord): Promise<void> {
   const { disk, store } = site;
-  const present = new Present(disk, (path, stat) => disk.read(path, stat, contentId));
+  const present = new Present(disk, record.changes, (path, stat) => disk.read(path, stat, contentId));
   for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) {
     const names = isFolder(present.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
     for (const name of names) if (isTemporary(name) && name.includes(id)) rmSync(disk.locate(childPath(folder, name)));
@@ -61,7 +62,10 @@ export async function rollBack(site: Site, id: string, record: RestoreRecord): P
     const isHalfWay = isFolder(now) ? isFolder(before) || isFolder(after) : now === "absent";
     return now === after || isHalfWay ? [{ path, before: now, after: before }] : [];
   });
-  const failures = await new Writer(disk, present, id, (content) => storedBytes(store, content)).apply(back, "go on");
+  const failures = await new Writer(disk, present, id, (content) => storedBytes(store, content)).apply(
+    withoutUncarriable(back, present),
+    "go on",
+  );
   const ours = failures.find(({ cause }) => !["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(errorCode(cause) ?? ""));
   if (ours) throw ours;
   const isClean = back.length === written.length && failures.length === 0;

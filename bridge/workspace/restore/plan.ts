@@ -1,9 +1,21 @@
 import { isAbsolute } from "node:path";
 import type { Change } from "../../core/changes.ts";
-import { type FileState, fileState, folderState, gapOf, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
+import {
+  contentOf,
+  type FileState,
+  fileState,
+  folderState,
+  gapOf,
+  isCarried,
+  isFolder,
+  isObserved,
+  kindOf,
+  modeOf,
+} from "../../core/file-state.ts";
 import { ancestorsOf, baseName, childPath } from "../../core/paths.ts";
 import { count, printable } from "../../core/words.ts";
-import type { Disk } from "../disk.ts";
+import { type Disk, graininess } from "../disk.ts";
+import { withoutUncarriable } from "./carrying.ts";
 import { type Intent, refusal } from "./intent.ts";
 import { type Contents, conflict, mergeChanges } from "./merging.ts";
 import type { Present } from "./present.ts";
@@ -20,6 +32,8 @@ export interface Plan {
   saved: Change[][];
   /** The files whose hand edits give way. */
   overwritten: string[];
+  /** Files that cannot be replaced, and whose old versions go to the recovered edits instead. */
+  withheld: string[];
   /** Files that stay because they may be the only copy. */
   strays: string[];
   /** Folders that stay because they hold other things. */
@@ -45,6 +59,8 @@ class Planner {
   readonly #targets = new Map<string, Change>();
   /** Paths where what gives way is not what the step left. */
   readonly #displaced = new Set<string>();
+  /** Old versions that cannot go back, as what Pi put in their place cannot be saved. */
+  readonly #withheld: Change[] = [];
   readonly #strays: string[] = [];
   readonly #occupied: string[] = [];
   readonly #expectedFolders: Set<string>;
@@ -57,16 +73,20 @@ class Planner {
   }
 
   plan(): Plan {
-    for (const parts of Map.groupBy(this.#intent.wanted, ({ path }) => path).values()) this.#aim(parts);
+    const wanted = withoutUncarriable(this.#intent.wanted, this.#at.present);
+    for (const parts of Map.groupBy(wanted, ({ path }) => path).values()) this.#aim(parts);
     for (const { path, after } of [...this.#targets.values()]) if (after !== "absent") this.#makeRoomAbove(path);
     // Deepest first, so that each folder knows what will be left in it.
     for (const { path } of [...this.#targets.values()].sort((a, b) => (a.path < b.path ? 1 : -1))) this.#empty(path);
     const changes = [...this.#targets.values()].filter(({ before, after }) => before !== after);
-    for (const { path, before } of changes) {
-      const gap = gapOf(before);
+    for (const { path, before, after } of changes) {
+      const gap = isCarried(before) && after !== "absent" ? "ignored" : gapOf(before);
       if (gap) throw this.#cannotSave(path, gap === "special" ? "not a regular file" : gap);
     }
-    return { changes, ...this.#savings(changes), strays: this.#strays, occupied: this.#occupied };
+    const { saved, overwritten } = this.#savings(changes);
+    if (this.#withheld.length > 0) saved.push(this.#withheld);
+    const withheld = this.#withheld.map(({ path }) => path);
+    return { changes, saved, overwritten, withheld, strays: this.#strays, occupied: this.#occupied };
   }
 
   #aim(parts: Change[]): void {
@@ -76,6 +96,11 @@ class Planner {
     const current = this.#at.present.stateOf(path);
     if (movedIn && change.after === "absent" && current !== "absent") {
       this.#strays.push(path);
+      return;
+    }
+    if (!isObserved(change.after)) return;
+    if (!isObserved(change.before) && !isObserved(current) && !merge && op !== "recover") {
+      this.#withheld.push({ path, before: change.after, after: current });
       return;
     }
     let target = change.after;
@@ -145,8 +170,24 @@ class Planner {
     return refusal(this.#intent.title, why);
   }
 
+  /** A file that a step added may have come from a place that is not covered, by a copy or across file systems. */
+  #onlyCopyTest(changes: Change[]): (change: Change) => boolean {
+    const { op, steps } = this.#intent;
+    const hasLostSome = steps.some((step) => step.kind === "prompt" && step.uncovered.some((gap) => gap.isGone));
+    const written = new Set(changes.map(({ after }) => contentOf(after)));
+    return ({ path, before, after }) => {
+      if (op !== "undo" || after !== "absent" || kindOf(before) !== "file" || written.has(contentOf(before)))
+        return false;
+      const stat = this.#at.present.statOf(path);
+      return (
+        hasLostSome || (typeof stat !== "string" && stat.mtimeMs < (steps[0]?.time ?? 0) - graininess(stat.mtimeMs))
+      );
+    };
+  }
+
   #savings(changes: Change[]): Pick<Plan, "saved" | "overwritten"> {
-    const onDisk = changes.filter(({ path }) => this.#displaced.has(path));
+    const mayBeOnlyCopy = this.#onlyCopyTest(changes);
+    const onDisk = changes.filter((change) => this.#displaced.has(change.path) || mayBeOnlyCopy(change));
     const inEditors = changes.flatMap((change) => {
       const before = this.#unsavedState(change.path);
       return before && before !== change.before ? [{ ...change, before }] : [];

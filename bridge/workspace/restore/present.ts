@@ -1,7 +1,9 @@
 import type { Stats } from "node:fs";
-import { type FileState, isFolder } from "../../core/file-state.ts";
+import type { Change } from "../../core/changes.ts";
+import { type FileState, isCarried, isFolder } from "../../core/file-state.ts";
 import { parentOf } from "../../core/paths.ts";
 import type { Disk, Found } from "../disk.ts";
+import { carryings } from "./carrying.ts";
 
 interface Look {
   state: FileState;
@@ -14,10 +16,16 @@ export class Present {
   readonly #read: (path: string, stat: Stats) => FileState;
   readonly #known = new Map<string, Look>();
 
-  /** `read` gives the state of a path that exists. */
-  constructor(disk: Disk, read: (path: string, stat: Stats) => FileState) {
+  /** `read` gives the state of a path that exists. `changes` say where carried things may be. */
+  constructor(disk: Disk, changes: readonly Change[], read: (path: string, stat: Stats) => FileState) {
     this.#disk = disk;
-    this.#read = read;
+    const carried = new Set(
+      carryings(changes).flatMap(({ path, before, after }) =>
+        [before, after].filter(isCarried).map((state) => `${state} ${path}`),
+      ),
+    );
+    this.#read = (path, stat) =>
+      carried.size > 0 && carried.has(`carried:${stat.ino} ${path}`) ? `carried:${stat.ino}` : read(path, stat);
   }
 
   stateOf(path: string): FileState {

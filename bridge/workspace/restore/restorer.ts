@@ -9,6 +9,7 @@ import type { RestoreRecord } from "../../core/store/records.ts";
 import { describeFault } from "../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../core/words.ts";
 import type { Capture } from "../capture/capture.ts";
+import { afterRestore } from "../drift.ts";
 import type { OpenSession } from "../open-session.ts";
 import type { Site } from "../site.ts";
 import { type Intent, intend, lowerFirst, nothing, refusal, Stop } from "./intent.ts";
@@ -145,6 +146,7 @@ export class Restorer {
     const scanner = this.#capture.tracker?.scanner;
     const present = new Present(
       disk,
+      intent.wanted,
       (path, stat) => scanner?.recall(path, stat) ?? disk.read(path, stat, contents.put),
     );
     const lost = this.#lacking(intent.wanted).map(({ path }) => path);
@@ -169,7 +171,7 @@ export class Restorer {
       const { plan, present } = this.#plan(intent, unsaved, { get, put: (bytes) => store.contents.put(bytes) });
       const preview = options.unlessCautioned ? previewOf(this.#site, session, intent, plan) : undefined;
       if (preview && preview.cautions.length > 0) return preview;
-      const settled = new Set(intent.wanted.map(({ path }) => path));
+      const written = new Set(intent.op === "recover" ? [] : intent.wanted.map(({ path }) => path));
       const record: RestoreRecord = {
         status: "pending",
         op: intent.op,
@@ -179,7 +181,7 @@ export class Restorer {
         changes: plan.changes,
         keptEdits: intent.op === "undo" && intent.merge !== undefined,
         head: site.head(),
-        drift: session.drift.filter(({ path }) => intent.op === "recover" || !settled.has(path)),
+        drift: afterRestore(session.record, written, intent.op === "undo" ? intent.steps : []).drift,
       };
       journal.begin(site, id, record, plan.saved);
       return { plan, present, record };
@@ -205,11 +207,11 @@ export class Restorer {
     } catch {
       // The entry is what counts. The next start or restore sees it, and marks this one done.
     }
-    session.drift = record.drift;
+    session.record.drift = record.drift;
     return {
       kind: "done" as const,
       message: summary(intent, plan),
-      notes: notes(intent, plan),
+      notes: notes(intent, plan, session.history),
       overwritten: plan.overwritten,
     };
   }

@@ -1,7 +1,7 @@
 import { type Change, describeChanges, type FileChange } from "../../core/changes.ts";
-import type { Item } from "../../core/history.ts";
+import type { History } from "../../core/history.ts";
 import { clip, count, listNames } from "../../core/words.ts";
-import type { Intent } from "./intent.ts";
+import { gapsOf, type Intent, passedOver } from "./intent.ts";
 import type { Plan } from "./plan.ts";
 
 const PAST: Record<string, string> = {
@@ -18,19 +18,24 @@ export const fileNames = (changes: readonly Change[]) => describeChanges(changes
 
 export function summary({ title }: Intent, { changes }: Plan): string {
   const files = fileNames(changes);
-  const what = files.length === 0 ? "no file needed to change" : `${count(files.length, "file")} (${listNames(files)})`;
+  if (
+    title.startsWith(`Revert ${files.join()} from `) ||
+    title.startsWith(`Revert a change to ${files.join()} from `)
+  ) {
+    return `${inThePast(title)}.`;
+  }
+  const what =
+    files.length > 0 ? `${count(files.length, "file")} (${listNames(files)})` : "no covered file needed to change";
   return `${inThePast(title)}: ${what}.`;
 }
 
-export function notes(intent: Intent, { strays, occupied }: Plan): string[] {
-  const prompts = intent.steps.filter((step: Item) => step.kind === "prompt");
-  const gaps = intent.op === "revert" ? [] : prompts.flatMap((prompt) => prompt.uncovered);
-  const uncovered = [...new Set(gaps.map(({ path, why }) => `${path} (${why})`))];
-  const limited = prompts.find((prompt) => prompt.limited)?.limited;
+export function notes(intent: Intent, { strays, occupied, withheld }: Plan, history: History): string[] {
+  const skipped = intent.op === "undo" ? passedOver(history, intent.steps[0]) : [];
   const outermost = occupied.filter((path) => !occupied.some((other) => path.startsWith(`${other}/`)));
   return [
-    uncovered.length > 0 && `Not covered, so left as it is: ${listNames(uncovered)}.`,
-    limited && `Only files that Pi named are covered in this folder, as ${limited}.`,
+    ...(intent.op === "revert" ? [] : gapsOf([...intent.steps, ...skipped])),
+    withheld.length > 0 &&
+      `The earlier ${listNames(withheld)} is in the recovered edits. Move the new one away to recover it.`,
     strays.length > 0 && `Left in place, as it was moved in from a place that is not covered: ${listNames(strays)}.`,
     intent.op !== "revert" &&
       outermost.length > 0 &&

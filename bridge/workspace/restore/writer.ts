@@ -1,8 +1,16 @@
 import fs, { type Stats } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../core/changes.ts";
-import { type ContentId, contentOf, type FileState, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
-import { childPath, parentOf } from "../../core/paths.ts";
+import {
+  type ContentId,
+  contentOf,
+  type FileState,
+  isCarried,
+  isFolder,
+  kindOf,
+  modeOf,
+} from "../../core/file-state.ts";
+import { ancestorsOf, childPath, parentOf } from "../../core/paths.ts";
 import { printable } from "../../core/words.ts";
 import { type Disk, errorCode, type Found, stampOf, temporaryName } from "../disk.ts";
 import type { Present } from "./present.ts";
@@ -14,7 +22,7 @@ const LOCKED_PATIENCE_MS = 1500;
 const FILES_AT_ONCE = 16;
 
 const CAUSES: Record<string, string> = {
-  EACCES: "permission denied",
+  EACCES: "permission denied; check its folder",
   EPERM: "not permitted",
   EROFS: "the file system is read-only",
   ENOSPC: "the disk is full",
@@ -59,9 +67,27 @@ export class Writer {
     const locate = (path: string) => this.#disk.locate(path);
     const shut = parentsFirst.filter(({ before }) => isFolder(before) && ~modeOf(before) & OWNER_MAY_WRITE);
     await each(shut, ({ path, before }) => fs.chmodSync(locate(path), modeOf(before) | OWNER_MAY_WRITE));
-    await each(childrenFirst.filter(isRemovedFirst), (change) => this.#remove(change));
+    const sources = new Map(changes.flatMap(({ path, before }) => (isCarried(before) ? [[before, path]] : [])));
+    const holders = new Set(sources.values().flatMap(ancestorsOf));
+    const removals = childrenFirst.filter((change) => isRemovedFirst(change) && !isCarried(change.before));
+    await each(
+      removals.filter(({ path }) => !holders.has(path)),
+      (change) => this.#remove(change),
+    );
     const newFolders = parentsFirst.filter(({ before, after }) => isFolder(after) && !isFolder(before));
-    await each(newFolders, ({ path, after }) => void fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE));
+    await each(newFolders, ({ path, after }) => {
+      const owner = this.#ownerFor(path, "absent");
+      fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE);
+      if (owner) fs.chownSync(locate(path), owner.uid, owner.gid);
+    });
+    const arrivals = parentsFirst.filter(({ after }) => isCarried(after));
+    await each(arrivals, ({ path, after }) =>
+      this.#replace(path, locate(sources.get(after) as string), "absent", "absent"),
+    );
+    await each(
+      removals.filter(({ path }) => holders.has(path)),
+      (change) => this.#remove(change),
+    );
     const files = parentsFirst.filter(({ after }) => contentOf(after));
     // A rename locks its folder, so each lane takes a stretch of the tree.
     const lanes = Map.groupBy(files, (_, at) => Math.floor((at * FILES_AT_ONCE) / files.length));
@@ -69,6 +95,13 @@ export class Writer {
     const folders = childrenFirst.filter(({ path, after }) => isFolder(after) && this.#isFolder(path));
     await each(folders, ({ path, after }) => fs.chmodSync(locate(path), modeOf(after)));
     return failures;
+  }
+
+  /** Root in a container works on files that belong to the user outside it. */
+  #ownerFor(path: string, replaced: Found): Stats | undefined {
+    if (process.getuid?.() !== 0) return undefined;
+    const model = replaced === "absent" ? this.#disk.stat(parentOf(path)) : replaced;
+    return typeof model === "string" || model.uid === 0 ? undefined : model;
   }
 
   #isFolder(path: string): boolean {
@@ -90,7 +123,7 @@ export class Writer {
     const temporary = this.#disk.locate(childPath(parentOf(path), temporaryName(this.#restoreId, this.#serial++)));
     const old = isRemovedFirst(change) ? "absent" : this.#present.statOf(path);
     try {
-      this.#create(temporary, after, old);
+      this.#create(temporary, after, this.#ownerFor(path, old));
       await this.#replace(path, temporary, before, old);
     } catch (error) {
       fs.rmSync(temporary, { force: true });
@@ -98,10 +131,10 @@ export class Writer {
     }
   }
 
-  #create(place: Place, state: FileState, replaced: Found): void {
+  #create(place: Place, state: FileState, owner: Stats | undefined): void {
     const bytes = this.#bytesOf(contentOf(state) ?? "");
     if (kindOf(state) === "link") fs.symlinkSync(bytes, place);
-    else writeNew(place, bytes, modeOf(state), replaced);
+    else writeNew(place, bytes, modeOf(state), owner);
   }
 
   /** Windows will not rename over a read-only file. */
@@ -151,14 +184,11 @@ function isRemovedFirst({ before, after }: Change): boolean {
   return before !== "absent" && (after === "absent" || isFolder(before) !== isFolder(after));
 }
 
-function writeNew(place: Place, bytes: Buffer, mode: number, replaced: Stats | string): void {
+function writeNew(place: Place, bytes: Buffer, mode: number, owner: Stats | undefined): void {
   const fd = fs.openSync(place, "wx", 0o600);
   try {
     fs.writeFileSync(fd, bytes);
-    // Root in a container works on files that belong to the user outside it.
-    if (typeof replaced !== "string" && replaced.uid !== 0 && process.getuid?.() === 0) {
-      fs.fchownSync(fd, replaced.uid, replaced.gid);
-    }
+    if (owner) fs.fchownSync(fd, owner.uid, owner.gid);
     fs.fchmodSync(fd, mode);
   } finally {
     fs.closeSync(fd);

@@ -25,6 +25,9 @@ export interface Sighting extends Change {
   newInode: number;
 }
 
+/** Which way changed ignore rules are applied to what is known already: only to cover more, or fully. */
+export type Rejudge = false | "widen" | "fully";
+
 /** One pass that brings entries up to date with the disk, and notes each difference. */
 export class Observer {
   readonly sightings: Sighting[] = [];
@@ -41,13 +44,20 @@ export class Observer {
 
   /**
    * Looks at one name, and at all below it. Returns whether the parent's listing has changed.
-   * A file that is covered stays so unless `rejudge` is set, so that its last change is seen even if a rule has just come to match it.
+   * What is covered stays so unless it is rejudged fully.
    */
-  observe(parent: Folder, name: string, path: string, rejudge = false, stat = this.#ground.disk.find(path)): boolean {
+  observe(
+    parent: Folder,
+    name: string,
+    path: string,
+    rejudge: Rejudge = false,
+    stat = this.#ground.disk.find(path),
+  ): boolean {
     if (isHidden(this.#ground, path)) return false;
     const old = parent.children.get(name);
     if (old instanceof Folder && typeof stat !== "string" && stat.isDirectory()) {
-      const judged = rejudge ? openFolder(parent.rules, name, path, stat) : old;
+      const anew = rejudge && openFolder(parent.rules, name, path, stat);
+      const judged = anew && (anew instanceof Folder || rejudge === "fully") ? anew : old;
       const changed = judged instanceof Folder ? this.#revisit(old, judged, path, stat, rejudge) : undefined;
       if (changed !== undefined) return changed;
       const state = judged instanceof Folder ? "unobserved:unreadable" : judged.state;
@@ -56,12 +66,13 @@ export class Observer {
     const entry = this.#look(parent, name, path, stat, rejudge);
     if (entry === old) return false;
     const isUntouched = typeof stat !== "string" && old !== undefined && this.#isSame(old, stat);
-    const onlyRules = isUntouched || (rejudge && old !== undefined && entry?.state === "unobserved:ignored");
+    const onlyRules =
+      isUntouched || (rejudge === "fully" && old !== undefined && entry?.state === "unobserved:ignored");
     return this.#replace(parent, name, path, entry, stat, onlyRules);
   }
 
   /** Looks at all that a known folder holds. Undefined if it can no longer be listed. */
-  observeInside(folder: Folder, path: string, stat: Stats, rejudge: boolean): boolean | undefined {
+  observeInside(folder: Folder, path: string, stat: Stats, rejudge: Rejudge): boolean | undefined {
     const names = listFolder(this.#ground, folder, path, stat);
     if (!names) return undefined;
     loadRules(this.#ground, folder, path, names);
@@ -77,7 +88,7 @@ export class Observer {
     return changed;
   }
 
-  #revisit(folder: Folder, judged: Folder, path: string, stat: Stats, rejudge: boolean): boolean | undefined {
+  #revisit(folder: Folder, judged: Folder, path: string, stat: Stats, rejudge: Rejudge): boolean | undefined {
     folder.inherited = judged.inherited;
     const changed = this.observeInside(folder, path, stat, rejudge);
     const [before, after] = [folder.state, folderState(stat.mode)];
@@ -94,7 +105,7 @@ export class Observer {
   }
 
   /** The entry for what is at a path where no known folder is; the old one if nothing has changed. */
-  #look(parent: Folder, name: string, path: string, stat: Found, rejudge: boolean): Entry | undefined {
+  #look(parent: Folder, name: string, path: string, stat: Found, rejudge: Rejudge): Entry | undefined {
     const old = parent.children.get(name);
     if (stat === "absent") return undefined;
     const keepOrMark = (state: FileState) =>
@@ -107,7 +118,7 @@ export class Observer {
       const result = this.#survey(folder, path, stat);
       return result === "done" ? folder : keepOrMark(`unobserved:${result}`);
     }
-    const staysCovered = !rejudge && old !== undefined && isObserved(old.state);
+    const staysCovered = rejudge !== "fully" && old !== undefined && isObserved(old.state);
     if (!staysCovered && parent.rules?.ignoresFile(path)) return keepOrMark("unobserved:ignored");
     if (old?.matches(stat) && old.state !== "unobserved:ignored") return old;
     if (stat.size > Math.min(this.#budget.bytes, this.#ground.disk.maxFileBytes))

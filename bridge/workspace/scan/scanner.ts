@@ -3,7 +3,7 @@ import { ancestorsOf, baseName, childPath, parentOf } from "../../core/paths.ts"
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import type { Store } from "../../core/store/store.ts";
 import { inSlices, type Work } from "../slices.ts";
-import { Observer, type Sighting } from "./observer.ts";
+import { Observer, type Rejudge, type Sighting } from "./observer.ts";
 import { type Budget, type Ground, IGNORE_FILE, loadRules } from "./survey.ts";
 import { findStale } from "./sweep.ts";
 import { type Entry, Folder, saveListing, walk } from "./tree.ts";
@@ -17,6 +17,8 @@ export class Scanner {
   readonly #store: Store;
   readonly #root: Folder;
   readonly #limits: Budget;
+  /** The folders whose ignore file has changed since the last prompt began. */
+  readonly #ruled = new Set<string>();
   #files: number;
   #indexStamp: number | undefined;
 
@@ -44,17 +46,27 @@ export class Scanner {
     return found === path && entry instanceof Folder;
   }
 
-  /** Looks at these paths, and at all below those that are folders. Call it inside a transaction. */
-  refresh(paths: Iterable<string>): Sighting[] {
+  get hasUnappliedRules(): boolean {
+    return this.#ruled.size > 0;
+  }
+
+  /**
+   * Looks at these paths, and at all below those that are folders. Call it inside a transaction. A new ignore rule
+   * uncovers nothing until `isBetweenPrompts`, so a prompt that ignores a file and then deletes it can be undone.
+   */
+  refresh(paths: Iterable<string>, isBetweenPrompts: boolean): Sighting[] {
     const budget = { files: this.#limits.files - this.#files, bytes: this.#limits.bytes };
     const observer = new Observer(this.#ground, budget);
     const tops = outermost(new Set(paths));
     for (const path of tops) if (baseName(path) === IGNORE_FILE) this.#reloadRules(parentOf(path));
     for (const path of tops) this.#observe(observer, path, false);
     const ruled = observer.sightings.filter(({ path }) => baseName(path) === IGNORE_FILE);
-    for (const folder of outermost(new Set(ruled.map(({ path }) => parentOf(path))))) {
-      this.#observe(observer, folder, true);
+    const folders = new Set(ruled.map(({ path }) => parentOf(path)));
+    for (const folder of folders) this.#ruled.add(folder);
+    for (const folder of outermost(isBetweenPrompts ? this.#ruled : folders)) {
+      this.#observe(observer, folder, isBetweenPrompts ? "fully" : "widen");
     }
+    if (isBetweenPrompts) this.#ruled.clear();
     for (const { before, after } of observer.sightings) {
       this.#files += Number(before === "absent") - Number(after === "absent");
     }
@@ -66,7 +78,7 @@ export class Scanner {
     if (found === path && folder instanceof Folder) loadRules(this.#ground, folder, path, [".git", IGNORE_FILE]);
   }
 
-  #observe(observer: Observer, path: string, rejudge: boolean): void {
+  #observe(observer: Observer, path: string, rejudge: Rejudge): void {
     if (path === "") {
       const stat = this.#ground.disk.stat("");
       if (stat === "absent") for (const name of [...this.#root.children.keys()]) this.#observe(observer, name, false);

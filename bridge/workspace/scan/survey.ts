@@ -29,8 +29,7 @@ export interface Budget {
 export const IGNORE_FILE = ".gitignore";
 
 /** Whether a name is no part of the tree at all. */
-export const isHidden = (ground: Ground, path: string) =>
-  path === ".git" || ground.excluded.has(path) || isTemporary(path);
+export const isHidden = (ground: Ground, path: string) => ground.excluded.has(path) || isTemporary(path);
 
 export function unobserved(state: FileState, stat: Found): Entry {
   return typeof stat === "string" ? new Entry(state, undefined, 0) : new Entry(state, stat, stampOf(stat));

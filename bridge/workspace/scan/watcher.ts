@@ -41,6 +41,10 @@ export class Watcher {
     }
   }
 
+  get givesHints(): boolean {
+    return this.#watches.size > 0;
+  }
+
   #openMarker(file: string): void {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     const fd = openSync(file, "w", 0o600);
