@@ -130,7 +130,7 @@ class Planner {
       const current = this.#at.present.stateOf(above);
       const planned = this.#targets.get(above);
       if (isFolder(planned?.after ?? current)) return;
-      if (planned && isFolder(current) && planned.after === "absent") this.#targets.delete(above);
+      if (planned && isFolder(current) && planned.after === "absent") this.#leave(above);
       else if (planned && planned.after !== "absent") throw conflict(this.#intent, above);
       else if (current !== "absent" && (isAbsolute(above) || above === "")) {
         throw refusal(this.#intent.title, `${printable(above || this.#at.disk.root)} is no longer a folder`);
@@ -144,10 +144,13 @@ class Planner {
     if (!change || !isFolder(change.before) || isFolder(change.after)) return;
     const others = this.#childrenOf(path).filter((inner) => this.#targets.get(inner)?.after !== "absent");
     if (others.length === 0) return;
-    if (change.after === "absent" && this.#expectedFolders.has(path)) {
-      this.#targets.delete(path);
-      this.#occupied.push(path);
-    } else for (const inner of others) this.#clear(inner);
+    if (change.after === "absent" && this.#expectedFolders.has(path)) this.#leave(path);
+    else for (const inner of others) this.#clear(inner);
+  }
+
+  #leave(folder: string): void {
+    this.#targets.delete(folder);
+    this.#occupied.push(folder);
   }
 
   #clear(path: string): void {
