@@ -27,11 +27,16 @@ function slimPart(part: Part): unknown {
   return isBulk ? clipStrings(part) : part;
 }
 
+const isShort = (value: unknown) =>
+  typeof value === "string" ? value.length <= OUTPUT_LIMIT : typeof value !== "object";
+
 function clipStrings(value: unknown, depth = 0): unknown {
   // A slice would keep the whole string alive; a copy does not.
   if (typeof value === "string")
     return value.length > OUTPUT_LIMIT ? Buffer.from(clip(value, OUTPUT_LIMIT)).toString() : value;
   if (typeof value !== "object" || value === null || depth > 8) return value;
+  // Most values have nothing to clip, and are not copied.
+  if (Object.values(value).every(isShort)) return value;
   if (Array.isArray(value)) return value.map((item) => clipStrings(item, depth + 1));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, clipStrings(item, depth + 1)]));
 }

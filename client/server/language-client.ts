@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setTimeout as delay } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
 import type * as Library from "vscode-languageclient/node";
 import type { Item } from "../../bridge/core/history.ts";
@@ -10,7 +10,8 @@ import type { Session } from "../model/types.ts";
 import { PROMPT_LENGTH } from "./markdown.ts";
 import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
 
-// A bundle of its own, since the library is slow to load. Reading it, running it and starting it each get a turn.
+// A bundle of its own, since the library is slow to load. The host is let go between reading, running and starting it.
+const PAUSE_MS = 5;
 
 /** Roughly how many changes go in one message, so that none holds up the extension host. */
 const BATCH = 5000;
@@ -48,9 +49,9 @@ export class Server {
   }
 
   async #start(): Promise<void> {
-    await nextTurn();
+    await delay(PAUSE_MS);
     const { LanguageClient, RevealOutputChannelOn, State, TransportKind } = await import("vscode-languageclient/node");
-    await nextTurn();
+    await delay(PAUSE_MS);
     this.#client = new LanguageClient(
       "piTimeline.server",
       "Pi Timeline's language server",

@@ -143,7 +143,8 @@ export class RowTree implements TreeDataProvider<Node> {
   async #patiently<T>(make: () => T): Promise<T> {
     this.#begun = [];
     const first = make();
-    if (this.#begun.length === 0) return first;
+    // The first rows begin their work on threads that have yet to start, so it would never end in time.
+    if (this.#begun.length === 0 || !this.#root.shown?.length) return first;
     await Promise.race([Promise.all(this.#begun), delay(PATIENCE_MS)]);
     return make();
   }
