@@ -40,11 +40,13 @@ async function measure(run, files, { scaled, rounds }, isLinked) {
   for (const from of [FIRST, Math.max(scaled(1000), FIRST + rounds)]) {
     while (number < from) await next();
     run.pi.records.length = 0;
+    await run.probe("stalls");
     for (const _ of range(rounds)) {
       const before = await run.pause().then(received);
       await run.time(`prompt ${from}`, next);
       if (isLinked) run.add(`prompt ${from}, bytes to the window`, (await run.pause().then(received)) - before);
     }
+    run.add(`longest stall of Pi's thread at prompt ${from}, ms`, (await run.probe()).stallMs);
     if (isLinked) {
       for (const command of ["undo", "redo"]) {
         await run.afterPause(`${command} after prompt ${from}`, () => run.pi.command(`/${command}`));
