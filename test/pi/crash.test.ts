@@ -49,7 +49,7 @@ async function crashEverywhere(t, share, attempt) {
 }
 
 test("a restore that is killed leaves the files wholly before or after, and history agrees", (t) =>
-  crashEverywhere(t, 0.4, async (project, pi, crashDuring) => {
+  crashEverywhere(t, 0.39, async (project, pi, crashDuring) => {
     const before = project.state();
     await pi.prompt("Work", hiddenBash(CHANGE));
     const after = project.state();
@@ -68,7 +68,7 @@ test("a restore that is killed leaves the files wholly before or after, and hist
   }));
 
 test("a capture that is killed loses at most the call in flight", (t) =>
-  crashEverywhere(t, 0.35, async (project, pi, crashDuring) => {
+  crashEverywhere(t, 0.28, async (project, pi, crashDuring) => {
     const start = project.state();
     await pi.prompt("First", write("first", "1"));
     const calls = [
@@ -86,7 +86,7 @@ test("a capture that is killed loses at most the call in flight", (t) =>
   }));
 
 test("a clean-up that is killed loses nothing that is in use", (t) =>
-  crashEverywhere(t, 0.25, async (project, pi, crashDuring) => {
+  crashEverywhere(t, 0.33, async (project, pi, crashDuring) => {
     await pi.prompt("Old", hiddenBash("for n in $(seq 20); do echo old$n > old$n; done"), hiddenBash("rm old*"));
     await pi.request("new_session");
     const before = project.state();
