@@ -1,4 +1,5 @@
 import { type Disposable, ThemeColor, Uri, window } from "vscode";
+import { baseName } from "../../bridge/core/paths.ts";
 import type { Look, RowMark } from "./row.ts";
 
 // Rows have a scheme of their own, so that git's decorations of the working files stay off them.
@@ -15,7 +16,7 @@ const COLORS: Record<RowMark, string | undefined> = {
 
 /** The decoration is spelt out in the URI, so it never has to be announced as changed. */
 export function rowUri({ name, mark = "plain", badge = "" }: NonNullable<Look["resource"]>): Uri {
-  return Uri.from({ scheme: SCHEME, path: `/${name.toWellFormed()}`, query: mark, fragment: badge });
+  return Uri.from({ scheme: SCHEME, path: `/${baseName(name).toWellFormed()}`, query: mark, fragment: badge });
 }
 
 export function registerRowDecorations(): Disposable {

@@ -263,6 +263,14 @@ test("another branch shows as out of sync, and a fork folds what it inherited", 
   assert.equal((await rowsOf("Timeline")).at(-1), "Inherited 4 prompts");
 });
 
+test("the tree of touched files has a folder for those outside the workspace", async () => {
+  const outside = join(project.root, "outside.txt");
+  project.write({ [outside]: "out\n" });
+  await prompt("Look outside", read(outside));
+  await touched("outside.txt").waitFor();
+  assert.deepEqual((await rowsOf("Files Touched")).slice(0, 2), [`${project.root} 1 file`, "outside.txt"]);
+});
+
 test("a diff tab survives a reload, and says why once its content is gone", async () => {
   await pi.stop();
   await editor.reload();
