@@ -30,9 +30,9 @@ export async function recover(model: WindowModel, session: Session): Promise<voi
   const changes = invert(chosen.changes);
   if (changes[0] && changes.length === 1) await openStates(session, changes[0], LABEL);
   else await openManyStates(session, changes, `Your overwritten edits to ${count(changes.length, "file")}`);
-  // Not a dialog, which would keep the user from reading the diff.
-  const question = inert(`Put back your version of ${chosen.names}?`);
-  if (await window.showInformationMessage(question, "Recover")) {
+  // A dialog would keep the user from reading the diff, and a notification would fade meanwhile.
+  const question = { placeHolder: `Put back your version of ${chosen.names}?`, ignoreFocusOut: true };
+  if (await window.showQuickPick([{ label: "Recover", description: "or press Escape to leave it" }], question)) {
     await restore(model, session, { op: "recover", key: chosen.key }, await stillAsShown(session, changes));
   }
 }

@@ -61,7 +61,9 @@ test("an undo over a hand edit asks first; the edit can be recovered, or kept", 
 
   await editor.toast("Your edits to hand.txt were saved").getByRole("button", { name: "Recover" }).click();
   await eventually(async () => assert.ok((await editor.lines(".editor.modified")).includes("mine")));
-  await editor.toast("Put back your version of hand.txt?").getByRole("button", { name: "Recover" }).click();
+  await editor.page.getByPlaceholder("Put back your version of hand.txt?").waitFor();
+  await editor.page.locator(".editor.modified .view-line", { hasText: "mine" }).click();
+  await editor.pick("Recover");
   await holds("hand.txt", edited);
 
   await pi.prompt("Shout again", edit("hand.txt", "two", "TWO"));
