@@ -5,20 +5,34 @@ import {
   FileSystemError,
   type FileSystemProvider,
   FileType,
+  type Tab,
+  TabInputCustom,
+  TabInputText,
+  TabInputTextDiff,
   type Uri,
+  window,
   workspace,
 } from "vscode";
-import { messageOf } from "../../bridge/core/words.ts";
+import { baseName } from "../../bridge/core/paths.ts";
+import { printable } from "../../bridge/core/words.ts";
 import { showFailure } from "../messages.ts";
 import type { Model } from "../model/types.ts";
 import { NOT_STORED } from "./sides.ts";
 import { SCHEME, sourceOf } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";
 
-/** An editor that fails to load does not show the error's text, so a notification does. Equal ones merge. */
-function unavailable(cause: unknown): FileSystemError {
-  void showFailure("A file from a snapshot cannot be shown", cause);
-  return FileSystemError.Unavailable(messageOf(cause));
+function urisIn({ input }: Tab): Uri[] {
+  if (input instanceof TabInputTextDiff) return [input.original, input.modified];
+  return input instanceof TabInputText || input instanceof TabInputCustom ? [input.uri] : [];
+}
+
+/** An editor that fails to load speaks only of an unexpected error, so it is closed and a notification says why. */
+function giveUp(uri: Uri, cause: unknown): void {
+  const tabs = window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .filter((tab) => urisIn(tab).some((shown) => shown.toString() === uri.toString()));
+  void window.tabGroups.close(tabs, true).then(undefined, () => {});
+  void showFailure(`A snapshot of ${printable(baseName(uri.path))} cannot be shown`, cause);
 }
 
 /** Serves stored contents to editors. A URI names its bytes, so nothing here ever changes. */
@@ -32,7 +46,7 @@ export function registerFileSystem(model: Model): Disposable {
     }
     const store = model.store(source.store);
     const size = store?.contents.size(source.content);
-    if (!store || size === undefined) throw unavailable(NOT_STORED);
+    if (!store || size === undefined) throw FileSystemError.Unavailable(NOT_STORED);
     return { size, read: () => quickWorker.run(store, "read", source.content) };
   }
 
@@ -44,10 +58,14 @@ export function registerFileSystem(model: Model): Disposable {
     onDidChangeFile: never.event,
     watch: () => Disposable.from(),
     stat: (uri) => ({ type: FileType.File, ctime: 0, mtime: 0, size: locate(uri).size }),
-    readFile: (uri) =>
-      locate(uri)
-        .read()
-        .catch((error) => Promise.reject(unavailable(error))),
+    async readFile(uri) {
+      try {
+        return await locate(uri).read();
+      } catch (error) {
+        giveUp(uri, error);
+        throw error;
+      }
+    },
     readDirectory: () => [],
     createDirectory: refuse,
     writeFile: refuse,

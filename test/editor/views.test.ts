@@ -271,7 +271,7 @@ test("the tree of touched files has a folder for those outside the workspace", a
   assert.deepEqual((await rowsOf("Files Touched")).slice(0, 2), [`${project.root} 1 file`, "outside.txt"]);
 });
 
-test("a diff tab survives a reload, and says why once its content is gone", async () => {
+test("a diff tab survives a reload, and closes with the reason once its content is gone", async () => {
   await pi.stop();
   await editor.reload();
   await editor.activeTab("fork.txt (added, Prompt 5").waitFor();
@@ -279,6 +279,7 @@ test("a diff tab survives a reload, and says why once its content is gone", asyn
   const stores = join(project.agentDir, "timeline/stores");
   for (const store of readdirSync(stores)) rmSync(join(stores, store), { recursive: true });
   await editor.reload();
-  await editor.toast("was cleaned up").waitFor();
+  await editor.toast(/fork\.txt cannot be shown.*was cleaned up/).waitFor();
+  await editor.activeTab("fork.txt").waitFor({ state: "detached" });
   await row(/Own work\s*cleaned up/).waitFor();
 });
