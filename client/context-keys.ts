@@ -8,6 +8,7 @@ export function registerContextKeys(model: WindowModel): Disposable {
     const session = model.current;
     const keys = {
       hasSession: session,
+      hasPrompts: session?.history.items.length,
       connected: session?.bridge,
       canUndo: session?.history.stacks.undo.length,
       canRedo: session?.history.stacks.redo.length,

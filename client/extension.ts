@@ -22,7 +22,7 @@ export function activate(context: ExtensionContext): void {
     registerContextKeys(model),
     registerViewer(model, log),
     registerStatusBar(model),
-    registerStart(),
+    registerStart(model),
     registerInstall(context.extension.packageJSON.version),
     registerTerminals(model),
     registerRestores(model),

@@ -11,6 +11,8 @@ export interface Session {
   /** Its name, or else its first prompt. */
   readonly label: string;
   readonly cwd: string;
+  /** Where Pi saves it, if it does. */
+  readonly file: string | undefined;
   /** What stored paths are relative to. */
   readonly workspace: string;
   /** Whether it was forked or cloned. A prompt that it did not run itself is inherited. */

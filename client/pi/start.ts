@@ -1,6 +1,7 @@
-import { type Disposable, ThemeIcon, window, workspace } from "vscode";
+import { Disposable, ThemeIcon, window, workspace } from "vscode";
 import { Remediable, registerCommand, showFailure } from "../messages.ts";
 import type { WindowModel } from "../model/model.ts";
+import { sessionOf } from "../targets.ts";
 import { piWithBridge } from "./launch.ts";
 
 const FAILURE = "Cannot start Pi";
@@ -33,6 +34,15 @@ async function startPi(): Promise<void> {
   if (folder) openPiTerminal(folder.uri.fsPath);
 }
 
-export function registerStart(): Disposable {
-  return registerCommand("startPi", FAILURE, startPi);
+async function resumeShown(model: WindowModel): Promise<void> {
+  const { cwd, file } = await sessionOf(model);
+  if (!file) throw new Remediable("this session was not saved", "Start a New One", "piTimeline.startPi");
+  await resumeInPi(model, { cwd, file });
+}
+
+export function registerStart(model: WindowModel): Disposable {
+  return Disposable.from(
+    registerCommand("startPi", FAILURE, startPi),
+    registerCommand("resumePi", FAILURE, () => resumeShown(model)),
+  );
 }

@@ -95,6 +95,14 @@ test("with Pi closed, history is still there and Redo works through the Pi that 
   await status(/Pi is not connected.*1 step to undo/);
 });
 
+test("the Timeline offers to resume a session whose Pi has ended", async () => {
+  await editor.row("Timeline", "Resume in Pi").click();
+  await status(/Pi is connected.*Session: Be polite/);
+  await editor.row("Timeline", "Resume in Pi").waitFor({ state: "detached" });
+  await editor.waitForTerminal("scripted-model");
+  await quitPi();
+});
+
 test("an installed bridge is kept current, loaded by a plain pi beside another, and removed again", async () => {
   await editor.command("Pi Timeline: Install Bridge");
   await editor.toast("The bridge is installed").waitFor();

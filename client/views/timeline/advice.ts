@@ -2,13 +2,13 @@ import { count, listNames, printable } from "../../../bridge/core/words.ts";
 import type { Session } from "../../model/types.ts";
 import type { Row } from "../row.ts";
 
-const action = (label: string, icon: string, command: string): Row => ({
+const action = (label: string, icon: string, command: string, description?: string): Row => ({
   id: command,
-  look: { label, icon: [icon, "textLink.foreground"], command: `piTimeline.${command}` },
+  look: { label, description, icon: [icon, "textLink.foreground"], command: `piTimeline.${command}` },
 });
 
 /** What stands above the prompts while they are not being recorded: why, and what to do about it. */
-export function adviceFor({ fault, bridge, history }: Session): { message: string; actions: Row[] } | undefined {
+export function adviceFor({ fault, bridge, file, history }: Session): { message?: string; actions: Row[] } | undefined {
   if (fault) {
     // An invisible space after each slash lets a long path wrap.
     return {
@@ -16,9 +16,12 @@ export function adviceFor({ fault, bridge, history }: Session): { message: strin
       actions: [action("Show Log", "output", "showLog")],
     };
   }
-  if (bridge || history.items.at(-1)?.missing?.reason !== "unrecorded") return undefined;
+  const last = history.items.at(-1);
+  if (bridge || !last) return undefined;
   // A prompt that changed nothing also looks unrecorded once the store is gone.
-  if (history.items.some((item) => item.missing?.reason === "cleaned")) return undefined;
+  if (last.missing?.reason !== "unrecorded" || history.items.some((item) => item.missing?.reason === "cleaned")) {
+    return file ? { actions: [action("Resume in Pi", "terminal", "resumePi", "not running")] } : undefined;
+  }
   return {
     message: "Pi ran without the bridge, so it left no snapshots. To record your next prompts:",
     actions: [action("Start Pi", "terminal", "startPi"), action("Install Bridge", "plug", "installBridge")],
