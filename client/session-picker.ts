@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
 import { printable } from "../bridge/core/words.ts";
-import { inert, registerCommand, warn } from "./messages.ts";
+import { inert, Remediable, registerCommand, warn } from "./messages.ts";
 import { type PastSession, realPathOr } from "./model/catalog.ts";
 import type { WindowModel } from "./model/model.ts";
 import { resumeInPi } from "./pi/start.ts";
@@ -36,7 +36,7 @@ function choicesOf(model: WindowModel, past: readonly PastSession[]): Choice[] {
     items.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...items] : [];
   const closed = past.filter(({ id }) => !running.some((session) => session.id === id));
   return [
-    { label: "Follow the Active Pi", description: pinned ? "" : "on", iconPath: new ThemeIcon("eye") },
+    { label: "Follow the Active Pi", description: pinned ? "" : "(current choice)", iconPath: new ThemeIcon("eye") },
     ...section(
       "running",
       running.map((session) => choice(session, "plug", session.bridge?.busy ? "working" : "idle")),
@@ -59,6 +59,10 @@ function choicesOf(model: WindowModel, past: readonly PastSession[]): Choice[] {
 
 async function pickSession(model: WindowModel): Promise<void> {
   await model.ready;
+  if (!model.current) await model.sessions.choose();
+  if (!model.current && model.sessions.catalog.unreadable.size === 0) {
+    throw new Remediable("this folder has none yet", "Start Pi", "piTimeline.startPi");
+  }
   const picker = window.createQuickPick<Choice>();
   const past: PastSession[] = [];
   let isOpen = true;

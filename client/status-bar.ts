@@ -10,7 +10,7 @@ export function registerStatusBar(model: WindowModel): Disposable {
   function update() {
     const session = model.current;
     if (!session) return item.hide();
-    const { bridge, drift, fault, label } = session;
+    const { bridge, drift, fault, title } = session;
     const { undo, redo } = session.history.stacks;
     const { pinned, running } = model.sessions;
     const [icon, connection] = !bridge
@@ -22,7 +22,7 @@ export function registerStatusBar(model: WindowModel): Disposable {
     const trouble = fault ? " $(warning)" : isOutOfSync ? " $(warning) out of sync" : "";
     const lines = [
       running.length > 1 ? `${connection} (${running.length} are running)` : connection,
-      `${pinned ? "Pinned session" : "Session"}: ${label}`,
+      `${pinned ? "Pinned session" : "Session"}: ${title}`,
       `${count(undo.length, "step")} to undo, ${redo.length} to redo`,
       ...(fault ? [`Problem: ${fault}`] : []),
       isOutOfSync ? `Click to sync ${count(drift.length, "file")} to the branch` : "Click to choose a session",

@@ -1,6 +1,7 @@
 import { window } from "vscode";
 import type { Item, Prompt } from "../bridge/core/history.ts";
 import { firstLine } from "../bridge/core/words.ts";
+import { isRunning } from "./diff/scopes.ts";
 import { inert, Remediable } from "./messages.ts";
 import type { Session, Target } from "./model/types.ts";
 
@@ -24,12 +25,29 @@ export function itemOf(session: Session, { key }: Target): Item {
   return item;
 }
 
+/** VS Code passes nothing for a row that it is just redrawing. */
+export function clicked<T>(row: T | undefined): T {
+  if (!row) throw new Error("the list changed just as you clicked. Try again");
+  return row;
+}
+
+function remarkOn(session: Session, prompt: Prompt): string {
+  if (isRunning(session, prompt.key)) return "running";
+  if (prompt.missing) return "snapshot missing";
+  if (session.history.stacks.undone.has(prompt.key)) return "undone";
+  return prompt.isStep ? "" : "no change";
+}
+
 /** Offers the prompts newest first. */
-export async function pickPrompt(prompts: readonly Prompt[], placeHolder: string): Promise<Prompt | undefined> {
+export async function pickPrompt(
+  session: Session,
+  prompts: readonly Prompt[],
+  placeHolder: string,
+): Promise<Prompt | undefined> {
   if (prompts.length === 0) throw new Error("this session has no such prompt");
   const choices = prompts.toReversed().map((prompt) => ({
     label: inert(`${prompt.number}. ${firstLine(prompt.text, 80)}`),
-    description: prompt.missing ? "snapshot missing" : prompt.isStep ? "" : "no change",
+    description: remarkOn(session, prompt),
     prompt,
   }));
   return (await window.showQuickPick(choices, { placeHolder }))?.prompt;

@@ -6,7 +6,7 @@ import type { Missing } from "../../bridge/core/store/records.ts";
 import { clip, firstLine, printable } from "../../bridge/core/words.ts";
 import { inform, registerCommand } from "../messages.ts";
 import type { Model, Session } from "../model/types.ts";
-import { itemOf, pickPrompt, sessionOf } from "../targets.ts";
+import { clicked, itemOf, pickPrompt, sessionOf } from "../targets.ts";
 import { changesAcross, changesInScope, type DiffTarget, stretch } from "./changes.ts";
 import { fileOf, openManyStates, openStates, storeOf } from "./editors.ts";
 import { workingUri } from "./uri.ts";
@@ -30,7 +30,7 @@ function filesOf(comparison: Comparison) {
 
 /** From the palette there is no target, so the user picks a prompt. */
 async function chosen(session: Session, target: DiffTarget | undefined): Promise<Item | undefined> {
-  return target ? itemOf(session, target) : pickPrompt(session.history.prompts, "Choose a prompt");
+  return target ? itemOf(session, target) : pickPrompt(session, session.history.prompts, "Choose a prompt");
 }
 
 async function showAll(...[session, files, title, options]: Parameters<typeof openManyStates>): Promise<void> {
@@ -99,13 +99,15 @@ async function openFile(model: Model, from: DiffTarget | Uri | undefined): Promi
 export function registerDiffCommands(model: Model): Disposable {
   const cannotCompare = "The changes cannot be shown";
   return Disposable.from(
-    registerCommand("openDiff", "The diff cannot be shown", (target: DiffTarget) => openDiff(model, target)),
+    registerCommand("openDiff", "The diff cannot be shown", (target?: DiffTarget) => openDiff(model, clicked(target))),
     registerCommand("openChanges", cannotCompare, (target?: DiffTarget) => openChanges(model, target, target?.scope)),
     registerCommand("openChangesUpTo", cannotCompare, (target?: DiffTarget) => openChanges(model, target, "upTo")),
     registerCommand("compareSelected", cannotCompare, (_: unknown, rows?: DiffTarget[]) =>
       compareSelected(model, rows ?? []),
     ),
     registerCommand("compareWithNow", cannotCompare, (target?: DiffTarget) => compareWithNow(model, target)),
-    registerCommand("openFile", "The file cannot be opened", (from?: DiffTarget | Uri) => openFile(model, from)),
+    registerCommand("openFile", "The file cannot be opened", (...from: (DiffTarget | Uri)[]) =>
+      openFile(model, from.length > 0 ? clicked(from[0]) : undefined),
+    ),
   );
 }

@@ -81,6 +81,10 @@ export class TrackedSession implements Session {
     return labelOf(this.bridge?.name ?? this.#tree.name, this.#tree.firstPrompt);
   }
 
+  get title(): string {
+    return this.isFork ? `Fork · ${this.label}` : this.label;
+  }
+
   get file(): string | undefined {
     return this.#file?.path;
   }

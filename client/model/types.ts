@@ -10,6 +10,8 @@ export interface Session {
   readonly id: string;
   /** Its name, or else its first prompt. */
   readonly label: string;
+  /** The label, with a word for a fork, which has the same one as its parent. */
+  readonly title: string;
   readonly cwd: string;
   /** Where Pi saves it, if it does. */
   readonly file: string | undefined;

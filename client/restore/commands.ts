@@ -6,7 +6,7 @@ import { registerCommand } from "../messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { TrackedSession } from "../model/session.ts";
 import type { Target } from "../model/types.ts";
-import { itemOf, pickPrompt, sessionOf } from "../targets.ts";
+import { clicked, itemOf, pickPrompt, sessionOf } from "../targets.ts";
 import { fork, rewind } from "./conversation.ts";
 import { restore } from "./flow.ts";
 import { recover } from "./recover.ts";
@@ -21,7 +21,7 @@ export function registerRestores(model: WindowModel): Disposable {
     async (target?: Target) => {
       const session = await sessionOf(model, target);
       const offered = session.history.prompts.filter((prompt) => fits(prompt, session));
-      const prompt = target?.key ? itemOf(session, target) : await pickPrompt(offered, question);
+      const prompt = target?.key ? itemOf(session, target) : await pickPrompt(session, offered, question);
       if (prompt?.kind === "restore") throw new Error("that row is not a prompt");
       if (prompt) await run(session, prompt);
     };
@@ -52,7 +52,7 @@ export function registerRestores(model: WindowModel): Disposable {
     registerCommand("recover", "Cannot recover", async () => recover(model, await sessionOf(model))),
     registerCommand("restoreBefore", "Cannot restore", restoreBefore),
     registerCommand("revertPrompt", "Cannot revert", revertPrompt),
-    registerCommand("revertFile", "Cannot revert", (target: Target) => revertPart(target)),
+    registerCommand("revertFile", "Cannot revert", (target?: Target) => revertPart(clicked(target))),
     registerCommand("revertHunk", "Cannot revert", (target: Target) => {
       if (!target?.lines) throw new Error("no hunk was chosen");
       return revertPart(target, target.lines);

@@ -18,7 +18,7 @@ const VERBS: Record<Action["op"], string> = {
 /** A sentence that names the session, unless it is the only one that the user could mean. */
 export function whichSession(model: WindowModel, session: Session): string | undefined {
   const isPlain = session === model.current && model.sessions.running.every((other) => other === session);
-  return isPlain ? undefined : `Session: "${session.label}".`;
+  return isPlain ? undefined : `Session: "${session.title}".`;
 }
 
 /** False if Pi is at work and the user lets it go on. */
@@ -67,8 +67,8 @@ function needsConsent(action: Action, { steps, overwritten, cautions }: Ready): 
 }
 
 async function conclude(session: Session, action: Action, outcome: Outcome, where: string | undefined) {
-  report(outcome, where);
-  if (outcome.kind !== "conflict") return;
+  if (outcome.kind !== "conflict") return report(outcome, where);
+  report({ ...outcome, message: `${outcome.message} You can make the change by hand in the diff.` }, where);
   const { history } = session;
   const step = action.op === "revert" ? history.find(action.prompt) : history.stacks.undo.at(-1);
   // A hunk may have been followed into a file of another name.

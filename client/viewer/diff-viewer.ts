@@ -111,8 +111,7 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     this.#toReveal = undefined;
     if (path) this.#filter = filesOf(viewed).findIndex((file) => file.path === path) < this.#limit ? "" : path;
     const { current } = this.model;
-    const otherSession =
-      current && current.id !== session.id ? `${current.label}${current.isFork ? " (fork)" : ""}` : undefined;
+    const otherSession = current && current.id !== session.id ? current.title : undefined;
     this.#updateStops(stopsOf(session, prompts));
     this.update({ type: "prompt", prompt: promptView(viewed, this.#filter, this.#limit), otherSession });
     if (path) this.post({ type: "reveal", path });
@@ -155,7 +154,9 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
   }
 
   async #pick(): Promise<void> {
-    const prompt = await pickPrompt(this.#prompts, "Go to a prompt by its number or its text");
+    const prompt =
+      this.#viewed &&
+      (await pickPrompt(this.#viewed.session, this.#prompts, "Go to a prompt by its number or its text"));
     if (prompt) this.#move({ ...this.place, key: prompt.key });
   }
 

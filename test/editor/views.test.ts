@@ -72,8 +72,12 @@ const collapse = () => editor.clickAction(editor.view("Timeline"), "Collapse All
 test("the empty view offers to start Pi, then waits for a prompt", async () => {
   await editor.view("Timeline").getByRole("button", { name: "Install Bridge" }).waitFor();
   await editor.view("Timeline").locator(".welcome-view").getByRole("button", { name: "Start Pi" }).waitFor();
+  await editor.command("Pi Timeline: Pick Session");
+  await editor.toast("this folder has none yet").getByRole("button", { name: "Start Pi" }).waitFor();
+  await editor.command("Notifications: Clear All Notifications");
   pi = await startPi(project);
   await editor.view("Timeline").getByText("Pi is connected").waitFor();
+  assert.deepEqual(await editor.commands("Pi Timeline: Open"), ["Pi Timeline: Open Diff Viewer"]);
 });
 
 test("a running prompt fills in, keeps the selection, and marks what was not Pi's", async () => {
@@ -257,6 +261,7 @@ test("another branch shows as out of sync, and a fork folds what it inherited", 
   pi.answer = () => undefined;
   await pi.request("fork", { entryId: await pi.promptId("Again") });
   await startsWith("Out of sync click to sync 1 file", "Inherited 4 prompts");
+  await editor.view("Timeline").getByText("Fork · Tidy up").waitFor();
   await prompt("Own work", write("fork.txt", "fork\n"));
   await row("fork.txt").click();
   await showsDiff("", "fork");

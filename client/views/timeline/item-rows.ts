@@ -67,6 +67,7 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
   const line = firstLine(text) || "(no text)";
   const inFull = joined(" · ", missing ? `snapshot missing: ${printable(missing.detail)}` : state, ...facts);
   const canRevert = Boolean(prompt) && state === "changed" && item.isStep;
+  const hasStepsSince = (session.history.stacks.undo.at(-1)?.time ?? -1) >= item.time;
 
   const children = (): Row[] => {
     if (missing) return [noteRow("Snapshot missing", missing.detail, ["info"])];
@@ -93,6 +94,7 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
         files.length > 0 && "files",
         prompt && !lost && "snapshot",
         prompt && state !== "running" && "settled",
+        prompt && state !== "running" && hasStepsSince && "restorable",
         canRevert && "revertable",
       ),
       startsOpen,

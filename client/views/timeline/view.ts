@@ -20,7 +20,7 @@ export function registerTimeline(model: Model): Disposable {
   const tree: RowTree = new RowTree("piTimeline.timeline", rows, { canSelectMany: true, showCollapseAll: true });
 
   const update = () => {
-    tree.say("description", model.current?.label);
+    tree.say("description", model.current?.title);
     tree.say("message", model.current && adviceFor(model.current)?.message);
     tree.refresh();
   };

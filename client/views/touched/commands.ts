@@ -6,6 +6,7 @@ import { printable } from "../../../bridge/core/words.ts";
 import { fileOf, openState, openStates } from "../../diff/editors.ts";
 import { inform, registerCommand } from "../../messages.ts";
 import type { Model, Session } from "../../model/types.ts";
+import { clicked } from "../../targets.ts";
 
 /** The file itself or, if it is gone, the last content that the branch saw there. */
 async function openTouched(session: Session, path: string): Promise<void> {
@@ -34,10 +35,8 @@ async function openBranchChange(session: Session, path: string): Promise<void> {
 }
 
 export function registerTouchedCommands(model: Model): Disposable {
-  const onRow =
-    (run: typeof openTouched) =>
-    ({ path }: { path: string }) =>
-      model.current && run(model.current, path);
+  const onRow = (run: typeof openTouched) => (row?: { path: string }) =>
+    model.current && run(model.current, clicked(row).path);
   return Disposable.from(
     registerCommand("openTouched", "The file cannot be opened", onRow(openTouched)),
     registerCommand("openBranchChange", "The change cannot be shown", onRow(openBranchChange)),
