@@ -36,7 +36,7 @@ let pi: Awaited<ReturnType<typeof startPi>>;
 
 const row = (name) => editor.row("Timeline", name);
 const touched = (name) => editor.row("Files Touched", name);
-const rowsOf = async (view) => (await editor.rows(view)).map((text) => text.replace(/( · )?\d\d:\d\d$/, ""));
+const rowsOf = async (view) => (await editor.rows(view)).map((text) => text.replace(/ \d\d:\d\d$/, ""));
 const same = (probe, expected) => eventually(async () => assert.deepEqual(await probe(), expected));
 const startsWith = (...expected) => same(async () => (await rowsOf("Timeline")).slice(0, expected.length), expected);
 const textOf = async (selector) => (await editor.lines(selector)).join("\n").trim();
@@ -90,7 +90,7 @@ test("a running prompt fills in, keeps the selection, and marks what was not Pi'
     hiddenBash("rm gone.txt; mv old.md new.md"),
   );
   await gate.reached();
-  await startsWith("1 Tidy up 1 file +1 −1", "app.ts +1 −1 · src");
+  await startsWith("1 Tidy up +1 −1", "app.ts +1 −1 · src");
   assert.match(await row("Tidy up").getAttribute("aria-label"), /^Prompt 1: Tidy up, running/);
   await row("app.ts").click();
   await editor.activeTab("app.ts (Prompt 1: Tidy up)").waitFor();
@@ -99,7 +99,7 @@ test("a running prompt fills in, keeps the selection, and marks what was not Pi'
   await done;
   await settled("Tidy up");
   await startsWith(
-    "1 Tidy up 4 files +3 −2 · 1 not Pi's",
+    "1 Tidy up +3 −2 · 1 not Pi's",
     "added.txt +2",
     "gone.txt −1",
     "mine.txt not Pi's · +1",
@@ -107,6 +107,7 @@ test("a running prompt fills in, keeps the selection, and marks what was not Pi'
     "app.ts +1 −1 · src",
   );
   await same(() => Promise.all(["added.txt", "app.ts", "gone.txt", "new.md"].map(row).map(badgeOf)), [..."AMDR"]);
+  await same(() => badgeOf(row("Tidy up")), "4");
   assert.equal(await row("app.ts").getAttribute("aria-selected"), "true");
 });
 
@@ -163,7 +164,7 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
     ),
   );
   await startsWith(
-    "2 Odd files 6 files",
+    "2 Odd files",
     "data.bin binary",
     "empty folder",
     "go link",
@@ -201,7 +202,7 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
 
 test("markup in a prompt or a file name stays text", async () => {
   await prompt(MARKUP, write(MARKUP_FILE, "safe\n"));
-  await startsWith("3 <img src=x> $(bug… 1 file +1", `${MARKUP_FILE} +1`);
+  await startsWith("3 <img src=x> $(… +1", `${MARKUP_FILE} +1`);
   await row("3  <img").locator(".label-name").hover();
   await page.locator(".monaco-hover", { hasText: MARKUP }).waitFor();
   const live = page.locator('.codicon-bug, img[src="x"], a[href*="closeSidebar"], a[data-href*="closeSidebar"]');
@@ -224,12 +225,12 @@ test("an undo alone makes no row between prompts, and a hand edit does", async (
   project.write({ "mine.txt": "by hand\n" });
   await prompt("Again", edit("src/app.ts", "one = 1", "one = 11"));
   await startsWith(
-    "5 Again 1 file +1 −1",
+    "5 Again +1 −1",
     "app.ts +1 −1 · src",
-    "Between prompts 1 file +1 −2",
+    "Between prompts +1 −2",
     "4 Just talk no change",
-    "3 <img src=x> $(bug… undone · 1 file +1",
-    "2 Odd files 6 files",
+    "3 <img src=x> $(… undone · +1",
+    "2 Odd files",
   );
   await editor.clickAction(row("Between prompts"), "Open Changes");
   await showsFiles("mine.txt");
@@ -252,9 +253,9 @@ test("a revert is a step with a row of its own", async () => {
   await collapse();
   await row("Again").click();
   await editor.clickAction(row("app.ts"), "Revert");
-  await startsWith("Revert src/app.ts… 1 file +1 −1", "app.ts +1 −1 · src", "5 Again 1 file +1 −1");
+  await startsWith("Revert app.ts from… +1 −1", "app.ts +1 −1 · src", "5 Again +1 −1");
   await pi.command("/undo");
-  await startsWith("Revert src/app.ts… undone · 1 file +1 −1");
+  await startsWith("Revert app.ts from… undone · +1 −1");
 });
 
 test("another branch shows as out of sync, and a fork folds what it inherited", async () => {

@@ -65,10 +65,16 @@ test("a block does not fold away under the user's selection", () => {
 
 test("a row's size says what has not been counted", () => {
   const text = { kind: "text", added: 1200, removed: 3 };
-  const size = (...counts) => sizeOf(counts, (counted) => counted);
+  const size = (...counts) => sizeOf(counts, (counted) => counted).inFull;
   assert.equal(size(text, { kind: "binary" }), "2 files +1,200 −3");
   assert.equal(size(text, undefined), "2 files +1,200 −3 …");
   assert.equal(size(text, { kind: "too complex" }), "2 files +1,200 −3, 1 not counted");
+});
+
+test("the number of files is a badge, or words where a badge cannot hold it", () => {
+  const size = (files) => sizeOf(Array(files).fill({}), () => ({ kind: "text", added: 1, removed: 0 }));
+  assert.deepEqual([size(99).badge, size(99).brief], ["99", "+99"]);
+  assert.deepEqual([size(100).badge, size(100).brief], [undefined, "100 files +100"]);
 });
 
 test("a file counts as changed while the steps in effect leave it so", () => {

@@ -59,13 +59,18 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
   const missing = state === "snapshot missing" ? lost : undefined;
   const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
-  const facts = [size, others > 0 && `${others} not Pi's`, uncovered.length > 0 && `${uncovered.length} not covered`];
+  const facts = [others > 0 && `${others} not Pi's`, uncovered.length > 0 && `${uncovered.length} not covered`];
   const status = missing ? MISSING_IN_SHORT[missing.reason] : state;
   const isPlain = state === "changed" || (state === "running" && files.length > 0);
   const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
   const text = prompt ? prompt.text.trim() : item.title;
   const line = firstLine(text) || "(no text)";
-  const inFull = joined(" · ", missing ? `snapshot missing: ${printable(missing.detail)}` : state, ...facts);
+  const inFull = joined(
+    " · ",
+    missing ? `snapshot missing: ${printable(missing.detail)}` : state,
+    size?.inFull,
+    ...facts,
+  );
   const canRevert = Boolean(prompt) && state === "changed" && item.isStep;
   const hasStepsSince = (session.history.stacks.undo.at(-1)?.time ?? -1) >= item.time;
 
@@ -82,12 +87,12 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
     ...target,
     id: item.key,
     look: {
-      label: joined("  ", prompt && String(prompt.number), clip(line, labelLength).replace(" …", "…")),
-      description: joined(" · ", !isPlain && status, ...facts, shortTime(item.time)),
+      label: prompt ? `${prompt.number}  ${shorten(line, labelLength)}` : revertLabel(line, labelLength),
+      description: joined("  ", joined(" · ", !isPlain && status, size?.brief, ...facts), shortTime(item.time)),
       tooltip: `${heading} · ${fullTime(item.time)}\n${inFull}\n\n${multiline(clip(text, TOOLTIP_TEXT))}`,
       spoken: `${heading}: ${line}, ${inFull}, ${shortTime(item.time)}`,
       icon: !prompt && state === "changed" ? ["history", "charts.blue"] : ICONS[state],
-      ...(state === "undone" ? { resource: { name: "", mark: "dimmed" } } : {}),
+      resource: { name: "", mark: state === "undone" ? "dimmed" : "plain", badge: size?.badge },
       context: joined(
         " ",
         prompt ? "prompt" : "revert",
@@ -102,6 +107,12 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
     children: state === "no change" && files.length === 0 && !prompt?.limited ? undefined : children,
   };
 }
+
+const shorten = (line: string, length: number) => clip(line, length).replace(" …", "…");
+
+/** Of "Revert a change to src/a.ts from prompt 2", the file's name matters most. It has the number's room too. */
+const revertLabel = (title: string, length: number) =>
+  shorten(title.replace(/(?<=^Revert )(a change to )?(\S*\/)?/, ""), length + 4);
 
 const multiline = (text: string) => text.replaceAll("\t", "  ").split(/\r?\n/).map(printable).join("\n");
 
@@ -121,10 +132,11 @@ export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later
     id,
     look: {
       label: "Between prompts",
-      description: size,
-      tooltip: `${heading}\n${size}\n\nYou, another program or another branch of the session made these changes.`,
-      spoken: `${heading}, ${size}`,
+      description: size.brief,
+      tooltip: `${heading}\n${size.inFull}\n\nYou, another program or another branch of the session made these changes.`,
+      spoken: `${heading}, ${size.inFull}`,
       icon: ["account", "descriptionForeground"],
+      resource: { name: "", badge: size.badge },
       context: "between files",
     },
     children: () => fileRows(summary, { target, canRevert: false }),

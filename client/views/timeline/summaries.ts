@@ -4,7 +4,7 @@ import type { Store } from "../../../bridge/core/store/store.ts";
 import { messageOf } from "../../../bridge/core/words.ts";
 import type { Counted } from "../../diff/contents.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
-import { sizeOf } from "./wording.ts";
+import { type Size, sizeOf } from "./wording.ts";
 
 /** What a row is about. */
 export interface Subject {
@@ -23,8 +23,8 @@ export interface Summary {
   files: readonly ComparedFile[];
   missing: Missing | undefined;
   counts: Map<string, Counted>;
-  /** Such as "2 files +10 −3", of the row's own files; empty without any. */
-  size: string;
+  /** Of the row's own files, if it has any. */
+  size: Size | undefined;
   /** How many files are not its own. */
   others: number;
 }
@@ -62,7 +62,7 @@ export class Summaries {
     const publish = (comparison: Comparison) => {
       const [files, missing] = comparison.kind === "files" ? [comparison.files] : [[], comparison];
       const own = files.filter(isOwn);
-      const size = own.length > 0 ? sizeOf(own, (file) => counts.get(countKey(file))) : "";
+      const size = own.length > 0 ? sizeOf(own, (file) => counts.get(countKey(file))) : undefined;
       slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
       return comparison;
     };

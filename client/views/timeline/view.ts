@@ -14,7 +14,7 @@ export function registerTimeline(model: Model): Disposable {
     if (session !== shown) summaries.clear();
     shown = session;
     if (!session) return [];
-    const labelLength = workspace.getConfiguration("piTimeline").get("promptLabelLength", 18);
+    const labelLength = workspace.getConfiguration("piTimeline").get("promptLabelLength", 15);
     return timelineRows({ session, summaries, labelLength }, tree.inUse);
   };
   const tree: RowTree = new RowTree("piTimeline.timeline", rows, { canSelectMany: true, showCollapseAll: true });

@@ -25,14 +25,30 @@ export function linesOfFile(counted: Counted | undefined): string | undefined {
   return counted?.kind === "text" ? plusMinus(counted.added, counted.removed) : counted && UNCOUNTED[counted.kind];
 }
 
-/** "2 files +10 −3". While some are still being counted, the lines so far end in "…". */
-export function sizeOf(files: readonly ComparedFile[], countOf: (file: ComparedFile) => Counted | undefined): string {
+/** VS Code shows two characters of a badge. */
+const MOST_IN_BADGE = 99;
+
+/** How much a row changed. */
+export interface Size {
+  /** "2 files +10 −3". */
+  inFull: string;
+  /** The number of files, if a badge holds it. Unlike a description, a badge is never cut off. */
+  badge: string | undefined;
+  /** All that the badge does not say. */
+  brief: string;
+}
+
+/** While some are still being counted, the lines so far end in "…". */
+export function sizeOf(files: readonly ComparedFile[], countOf: (file: ComparedFile) => Counted | undefined): Size {
   let [added, removed, waiting, uncounted] = [0, 0, 0, 0];
   for (const counted of files.map(countOf)) {
     if (!counted) waiting++;
     else if (counted.kind === "too complex" || counted.kind === "missing") uncounted++;
     else if (counted.kind === "text") [added, removed] = [added + counted.added, removed + counted.removed];
   }
-  const size = joined(" ", count(files.length, "file"), plusMinus(added, removed), waiting > 0 && "…");
-  return joined(", ", size, uncounted > 0 && `${uncounted.toLocaleString("en")} not counted`);
+  const lines = joined(" ", plusMinus(added, removed), waiting > 0 && "…");
+  const gap = uncounted > 0 && `${uncounted.toLocaleString("en")} not counted`;
+  const inFull = joined(", ", joined(" ", count(files.length, "file"), lines), gap);
+  if (files.length > MOST_IN_BADGE) return { inFull, badge: undefined, brief: inFull };
+  return { inFull, badge: String(files.length), brief: joined(", ", lines, gap) };
 }
