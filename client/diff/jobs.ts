@@ -1,6 +1,6 @@
 import type { FileChange } from "../../bridge/core/changes.ts";
 import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../bridge/core/compare.ts";
-import type { ContentId } from "../../bridge/core/file-state.ts";
+import type { ContentId, FileState } from "../../bridge/core/file-state.ts";
 import type { Item } from "../../bridge/core/history.ts";
 import type { SnapshotId } from "../../bridge/core/store/snapshots.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
@@ -23,5 +23,6 @@ export const jobs = {
     compareToSnapshot(store, { items }, from, to),
   compareToDisk,
   findHunks,
-  diffFile: (store: Store, change: FileChange, extent: Extent) => diffFile(store.contents, change, extent),
+  diffFile: (store: Store, change: FileChange, extent: Extent, reverted?: FileState) =>
+    diffFile(store.contents, change, extent, reverted),
 };

@@ -19,6 +19,7 @@ import {
 } from "./messages.ts";
 import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { fileRow, filesOf, ownPrompts, promptView, stopsOf, type Viewed, versionOf, viewId } from "./prompt-view.ts";
+import { leftByReverts } from "./reverted.ts";
 import { sentence } from "./wording.ts";
 
 /** How many files the page is given at a time. */
@@ -103,8 +104,10 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     const scope = this.place.scope ?? "prompt";
     const place = { session: session.id, key: prompt.key, scope };
     this.keep(place);
-    const viewed = await this.#compare(session, prompt, scope);
+    const compared = await this.#compare(session, prompt, scope);
     if (this.place !== place) return;
+    const steps = scope === "prompt" ? session.history.stacks.undo : [];
+    const viewed = { ...compared, reverted: leftByReverts(steps, prompt.key) };
     this.#viewed = viewed;
 
     const path = this.#toReveal;
@@ -186,7 +189,8 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     if (!found) return;
     let diff: FileDiff;
     try {
-      diff = await this.#worker.run(storeOf(found.viewed.session), "diffFile", found.file, extent);
+      const { session, reverted } = found.viewed;
+      diff = await this.#worker.run(storeOf(session), "diffFile", found.file, extent, reverted.get(path));
     } catch (error) {
       diff = { notes: [`This file cannot be shown, because ${messageOf(error)}.`], blocks: [] };
     }

@@ -6,7 +6,9 @@ import { count, printable } from "../../bridge/core/words.ts";
 import { NOT_STORED, octalMode } from "../diff/sides.ts";
 import { layOut } from "./layout.ts";
 import type { Extent, FileDiff } from "./messages.ts";
+import { hunksGone } from "./reverted.ts";
 import { describeHidden, readVersion } from "./text-version.ts";
+import { REVERTED } from "./wording.ts";
 
 /** The viewer does not read a larger file. */
 export const SIZE_LIMIT = 4 * 1024 * 1024;
@@ -24,8 +26,11 @@ function stored<T>(value: T | undefined): T {
 const isFile = (state: FileState) => kindOf(state) === "file";
 const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
 
-/** What the page shows of one change. Throws, with a clause, if a content cannot be read. */
-export function diffFile(contents: Contents, change: FileChange, extent: Extent): FileDiff {
+/**
+ * What the page shows of one change. `reverted` is what reverts have left of the file since.
+ * Throws, with a clause, if a content cannot be read.
+ */
+export function diffFile(contents: Contents, change: FileChange, extent: Extent, reverted?: FileState): FileDiff {
   const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
   const notes = describeStates(change, (state) => printable(read(state).toString()));
   const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
@@ -48,12 +53,22 @@ export function diffFile(contents: Contents, change: FileChange, extent: Extent)
   const hidden = describeHidden(before, after, hunks);
   if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
   const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
+  const later = reverted && files.length === 2 ? linesOf(contents, reverted) : undefined;
+  const gone = later ? hunksGone(hunks, { before: before.texts, after: after.texts, later }) : new Set();
+  const marked = hunks.map((hunk) => (gone.has(hunk) ? { ...hunk, isReverted: true } : hunk));
   return {
     notes: [...notes, ...hidden],
+    ...(gone.size > 0 && { reverted: gone.size === hunks.length ? REVERTED.all : REVERTED.some }),
     counts: { added: total("after"), removed: total("before") },
     hasHunks: change.kind === "modified" && files.length === 2 && before.encoding === after.encoding,
-    ...layOut(before.texts, after.texts, hunks, extent),
+    ...layOut(before.texts, after.texts, marked, extent),
   };
+}
+
+function linesOf(contents: Contents, state: FileState): string[] | undefined {
+  const id = contentOf(state) ?? "";
+  const bytes = (contents.size(id) ?? Infinity) <= SIZE_LIMIT ? contents.get(id) : undefined;
+  return bytes && readVersion(bytes)?.texts;
 }
 
 /** Sentences on what kind of thing is at the path, its mode and a link's target. */

@@ -77,6 +77,8 @@ export interface FileRow {
   badges: Badge[];
   /** Its contents are not sent until the reader asks. */
   isFolded: boolean;
+  /** What reverts since have left of the file. Its diff marks the changes that they took out. */
+  reverted: string | undefined;
   canOpen: boolean;
   canRevert: boolean;
   canRevertHunks: boolean;
@@ -115,7 +117,7 @@ export type Line = Piece[];
 export type Block = { before: Range; after: Range } & (
   | { kind: "same"; lines: Line[] }
   | { kind: "fold" }
-  | { kind: "change"; removed: Line[]; added: Line[] }
+  | { kind: "change"; removed: Line[]; added: Line[]; isReverted?: boolean }
 );
 
 export interface FileDiff {
@@ -127,6 +129,8 @@ export interface FileDiff {
   rest?: { lines: number; canShow: boolean };
   /** Whether each change is a hunk that can be reverted alone. */
   hasHunks?: boolean;
+  /** Says that some or all of them have been. */
+  reverted?: Badge;
 }
 
 /** `place` is for the page to keep. */

@@ -1,5 +1,5 @@
 import type { ComparedFile, Comparison } from "../../bridge/core/compare.ts";
-import { contentOf } from "../../bridge/core/file-state.ts";
+import { contentOf, type FileState } from "../../bridge/core/file-state.ts";
 import type { Prompt } from "../../bridge/core/history.ts";
 import { baseName, parentOf } from "../../bridge/core/paths.ts";
 import type { Missing } from "../../bridge/core/store/records.ts";
@@ -8,7 +8,7 @@ import { count, firstLine, listNames, printable } from "../../bridge/core/words.
 import { baselineFor, inheritedCount, isRunning } from "../diff/scopes.ts";
 import type { Session } from "../model/types.ts";
 import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
-import { fileBadges, promptBadges, sentence } from "./wording.ts";
+import { fileBadges, promptBadges, REVERTED, sentence } from "./wording.ts";
 
 /** One prompt in one scope, compared. */
 export interface Viewed {
@@ -16,6 +16,8 @@ export interface Viewed {
   prompt: Prompt;
   scope: Scope;
   comparison: Comparison;
+  /** What later reverts left at each path. */
+  reverted: ReadonlyMap<string, FileState>;
 }
 
 const MISSING: Record<Missing["reason"], string> = {
@@ -49,6 +51,9 @@ export const stopsOf = (session: Session, prompts: readonly Prompt[]): Stop[] =>
     title: firstLine(prompt.text, 80),
   }));
 
+const isPis = ({ author }: ComparedFile) => author === "pi" || author === "mixed";
+const isReverted = ({ reverted }: Viewed, { path, from = path, before }: ComparedFile) => reverted.get(from) === before;
+
 function canRevert({ session, prompt, scope }: Viewed): boolean {
   const isInEffect = prompt.isStep && !prompt.missing && !session.history.stacks.undone.has(prompt.key);
   return scope === "prompt" && isInEffect && !isRunning(session, prompt.key);
@@ -56,7 +61,7 @@ function canRevert({ session, prompt, scope }: Viewed): boolean {
 
 export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
   const { path, from, kind, author } = file;
-  const isRevertable = canRevert(viewed) && (author === "pi" || author === "mixed");
+  const isRevertable = canRevert(viewed) && isPis(file) && !isReverted(viewed, file);
   return {
     path,
     version: versionOf(viewed, file),
@@ -64,7 +69,8 @@ export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
     name: printable(baseName(path)),
     folder: printable(parentOf(path)),
     from: from && printable(parentOf(from) === parentOf(path) ? baseName(from) : from),
-    badges: fileBadges(file),
+    badges: [...fileBadges(file), ...(isReverted(viewed, file) ? [REVERTED.all] : [])],
+    reverted: viewed.reverted.get(path),
     isFolded: file.named === "ignored",
     canOpen: contentOf(file.after) !== undefined,
     canRevert: isRevertable,
@@ -139,14 +145,16 @@ export function promptView(viewed: Viewed, filter: string, limit: number): Promp
   const gaps = comparison.kind === "files" ? gapsIn(promptsIn(viewed)) : [];
   const blank = blankOf(viewed, gaps.length > 0);
   const changed = `${count(all.length, "file")} changed${scope === "upTo" ? " since the baseline" : ""}`;
+  const own = viewed.reverted.size > 0 ? all.filter(isPis) : [];
+  const isAllReverted = own.length > 0 && own.every((file) => isReverted(viewed, file));
   return {
     id: viewId(viewed),
     scope,
     number: prompt.number,
     text: prompt.text,
     time: prompt.time,
-    badges: promptBadges(session, prompt),
-    canRevert: canRevert(viewed),
+    badges: isAllReverted ? [REVERTED.all] : promptBadges(session, prompt),
+    canRevert: canRevert(viewed) && !isAllReverted,
     snapshots: from && to ? { from: shortSnapshot(from), to: shortSnapshot(to) } : undefined,
     baseline: baselineOf(viewed),
     notes: gaps,

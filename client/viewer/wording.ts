@@ -13,6 +13,11 @@ const AUTHORS: Record<Author, Badge[]> = {
   mixed: [{ label: "Partly Pi's", detail: "Pi and someone else both changed it." }],
 };
 
+export const REVERTED = {
+  all: { label: "Reverted", detail: "A later revert took this out of the files." },
+  some: { label: "Partly reverted", detail: "A later revert took some of these changes out of the file." },
+};
+
 const NAMED = {
   ignored: [{ label: "Ignored", detail: "It is ignored, and is shown only because Pi named it." }],
   outside: [{ label: "Outside the workspace", detail: "It is shown only because Pi named it." }],

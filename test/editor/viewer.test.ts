@@ -159,16 +159,21 @@ test("a running prompt is followed without losing the reader's place", async () 
   assert.equal(await button("Revert File", file("notes.txt")).count(), 0);
 });
 
-test("a hunk, a file and a prompt are reverted, and the diff stays as it was", async () => {
+test("a hunk, a file and a prompt are reverted, and marked so in a diff that stays as it was", async () => {
   await button("Revert File", file("b.txt")).click();
   await eventually(() => assert.equal(project.exists("b.txt"), false));
+  await shows(file("b.txt").locator(".badge"), ["Reverted"]);
   await goTo(2);
   await viewer.getByRole("group", { name: "Line 50: 1 line removed, 1 added" }).hover();
   await button("Revert Change at Line 50").click();
   await eventually(() => assert.equal(project.read("a.txt"), numbered("line").replace("line 10", "line ten")));
+  await shows(viewer.locator(".badge"), ["Partly reverted", "Reverted"]);
+  await shows(viewer.locator(".reverted ins"), ["fifty"]);
   await button("Revert Prompt").click();
   await eventually(() => assert.equal(project.read("a.txt"), numbered("line")));
   await shows(viewer.locator("ins"), ["ten", "fifty"]);
+  await shows(viewer.locator(".prompt .badge"), ["Reverted"]);
+  assert.equal(await viewer.getByRole("button", { name: /^Revert/ }).count(), 0);
 
   await pi.command("/undo 4");
   await goTo(5);

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { diffLines } from "../../bridge/core/lines/hunks.ts";
 import { promptView, stopsOf } from "../../client/viewer/prompt-view.ts";
+import { hunksGone } from "../../client/viewer/reverted.ts";
 
 const promptOf = (more) => ({
   ...{ key: "k", number: 1, text: "Do it", session: "s", before: "a".repeat(40), after: "b".repeat(40) },
@@ -12,8 +14,11 @@ const sessionOf = (prompts, { running = [], undone = [], ...more } = {}) => ({
   ...{ history: { prompts, stacks: { undone: new Set(undone) } }, ...more },
 });
 
-function view(comparison, { prompt = promptOf(), scope = "prompt", filter = "", limit = 9, ...session } = {}) {
-  return promptView({ session: sessionOf([prompt], session), prompt, scope, comparison }, filter, limit);
+function view(
+  comparison,
+  { prompt = promptOf(), scope = "prompt", filter = "", limit = 9, reverted = new Map(), ...session } = {},
+) {
+  return promptView({ session: sessionOf([prompt], session), prompt, scope, comparison, reverted }, filter, limit);
 }
 
 const files = (...authors) => ({
@@ -60,6 +65,26 @@ test("only Pi's changes in a finished prompt that is in effect can be reverted",
   for (const options of [{ scope: "upTo" }, { undone: ["k"] }, { running: ["k"] }]) {
     assert.deepEqual(offers(options), ["", "Partly Pi's", "Not Pi's", "Restored"]);
   }
+});
+
+test("a reverted file says so and offers no revert, as does a prompt with only such files", () => {
+  const reverted = new Map([["src/pi", "absent"]]);
+  const part = view(files("pi", "mixed"), { reverted });
+  assert.deepEqual([part.files[0].badges[0].label, part.files[0].canRevert, part.canRevert], ["Reverted", false, true]);
+  const whole = view(files("pi", "other"), { reverted });
+  assert.deepEqual([whole.badges[0].label, whole.canRevert], ["Reverted", false]);
+});
+
+test("a hunk counts as reverted only where its own place is as before", () => {
+  const gone = (before, after, later) => {
+    const lines = { before: [...before], after: [...after], later: [...later] };
+    const hunks = diffLines(lines.before, lines.after);
+    return [...hunksGone(hunks, lines)].map((hunk) => hunks.indexOf(hunk));
+  };
+  assert.deepEqual(gone("1x23x4", "1y23y4", "01y23x4"), [1]);
+  assert.deepEqual(gone("1234", "1+24", "124"), [0]);
+  assert.deepEqual(gone("1234", "1+24", "1+234"), [1]);
+  assert.deepEqual(gone("1x2", "1y2", "1z2"), []);
 });
 
 test("a file that is not covered is named, also when nothing else changed", () => {

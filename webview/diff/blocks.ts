@@ -68,12 +68,17 @@ function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }:
   element.tabIndex = -1;
   element.role = "group";
   element.ariaLabel = `${place}: ${count(size(block.before), "line")} removed, ${size(block.after)} added`;
+  if (block.isReverted) {
+    element.classList.add("reverted");
+    element.ariaLabel += ", reverted";
+    element.append(el("span", "badge", "Reverted"));
+  }
   element.append(
     el(
       "div",
       "hunk-actions",
       iconButton("diff-single", `Open Diff at ${place}`, () => open(block.after)),
-      revert && iconButton("discard", `Revert Change at ${place}`, () => revert(block.after)),
+      revert && !block.isReverted && iconButton("discard", `Revert Change at ${place}`, () => revert(block.after)),
     ),
   );
   element.addEventListener("keydown", (event) => {

@@ -4,6 +4,8 @@ import { badges, button, el, icon, iconButton, note, redraw } from "../dom.ts";
 import { drawBlocks } from "./blocks.ts";
 import { keepingPlace } from "./place.ts";
 
+const inputsOf = ({ version, reverted }: FileRow) => `${version} ${reverted}`;
+
 /** One changed file. It asks for its diff only while it is unfolded and near the screen. */
 export class FileCard {
   readonly element: HTMLElement;
@@ -13,8 +15,9 @@ export class FileCard {
   readonly #extent: Extent = { more: 0, unfolded: [] };
   #row: FileRow;
   #diff: FileDiff | undefined;
-  /** The version whose diff is on show, and the one last asked for. */
+  /** The version whose diff is on show. */
   #shown = "";
+  /** What the diff that was last asked for depends on. */
   #asked = "";
   #isOpen: boolean;
   #isNear = false;
@@ -60,18 +63,18 @@ export class FileCard {
     const [row, diff] = [this.#row, this.#diff];
     this.element.dataset.kind = row.kind;
     this.#body.hidden = !this.#isOpen;
-    redraw(this.#header, [row, diff?.counts, this.#isOpen], () => this.#drawHeader(row, diff?.counts));
+    redraw(this.#header, [row, diff?.counts, diff?.reverted, this.#isOpen], () => this.#drawHeader(row, diff));
     if (diff && this.#shown === row.version && this.#isNear) {
       this.#body.classList.remove("pending");
       const canRevert = row.canRevertHunks && diff.hasHunks === true;
       keepingPlace(this.#body, () => redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert)));
     }
-    if (this.#isOpen && this.#isNear && this.#asked !== row.version) this.#ask();
+    if (this.#isOpen && this.#isNear && this.#asked !== inputsOf(row)) this.#ask();
   }
 
   #ask(): void {
     const { path, version } = this.#row;
-    this.#asked = version;
+    this.#asked = inputsOf(this.#row);
     this.#send({ type: "fileDiff", path, version, extent: this.#extent });
   }
 
@@ -86,7 +89,9 @@ export class FileCard {
     if (!this.#isOpen) this.element.scrollIntoView({ block: "nearest" });
   }
 
-  #drawHeader(row: FileRow, counts: FileDiff["counts"]): HTMLElement[] {
+  #drawHeader(row: FileRow, { counts, reverted }: Partial<FileDiff> = {}): HTMLElement[] {
+    // A file that is reverted byte for byte has its badge already, and no longer offers a revert.
+    const marks = reverted && row.canRevert ? [...row.badges, reverted] : row.badges;
     const path = row.folder ? `${row.folder}/${row.name}` : row.name;
     const status = row.from ? `renamed from ${row.from}` : row.kind;
     const toggle = button(
@@ -94,7 +99,7 @@ export class FileCard {
         class: "file-toggle",
         title: `${path} • ${status}`,
         "aria-expanded": String(this.#isOpen),
-        "aria-label": [path, status, ...row.badges.map((badge) => badge.label)].join(", "),
+        "aria-label": [path, status, ...marks.map((badge) => badge.label)].join(", "),
       },
       () => this.#toggle(),
       icon(this.#isOpen ? "chevron-down" : "chevron-right"),
@@ -105,7 +110,7 @@ export class FileCard {
     const lines = (kind: "added" | "removed", sign: string, number = counts?.[kind]) =>
       !!number &&
       el("span", { class: kind, title: `${count(number, "line")} ${kind}` }, sign + number.toLocaleString("en"));
-    const details = el("div", "file-details", ...badges(row.badges), lines("added", "+"), lines("removed", "−"));
+    const details = el("div", "file-details", ...badges(marks), lines("added", "+"), lines("removed", "−"));
     const actions = el(
       "div",
       "file-actions",
