@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
+import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
 import { printable } from "../bridge/core/words.ts";
 import { inert, Remediable, registerCommand, warn } from "./messages.ts";
 import { type PastSession, realPathOr } from "./model/catalog.ts";
@@ -103,5 +103,8 @@ async function pickSession(model: WindowModel): Promise<void> {
 }
 
 export function registerSessionPicker(model: WindowModel): Disposable {
-  return registerCommand("pickSession", "Cannot list the sessions", () => pickSession(model));
+  return Disposable.from(
+    registerCommand("pickSession", "Cannot list the sessions", () => pickSession(model)),
+    registerCommand("unpinSession", "Cannot unpin the session", () => model.sessions.pin(undefined)),
+  );
 }

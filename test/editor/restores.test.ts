@@ -176,8 +176,8 @@ test("with two Pis the views follow the active one or the pinned one, and Undo s
   await editor.toast('Session: "At the top"').waitFor();
   assert.deepEqual([project.exists("top.txt"), project.read("sub/low.txt")], [false, "lower\n"]);
 
-  await editor.command("Pi Timeline: Pick Session");
-  await editor.pick("Follow the Active Pi");
+  await editor.clickAction(editor.view("Timeline"), "Unpin Session");
+  await row("Once more").waitFor();
   await second.stop();
   await status(/Pi is connected\. Session: At the top/);
 });
