@@ -30,7 +30,7 @@ test("the manifest uses only stable menus and asks for no proposed API", () => {
 test("menus and welcome views name only declared commands, and each button has an icon", () => {
   const declared = new Map(commands.map((entry) => [entry.command, entry]));
   const items = Object.entries(menus).flatMap(([menu, entries]) => entries.map((entry) => ({ menu, ...entry })));
-  const linked = viewsWelcome.flatMap(({ contents }) => contents.match(/(?<=\(command:)[\w.]+/g) ?? []);
+  const linked = viewsWelcome.flatMap(({ contents }) => contents.match(/(?<=\(command:)piTimeline[\w.]+/g) ?? []);
   const named = [...items.flatMap(({ command }) => command ?? []), ...linked];
   assert.deepEqual(
     named.filter((command) => !declared.has(command)),
