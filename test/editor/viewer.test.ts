@@ -168,7 +168,7 @@ test("a hunk, a file and a prompt are reverted, and marked so in a diff that sta
   await button("Revert Change at Line 50").click();
   await eventually(() => assert.equal(project.read("a.txt"), numbered("line").replace("line 10", "line ten")));
   await shows(viewer.locator(".badge"), ["Partly reverted", "Reverted"]);
-  await shows(viewer.locator(".reverted ins"), ["fifty"]);
+  await shows(viewer.locator(".reverted:focus ins"), ["fifty"]);
   await button("Revert Prompt").click();
   await eventually(() => assert.equal(project.read("a.txt"), numbered("line")));
   await shows(viewer.locator("ins"), ["ten", "fifty"]);

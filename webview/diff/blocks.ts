@@ -70,15 +70,19 @@ function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }:
   element.ariaLabel = `${place}: ${count(size(block.before), "line")} removed, ${size(block.after)} added`;
   if (block.isReverted) {
     element.classList.add("reverted");
-    element.ariaLabel += ", reverted";
     element.append(el("span", "badge", "Reverted"));
   }
+  // The button goes once the change is reverted, so the keyboard moves to the change itself.
+  const revertThis = () => {
+    element.focus({ preventScroll: true });
+    revert?.(block.after);
+  };
   element.append(
     el(
       "div",
       "hunk-actions",
       iconButton("diff-single", `Open Diff at ${place}`, () => open(block.after)),
-      revert && !block.isReverted && iconButton("discard", `Revert Change at ${place}`, () => revert(block.after)),
+      revert && !block.isReverted && iconButton("discard", `Revert Change at ${place}`, revertThis),
     ),
   );
   element.addEventListener("keydown", (event) => {
