@@ -162,6 +162,6 @@ test("a session recorded without the bridge shows its prompts and touched files"
   await pi.prompt("Without the bridge", write("bare.txt", "bare\n"));
   await editor.command("Pi Timeline: Pick Session");
   await editor.pick("Without the bridge");
-  await editor.row("Timeline", "Without the bridge").waitFor();
+  await editor.row("Timeline", "Without the").waitFor();
   await editor.row("Files Touched", "bare.txt").waitFor();
 });

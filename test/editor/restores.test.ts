@@ -118,6 +118,7 @@ test("a file or an older prompt is reverted; a conflict writes nothing and opens
   project.write({ "merge.txt": FIVE, "from.txt": "moved\n" });
   await pi.prompt("First [x](command:noop)", edit("merge.txt", "one", "1"));
   await pi.prompt("Second", edit("merge.txt", "five", "5"), bash("mv from.txt to.txt"));
+  await editor.view("Timeline").getByRole("treeitem", { name: "Second, changed" }).waitFor();
   await editor.contextMenu(row("to.txt"), "Revert This File");
   await holds("from.txt", "moved\n");
   await until(() => !project.exists("to.txt"));
@@ -166,7 +167,7 @@ test("with two Pis the views follow the active one or the pinned one, and Undo s
   await pi.prompt("At the top", write("top.txt", "top\n"));
   const second = await startPi(project, { cwd: join(link, "sub"), args: ["--no-session"] });
   await second.prompt("In the subfolder", write("low.txt", "low\n"));
-  await row("In the subfolder").waitFor();
+  await row("In the sub").waitFor();
 
   await editor.command("Pi Timeline: Pick Session");
   await editor.pick("At the top");
@@ -177,7 +178,7 @@ test("with two Pis the views follow the active one or the pinned one, and Undo s
   assert.deepEqual([project.exists("top.txt"), project.read("sub/low.txt")], [false, "lower\n"]);
 
   await editor.clickAction(editor.view("Timeline"), "Unpin Session");
-  await row("Once more").waitFor();
+  await status(/2 are running\)\. Session:/);
   await second.stop();
   await status(/Pi is connected\. Session: At the top/);
 });

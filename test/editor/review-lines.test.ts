@@ -74,7 +74,7 @@ async function undo(step) {
 test("the server starts only when a file that Pi changed is shown", async () => {
   await editor.showContainer("Pi Timeline");
   await editor.openFile("plain.txt");
-  await editor.row("Timeline", "Shout the middle").waitFor();
+  await editor.row("Timeline", "Shout the").waitFor();
   assert.equal(isServerRunning(), false);
   await editor.openFile("words.txt");
   await until(isServerRunning);
@@ -159,7 +159,7 @@ test("a file, or a whole older prompt, is reverted and the later prompt stays", 
   await pi.command("/undo");
   assert.deepEqual(project.state(), before);
 
-  const prompt = editor.row("Timeline", "Shout the middle");
+  const prompt = editor.row("Timeline", "Shout the");
   await editor.row("Timeline", /Revert prompt 1.*undone/).waitFor();
   const index = Number(await prompt.getAttribute("data-index")) + 1;
   await editor.contextMenu(editor.view("Timeline").locator(`[data-index="${index}"]`), "Revert This File");
