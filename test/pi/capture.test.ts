@@ -20,7 +20,7 @@ for (const watch of [true, false]) {
           ...Object.fromEntries(names.map((name) => [`odd/${name}`, name])),
           ".gitattributes": "* text=auto\n",
           crlf: "1\r\n2\r\n",
-          binary: randomBytes(5000),
+          binary: Buffer.concat([randomBytes(1_200_000), Buffer.alloc(1_000_000)]),
           empty: "",
           key: { content: "k", mode: 0o600 },
           link: { link: "a.txt" },
@@ -43,6 +43,18 @@ for (const watch of [true, false]) {
         await trip([write("p1", "1"), hiddenBash("echo 2 > p2"), edit("a.txt", "2", "3"), edit("a.txt", "\n", "!\n")]);
       });
     }
+
+    test("parallel calls on the same files keep every change", async (t) => {
+      const { project, pi } = await startInProject(
+        t,
+        { ".gitignore": ".env\n", a: "x0 y0", ".env": "x0 y0" },
+        { settings },
+      );
+      for (let n = 0; n < 15; n++) {
+        const edits = ["a", ".env"].flatMap((path) => ["x", "y"].map((word) => edit(path, word + n, word + (n + 1))));
+        await roundTrip(project, pi, [hiddenBash(`echo ${n} > s; mkdir d${n}`), bash(`echo ${n} >> t`), ...edits]);
+      }
+    });
 
     test("a name that is not UTF-8 is undone", async (t) => {
       const { project, pi } = await startInProject(t, {}, { git: false, settings });

@@ -6,7 +6,7 @@ import type { Database } from "./database.ts";
 const SMALL = { contents: 256, folders: 2048 };
 
 /** Node keeps each call's last chunk until a full collection, so a chunk is a small part of the whole. */
-const chunkFor = (size: number) => Math.max(4096, size >> 4);
+const chunkFor = (size: number) => Math.max(4096, size >> 3);
 
 function compress(bytes: Uint8Array): Uint8Array {
   const packed = zstdCompressSync(bytes, {
@@ -17,7 +17,20 @@ function compress(bytes: Uint8Array): Uint8Array {
   return packed.length < bytes.length ? packed : bytes;
 }
 
-/** Bytes by hash. A row whose data is shorter than its size is compressed with zstd. */
+interface Stored {
+  size: number;
+  data: Uint8Array;
+}
+
+function expand({ size, data }: Stored): Buffer {
+  if (data.length < size) return zstdDecompressSync(data, { chunkSize: chunkFor(size) });
+  return Buffer.from(data.buffer, data.byteOffset, data.length);
+}
+
+/** SQLite and zstd each copy what they are given, so more than this is stored piece by piece. */
+const PIECE = 1 << 20;
+
+/** Bytes by hash. A row whose data is shorter than its size is compressed with zstd, or, if large, is in pieces. */
 export class Blobs {
   readonly #db: Database;
   readonly #table: keyof typeof SMALL;
@@ -43,12 +56,9 @@ export class Blobs {
   get(id: ContentId): Buffer | undefined {
     const row = this.#db.sql(`SELECT size, data FROM ${this.#table} WHERE id = ?`).get(id);
     if (!row) return undefined;
-    const { size, data } = row as { size: number; data: Uint8Array };
+    const stored = row as unknown as Stored;
     try {
-      const bytes =
-        data.length < size
-          ? zstdDecompressSync(data, { chunkSize: chunkFor(size) })
-          : Buffer.from(data.buffer, data.byteOffset, data.length);
+      const bytes = this.#isInPieces(stored.size) ? this.#join(id, stored.size) : expand(stored);
       if (contentId(bytes) === id) return bytes;
     } catch {
       // Bytes that do not decompress are damaged too.
@@ -56,10 +66,35 @@ export class Blobs {
     throw new Error(`the store's copy of content ${id.slice(0, 8)} is damaged`);
   }
 
+  #isInPieces(size: number): boolean {
+    return size > PIECE && this.#table === "contents";
+  }
+
+  #join(id: ContentId, size: number): Buffer {
+    const bytes = Buffer.allocUnsafe(size);
+    const piece = this.#db.sql("SELECT size, data FROM pieces WHERE id = ? AND start = ?");
+    for (let start = 0; start < size; start += PIECE)
+      expand(piece.get(id, start) as unknown as Stored).copy(bytes, start);
+    return bytes;
+  }
+
   put(bytes: Uint8Array): ContentId {
     const id = contentId(bytes);
-    const isSmall = bytes.length < SMALL[this.#table];
-    if (isSmall || !this.has(id)) this.#db.sql(this.#insert).run(id, bytes.length, isSmall ? bytes : compress(bytes));
+    const insert = (data: Uint8Array | null) => this.#db.sql(this.#insert).run(id, bytes.length, data);
+    if (bytes.length < SMALL[this.#table]) insert(bytes);
+    else if (this.has(id)) return id;
+    else if (!this.#isInPieces(bytes.length)) insert(compress(bytes));
+    else {
+      this.#db.transaction(() => {
+        insert(null);
+        for (let start = 0; start < bytes.length; start += PIECE) {
+          const piece = bytes.subarray(start, start + PIECE);
+          this.#db
+            .sql("INSERT OR IGNORE INTO pieces VALUES (?, ?, ?, ?)")
+            .run(id, start, piece.length, compress(piece));
+        }
+      });
+    }
     return id;
   }
 }

@@ -11,6 +11,8 @@ export const RECORD_TABLES = ["sessions", "prompts", "calls", "restores", "recov
 const SCHEMA = `
   CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE contents (id TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, data BLOB NOT NULL);
+  CREATE TABLE pieces (id TEXT, start INTEGER, size INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (id, start));
+  CREATE TRIGGER free_pieces AFTER DELETE ON contents BEGIN DELETE FROM pieces WHERE id = old.id; END;
   CREATE TABLE folders (id TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, data BLOB NOT NULL);
   CREATE TABLE wanted (id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE uses (session TEXT, record TEXT, PRIMARY KEY (session, record)) WITHOUT ROWID;

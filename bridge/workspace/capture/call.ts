@@ -44,6 +44,8 @@ export class Call {
   readonly started = Date.now();
   /** When it last began to run: at its start, or after a dialog. */
   resumed = this.started;
+  /** When the last sweep before it began. */
+  sweptAt = 0;
   ended: number | undefined;
   readonly #namedPaths: Set<string>;
   readonly #aboveNamed: Set<string>;
@@ -69,7 +71,9 @@ export class Call {
   /** Whether a change that a sweep found falls in this call. */
   spans({ at, after }: Sighting): boolean {
     const isLate = this.ended !== undefined && at > this.ended + 1 && after !== "absent";
-    return at >= this.resumed - graininess(at) && !isLate;
+    // A time from before the last sweep is one that a write in progress has not updated yet.
+    const isEarly = at < this.resumed - graininess(at) && at >= this.sweptAt;
+    return !isEarly && !isLate;
   }
 
   get hasSightings(): boolean {

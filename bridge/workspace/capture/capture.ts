@@ -93,6 +93,7 @@ export class Capture {
       const judge = start.id === start.outermost ? notPis : this.#whileRunning();
       await this.#lookBefore(tracker, [call], judge);
       if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
+      if (!tracker.seesAll) call.sweptAt = tracker.sweptAt;
       recording.announce(call);
       this.#suspects.add(call);
       if (call.opaque && tracker.seesAll) this.#showProgress(PROGRESS_MS.first);
@@ -110,7 +111,7 @@ export class Capture {
       if (end === "blocked") {
         call.forget();
         this.#suspects.end(call, false);
-        return this.#look(tracker, [], notPis, [call]);
+        return this.#look(tracker, [], this.#whileRunning(), [call]);
       }
       const paths = [...(await tracker.flagged()), ...this.#pathsNamedBy(call)];
       this.#look(tracker, paths, this.#whileRunning(call), call.named.length > 0 || call.hasSightings ? [call] : []);

@@ -57,10 +57,10 @@ export class Suspects {
       calls.find((call) => call.names(sighting.path)) ?? opaque.find((call) => seesAll || call.spans(sighting));
   }
 
-  /** For what a sweep found: a change belongs to the latest opaque call in which its time falls. */
+  /** For what a sweep found: a change belongs to a running call that named it, else to the latest in which its time falls. */
   byTime(): Judge {
-    const calls = [...this.#unswept, ...this.running.filter((call) => call.opaque)].reverse();
-    return (sighting) => calls.find((call) => call.spans(sighting));
+    const [running, ended] = [this.whileRunning(false), this.#unswept.toReversed()];
+    return (sighting) => running(sighting) ?? ended.find((call) => call.spans(sighting));
   }
 
   clear(): void {

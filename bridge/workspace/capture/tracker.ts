@@ -18,6 +18,8 @@ export class Tracker {
   /** Why only named paths are covered, as a clause. */
   readonly limited: string | undefined;
   readonly scanner: Scanner | undefined;
+  /** When the last finished sweep began. */
+  sweptAt = 0;
   readonly #site: Site;
   readonly #ground: Ground;
   readonly #named: NamedPaths;
@@ -105,9 +107,10 @@ export class Tracker {
   }
 
   async findStale(): Promise<string[]> {
-    const start = performance.now();
+    const start = Date.now();
     const stale = (await this.scanner?.findStale()) ?? [];
-    this.#sweepMs = performance.now() - start;
+    this.#sweepMs = Date.now() - start;
+    this.sweptAt = start;
     return stale;
   }
 
