@@ -58,6 +58,25 @@ test("a long session shows its latest prompts, and folds the others into blocks"
   assert.match(rows[0].look.spoken, /snapshot missing: it ran while the bridge was not recording/);
 });
 
+test("a session whose Pi has ended offers to resume it, unless Pi may be about to reconnect", () => {
+  const { session, ...scene } = sceneOf(1);
+  session.history.items[0].missing = { reason: "failed", detail: "" };
+  const ended = { ...scene, session: { ...session, bridge: undefined, file: "s.jsonl" } };
+  assert.deepEqual(labels(timelineRows(ended, new Set())), ["Resume in Pi", "1  Text 1"]);
+  assert.deepEqual(labels(timelineRows({ ...ended, mayReconnect: true }, new Set())), ["1  Text 1"]);
+});
+
+test("the newest prompt can be opened while Pi is busy, before it is known to run", () => {
+  const { session, ...scene } = sceneOf(1);
+  session.history.items[0].missing = undefined;
+  const rowWhen = (busy) =>
+    timelineRows(
+      { ...scene, summaries: new Map(), session: { ...session, bridge: { running: [], busy } } },
+      new Set(),
+    )[0];
+  assert.deepEqual([rowWhen(true).children?.(), rowWhen(false).children], [[], undefined]);
+});
+
 test("a block does not fold away under the user's selection", () => {
   assert.equal(timelineRows(sceneOf(70), new Set()).length, 21);
   assert.equal(timelineRows(sceneOf(70), new Set(["7"])).length, 70);

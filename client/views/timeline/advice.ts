@@ -8,7 +8,10 @@ const action = (label: string, icon: string, command: string, description?: stri
 });
 
 /** What stands above the prompts while they are not being recorded: why, and what to do about it. */
-export function adviceFor({ fault, bridge, file, history }: Session): { message?: string; actions: Row[] } | undefined {
+export function adviceFor(
+  { fault, bridge, file, history }: Session,
+  mayReconnect = false,
+): { message?: string; actions: Row[] } | undefined {
   if (fault) {
     // An invisible space after each slash lets a long path wrap.
     return {
@@ -20,7 +23,9 @@ export function adviceFor({ fault, bridge, file, history }: Session): { message?
   if (bridge || !last) return undefined;
   // A prompt that changed nothing also looks unrecorded once the store is gone.
   if (last.missing?.reason !== "unrecorded" || history.items.some((item) => item.missing?.reason === "cleaned")) {
-    return file ? { actions: [action("Resume in Pi", "terminal", "resumePi", "not running")] } : undefined;
+    return file && !mayReconnect
+      ? { actions: [action("Resume in Pi", "terminal", "resumePi", "not running")] }
+      : undefined;
   }
   return {
     message: "Pi ran without the bridge, so it left no snapshots. To record your next prompts:",

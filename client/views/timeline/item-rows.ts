@@ -15,6 +15,8 @@ export interface Scene {
   summaries: Summaries;
   /** A longer label would push the counts out of a narrow side bar. */
   labelLength: number;
+  /** Pi has only just disconnected, as it does for a moment on its way to another session. */
+  mayReconnect?: boolean;
 }
 
 type State = "running" | "snapshot missing" | "undone" | "changed" | "no change";
@@ -73,6 +75,8 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
   );
   const canRevert = Boolean(prompt) && state === "changed" && item.isStep;
   const hasStepsSince = (session.history.stacks.undo.at(-1)?.time ?? -1) >= item.time;
+  // A prompt can show before Pi has said that it runs, and VS Code never opens a row that it first drew as a leaf.
+  const mayGrow = startsOpen && session.bridge?.busy;
 
   const children = (): Row[] => {
     if (missing) return [noteRow("Snapshot missing", missing.detail, ["info"])];
@@ -104,7 +108,7 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
       ),
       startsOpen,
     },
-    children: state === "no change" && files.length === 0 && !prompt?.limited ? undefined : children,
+    children: state === "no change" && files.length === 0 && !prompt?.limited && !mayGrow ? undefined : children,
   };
 }
 

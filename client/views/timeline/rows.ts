@@ -74,7 +74,7 @@ export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
     children: () => foldedRows(scene, inherited, new Set()),
   };
   return [
-    ...(adviceFor(session)?.actions ?? []),
+    ...(adviceFor(session, scene.mayReconnect)?.actions ?? []),
     ...driftRows(session),
     ...foldedRows(scene, stops.slice(inherited.length), inUse, newest),
     ...sinceFork.map((revert) => itemRow(scene, revert, revert === newest)),

@@ -5,9 +5,13 @@ import { adviceFor } from "./advice.ts";
 import { timelineRows } from "./rows.ts";
 import { Summaries } from "./summaries.ts";
 
+const RECONNECT_MS = 1500;
+
 export function registerTimeline(model: Model): Disposable {
   const summaries = new Summaries((work) => tree.awaits(work));
   let shown: Session | undefined;
+  let connected: Session | undefined;
+  let grace: NodeJS.Timeout | undefined;
 
   const rows = () => {
     const session = model.current;
@@ -15,11 +19,17 @@ export function registerTimeline(model: Model): Disposable {
     shown = session;
     if (!session) return [];
     const labelLength = workspace.getConfiguration("piTimeline").get("promptLabelLength", 15);
-    return timelineRows({ session, summaries, labelLength }, tree.inUse);
+    return timelineRows({ session, summaries, labelLength, mayReconnect: grace !== undefined }, tree.inUse);
   };
   const tree: RowTree = new RowTree("piTimeline.timeline", rows, { canSelectMany: true, showCollapseAll: true });
 
+  const endGrace = () => {
+    grace = undefined;
+    tree.refresh();
+  };
   const update = () => {
+    if (connected && !connected.bridge) grace ??= setTimeout(endGrace, RECONNECT_MS);
+    connected = model.current?.bridge && model.current;
     tree.say("description", model.current?.title);
     tree.say("message", model.current && adviceFor(model.current)?.message);
     tree.refresh();
@@ -27,6 +37,7 @@ export function registerTimeline(model: Model): Disposable {
   void model.ready.finally(() => commands.executeCommand("setContext", "piTimeline.loaded", true));
   return Disposable.from(
     tree,
+    { dispose: () => clearTimeout(grace) },
     model.onDidChange(update),
     workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("piTimeline") && update()),
   );
