@@ -203,8 +203,12 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
 test("markup in a prompt or a file name stays text", async () => {
   await prompt(MARKUP, write(MARKUP_FILE, "safe\n"));
   await startsWith("3 <img src=x> $(… +1", `${MARKUP_FILE} +1`);
-  await row("3  <img").locator(".label-name").hover();
-  await page.locator(".monaco-hover", { hasText: MARKUP }).waitFor();
+  // A redraw cancels a hover, and only a pointer that comes anew asks for another.
+  await eventually(async () => {
+    await editor.view("Files Touched").hover();
+    await row("3  <img").locator(".label-name").hover();
+    await page.locator(".monaco-hover", { hasText: MARKUP }).waitFor({ timeout: 3000 });
+  });
   const live = page.locator('.codicon-bug, img[src="x"], a[href*="closeSidebar"], a[data-href*="closeSidebar"]');
   assert.equal(await live.count(), 0);
   await page.keyboard.press("Escape");
