@@ -137,6 +137,8 @@ test("a file or an older prompt is reverted; a conflict writes nothing and opens
 test("restore to a prompt, rewind, sync and fork each say what they will change", async () => {
   for (const n of ["1", "2", "3"]) await pi.prompt(`Step ${n}`, write("step.txt", n));
   const end = await pi.leaf();
+  await status(/3 steps to undo/);
+  await row("Step 3").waitFor();
   await editor.contextMenu(row("Step 2"), "Restore Files to Before This Prompt");
   await answer("Restore Files", /1 file will change.*step\.txt/s);
   await holds("step.txt", "1");

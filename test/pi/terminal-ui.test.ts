@@ -48,6 +48,7 @@ test("the sync question after /tree and /fork, and a rebound key", async (t) => 
   terminal.press("Escape");
   await terminal.waitFor("Undo 1 · Redo 0 · F6 details · 1 file out of sync: /sync");
   assert.equal(project.read("b.txt"), "2");
+  await terminal.waitFor("Forked to new session");
   terminal.press("F6");
   await terminal.waitFor("Nothing to redo");
   terminal.press("F6");

@@ -17,7 +17,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { launchBrowser } from "./browser.ts";
 import { createProfile, startCodeServer } from "./code-server.ts";
-import { PATIENCE_MS, shows, until } from "./wait.ts";
+import { eventually, PATIENCE_MS, shows, until } from "./wait.ts";
 
 const exactly = (text) => new RegExp(`^${RegExp.escape(text)}$`, "i");
 const encodeAsEditor = (name) =>
@@ -29,6 +29,13 @@ function paste(element, text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
   element.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+}
+
+/** Runs in the page. A user moves the pointer off a tooltip that covers their target; Playwright would wait for ever. */
+function letClicksThroughTooltips() {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(".context-view:has(.workbench-hover), .context-view .workbench-hover { pointer-events: none }");
+  document.adoptedStyleSheets.push(sheet);
 }
 
 /** Options: `settings` (VS Code's) or a whole `profile`, `env`, and those of `openWindow`. */
@@ -49,6 +56,7 @@ export async function openWindow(project, { url, password, profile, width = 1400
   });
   context.setDefaultTimeout(PATIENCE_MS);
   await context.request.post(`${url}login`, { form: { password }, maxRedirects: 0 });
+  await context.addInitScript(letClicksThroughTooltips);
   const page = await context.newPage();
   page.on("dialog", (dialog) => dialog.accept());
 
@@ -140,11 +148,14 @@ export async function openWindow(project, { url, password, profile, width = 1400
       await rowOrView.hover();
       await rowOrView.getByRole("button", { name }).first().click();
     },
-    /** Chooses from the context menu of a locator. */
+    /** Chooses from the context menu of a locator. A menu is as of when it opened, so it is opened until it has the item. */
     async contextMenu(target, name) {
-      await target.click({ button: "right" });
+      await eventually(async () => {
+        if (await page.getByRole("menu").first().isVisible()) await page.keyboard.press("Escape");
+        await target.click({ button: "right" });
+        await page.getByRole("menuitem", { name }).first().hover({ timeout: 3000 });
+      });
       // A menu ignores clicks just after it opens, but not keys.
-      await page.getByRole("menuitem", { name }).first().hover();
       await page.keyboard.press("Enter");
     },
 
