@@ -5,13 +5,11 @@ import type { Database } from "./database.ts";
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
 const SMALL = { contents: 256, folders: 2048 };
 
-/** Node keeps each call's last chunk until a full collection, so a chunk is a small part of the whole. */
-const chunkFor = (size: number) => Math.max(4096, size >> 3);
-
 function compress(bytes: Uint8Array): Uint8Array {
   const packed = zstdCompressSync(bytes, {
     pledgedSrcSize: bytes.length,
-    chunkSize: chunkFor(bytes.length),
+    // Node keeps each call's last chunk until a full collection, so a chunk is a small part of the whole.
+    chunkSize: Math.max(4096, bytes.length >> 3),
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
   });
   return packed.length < bytes.length ? packed : bytes;
@@ -23,7 +21,7 @@ interface Stored {
 }
 
 function expand({ size, data }: Stored): Buffer {
-  if (data.length < size) return zstdDecompressSync(data, { chunkSize: chunkFor(size) });
+  if (data.length < size) return zstdDecompressSync(data, { chunkSize: size + 1 });
   return Buffer.from(data.buffer, data.byteOffset, data.length);
 }
 
@@ -97,4 +95,10 @@ export class Blobs {
     }
     return id;
   }
+}
+
+/** Frees what `get` returned at once. Left to the collector, a large restore would hold all its files in memory. */
+export function release(bytes: Buffer): void {
+  const hasOwnMemory = bytes.length > 4096 && bytes.buffer.byteLength <= bytes.length + 1;
+  if (hasOwnMemory) (bytes.buffer as ArrayBuffer).transfer(0);
 }

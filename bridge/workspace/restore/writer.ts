@@ -11,6 +11,7 @@ import {
   modeOf,
 } from "../../core/file-state.ts";
 import { ancestorsOf, childPath, parentOf } from "../../core/paths.ts";
+import { release } from "../../core/store/blobs.ts";
 import { printable } from "../../core/words.ts";
 import { type Disk, errorCode, type Found, stampOf, temporaryName } from "../disk.ts";
 import type { Present } from "./present.ts";
@@ -135,6 +136,7 @@ export class Writer {
     const bytes = this.#bytesOf(contentOf(state) ?? "");
     if (kindOf(state) === "link") fs.symlinkSync(bytes, place);
     else writeNew(place, bytes, modeOf(state), owner);
+    release(bytes);
   }
 
   /** Windows will not rename over a read-only file. */
