@@ -271,9 +271,14 @@ export class Capture {
       if (stale.length === 0) return;
       this.#look(tracker, await tracker.flagged(), this.#whileRunning());
       const isUpToDate = last.record.after === tracker.snapshot;
-      const byTime = this.#suspects.byTime();
-      // The watcher misses no deletion, so one that shows only now has only just happened.
-      this.#look(tracker, stale, (sighting) => (sighting.after === "absent" ? this.#whileRunning() : byTime)(sighting));
+      const [byTime, whileRunning] = [this.#suspects.byTime(), this.#whileRunning()];
+      this.#look(tracker, stale, (sighting) => {
+        // The watcher misses no deletion, and a path that it reported was read after its call. Those changed just now.
+        const stat = this.#site.disk.stat(sighting.path);
+        if (typeof stat === "string" || calls.some((call) => call.saw(sighting.path))) return whileRunning(sighting);
+        // Its time was taken before its bytes, and the user may have written in between.
+        return byTime({ ...sighting, at: Math.max(sighting.at, stat.ctimeMs) });
+      });
       if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
     });
     this.#suspects.swept(calls);
