@@ -1,5 +1,5 @@
 import { commands, type ExtensionContext, window } from "vscode";
-import { registerContextKeys } from "./context-keys.ts";
+import { registerContextKeys } from "./commands/context-keys.ts";
 import { WindowModel } from "./model/model.ts";
 import { registerInstall } from "./pi/install.ts";
 import { registerStart } from "./pi/start.ts";
@@ -7,11 +7,11 @@ import { registerTerminals } from "./pi/terminals.ts";
 import { registerRestores } from "./restore/commands.ts";
 import { registerDiffHunks } from "./server/diff-hunks.ts";
 import { registerLineAuthors } from "./server/line-authors.ts";
-import { registerSessionPicker } from "./session-picker.ts";
-import { registerStatusBar } from "./status-bar.ts";
 import { registerStorage } from "./storage/show.ts";
 import { registerViewer } from "./viewer/index.ts";
 import { registerViews } from "./views/index.ts";
+import { registerSessionPicker } from "./views/session-picker.ts";
+import { registerStatusBar } from "./views/status-bar.ts";
 
 export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });

@@ -5,7 +5,7 @@ import type { FileState } from "../../bridge/core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../bridge/core/paths.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
 import { count, printable } from "../../bridge/core/words.ts";
-import { inert } from "../messages.ts";
+import { inert } from "../commands/messages.ts";
 import type { Session } from "../model/types.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";
 import { absentUri, contentUri, imageUri, noteUri, type Origin } from "./uri.ts";

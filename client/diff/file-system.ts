@@ -15,7 +15,7 @@ import {
 } from "vscode";
 import { baseName } from "../../bridge/core/paths.ts";
 import { printable } from "../../bridge/core/words.ts";
-import { showFailure } from "../messages.ts";
+import { showFailure } from "../commands/messages.ts";
 import type { Model } from "../model/types.ts";
 import { NOT_STORED } from "./sides.ts";
 import { SCHEME, sourceOf } from "./uri.ts";

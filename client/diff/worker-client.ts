@@ -1,5 +1,5 @@
 import type { Store } from "../../bridge/core/store/store.ts";
-import { Thread } from "../thread.ts";
+import { Thread } from "../threads/thread.ts";
 import type { jobs } from "./jobs.ts";
 
 type Jobs = typeof jobs;

@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { Uri, workspace } from "vscode";
 import { contains } from "../../bridge/core/paths.ts";
-import { realPathOr } from "../model/catalog.ts";
+import { realPathOr } from "../model/real-path.ts";
 
 // History holds real paths, but a window's folder may have been opened through a link.
 

@@ -1,7 +1,7 @@
 import { commands, Disposable, type TextDocument, Uri, workspace } from "vscode";
 import { contentId } from "../../bridge/core/file-state.ts";
 import { windowUri } from "../diff/working-files.ts";
-import { realPathOr } from "../model/catalog.ts";
+import { realPathOr } from "../model/real-path.ts";
 import { dropUnsaved } from "./drop-unsaved.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
 

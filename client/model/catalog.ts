@@ -1,10 +1,10 @@
-import { realpathSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { markOf } from "../../bridge/core/entries.ts";
 import { shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
 import { contains } from "../../bridge/core/paths.ts";
 import { messageOf } from "../../bridge/core/words.ts";
+import { realPathOr } from "./real-path.ts";
 import { labelOf, type SessionPlace } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
 import type { Stores } from "./stores.ts";
@@ -15,15 +15,6 @@ export interface PastSession extends SessionPlace {
   time: number;
   label: string;
   isFork: boolean;
-}
-
-/** Resolves links in as much of the path as exists. */
-export function realPathOr(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPathOr(dirname(path)), basename(path));
-  }
 }
 
 function workspacesOf(cwd: string): [string, ...string[]] {

@@ -1,11 +1,11 @@
 import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { showFailure, warn } from "../commands/messages.ts";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
 import { LinkServer } from "../link/server.ts";
-import { showFailure, warn } from "../messages.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { HeadlessPis } from "../pi/headless.ts";
 import { piWithBridge } from "../pi/launch.ts";
-import { realPathOr } from "./catalog.ts";
+import { realPathOr } from "./real-path.ts";
 import { type Choice, Sessions } from "./sessions.ts";
 import type { Model } from "./types.ts";
 

@@ -1,5 +1,5 @@
 import { commands, Disposable, window } from "vscode";
-import { inform, registerCommand, showFailure } from "../messages.ts";
+import { inform, registerCommand, showFailure } from "../commands/messages.ts";
 import { agentDir } from "./agent-dir.ts";
 import { Installation } from "./installation.ts";
 import { EMBEDDED_BRIDGE } from "./launch.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { workspace } from "vscode";
-import { Remediable } from "../messages.ts";
+import { Remediable } from "../commands/messages.ts";
 import { agentDir } from "./agent-dir.ts";
 import { findPi, type Launch, launchOf } from "./find.ts";
 

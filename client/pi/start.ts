@@ -1,7 +1,7 @@
 import { Disposable, ThemeIcon, window, workspace } from "vscode";
-import { Remediable, registerCommand, showFailure } from "../messages.ts";
+import { Remediable, registerCommand, showFailure } from "../commands/messages.ts";
+import { sessionOf } from "../commands/targets.ts";
 import type { WindowModel } from "../model/model.ts";
-import { sessionOf } from "../targets.ts";
 import { piWithBridge } from "./launch.ts";
 
 const FAILURE = "Cannot start Pi";

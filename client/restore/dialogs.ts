@@ -1,7 +1,7 @@
 import { commands, ProgressLocation, window } from "vscode";
 import type { Outcome, Preview } from "../../bridge/core/protocol.ts";
 import { clip, count, listNames, printable } from "../../bridge/core/words.ts";
-import { inert, inform, warn } from "../messages.ts";
+import { inert, inform, warn } from "../commands/messages.ts";
 
 export type Ready = Extract<Preview, { kind: "ready" }>;
 

@@ -8,7 +8,7 @@ import { type Hunk, lineBefore } from "../../bridge/core/lines/hunks.ts";
 import { type Link, lineageOf } from "../../bridge/core/lines/lineage.ts";
 import { toStoredPath } from "../../bridge/core/paths.ts";
 import { Store } from "../../bridge/core/store/store.ts";
-import { realPathOr } from "../model/catalog.ts";
+import { realPathOr } from "../model/real-path.ts";
 import type { Target } from "../model/types.ts";
 import type { BranchMessage, WorkMessage } from "./messages.ts";
 

@@ -1,8 +1,8 @@
 import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
 import type { Range } from "../../bridge/core/lines/hunks.ts";
+import { inform, registerCommand } from "../commands/messages.ts";
 import { originOf, SCHEME, sourceOf } from "../diff/uri.ts";
 import { linesWorker } from "../diff/worker-client.ts";
-import { inform, registerCommand } from "../messages.ts";
 import type { Model, Target } from "../model/types.ts";
 import { revertLink } from "./markdown.ts";
 import { COMMANDS } from "./messages.ts";

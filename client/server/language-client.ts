@@ -5,8 +5,8 @@ import type * as Library from "vscode-languageclient/node";
 import type { Item } from "../../bridge/core/history.ts";
 import type { Move } from "../../bridge/core/lines/lineage.ts";
 import { clip, messageOf } from "../../bridge/core/words.ts";
-import { batches } from "../batches.ts";
 import type { Session } from "../model/types.ts";
+import { batches } from "../threads/batches.ts";
 import { PROMPT_LENGTH } from "./markdown.ts";
 import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
 

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { toStoredPath } from "../../bridge/core/paths.ts";
-import { realPathOr } from "../model/catalog.ts";
+import { realPathOr } from "../model/real-path.ts";
 import type { Model, Session } from "../model/types.ts";
 import type * as LanguageClient from "./language-client.ts";
 import { Moves } from "./moves.ts";

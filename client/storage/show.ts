@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { type Disposable, ThemeIcon, window } from "vscode";
 import { storesFolder } from "../../bridge/core/locations.ts";
 import { count, printable } from "../../bridge/core/words.ts";
-import { inert, inform, registerCommand, showFailure } from "../messages.ts";
+import { inert, inform, registerCommand, showFailure } from "../commands/messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { ask, withProgress } from "../restore/dialogs.ts";

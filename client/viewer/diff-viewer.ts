@@ -2,12 +2,12 @@ import { commands } from "vscode";
 import type { ComparedFile } from "../../bridge/core/compare.ts";
 import type { Prompt } from "../../bridge/core/history.ts";
 import { count, messageOf } from "../../bridge/core/words.ts";
+import { pickPrompt } from "../commands/targets.ts";
 import { changesInScope, type DiffTarget } from "../diff/changes.ts";
 import { storeOf } from "../diff/editors.ts";
 import { baselineFor } from "../diff/scopes.ts";
 import { DiffWorker } from "../diff/worker-client.ts";
 import type { Session } from "../model/types.ts";
-import { pickPrompt } from "../targets.ts";
 import {
   type Extent,
   type FileDiff,

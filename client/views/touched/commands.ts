@@ -3,10 +3,10 @@ import { commands, Disposable } from "vscode";
 import { compose, describeChanges } from "../../../bridge/core/changes.ts";
 import { contentOf } from "../../../bridge/core/file-state.ts";
 import { printable } from "../../../bridge/core/words.ts";
+import { inform, registerCommand } from "../../commands/messages.ts";
+import { clicked } from "../../commands/targets.ts";
 import { fileOf, openState, openStates } from "../../diff/editors.ts";
-import { inform, registerCommand } from "../../messages.ts";
 import type { Model, Session } from "../../model/types.ts";
-import { clicked } from "../../targets.ts";
 
 /** The file itself or, if it is gone, the last content that the branch saw there. */
 async function openTouched(session: Session, path: string): Promise<void> {

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Prompt } from "../../../bridge/core/history.ts";
 import { messageOf } from "../../../bridge/core/words.ts";
-import { batches } from "../../batches.ts";
 import type { Session } from "../../model/types.ts";
-import { Thread } from "../../thread.ts";
-import type { News, TouchedFile, TouchedList } from "../../touched-worker.ts";
+import { batches } from "../../threads/batches.ts";
+import { Thread } from "../../threads/thread.ts";
+import type { News, TouchedFile, TouchedList } from "./worker.ts";
 
 /** Roughly how many entries, or changes, go in one message. */
 const BATCH = 1000;

@@ -3,11 +3,11 @@ import { baseName, parentOf, toStoredPath } from "../../../bridge/core/paths.ts"
 import { count, firstLine, listNames, printable } from "../../../bridge/core/words.ts";
 import { letterOf } from "../../../bridge/touched/operations.ts";
 import type { FileTouchOperation } from "../../../bridge/touched/types.ts";
-import type { TouchedFile } from "../../touched-worker.ts";
 import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";
 import { joined, type Row, type RowMark } from "../row.ts";
 import { fullTime } from "../time.ts";
 import type { TouchedFeed } from "./feed.ts";
+import type { TouchedFile } from "./worker.ts";
 
 export interface Layout {
   asTree: boolean;

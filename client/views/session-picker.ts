@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
-import { printable } from "../bridge/core/words.ts";
-import { inert, Remediable, registerCommand, warn } from "./messages.ts";
-import { type PastSession, realPathOr } from "./model/catalog.ts";
-import type { WindowModel } from "./model/model.ts";
-import { resumeInPi } from "./pi/start.ts";
-import { fullTime } from "./views/time.ts";
+import { printable } from "../../bridge/core/words.ts";
+import { inert, Remediable, registerCommand, warn } from "../commands/messages.ts";
+import type { PastSession } from "../model/catalog.ts";
+import type { WindowModel } from "../model/model.ts";
+import { realPathOr } from "../model/real-path.ts";
+import { resumeInPi } from "../pi/start.ts";
+import { fullTime } from "./time.ts";
 
 interface Choice extends QuickPickItem {
   /** Absent for following the active Pi. */

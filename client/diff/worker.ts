@@ -1,8 +1,8 @@
 import { parentPort } from "node:worker_threads";
-import { describeFault, Store } from "../bridge/core/store/store.ts";
-import { jobs } from "./diff/jobs.ts";
-import type { Question } from "./diff/worker-client.ts";
-import type { Answer } from "./thread.ts";
+import { describeFault, Store } from "../../bridge/core/store/store.ts";
+import type { Answer } from "../threads/thread.ts";
+import { jobs } from "./jobs.ts";
+import type { Question } from "./worker-client.ts";
 
 // The store is opened for each job, so this thread never holds on to one that has been cleared.
 function answer({ id, folder, job, args }: Question & { id: number }): Answer {

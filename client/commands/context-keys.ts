@@ -1,5 +1,5 @@
 import { commands, type Disposable } from "vscode";
-import type { WindowModel } from "./model/model.ts";
+import type { WindowModel } from "../model/model.ts";
 
 /** Keeps the `piTimeline.*` keys that the manifest's `when` clauses read. */
 export function registerContextKeys(model: WindowModel): Disposable {

@@ -1,11 +1,11 @@
 import { parentPort } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { seenChanges } from "../bridge/core/seen.ts";
-import type { CallRecord } from "../bridge/core/store/records.ts";
-import { messageOf } from "../bridge/core/words.ts";
-import { type Collector, createCollector } from "../bridge/touched/collector.ts";
-import type { FileTouchOperation, TouchedRow } from "../bridge/touched/types.ts";
-import type { Answer } from "./thread.ts";
+import { seenChanges } from "../../../bridge/core/seen.ts";
+import type { CallRecord } from "../../../bridge/core/store/records.ts";
+import { messageOf } from "../../../bridge/core/words.ts";
+import { type Collector, createCollector } from "../../../bridge/touched/collector.ts";
+import type { FileTouchOperation, TouchedRow } from "../../../bridge/touched/types.ts";
+import type { Answer } from "../../threads/thread.ts";
 
 // Holds the files-touched collector of one branch. One huge call keeps it busy for longer than the host may be.
 

@@ -1,6 +1,6 @@
 import { Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
-import { count } from "../bridge/core/words.ts";
-import type { WindowModel } from "./model/model.ts";
+import { count } from "../../bridge/core/words.ts";
+import type { WindowModel } from "../model/model.ts";
 
 /** The connection and the two counts, once the window has a session. */
 export function registerStatusBar(model: WindowModel): Disposable {

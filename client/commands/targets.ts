@@ -1,9 +1,9 @@
 import { window } from "vscode";
-import type { Item, Prompt } from "../bridge/core/history.ts";
-import { firstLine } from "../bridge/core/words.ts";
-import { isRunning } from "./diff/scopes.ts";
+import type { Item, Prompt } from "../../bridge/core/history.ts";
+import { firstLine } from "../../bridge/core/words.ts";
+import { isRunning } from "../diff/scopes.ts";
+import type { Session, Target } from "../model/types.ts";
 import { inert, Remediable } from "./messages.ts";
-import type { Session, Target } from "./model/types.ts";
 
 // From a command's argument to what it acts on. Each throws an error whose message is a clause ready to show.
 
