@@ -55,3 +55,8 @@ export function encodePath(path: string): string | Buffer {
     Array.from(path, (char) => (char.isWellFormed() ? Buffer.from(char) : Buffer.of(char.charCodeAt(0) - ESCAPE))),
   );
 }
+
+/** A path as git compares it: with one character for each of its bytes. */
+export function asBytes(path: string): string {
+  return /[^\0-\x7f]/.test(path) ? Buffer.from(encodePath(path)).toString("latin1") : path;
+}

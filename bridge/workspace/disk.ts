@@ -7,6 +7,12 @@ import type { Platform } from "./platform.ts";
 /** A path's `lstat`, or why there is none. Only "absent" proves that nothing is there. */
 export type Found = Stats | "absent" | "unreadable";
 
+/** As much of an `lstat` as it takes to tell what a path is, and whether it has changed. */
+export type Stat = Pick<
+  Stats,
+  "mode" | "size" | "ino" | "dev" | "ctimeMs" | "mtimeMs" | "isDirectory" | "isSymbolicLink"
+>;
+
 export const errorCode = (error: unknown) => (error as NodeJS.ErrnoException | undefined)?.code;
 
 /** The file system's clock may lag by this much. */
@@ -16,10 +22,10 @@ export const TICK_MS = 20;
 export const graininess = (time: number) => (time % 1000 === 0 ? 2000 : TICK_MS);
 
 /** Changes with every write, rename or chmod, except for one in the same tick. */
-export const stampOf = (stat: Stats) => stat.ctimeMs + stat.mtimeMs;
+export const stampOf = (stat: Stat) => stat.ctimeMs + stat.mtimeMs;
 
 /** The stamp to remember for a path that is about to be read: none, if a write could still come in the same tick. */
-export function settledStamp(stat: Stats): number {
+export function settledStamp(stat: Stat): number {
   return Date.now() - stat.ctimeMs < graininess(stat.ctimeMs) ? Number.NaN : stampOf(stat);
 }
 

@@ -35,12 +35,14 @@ export const piBundles = [
   // Exports a function from Pi's packages to the extension's factory. The bundle is evaluated once in a process.
   forNode("bridge/index.ts", "dist/bridge/main.cjs", {
     plugins: [piPackagesFromHost],
-    banner: {
-      js: '"use strict";\nlet factory;\nmodule.exports = (hostPackages) => (factory ??= ((module) => {',
+    // V8 compiles a function in parentheses at once, so Pi's compile cache gets to hold it.
+    banner: { js: '"use strict";\nconst evaluate = (function (module, hostPackages) {' },
+    footer: {
+      js: "return module.exports.default;\n});\nlet factory;\nmodule.exports = (host) => (factory ??= evaluate({}, host));",
     },
-    footer: { js: "return module.exports.default;\n})({}));" },
   }),
   forNode("bridge/workspace/worker.ts", "dist/bridge/worker.cjs"),
+  forNode("bridge/workspace/scan/lister-thread.ts", "dist/bridge/lister.cjs"),
   forNode("bridge/touched/index.ts", "dist/touched/index.js", { format: "esm", target: "node20", define: {} }),
 ];
 

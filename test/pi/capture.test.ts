@@ -220,6 +220,19 @@ test("more changes than inotify can queue", async (t) => {
   await roundTrip(project, pi, hiddenBash(`kill -STOP ${pi.process.pid}; ${burst}; kill -CONT ${pi.process.pid}`));
 });
 
+test("in a repository so large that two threads list it, no folder is missed", async (t) => {
+  const files = Object.fromEntries(Array.from({ length: 15_500 }, (_, i) => [`d${i % 40}/e${i % 1000}/f${i}`, "same"]));
+  const project = createProject(t, files);
+  project.commit();
+  for (let i = 0; i < 1000; i += 7)
+    project.write({ [`d${i % 40}/e${i}/f${i}`]: { content: `dirty ${i}`, mode: 0o600 } });
+  const before = project.state();
+  const pi = await startPi(project);
+  await pi.prompt("Change a file in each folder", hiddenBash("for f in d*/e*; do echo x >> $f/f${f##*/e}; done"));
+  assert.match(await says(pi, "/undo"), /1,000 files/);
+  assert.deepEqual(project.state(), before);
+});
+
 test("git lends only the files that equal their blobs, and its objects may then vanish", async (t) => {
   const attributes = "*.rot filter=rot\n*.id ident\n*.crlf eol=crlf\n";
   const project = createProject(t, {

@@ -3,7 +3,7 @@ import { type ContentId, contentId } from "../file-state.ts";
 import type { Database } from "./database.ts";
 
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
-const SMALL = { contents: 256, folders: 2048 };
+const SMALL = { contents: 256, folders: 8192 };
 
 function compress(bytes: Uint8Array): Uint8Array {
   const packed = zstdCompressSync(bytes, {

@@ -1,14 +1,17 @@
-import type { Stats } from "node:fs";
 import type { ContentId } from "../../core/file-state.ts";
-import { baseName, childPath, decodePath, parentOf } from "../../core/paths.ts";
+import { asBytes, decodePath } from "../../core/paths.ts";
+import type { Stat } from "../disk.ts";
 
 // The layout is that of gitformat-index(5), versions 2 to 4.
 const HEADER = 12;
 const FIELD = { ctime: 0, mtime: 8, mode: 24, size: 36, id: 40 };
-const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000 };
+const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000, pathLength: 0x0fff };
 const SHA1_BYTES = 20;
-const SLASH = 0x2f;
-const HEX = Buffer.from("0123456789abcdef");
+const NEWLINE = 0x0a;
+/** Each byte's two hex digits. A call to `toString` for each id takes three times as long. */
+const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) =>
+  Buffer.from(byte.toString(16).padStart(2, "0")).readUInt16BE(),
+);
 
 export function countEntries(header: Buffer): number {
   return header.length >= HEADER && header.toString("latin1", 0, 4) === "DIRC" ? header.readUInt32BE(8) : 0;
@@ -17,17 +20,17 @@ export function countEntries(header: Buffer): number {
 /** What git tracks. Entries are numbered in the file's order. It makes no object for an entry, as there can be very many. */
 export class GitIndex {
   readonly length: number;
-  /** Each folder that has a tracked file below it, with the entries directly in it. */
-  readonly #folders = new Map<string, number[]>();
   readonly #bytes: Buffer;
   readonly #view: DataView;
   readonly #offsets: Uint32Array;
-  /** The entries' base names, each ended by a NUL, and where each starts. */
-  #names = Buffer.alloc(0);
-  readonly #nameStarts: Uint32Array;
+  /** Holds each entry's path, and where each starts and ends in it. */
+  readonly #paths: Buffer;
+  readonly #starts: Uint32Array;
+  readonly #ends: Uint32Array;
   readonly #idBytes: number;
   readonly #written: number;
-  #lastLookup: { folder: string; names: Map<string, number> } | undefined;
+  #idLines: string | undefined;
+  #lastFound = -1;
 
   /** Throws if the bytes are not an index. `written` is the file's mtime. */
   constructor(bytes: Buffer, written: number, idBytes = SHA1_BYTES) {
@@ -38,116 +41,127 @@ export class GitIndex {
     this.length = countEntries(bytes);
     if (this.length * FIELD.id > bytes.length) throw new Error("git's index is damaged");
     this.#offsets = new Uint32Array(this.length);
-    this.#nameStarts = new Uint32Array(this.length + 1);
-    if (this.length > 0) this.#parse(bytes.readUInt32BE(4) === 4);
+    this.#starts = new Uint32Array(this.length);
+    this.#ends = new Uint32Array(this.length);
+    this.#paths = this.length > 0 && bytes.readUInt32BE(4) === 4 ? this.#expandPaths() : this.#findPaths();
   }
 
-  #parse(sharesPrefixes: boolean): void {
+  /** Notes where an entry is, and returns where its fixed fields end. */
+  #place(entry: number, offset: number): number {
+    this.#offsets[entry] = offset;
+    return offset + FIELD.id + this.#idBytes + (this.#flags(entry) & FLAG.extended ? 4 : 2);
+  }
+
+  #findPaths(): Buffer {
+    for (let entry = 0, at = HEADER; entry < this.length; entry++) {
+      const start = this.#place(entry, at);
+      const length = this.#flags(entry) & FLAG.pathLength;
+      const end = length < FLAG.pathLength ? start + length : this.#bytes.indexOf(0, start);
+      this.#starts[entry] = start;
+      this.#ends[entry] = end;
+      at += (end - at + 8) & ~7;
+    }
+    return this.#bytes;
+  }
+
+  /** Version 4 gives how much to drop from the last path, and what to add. */
+  #expandPaths(): Buffer {
     const bytes = this.#bytes;
-    let names = Buffer.alloc(this.length * 16);
-    const path = Buffer.alloc(1 << 16);
-    let [at, length, lastBase, used] = [HEADER, 0, -1, 0];
-    let siblings: number[] = [];
-    for (let entry = 0; entry < this.length; entry++) {
-      this.#offsets[entry] = at;
-      let next = at + FIELD.id + this.#idBytes + (this.#flags(entry) & FLAG.extended ? 4 : 2);
-      let dropped = sharesPrefixes ? -1 : length;
-      if (sharesPrefixes) {
-        do dropped = (dropped + 1) * 128 + (bytes.readUInt8(next) & 0x7f);
-        while (bytes.readUInt8(next++) & 0x80);
-      }
-      let firstDifference = Number.MAX_SAFE_INTEGER;
-      for (length -= dropped; bytes[next]; length++, next++) {
-        if (path[length] === bytes[next]) continue;
-        firstDifference = Math.min(firstDifference, length);
-        path[length] = bytes[next] as number;
-      }
-      at = sharesPrefixes ? next + 1 : at + ((next - at + 8) & ~7);
-      let base = length;
-      while (base > 0 && path[base - 1] !== SLASH) base--;
-      if (base !== lastBase || firstDifference < base) {
-        siblings = this.#folder(decodePath(path.subarray(0, Math.max(base - 1, 0))));
-      }
-      lastBase = base;
-      siblings.push(entry);
-      if (used + length >= names.length) names = Buffer.concat([names], 2 * (used + length + 1));
-      for (let from = base; from < length; from++) names[used++] = path[from] as number;
-      names[used++] = 0;
-      this.#nameStarts[entry + 1] = used;
+    let paths = Buffer.alloc(bytes.length);
+    for (let entry = 0, at = HEADER, start = 0, end = 0; entry < this.length; entry++) {
+      at = this.#place(entry, at);
+      let dropped = -1;
+      do dropped = (dropped + 1) * 128 + (bytes.readUInt8(at) & 0x7f);
+      while (bytes.readUInt8(at++) & 0x80);
+      const kept = Math.max(0, end - start - dropped);
+      const longest = end + kept + bytes.indexOf(0, at) - at;
+      if (longest > paths.length) paths = Buffer.concat([paths], 2 * longest);
+      paths.copyWithin(end, start, start + kept);
+      start = end;
+      for (end += kept; bytes[at]; ) paths[end++] = bytes[at++] as number;
+      at++;
+      this.#starts[entry] = start;
+      this.#ends[entry] = end;
     }
-    this.#names = names;
+    return paths;
   }
 
-  #folder(path: string): number[] {
-    let entries = this.#folders.get(path);
-    if (!entries) {
-      entries = [];
-      this.#folders.set(path, entries);
-      if (path !== "") this.#folder(parentOf(path));
+  /** Zero if the entry's path starts with `prefix`, and else on which side of it the path sorts. */
+  #compare(entry: number, prefix: string): number {
+    const start = this.#starts[entry] as number;
+    const length = this.#pathLength(entry);
+    for (let at = 0; at < prefix.length; at++) {
+      const difference = at < length ? (this.#paths[start + at] as number) - prefix.charCodeAt(at) : -1;
+      if (difference !== 0) return difference;
     }
-    return entries;
+    return 0;
   }
 
-  #name(entry: number): string {
-    const [start, end] = [this.#nameStarts[entry] ?? 0, (this.#nameStarts[entry + 1] ?? 0) - 1];
-    const name = this.#names.toString("utf8", start, end);
-    return name.includes("\ufffd") ? decodePath(this.#names.subarray(start, end)) : name;
+  /** The first entry whose path starts with `prefix`. */
+  #seek(prefix: string): number | undefined {
+    let low = 0;
+    for (let high = this.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (this.#compare(middle, prefix) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low < this.length && this.#compare(low, prefix) === 0 ? low : undefined;
+  }
+
+  #pathLength(entry: number): number {
+    return (this.#ends[entry] as number) - (this.#starts[entry] as number);
+  }
+
+  pathOf(entry: number): string {
+    return decodePath(this.#paths.subarray(this.#starts[entry], this.#ends[entry]));
+  }
+
+  /** Quickest for paths that are asked in order, as those of a folder's listing are. */
+  entryOf(path: string): number | undefined {
+    const sought = asBytes(path);
+    const next = this.#lastFound + 1;
+    const isNext = next < this.length && this.#pathLength(next) === sought.length && this.#compare(next, sought) === 0;
+    const entry = isNext ? next : this.#seek(sought);
+    if (entry === undefined || this.#pathLength(entry) !== sought.length) return undefined;
+    this.#lastFound = entry;
+    return entry;
   }
 
   tracksBelow(folder: string): boolean {
-    return this.#folders.has(folder);
-  }
-
-  /** The entries directly in a folder, by name. */
-  entriesIn(folder: string): ReadonlyMap<string, number> {
-    if (this.#lastLookup?.folder !== folder) {
-      const names = new Map<string, number>();
-      for (const entry of this.#folders.get(folder) ?? []) names.set(this.#name(entry), entry);
-      this.#lastLookup = { folder, names };
-    }
-    return this.#lastLookup.names;
-  }
-
-  entryOf(path: string): number | undefined {
-    return this.entriesIn(parentOf(path)).get(baseName(path));
-  }
-
-  /** The paths of the entries that pass a test. */
-  pathsWhere(passes: (entry: number) => boolean): string[] {
-    return [...this.#folders].flatMap(([folder, entries]) =>
-      entries.filter(passes).map((entry) => childPath(folder, this.#name(entry))),
-    );
+    return this.#seek(`${asBytes(folder)}/`) !== undefined;
   }
 
   #number(entry: number, field: number): number {
-    return this.#view.getUint32((this.#offsets[entry] ?? 0) + field);
+    return this.#view.getUint32((this.#offsets[entry] as number) + field);
   }
 
   #flags(entry: number): number {
-    return this.#view.getUint16((this.#offsets[entry] ?? 0) + FIELD.id + this.#idBytes);
+    return this.#view.getUint16((this.#offsets[entry] as number) + FIELD.id + this.#idBytes);
   }
 
   #time(entry: number, field: number): number {
     return this.#number(entry, field) * 1e3 + this.#number(entry, field + 4) / 1e6;
   }
 
-  id(entry: number): ContentId {
-    const start = (this.#offsets[entry] ?? 0) + FIELD.id;
-    return this.#bytes.toString("hex", start, start + this.#idBytes);
+  /** Every entry's id, one to a line. */
+  get idLines(): string {
+    if (this.#idLines === undefined) {
+      const lines = new DataView(new ArrayBuffer(this.length * (2 * this.#idBytes + 1)));
+      for (let entry = 0, to = 0; entry < this.length; entry++) {
+        const start = (this.#offsets[entry] as number) + FIELD.id;
+        for (let from = start; from < start + this.#idBytes; from++, to += 2) {
+          lines.setUint16(to, HEX_PAIRS[this.#bytes[from] as number] as number);
+        }
+        lines.setUint8(to++, NEWLINE);
+      }
+      this.#idLines = Buffer.from(lines.buffer).toString("latin1");
+    }
+    return this.#idLines;
   }
 
-  /** Every entry's id, one to a line. */
-  idLines(): Buffer {
-    const [bytes, idBytes] = [this.#bytes, this.#idBytes];
-    const lines = Buffer.alloc(this.length * (2 * idBytes + 1), "\n");
-    for (let entry = 0, to = 0; entry < this.length; entry++, to++) {
-      const start = (this.#offsets[entry] ?? 0) + FIELD.id;
-      for (let from = start; from < start + idBytes; from++) {
-        lines[to++] = HEX[(bytes[from] as number) >> 4] as number;
-        lines[to++] = HEX[(bytes[from] as number) & 15] as number;
-      }
-    }
-    return lines;
+  id(entry: number): ContentId {
+    const start = entry * (2 * this.#idBytes + 1);
+    return this.idLines.slice(start, start + 2 * this.#idBytes);
   }
 
   /** The size that the file had on disk, which a filter or a line-end conversion makes differ from the blob's. */
@@ -156,7 +170,7 @@ export class GitIndex {
   }
 
   /** Whether the file is surely untouched since git last hashed it. Extended flags are skip-worktree and intent-to-add. */
-  isClean(entry: number, stat: Stats, hasChangeTime: boolean): boolean {
+  isClean(entry: number, stat: Stat, hasChangeTime: boolean): boolean {
     return (
       (this.#flags(entry) & (FLAG.assumeUnchanged | FLAG.extended | FLAG.stage)) === 0 &&
       this.#number(entry, FIELD.mode) >>> 12 === stat.mode >>> 12 &&

@@ -28,7 +28,7 @@ export async function borrow(repository: Repository, index: GitIndex, storeFolde
   const listing = runGit(storeFolder, ["-C", repository.workTree, "ls-files", "-z", "--", CONVERTED]);
   const isLinked = linkObjects(join(repository.commonDir, "objects"), storeFolder);
   const check = ["--git-dir", borrowedFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
-  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, index.idLines())]);
+  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, index.idLines)]);
   if (!paths || !sizes) return undefined;
   const lengths = numbersIn(sizes, index.length);
   const converted = paths

@@ -1,20 +1,21 @@
-import type { Stats } from "node:fs";
+import { availableParallelism } from "node:os";
 import { contentId, contentOf, type FileState, fileState, folderState, linkState } from "../../core/file-state.ts";
 import { parentOf } from "../../core/paths.ts";
 import type { Store } from "../../core/store/store.ts";
 import { MB } from "../../core/units.ts";
 import { count } from "../../core/words.ts";
-import { stampOf } from "../disk.ts";
+import { type Stat, stampOf } from "../disk.ts";
 import { borrow } from "../git/lending.ts";
 import { inSlices } from "../slices.ts";
 import { globalExcludes, IgnoreRules } from "./ignore-rules.ts";
-import { type Budget, type Ground, type Shortcut, Survey } from "./survey.ts";
+import { type Budget, type Ground, type Recall, Survey } from "./survey.ts";
 import { type Entry, Folder } from "./tree.ts";
 
 /** Files that an earlier baseline had to read, so that this one need not. */
 type Remembered = [path: string, stamp: number, size: number, state: FileState];
 const REMEMBERED = "remembered files";
 const SLICE_MS = 50;
+const LARGE = 15_000;
 const [EQUAL, CONVERTED] = [1, 2];
 
 export type Baseline =
@@ -29,6 +30,9 @@ export type Baseline =
 
 /** The first look at the whole workspace. It reads only the files that neither git nor the store can vouch for. */
 export async function takeBaseline(ground: Ground, store: Store, budget: Budget): Promise<Baseline> {
+  const survey = new Survey(ground, budget.files);
+  const isLarge = (ground.repository?.countTracked() ?? 0) > LARGE;
+  if (isLarge && availableParallelism() > 1) survey.lister.startHelper();
   const { disk, repository } = ground;
   const excludes = globalExcludes(store.folder, disk.root);
   const index = repository?.index();
@@ -38,31 +42,25 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   /** By index entry: whether its file was taken to equal its blob. */
   const presumed = new Uint8Array(index?.length ?? 0);
 
-  const shortcuts = (folder: string): Shortcut => {
-    const tracked = index?.entriesIn(folder);
-    return {
-      isTracked: (name) => tracked?.has(name) ?? false,
-      recall(name, path, stat) {
-        const row = remembered.size > 0 ? remembered.get(path) : undefined;
-        if (row?.[1] === stampOf(stat) && row[2] === stat.size && store.contents.has(contentOf(row[3]) ?? "")) {
-          recalled.push(row);
-          return row[3];
-        }
-        const entry = tracked?.get(name);
-        if (entry === undefined || !index?.isClean(entry, stat, !disk.platform.isWindows)) return undefined;
-        presumed[entry] = EQUAL;
-        return stateOf(stat, index.id(entry));
-      },
-    };
+  const recall: Recall = (path, stat, rules) => {
+    const row = remembered.size > 0 ? remembered.get(path) : undefined;
+    if (row?.[1] === stampOf(stat) && row[2] === stat.size && store.contents.has(contentOf(row[3]) ?? "")) {
+      if (rules?.ignoresFile(path)) return undefined;
+      recalled.push(row);
+      return row[3];
+    }
+    const entry = index?.entryOf(path);
+    if (entry === undefined || !index?.isClean(entry, stat, !disk.platform.isWindows)) return undefined;
+    presumed[entry] = EQUAL;
+    return stateOf(stat, index.id(entry));
   };
 
   const rootStat = disk.stat("");
   if (typeof rootStat === "string") return { refused: "the folder cannot be read" };
   const root = new Folder(folderState(rootStat.mode), rootStat, Number.NaN);
   root.inherited = IgnoreRules.base(await excludes, disk.platform.foldsNames);
-  const survey = new Survey(ground);
   const [listed, loan] = await Promise.all([
-    inSlices(survey.list(root, "", rootStat, budget.files, shortcuts), 10),
+    inSlices(survey.list(root, "", rootStat, recall), 10).finally(() => survey.lister.close()),
     lending,
   ]);
   if (listed === "unreadable") return { refused: "the folder cannot be read" };
@@ -74,10 +72,11 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   }
   const isMistaken = (entry: number) =>
     presumed[entry] === CONVERTED || (presumed[entry] === EQUAL && !loan?.has(entry, index?.size(entry) ?? 0));
-  for (const path of index?.pathsWhere(isMistaken) ?? []) {
+  for (let entry = 0; index && entry < index.length; entry++) {
+    if (!isMistaken(entry)) continue;
+    const path = index.pathOf(entry);
     const [, parent] = root.nearest(parentOf(path));
-    if (parent instanceof Folder)
-      survey.unread.push({ parent, path, size: index?.size(index.entryOf(path) ?? 0) ?? 0 });
+    if (parent instanceof Folder) survey.unread.push({ parent, path, size: index.size(entry) });
   }
 
   // A file that git has not hashed lately may still equal its blob. It is read to be sure, and needs no copy.
@@ -103,4 +102,4 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   return { root, files: survey.files, needsCopies: loan?.isLinked === false };
 }
 
-const stateOf = (stat: Stats, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));
+const stateOf = (stat: Stat, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));

@@ -1,20 +1,14 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import ignore, { type Ignore } from "ignore";
 import { readOptional } from "../disk.ts";
 import type { Repository } from "../git/repository.ts";
 import { runGit } from "../git/run.ts";
+import { IgnoreFile, type Verdict } from "./ignore-file.ts";
 
 /** Installed or generated, and huge: passed over even where no rule says so. A `.gitignore` can take one back. */
 const BUILT_IN =
   `node_modules/ bower_components/ .pnpm-store/ .venv/ venv/ __pycache__/ .tox/ .mypy_cache/ .pytest_cache/
   .ruff_cache/ .gradle/ .next/ .nuxt/ .turbo/ .parcel-cache/ .terraform/ .hg/ .svn/ .jj/ .DS_Store`.split(/\s+/);
-
-/** The rules of one file. `prefix` is its folder's path with a final slash, or "" for the workspace. */
-interface Level {
-  prefix: string;
-  matcher: Ignore;
-}
 
 interface Tracker {
   prefix: string;
@@ -23,7 +17,7 @@ interface Tracker {
 
 interface Patterns {
   /** The deepest first, as the first that has an opinion decides. */
-  levels: Level[];
+  levels: IgnoreFile[];
   /** Inside a folder that a rule matches and that is entered only for its tracked files. */
   trackedOnly: boolean;
   ignorecase: boolean;
@@ -59,7 +53,7 @@ export class IgnoreRules {
 
   withPatterns(folder: string, text: string, tracker = this.#tracker): IgnoreRules {
     return new IgnoreRules(tracker, () => {
-      const level = { prefix: folder && `${folder}/`, matcher: this.#matcher().add(text.replace(/^\ufeff/, "")) };
+      const level = new IgnoreFile(folder && `${folder}/`, text.replace(/^\ufeff/, ""), this.#patterns.ignorecase);
       return { ...this.#patterns, levels: [level, ...this.#patterns.levels] };
     });
   }
@@ -80,24 +74,16 @@ export class IgnoreRules {
       const verdict = this.#verdict(`${path}/`);
       if (verdict === undefined) return this.#patterns;
       if (verdict === "ignored" && hasTracked) return { ...this.#patterns, trackedOnly: true };
-      // The matcher holds that all below a matched folder is ignored, so it must learn that this one was taken back.
-      const levels = this.#patterns.levels.map(({ prefix, matcher }) => {
-        const pattern = `!/${path.slice(prefix.length).replace(/[\\*?[\] ]/g, "\\$&")}/`;
-        return { prefix, matcher: this.#matcher().add(matcher).add(pattern) };
-      });
+      const levels = this.#patterns.levels.map((level) => level.takingBack(path));
       return { ...this.#patterns, levels, trackedOnly: false };
     });
   }
 
-  #matcher(): Ignore {
-    return ignore({ ignorecase: this.#patterns.ignorecase, allowRelativePaths: true });
-  }
-
-  #verdict(path: string): "ignored" | "taken back" | undefined {
+  #verdict(path: string): Verdict {
     if (this.#patterns.trackedOnly) return "ignored";
-    for (const { prefix, matcher } of this.#patterns.levels) {
-      const { ignored, unignored } = matcher.test(path.slice(prefix.length));
-      if (ignored || unignored) return ignored ? "ignored" : "taken back";
+    for (const level of this.#patterns.levels) {
+      const verdict = level.verdict(path);
+      if (verdict) return verdict;
     }
     return undefined;
   }

@@ -8,12 +8,12 @@ import {
   type Budget,
   type Ground,
   isHidden,
-  listFolder,
   loadRules,
   openFolder,
   readEntry,
   Survey,
   unobserved,
+  watchFolder,
 } from "./survey.ts";
 import { type Entry, Folder, walk } from "./tree.ts";
 
@@ -73,7 +73,8 @@ export class Observer {
 
   /** Looks at all that a known folder holds. Undefined if it can no longer be listed. */
   observeInside(folder: Folder, path: string, stat: Stats, rejudge: Rejudge): boolean | undefined {
-    const names = listFolder(this.#ground, folder, path, stat);
+    watchFolder(this.#ground, folder, path, stat);
+    const names = this.#ground.disk.list(path);
     if (!names) return undefined;
     loadRules(this.#ground, folder, path, names);
     const present = new Set(names);
@@ -128,8 +129,8 @@ export class Observer {
   }
 
   #survey(folder: Folder, path: string, stat: Stats): "done" | "too large" | "unreadable" {
-    const survey = new Survey(this.#ground);
-    let result = finish(survey.list(folder, path, stat, this.#budget.files));
+    const survey = new Survey(this.#ground, this.#budget.files);
+    let result = finish(survey.list(folder, path, stat));
     if (result === "done" && survey.unreadBytes > this.#budget.bytes) result = "too large";
     if (result !== "done") {
       this.#unwatch(path, folder);

@@ -6,7 +6,7 @@ import { inSlices, type Work } from "../slices.ts";
 import { Observer, type Rejudge, type Sighting } from "./observer.ts";
 import { type Budget, type Ground, IGNORE_FILE, loadRules } from "./survey.ts";
 import { findStale } from "./sweep.ts";
-import { type Entry, Folder, saveListing, walk } from "./tree.ts";
+import { type Entry, Folder, walk } from "./tree.ts";
 
 /** A sweep gives way this often, so that a tool call hardly waits for it. */
 const SWEEP_SLICE_MS = 1;
@@ -34,7 +34,7 @@ export class Scanner {
 
   /** Call it inside a transaction. */
   snapshot(): SnapshotId {
-    return saveListing(this.#root, this.#store.snapshots);
+    return this.#root.save(this.#store.snapshots);
   }
 
   nearest(path: string): [path: string, entry: Entry] {

@@ -1,11 +1,12 @@
-import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { type ContentId, type FileState, folderState } from "../../core/file-state.ts";
 import { baseName, childPath } from "../../core/paths.ts";
-import { type Disk, type Found, isTemporary, readOptional, settledStamp, stampOf } from "../disk.ts";
+import { type Disk, type Found, isTemporary, readOptional, type Stat, settledStamp, stampOf } from "../disk.ts";
 import { Repository } from "../git/repository.ts";
 import type { Work } from "../slices.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
+import { Lister } from "./lister.ts";
+import { statIn } from "./listing.ts";
 import { Entry, Folder } from "./tree.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -29,14 +30,18 @@ export interface Budget {
 export const IGNORE_FILE = ".gitignore";
 
 /** Whether a name is no part of the tree at all. */
-export const isHidden = (ground: Ground, path: string) => ground.excluded.has(path) || isTemporary(path);
+export function isHidden(ground: Ground, path: string): boolean {
+  // There are only a few, and comparing with each is quicker than hashing the path.
+  for (const excluded of ground.excluded) if (excluded === path) return true;
+  return isTemporary(path);
+}
 
-export function unobserved(state: FileState, stat: Found): Entry {
+export function unobserved(state: FileState, stat: Stat | Found): Entry {
   return typeof stat === "string" ? new Entry(state, undefined, 0) : new Entry(state, stat, stampOf(stat));
 }
 
 /** A folder with nothing in it yet, or an unobserved entry if the rules leave it out. */
-export function openFolder(rules: IgnoreRules | undefined, name: string, path: string, stat: Stats): Entry {
+export function openFolder(rules: IgnoreRules | undefined, name: string, path: string, stat: Stat): Entry {
   const inherited = rules?.enter(path);
   if (name === ".git" || (rules && !inherited)) return unobserved("unobserved:ignored", stat);
   const folder = new Folder(folderState(stat.mode), stat, Number.NaN);
@@ -57,13 +62,12 @@ export function loadRules(ground: Ground, folder: Folder, path: string, names: r
   folder.rules = rules;
 }
 
-/** Watches a folder, then lists it. Undefined if it cannot be read. */
-export function listFolder(ground: Ground, folder: Folder, path: string, stat: Stats): string[] | undefined {
+/** Call it before listing the folder, so that no change can fall between the two. */
+export function watchFolder(ground: Ground, folder: Folder, path: string, stat: Stat): void {
   ground.watcher?.add(path, stat.dev);
   folder.stamp = settledStamp(stat);
   folder.size = stat.size;
   folder.inode = stat.ino;
-  return ground.disk.list(path);
 }
 
 /** A file that has an entry in the tree and no state yet. */
@@ -73,21 +77,29 @@ export interface Unread {
   size: number;
 }
 
-/** Lets the baseline skip work for the files of one folder. */
-export interface Shortcut {
-  isTracked(name: string): boolean;
-  /** The file's state, if that is known without reading it. */
-  recall(name: string, path: string, stat: Stats): FileState | undefined;
+/** A file's state, if it is covered and need not be read. */
+export type Recall = (path: string, stat: Stat, rules: IgnoreRules | undefined) => FileState | undefined;
+
+interface OpenFolder {
+  folder: Folder;
+  stat: Stat;
+  parent: Folder | undefined;
 }
 
 /** The first look at a folder. Listing comes before any reading, so that one that is too big is refused quickly. */
 export class Survey {
   readonly unread: Unread[] = [];
+  readonly lister: Lister;
   files = 0;
   readonly #ground: Ground;
+  readonly #mostFiles: number;
+  /** The folders that are watched, and not listed yet. */
+  readonly #open = new Map<string, OpenFolder>();
 
-  constructor(ground: Ground) {
+  constructor(ground: Ground, mostFiles: number) {
     this.#ground = ground;
+    this.#mostFiles = mostFiles;
+    this.lister = new Lister(ground.disk, mostFiles);
   }
 
   get unreadBytes(): number {
@@ -95,38 +107,31 @@ export class Survey {
   }
 
   /** Fills the folder. Stops early once it has seen more than `mostFiles`. */
-  *list(
-    top: Folder,
-    topPath: string,
-    topStat: Stats,
-    mostFiles: number,
-    shortcuts?: (folder: string) => Shortcut,
-  ): Work<"done" | "too large" | "unreadable"> {
+  *list(top: Folder, topPath: string, topStat: Stat, recall?: Recall): Work<"done" | "too large" | "unreadable"> {
     const ground = this.#ground;
-    const stack: { folder: Folder; path: string; stat: Stats; parent?: Folder }[] = [];
-    stack.push({ folder: top, path: topPath, stat: topStat });
-    for (let next = stack.pop(); next; next = stack.pop()) {
-      const { folder, path, parent } = next;
-      const names = listFolder(ground, folder, path, next.stat);
-      if (!names) {
+    this.#enter(top, topPath, topStat, undefined);
+    for (let next = this.lister.next(); next; next = this.lister.next()) {
+      const [path, listing] = next;
+      const { folder, stat: folderStat, parent } = this.#open.get(path) as OpenFolder;
+      this.#open.delete(path);
+      if (!listing) {
         if (!parent) return "unreadable";
-        parent.children.set(baseName(path), unobserved("unobserved:unreadable", next.stat));
+        parent.children.set(baseName(path), unobserved("unobserved:unreadable", folderStat));
         continue;
       }
+      const { names } = listing;
       this.files += names.length;
-      if (this.files > mostFiles) return "too large";
+      if (this.files > this.#mostFiles) return "too large";
       loadRules(ground, folder, path, names);
-      const shortcut = shortcuts?.(path);
       const entries: [string, Entry][] = [];
-      for (const name of names) {
+      for (let at = 0; at < names.length; at++) {
+        const name = names[at] as string;
         const inner = childPath(path, name);
-        const stat = isHidden(ground, inner) ? "absent" : ground.disk.stat(inner);
+        const stat = isHidden(ground, inner) ? "absent" : statIn(listing, at);
         if (stat === "absent") continue;
-        const entry = this.#entry(folder, name, inner, stat, shortcut);
+        const entry = this.#entry(folder, name, inner, stat, recall);
         entries.push([name, entry]);
-        if (entry instanceof Folder && typeof stat !== "string") {
-          stack.push({ folder: entry, path: inner, stat, parent: folder });
-        }
+        if (entry instanceof Folder && stat !== "unreadable") this.#enter(entry, inner, stat, folder);
       }
       folder.pack(entries);
       yield;
@@ -134,15 +139,22 @@ export class Survey {
     return "done";
   }
 
-  #entry(parent: Folder, name: string, path: string, stat: Stats | "unreadable", shortcut?: Shortcut): Entry {
+  #enter(folder: Folder, path: string, stat: Stat, parent: Folder | undefined): void {
+    watchFolder(this.#ground, folder, path, stat);
+    this.#open.set(path, { folder, stat, parent });
+    this.lister.add(path);
+  }
+
+  #entry(parent: Folder, name: string, path: string, stat: Stat | "unreadable", recall?: Recall): Entry {
     if (stat === "unreadable") return unobserved("unobserved:unreadable", stat);
     if (stat.isDirectory()) return openFolder(parent.rules, name, path, stat);
-    if (!shortcut?.isTracked(name) && parent.rules?.ignoresFile(path)) return unobserved("unobserved:ignored", stat);
-    if (stat.size > this.#ground.disk.maxFileBytes) return unobserved("unobserved:too large", stat);
-    const known = shortcut?.recall(name, path, stat);
-    const entry = new Entry(known ?? "unobserved:unreadable", stat, stampOf(stat));
-    if (!known) this.unread.push({ parent, path, size: stat.size });
-    return entry;
+    const isTooLarge = stat.size > this.#ground.disk.maxFileBytes;
+    const known = isTooLarge ? undefined : recall?.(path, stat, parent.rules);
+    if (known) return new Entry(known, stat, stampOf(stat));
+    if (parent.rules?.ignoresFile(path)) return unobserved("unobserved:ignored", stat);
+    if (isTooLarge) return unobserved("unobserved:too large", stat);
+    this.unread.push({ parent, path, size: stat.size });
+    return unobserved("unobserved:unreadable", stat);
   }
 
   /** Gives each unread file its state. `keep` may know that a content needs no copy. */

@@ -71,6 +71,24 @@ export class Folder extends Entry {
     return entries;
   }
 
+  /** Stores the listings that have changed, and returns this folder's. */
+  save(snapshots: Snapshots): SnapshotId {
+    if (this.listing) return this.listing;
+    const listing: Listed[] = [];
+    const add = (name: string, child: Folder | FileState) =>
+      listing.push(typeof child === "string" ? [name, child] : [name, child.state, child.save(snapshots)]);
+    if (this.#packed) {
+      const parts = this.#packed.text.split("\0");
+      const folders = this.#packed.folders.values();
+      for (let at = 0; at + 1 < parts.length; at += 2) {
+        add(parts[at] as string, (parts[at + 1] as FileState | "") || (folders.next().value as Folder));
+      }
+    }
+    for (const [name, child] of this.#children ?? []) add(name, child instanceof Folder ? child : child.state);
+    this.listing = snapshots.put(listing.sort((a, b) => (a[0] < b[0] ? -1 : 1)));
+    return this.listing;
+  }
+
   /**
    * Keeps the entries, or these new ones, in a third of the memory until the folder is next changed. That counts
    * twice, as each shell that Pi starts takes longer the more memory its process has.
@@ -98,18 +116,4 @@ export function* walk(path: string, entry: Entry): Generator<[string, Entry]> {
       for (const [name, child] of folder.entries()) stack.push([childPath(folderPath, name), child]);
     }
   }
-}
-
-/** Stores the listings that have changed, and returns the folder's. */
-export function saveListing(folder: Folder, snapshots: Snapshots): SnapshotId {
-  folder.listing ??= snapshots.put(
-    folder
-      .entries()
-      .sort((a, b) => (a[0] < b[0] ? -1 : 1))
-      .map((pair): Listed => {
-        const child = pair[1];
-        return child instanceof Folder ? [pair[0], child.state, saveListing(child, snapshots)] : [pair[0], child.state];
-      }),
-  );
-  return folder.listing;
 }
