@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { createDisplay } from "./display.ts";
 import { type Action, mapPaths, noEvidence, pathsOf } from "./evidence.ts";
 import { type Fields, fieldsOf, firstText, idOf, listOf } from "./loose.ts";
 import { createNestedReader } from "./nested/saved.ts";
-import { OPERATIONS } from "./operations.ts";
 import { resolveCwd, resolvePath } from "./paths.ts";
-import { bitOf, type FileHistory, type Moment, replay } from "./replay.ts";
+import { type FileHistory, type Moment, replay } from "./replay.ts";
 import { createRoots } from "./roots.ts";
+import { createRowList } from "./rows.ts";
 import { createTable } from "./table.ts";
 import { isFailureCode } from "./tools/call.ts";
 import { readCall } from "./tools/readers.ts";
@@ -23,7 +22,7 @@ export interface Collector {
    * `turnEntryId` is the assistant entry that holds the call. Replaces what was said of that call before.
    */
   addSeen(turnEntryId: string, toolCallId: string, changes: SeenChange[]): void;
-  /** One row for each file, newest first. */
+  /** One row for each file, newest first. Do not change a row: later calls share it while its file stays as it is. */
   rows(): TouchedRow[];
   diagnostics(): Diagnostic[];
 }
@@ -60,7 +59,7 @@ export function createCollector(sessionCwd?: string | null): Collector {
   const firstUseOfRoot = new Map<string, number>();
   const roots = createRoots(cwd, (root) => rewindTo(firstUseOfRoot.get(root) ?? log.length));
   const readNested = createNestedReader(cwd);
-  const display = createDisplay(cwd);
+  const listRows = createRowList(cwd, table, prompts);
 
   function rewindTo(position: number): void {
     const version = versions[position];
@@ -141,19 +140,6 @@ export function createCollector(sessionCwd?: string | null): Collector {
     rewindTo(started.position);
   }
 
-  function toRow(path: string, displayPath: string, history: FileHistory): TouchedRow {
-    const ids: string[] = [];
-    for (let list = history.prompts; list; list = list.earlier) ids.push(prompts[list.prompt] as string);
-    return {
-      path: path.startsWith("./") ? path.slice(2) : path,
-      displayPath,
-      operations: new Set(OPERATIONS.filter((operation) => history.operations & bitOf(operation))),
-      lastTimestamp: history.timestamp,
-      prompts: ids.reverse(),
-      deleted: history.deleted,
-    };
-  }
-
   return {
     add(entry) {
       const { type, id, timestamp: written, message: body } = fieldsOf(entry);
@@ -182,9 +168,7 @@ export function createCollector(sessionCwd?: string | null): Collector {
 
     rows() {
       catchUp();
-      const files = [...table.values].sort(([, a], [, b]) => b.timestamp - a.timestamp || b.sequence - a.sequence);
-      const names = display(files.map(([path]) => path));
-      return files.map(([path, history], index) => toRow(path, names[index] as string, history));
+      return listRows();
     },
 
     diagnostics: () => [...diagnostics],

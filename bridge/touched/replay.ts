@@ -1,12 +1,13 @@
 // Applies one call to the table of files: first what its text shows, then what only the disk does.
 import { type Action, isTouch } from "./evidence.ts";
+import { createFolderIndex } from "./folder-index.ts";
 import { OPERATIONS } from "./operations.ts";
-import { below, nameOf, resolvePath } from "./paths.ts";
+import { nameOf, resolvePath } from "./paths.ts";
 import type { Table } from "./table.ts";
 import type { FileTouchOperation, SeenChange } from "./types.ts";
 
 /** A list that shares its tail, so that adding to a long history costs nothing. */
-export interface PromptList {
+interface PromptList {
   prompt: number;
   earlier?: PromptList;
 }
@@ -44,12 +45,25 @@ function mergePrompts(first: PromptList | undefined, second: PromptList | undefi
   return newer.reduceRight<PromptList | undefined>((earlier, prompt) => ({ prompt, earlier }), a ?? b);
 }
 
+function indexSeen(seen: readonly SeenChange[]) {
+  const arrived = new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
+  const gone = new Set(seen.flatMap(({ kind, path, from }) => (kind === "deleted" ? path : (from ?? []))));
+  const folders = createFolderIndex([...arrived, ...gone]);
+  return {
+    arrived,
+    holdsSeen: folders.holdsAny,
+    goneFrom: (folder: string) => folders.inside(folder).filter((path) => gone.has(path)),
+  };
+}
+
+const NOTHING_SEEN = indexSeen([]);
+
 export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenChange[], moment: Moment): void {
   const { values } = table;
   const { timestamp, prompt } = moment;
   /** The paths that the text changed. */
-  const explained = seen.length > 0 ? new Set<string>() : undefined;
-  let arrived: Set<string> | undefined;
+  const explained = new Set<string>();
+  const { arrived, holdsSeen, goneFrom } = seen.length > 0 ? indexSeen(seen) : NOTHING_SEEN;
   const exists = (path: string) => values.get(path)?.deleted === false;
 
   function mark(path: string, operation: FileTouchOperation, carried = UNTOUCHED): void {
@@ -62,22 +76,20 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
       prompts: prompt < 0 || earlier?.prompt === prompt ? earlier : { prompt, earlier },
       deleted: operation === "delete",
     });
-    if (operation !== "read") explained?.add(path);
+    if (operation !== "read") explained.add(path);
   }
 
   function moveFile(from: string, to: string): void {
     const carried = values.get(from);
     if (carried) table.set(from, undefined);
-    explained?.add(from);
+    explained.add(from);
     mark(to, "move", carried);
   }
 
   /** The files in a folder that is going away: those with a row, and those that the disk saw go. */
   function filesIn(folder: string): string[] {
-    const known = table.inside(folder).filter(exists);
-    if (seen.length === 0) return known;
-    const gone = seen.flatMap(({ kind, path, from }) => (kind === "deleted" ? path : (from ?? [])));
-    return [...new Set([...known, ...gone.filter((path) => below(folder, path) && !explained?.has(path))])];
+    const unexplained = goneFrom(folder).filter((path) => !explained.has(path));
+    return [...new Set([...table.inside(folder).filter(exists), ...unexplained])];
   }
 
   function move(from: string, destination: string): void {
@@ -90,16 +102,13 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
     const files = filesIn(from);
     const moved = files.length === 0 || exists(from) ? [...files, from] : files;
     const under = (to: string, file: string) => to + file.slice(from.length);
-    arrived ??= new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
-    const arrivals = (to: string) => moved.filter((file) => arrived?.has(under(to, file))).length;
+    const arrivals = (to: string) => moved.filter((file) => arrived.has(under(to, file))).length;
     // In `mv a b`, text alone does not show whether `b` is a folder.
     const inFolder = resolvePath(nameOf(from), destination);
     const [inside, atDestination] = [arrivals(inFolder), arrivals(destination)];
     const to = inside > atDestination || (holdsFiles && atDestination === 0) ? inFolder : destination;
     for (const file of moved) moveFile(file, under(to, file));
   }
-
-  const holdsSeen = (folder: string) => seen.some(({ path }) => below(folder, path));
 
   function remove(path: string): void {
     const files = filesIn(path);
@@ -114,7 +123,7 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
     else if (!holdsSeen(action.path)) mark(action.path, action.operation === "create" ? "write" : action.operation);
   }
 
-  const isExplained = (path: string, present: boolean) => explained?.has(path) && exists(path) === present;
+  const isExplained = (path: string, present: boolean) => explained.has(path) && exists(path) === present;
   for (const { kind, path, from } of seen) {
     const left = from !== undefined && !isExplained(from, false);
     if (isExplained(path, kind !== "deleted")) {

@@ -1,23 +1,17 @@
-import { parentOf } from "./paths.ts";
-import { addTo } from "./set-map.ts";
+import { createFolderIndex } from "./folder-index.ts";
 
-/** Values by path, with two extras: the paths inside a folder, and going back to an earlier version. */
+/** Values by path, which can also go back to an earlier version. */
 export function createTable<Value>() {
   const values = new Map<string, Value>();
-  /** Every path that ever had a value, and its folders, by parent. */
-  const children = new Map<string, Set<string>>();
+  /** Every path that ever had a value. */
+  const folders = createFolderIndex();
+  let changed = new Set<string>();
   const journal: { path: string; before: Value | undefined }[] = [];
 
   function put(path: string, value: Value | undefined): void {
+    changed.add(path);
     if (value === undefined) values.delete(path);
     else values.set(path, value);
-  }
-
-  function index(path: string): void {
-    let child = path;
-    for (let parent = parentOf(child); parent && addTo(children, parent, child); parent = parentOf(child)) {
-      child = parent;
-    }
   }
 
   return {
@@ -25,16 +19,23 @@ export function createTable<Value>() {
 
     set(path: string, value: Value | undefined): void {
       const before = values.get(path);
-      if (before === undefined) index(path);
+      if (before === undefined) folders.add(path);
       journal.push({ path, before });
       put(path, value);
     },
 
     /** The paths with a value at any depth below `folder`. */
-    inside(folder: string): string[] {
-      const found = [...(children.get(folder) ?? [])];
-      for (const path of found) for (const child of children.get(path) ?? []) found.push(child);
-      return found.filter((path) => values.has(path)).sort();
+    inside: (folder: string): string[] =>
+      folders
+        .inside(folder)
+        .filter((path) => values.has(path))
+        .sort(),
+
+    /** The paths that were set or taken back since the last call. */
+    takeChanged(): Set<string> {
+      const taken = changed;
+      changed = new Set();
+      return taken;
     },
 
     version: (): number => journal.length,
