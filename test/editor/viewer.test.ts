@@ -208,6 +208,19 @@ test("a fork lists only its own prompts and names its baseline; many files come 
   await showsFiles("f177.txt");
 });
 
+test("a reload keeps the reader's place, far down the list and inside a file", async () => {
+  await pi.prompt("Long files", bash('for n in $(seq 100 179); do seq -f "$n %g" 450 > long$n.txt; done'));
+  await goTo(7);
+  await button("Show More Files").evaluate((more) => more.click());
+  await file("long170.txt").evaluate((card) => card.scrollIntoView());
+  await file("long170.txt").getByRole("button", { name: "Show More" }).click();
+  const line = viewer.getByText("170 420", { exact: true });
+  await line.evaluate((element) => element.scrollIntoView({ block: "center" }));
+  const { y } = await line.boundingBox();
+  await editor.reload();
+  await eventually(async () => assert.ok(Math.abs((await line.boundingBox()).y - y) < 2));
+});
+
 test("once the store is deleted, the prompt says that its snapshots are gone", async () => {
   await pi.stop();
   project.write({ [join(project.agentDir, "timeline", "stores")]: null });

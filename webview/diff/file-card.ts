@@ -4,6 +4,13 @@ import { badges, button, el, icon, iconButton, note, redraw } from "../dom.ts";
 import { drawBlocks } from "./blocks.ts";
 import { keepingPlace } from "./place.ts";
 
+/** How a card was left. `top` is its distance from the top of the screen. */
+export interface CardPlace {
+  top: number;
+  isOpen: boolean;
+  extent: Extent;
+}
+
 const inputsOf = ({ version, reverted }: FileRow) => `${version} ${reverted}`;
 
 /** One changed file. It asks for its diff only while it is unfolded and near the screen. */
@@ -12,7 +19,7 @@ export class FileCard {
   readonly #header = el("div", "file-header");
   readonly #body = el("div", "file-body pending", note("Comparing…"));
   readonly #send: (message: FromViewer) => void;
-  readonly #extent: Extent = { more: 0, unfolded: [] };
+  #extent: Extent = { more: 0, unfolded: [] };
   #row: FileRow;
   #diff: FileDiff | undefined;
   /** The version whose diff is on show. */
@@ -21,6 +28,8 @@ export class FileCard {
   #asked = "";
   #isOpen: boolean;
   #isNear = false;
+  /** Where to put the card once its diff has given it a height. */
+  #wantedTop: number | undefined;
 
   constructor(row: FileRow, send: (message: FromViewer) => void) {
     this.element = el("section", { class: "file", role: "group", "aria-label": row.name }, this.#header, this.#body);
@@ -47,6 +56,8 @@ export class FileCard {
     const children = () => [...(this.#body.querySelector(".blocks")?.children ?? [])];
     const focused = children().findIndex((child) => child.matches(".fold:focus"));
     this.#draw();
+    if (this.#wantedTop !== undefined) this.#scrollTo(this.#wantedTop);
+    this.#wantedTop = undefined;
     // A fold that has opened is gone; the keyboard carries on from the lines that took its place.
     const heir = children()[focused];
     if (!(heir instanceof HTMLElement) || this.#body.contains(document.activeElement)) return;
@@ -57,6 +68,22 @@ export class FileCard {
   reveal(): void {
     this.element.scrollIntoView();
     this.#header.querySelector("button")?.focus({ preventScroll: true });
+  }
+
+  place(): CardPlace {
+    const top = this.#wantedTop ?? this.element.getBoundingClientRect().top;
+    return { top, isOpen: this.#isOpen, extent: this.#extent };
+  }
+
+  returnTo({ top, isOpen, extent }: CardPlace): void {
+    [this.#isOpen, this.#extent, this.#asked] = [isOpen, extent, ""];
+    this.#wantedTop = isOpen ? top : undefined;
+    this.#scrollTo(isOpen ? Math.max(top, 0) : top);
+    this.setNear(true);
+  }
+
+  #scrollTo(top: number): void {
+    scrollBy(0, this.element.getBoundingClientRect().top - top);
   }
 
   #draw(): void {

@@ -24,7 +24,7 @@ export function createFileList(send: (message: FromViewer) => void) {
 
   return {
     element: el("div", {}, list, more),
-    card: (path: string) => cards.get(path),
+    cards: (): ReadonlyMap<string, FileCard> => cards,
     show({ id, files, hasMoreFiles }: PromptView): void {
       const earlier = cards;
       cards = new Map();

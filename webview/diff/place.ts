@@ -1,5 +1,5 @@
 /** Where the part of the page that scrolls begins. */
-const screenTop = () => document.querySelector<HTMLElement>(".navigation")?.offsetHeight ?? 0;
+export const screenTop = () => document.querySelector<HTMLElement>(".navigation")?.offsetHeight ?? 0;
 
 /**
  * Redraws a file so that the line at the top of the screen stays there, even if lines were added above it.

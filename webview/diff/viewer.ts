@@ -1,6 +1,7 @@
 import type { FromViewer, PromptView, ToViewer } from "../../client/viewer/messages.ts";
 import { badges, blankState, button, el, icon, note, redraw, time } from "../dom.ts";
 import { type Page, post } from "../host.ts";
+import { createBookmark } from "./bookmark.ts";
 import { createFileList } from "./file-list.ts";
 import { listenForKeys } from "./keys.ts";
 import { createNavigation, legend } from "./navigation.ts";
@@ -30,6 +31,7 @@ function drawPromptBar({ id, canRevert, total, ...prompt }: PromptView): HTMLEle
 export function createViewer(): Page<ToViewer> {
   const navigation = createNavigation(send);
   const files = createFileList(send);
+  const keepBookmark = createBookmark(files.cards, send);
   const banner = el("div", "banner");
   const text = el("div", { class: "prompt-text", dir: "auto" });
   const promptBar = el("div", "prompt-bar");
@@ -78,6 +80,7 @@ export function createViewer(): Page<ToViewer> {
       text.scrollTop = 0;
       scrollTo(0, 0);
     }
+    keepBookmark(prompt);
     const scope = prompt.scope === "upTo" ? ", from the baseline" : "";
     redraw(announcement, `${position}${scope}. ${prompt.summary}.`, (words) => [words]);
     shown = prompt;
@@ -104,8 +107,8 @@ export function createViewer(): Page<ToViewer> {
   function receive(message: ToViewer): void {
     if (message.type === "stops") navigation.setStops(message.kept, message.stops);
     else if (message.type === "prompt") show(message.prompt, message.otherSession);
-    else if (message.type === "fileDiff") files.card(message.path)?.receive(message.version, message.diff);
-    else files.card(message.path)?.reveal();
+    else if (message.type === "fileDiff") files.cards().get(message.path)?.receive(message.version, message.diff);
+    else files.cards().get(message.path)?.reveal();
   }
 
   return { element, receive };
