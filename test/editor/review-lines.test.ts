@@ -124,6 +124,7 @@ test("the code action reverts one hunk, keeps hand edits and CRLF, and can be un
 test("the diff editor reverts a hunk from its title bar, its menus and its hover, on either side", async () => {
   await hover.getByText("Open Diff").click();
   await cursorTo("SIX", ".editor.modified");
+  assert.deepEqual(await group.locator(".monaco-breadcrumb-item").allInnerTexts(), ["words.txt"]);
   await group.getByRole("button", { name: "Revert Hunk at Cursor" }).click();
   await holds("mine one TWO three FOUR five six seven");
   await editor.contextMenu(lineOf("two", ".editor.original"), "Revert Hunk at Cursor");
