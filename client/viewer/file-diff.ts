@@ -1,6 +1,7 @@
 import type { FileChange } from "../../bridge/core/changes.ts";
 import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../bridge/core/file-state.ts";
-import { diffLines, type Hunk, sizeOf } from "../../bridge/core/lines/hunks.ts";
+import { diffLines } from "../../bridge/core/lines/diff.ts";
+import { countsOf } from "../../bridge/core/lines/hunks.ts";
 import { isBinary } from "../../bridge/core/lines/text.ts";
 import { count, printable } from "../../bridge/core/words.ts";
 import { NOT_STORED, octalMode } from "../diff/sides.ts";
@@ -52,14 +53,13 @@ export function diffFile(contents: Contents, change: FileChange, extent: Extent,
   if (!hunks) return only(`Comparing this file line by line would take too long (${size}).`);
   const hidden = describeHidden(before, after, hunks);
   if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
-  const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
   const later = reverted && files.length === 2 ? linesOf(contents, reverted) : undefined;
   const gone = later ? hunksGone(hunks, { before: before.texts, after: after.texts, later }) : new Set();
   const marked = hunks.map((hunk) => (gone.has(hunk) ? { ...hunk, isReverted: true } : hunk));
   return {
     notes: [...notes, ...hidden],
     ...(gone.size > 0 && { reverted: gone.size === hunks.length ? REVERTED.all : REVERTED.some }),
-    counts: { added: total("after"), removed: total("before") },
+    counts: countsOf(hunks),
     hasHunks: change.kind === "modified" && files.length === 2 && before.encoding === after.encoding,
     ...layOut(before.texts, after.texts, marked, extent),
   };

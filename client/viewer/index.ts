@@ -4,10 +4,10 @@ import { registerCommand } from "../commands/messages.ts";
 import { itemOf, sessionOf } from "../commands/targets.ts";
 import type { DiffTarget } from "../diff/changes.ts";
 import type { Model } from "../model/types.ts";
-import { Transcript } from "../transcript.ts";
 import { DiffViewer } from "./diff-viewer.ts";
 import { Place } from "./messages.ts";
 import { ownPrompts } from "./prompt-view.ts";
+import { Transcript } from "./transcript.ts";
 
 /** A hidden tab keeps its page, so that coming back from a diff finds the same scroll position and folds. */
 const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };

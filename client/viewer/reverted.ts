@@ -1,6 +1,7 @@
 import type { FileState } from "../../bridge/core/file-state.ts";
 import type { Item } from "../../bridge/core/history.ts";
-import { diffLines, type Hunk, overlap, type Range, sizeOf, touch } from "../../bridge/core/lines/hunks.ts";
+import { diffLines } from "../../bridge/core/lines/diff.ts";
+import { changesAt, type Hunk } from "../../bridge/core/lines/hunks.ts";
 
 /** What the reverts among the steps in effect after a prompt left at each path. */
 export function leftByReverts(steps: readonly Item[], promptKey: string): Map<string, FileState> {
@@ -9,8 +10,6 @@ export function leftByReverts(steps: readonly Item[], promptKey: string): Map<st
   return new Map(reverts.flatMap(({ changes }) => changes.map(({ path, after }) => [path, after] as const)));
 }
 
-const meet = (a: Range, b: Range) => (sizeOf(a) > 0 && sizeOf(b) > 0 ? overlap(a, b) : touch(a, b));
-
 /** The hunks whose place is, in `later`, as it was before them. It must show from both sides, as a diff may slide. */
 export function hunksGone(
   hunks: readonly Hunk[],
@@ -18,6 +17,5 @@ export function hunksGone(
 ): Set<Hunk> {
   const [stayed, went] = [lines.before, lines.after].map((side) => diffLines(side, lines.later));
   if (!stayed || !went) return new Set();
-  const differsAt = (changes: Hunk[], place: Range) => changes.some(({ before }) => meet(before, place));
-  return new Set(hunks.filter(({ before, after }) => !differsAt(stayed, before) && differsAt(went, after)));
+  return new Set(hunks.filter(({ before, after }) => !changesAt(stayed, before) && changesAt(went, after)));
 }

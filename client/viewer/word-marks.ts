@@ -1,4 +1,5 @@
-import { diffLines, type Range, within } from "../../bridge/core/lines/hunks.ts";
+import { diffLines } from "../../bridge/core/lines/diff.ts";
+import { type Range, within } from "../../bridge/core/lines/hunks.ts";
 import { count } from "../../bridge/core/words.ts";
 import type { Line, Piece } from "./messages.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { diffArrays } from "diff";
 import { countLines, diffContents, linesOf } from "../../bridge/core/lines/contents.ts";
-import { diffLines } from "../../bridge/core/lines/hunks.ts";
+import { diffLines } from "../../bridge/core/lines/diff.ts";
 import { editLines, fileOf, seeded } from "./line-edits.ts";
 
 const counts = (before, after) => countLines(Buffer.from(before), Buffer.from(after));

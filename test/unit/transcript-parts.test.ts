@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { detailOf, partsOf } from "../../client/transcript-parts.ts";
+import { detailOf, partsOf } from "../../client/viewer/transcript-parts.ts";
 
 const branch = (...entries) =>
   entries.map((entry, at) => ({ id: `e${at}`, ...(entry.type ? entry : { type: "message", message: entry }) }));

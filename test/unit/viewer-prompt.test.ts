@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { diffLines } from "../../bridge/core/lines/hunks.ts";
+import { diffLines } from "../../bridge/core/lines/diff.ts";
 import { promptView, stopsOf } from "../../client/viewer/prompt-view.ts";
 import { hunksGone } from "../../client/viewer/reverted.ts";
 

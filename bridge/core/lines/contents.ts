@@ -1,18 +1,19 @@
+import { diffLines } from "./diff.ts";
 import { readingsOf, sniff } from "./encodings.ts";
-import { diffLines, type Hunk, sizeOf } from "./hunks.ts";
-import { isBinary, isUtf16, type Lines, markedAs, splitLines, textOf } from "./text.ts";
+import { countsOf, type Hunk } from "./hunks.ts";
+import { decodeText, isBinary, isUtf16, type Lines, markedAs, splitLines } from "./text.ts";
 
 /** Why two contents have no line diff. "too complex" is past the time limit, or a million lines. */
-export type NoDiff = { kind: "binary" } | { kind: "too complex" };
+type NoDiff = { kind: "binary" } | { kind: "too complex" };
 
 export type LineCounts = { kind: "text"; added: number; removed: number } | NoDiff;
 
 /** The lines to show, numbered as the hunks are. */
-export const linesOf = (bytes: Buffer): Lines | undefined => splitLines(textOf(bytes));
+export const linesOf = (bytes: Buffer): Lines | undefined => splitLines(decodeText(bytes));
 
 /** Lines that are equal only if their bytes and their ends are, whatever the encoding. */
 function exactLines(bytes: Buffer): string[] | undefined {
-  const narrow = isUtf16(markedAs(bytes)) ? Buffer.from(`\ufeff${textOf(bytes)}`) : bytes;
+  const narrow = isUtf16(markedAs(bytes)) ? Buffer.from(`\ufeff${decodeText(bytes)}`) : bytes;
   const lines = splitLines(narrow.toString("latin1"));
   return lines?.texts.map((text, at) => text + lines.ends[at]);
 }
@@ -30,11 +31,9 @@ export function diffContents(
   return hunks ? { kind: "text", hunks } : { kind: "too complex" };
 }
 
-export function countLines(before: Buffer, after: Buffer, timeLimit?: number): LineCounts {
-  const diff = diffContents(before, after, timeLimit);
-  if (diff.kind !== "text") return diff;
-  const total = (side: keyof Hunk) => diff.hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
-  return { kind: "text", added: total("after"), removed: total("before") };
+export function countLines(before: Buffer, after: Buffer): LineCounts {
+  const diff = diffContents(before, after);
+  return diff.kind === "text" ? { kind: "text", ...countsOf(diff.hunks) } : diff;
 }
 
 /** Compares text alone: a line whose end or encoding changed is the same line. Undefined if there is no line diff. */
@@ -43,7 +42,7 @@ export function diffTexts(a: Buffer, b: Buffer): { before: string[]; after: stri
   const [first, second] = [sniff(a), sniff(b)];
   const unicode = [first, second].find(({ encoding }) => encoding !== "legacy");
   const [reading] = readingsOf([first, second], unicode ?? first);
-  const texts = !reading || (reading.isBlind && unicode) ? [a, b].map(textOf) : [first, second].map(reading.read);
+  const texts = !reading || (reading.isBlind && unicode) ? [a, b].map(decodeText) : [first, second].map(reading.read);
   const [before, after] = texts.map((text) => splitLines(text)?.texts);
   const hunks = before && after && diffLines(before, after);
   return before && after && hunks && { before, after, hunks };

@@ -1,5 +1,3 @@
-import { diffArrays } from "diff";
-
 /** Lines from 0, end excluded. An empty range is the gap above line `start`. */
 export interface Range {
   start: number;
@@ -12,12 +10,6 @@ export interface Hunk {
   after: Range;
 }
 
-/** How long one comparison may take, in milliseconds. */
-const TIME_LIMIT = 2000;
-
-/** The search for a shortest diff is quadratic in the lines that moved. Past this many, it is cut into pieces. */
-const MOST_MOVED = 1000;
-
 export const sizeOf = (range: Range) => range.end - range.start;
 export const within = <T>(lines: readonly T[], range: Range) => lines.slice(range.start, range.end);
 export const overlap = (a: Range, b: Range) => a.start < b.end && b.start < a.end;
@@ -25,94 +17,13 @@ export const touch = (a: Range, b: Range) => a.start <= b.end && b.start <= a.en
 /** Whether two ranges share a line, or one is a gap in or beside the other. */
 const isAt = (a: Range, b: Range) => (sizeOf(a) > 0 && sizeOf(b) > 0 ? overlap(a, b) : touch(a, b));
 
-const hunkOf = (beforeStart: number, beforeEnd: number, afterStart: number, afterEnd: number): Hunk => ({
-  before: { start: beforeStart, end: beforeEnd },
-  after: { start: afterStart, end: afterEnd },
-});
-
-/** The hunks from one list of lines to another, always the same for the same lines. Undefined if time runs out. */
-export function diffLines(
-  before: readonly string[],
-  after: readonly string[],
-  timeLimit = TIME_LIMIT,
-): Hunk[] | undefined {
-  const deadline = Date.now() + timeLimit;
-  const middle = trim(before, after, hunkOf(0, before.length, 0, after.length));
-  const ids = new Map<string, number>();
-  const intern = (line: string) => ids.get(line) ?? ids.set(line, ids.size).size - 1;
-  const [a, b] = [within(before, middle.before).map(intern), within(after, middle.after).map(intern)];
-  const [inA, inB] = [tally(a, ids.size), tally(b, ids.size)];
-  // The library sets aside the lines that the other side lacks, at no cost.
-  const unmatched = a.filter((id) => !inB[id]).length + b.filter((id) => !inA[id]).length;
-  const hunks: Hunk[] = [];
-
-  const search = (piece: Hunk, maxEditLength = Infinity): boolean => {
-    const options = { maxEditLength, timeout: deadline - Date.now() };
-    const parts = diffArrays(within(a, piece.before), within(b, piece.after), options);
-    let [x, y] = [middle.before.start + piece.before.start, middle.after.start + piece.after.start];
-    for (const { added, removed, count } of parts ?? []) {
-      const part = hunkOf(x, added ? x : x + count, y, removed ? y : y + count);
-      if (added || removed) append(hunks, part);
-      [x, y] = [part.before.end, part.after.end];
-    }
-    return parts !== undefined;
-  };
-
-  const isFound =
-    search(hunkOf(0, a.length, 0, b.length), unmatched + MOST_MOVED) ||
-    piecesBetweenAnchors(a, b, (id) => inA[id] === 1 && inB[id] === 1).every((piece) => search(piece));
-  return isFound ? settle(before, after, hunks) : undefined;
-}
-
-/** Leaves out the lines that both sides start and end with. */
-function trim(before: readonly string[], after: readonly string[], { before: a, after: b }: Hunk): Hunk {
-  const most = Math.min(sizeOf(a), sizeOf(b));
-  let [head, tail] = [0, 0];
-  while (head < most && before[a.start + head] === after[b.start + head]) head++;
-  while (head + tail < most && before[a.end - tail - 1] === after[b.end - tail - 1]) tail++;
-  return hunkOf(a.start + head, a.end - tail, b.start + head, b.end - tail);
-}
-
-function tally(ids: readonly number[], distinct: number): Uint32Array {
-  const counts = new Uint32Array(distinct);
-  for (const id of ids) counts[id] = (counts[id] ?? 0) + 1;
-  return counts;
-}
-
-/** Joins a hunk to the last one if no line lies between them. */
-function append(hunks: Hunk[], hunk: Hunk): void {
-  const last = hunks.at(-1);
-  if (last?.before.end !== hunk.before.start) hunks.push(hunk);
-  else hunks[hunks.length - 1] = hunkOf(last.before.start, hunk.before.end, last.after.start, hunk.after.end);
-}
-
-interface Anchor {
-  x: number;
-  y: number;
-  previous: Anchor | undefined;
-}
-
-/** Cuts both sides at the longest series of unique lines that kept their order, as a patience diff does. */
-function piecesBetweenAnchors(a: number[], b: number[], isUnique: (id: number) => boolean): Hunk[] {
-  const placeInB = new Map(b.map((id, y) => [id, y]));
-  const piles: Anchor[] = [];
-  for (const [x, id] of a.entries()) {
-    if (!isUnique(id)) continue;
-    const y = placeInB.get(id) as number;
-    const pile = firstWhere(piles, (top) => top.y > y);
-    piles[pile] = { x, y, previous: piles[pile - 1] };
-  }
-  const pieces: Hunk[] = [];
-  const end: Anchor = { x: a.length, y: b.length, previous: piles.at(-1) };
-  for (let anchor: Anchor | undefined = end; anchor; anchor = anchor.previous) {
-    const { x = -1, y = -1 } = anchor.previous ?? {};
-    if (x + 1 < anchor.x || y + 1 < anchor.y) pieces.push(hunkOf(x + 1, anchor.x, y + 1, anchor.y));
-  }
-  return pieces.reverse();
+export function countsOf(hunks: readonly Hunk[]): { added: number; removed: number } {
+  const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
+  return { added: total("after"), removed: total("before") };
 }
 
 /** The index of the first item that passes a test which all later ones pass too; else the length. */
-function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean): number {
+export function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {
     const half = (low + high) >>> 1;
@@ -123,7 +34,7 @@ function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean): numbe
 }
 
 /** Among repeated lines, a plain insertion or removal fits in several places. This is how far it can move. */
-function slack(
+export function slack(
   before: readonly string[],
   after: readonly string[],
   hunk: Hunk,
@@ -167,17 +78,11 @@ export function hunksAt<H extends Hunk>(
   return exact.length > 0 ? exact : hunks.filter((_, at) => isAt(reachOf(before, after, hunks, at, side), lines));
 }
 
-/** Moves each hunk as far down as it goes, so that one edit gives one hunk whatever else has changed. */
-function settle(before: readonly string[], after: readonly string[], hunks: readonly Hunk[]): Hunk[] {
-  const settled: Hunk[] = [];
-  for (const [at, found] of hunks.entries()) {
-    append(settled, found);
-    const hunk = trim(before, after, settled.pop() as Hunk);
-    if (sizeOf(hunk.before) + sizeOf(hunk.after) === 0) continue;
-    const by = slack(before, after, hunk, "down", hunks[at + 1]);
-    settled.push(hunkOf(hunk.before.start + by, hunk.before.end + by, hunk.after.start + by, hunk.after.end + by));
-  }
-  return settled;
+/** Whether any of the hunks is at these lines of `before`. */
+export function changesAt(hunks: readonly Hunk[], lines: Range): boolean {
+  const first = firstWhere(hunks, (hunk) => hunk.before.end >= lines.start);
+  // The first may end just above the lines, and the second then decides.
+  return hunks.slice(first, first + 2).some((hunk) => isAt(hunk.before, lines));
 }
 
 /** Where a line of `after` was in `before`. Undefined if it is in a hunk. */

@@ -23,11 +23,11 @@ export const isUtf16 = (encoding: string | undefined) => encoding === "utf-16le"
 /** Looks only at the first few kilobytes. */
 export function isBinary(bytes: Buffer): boolean {
   const start = bytes.subarray(0, SNIFFED_BYTES);
-  return isUtf16(markedAs(start)) ? bytes.length % 2 === 1 || textOf(start).includes("\0") : start.includes(0);
+  return isUtf16(markedAs(start)) ? bytes.length % 2 === 1 || decodeText(start).includes("\0") : start.includes(0);
 }
 
 /** The text as an editor shows it by default. Bytes that are not Unicode become U+FFFD. */
-export const textOf = (bytes: Buffer) => new TextDecoder(markedAs(bytes)).decode(bytes);
+export const decodeText = (bytes: Buffer) => new TextDecoder(markedAs(bytes)).decode(bytes);
 
 export interface Lines {
   texts: string[];

@@ -1,4 +1,5 @@
-import { diffLines, type Hunk, hunksAt, overlap, type Range, reachOf, sizeOf, touch, within } from "./hunks.ts";
+import { diffLines } from "./diff.ts";
+import { type Hunk, hunksAt, overlap, type Range, reachOf, sizeOf, touch, within } from "./hunks.ts";
 import { hasWords } from "./text.ts";
 
 /** The lines of three versions of a file. The change to take back led from `before` to `after`. */

@@ -1,11 +1,11 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { commands } from "vscode";
-import { inheritedCount } from "./diff/scopes.ts";
-import type { Session, Target } from "./model/types.ts";
+import { inheritedCount } from "../diff/scopes.ts";
+import type { Session, Target } from "../model/types.ts";
+import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./messages.ts";
+import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { detailOf, partsOf } from "./transcript-parts.ts";
-import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./viewer/messages.ts";
-import { Page, type PageNeeds, START_HINT } from "./viewer/page.ts";
-import { promptBadges } from "./viewer/wording.ts";
+import { promptBadges } from "./wording.ts";
 
 /** How many prompts are shown on each side of the chosen one, and how many more at each request. */
 const PROMPTS_AT_ONCE = 10;

@@ -1,12 +1,12 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { markOf, textOf } from "../bridge/core/entries.ts";
-import { clip, firstLine } from "../bridge/core/words.ts";
-import type { CallDetail, Part } from "./viewer/messages.ts";
-import { sentence } from "./viewer/wording.ts";
+import { markOf, textOf } from "../../bridge/core/entries.ts";
+import { clip, firstLine } from "../../bridge/core/words.ts";
+import { type Fields, fieldsOf } from "../../bridge/touched/loose.ts";
+import type { CallDetail, Part } from "./messages.ts";
+import { sentence } from "./wording.ts";
 
 // A session file is untrusted, so every field is taken as unknown.
 
-type Fields = Record<string, unknown>;
 type Call = { input: Fields; result?: Fields };
 
 const TEXT_LIMIT = 100_000;
@@ -16,7 +16,6 @@ const MOST_ARGUMENTS = 200;
 /** The argument that best says what a call was about. */
 const SUBJECTS = ["command", "cmd", "pattern", "query", "path", "url"];
 
-const fieldsOf = (value: unknown) => (typeof value === "object" && value !== null ? value : {}) as Fields;
 const stringOf = (value: unknown) => (typeof value === "string" ? value : "");
 const messageIn = (entry: SessionEntry) => fieldsOf(entry.type === "message" ? entry.message : undefined);
 const blocksOf = ({ content }: Fields) =>
@@ -87,7 +86,7 @@ export function partsOf(entries: readonly SessionEntry[], titleOf: (key: string)
 
 /** Nested arguments are listed one by one, as in "edits › 1 › oldText", so that their text is read without escapes. */
 function argumentsOf(value: unknown, path: string[] = []): CallDetail["input"] {
-  const fields = path.length < 3 ? Object.entries(fieldsOf(value)) : [];
+  const fields = path.length < 3 && typeof value === "object" ? Object.entries(value ?? {}) : [];
   if (fields.length === 0 && path.length > 0)
     return [[path.join(" › "), clip(stringOf(value) || JSON.stringify(value), VALUE_LIMIT)]];
   return fields.flatMap(([name, inner], at) =>
