@@ -90,7 +90,7 @@ async function compareWithNow(model: Model, target: DiffTarget | undefined): Pro
 /** Takes a row, or the URI that an editor shows. */
 async function openFile(model: Model, from: DiffTarget | Uri | undefined): Promise<void> {
   const source = from ?? window.activeTextEditor?.document.uri;
-  if (!source) return;
+  if (!source) throw new Error("no text editor is in front. Use the button in the editor's title bar");
   const file = source instanceof Uri ? workingUri(source) : fileOf(await sessionOf(model, source), source.path ?? "");
   if (!existsSync(file.fsPath)) throw new Error(`${printable(file.fsPath)} does not exist now`);
   await commands.executeCommand("vscode.open", file);

@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import { type Change, describeChanges, overlay } from "../../bridge/core/changes.ts";
 import {
   contentId,
+  contentOf,
   type FileState,
   fileState,
   folderState,
@@ -16,7 +17,8 @@ import type { Store } from "../../bridge/core/store/store.ts";
 import { factsOf } from "./contents.ts";
 import type { Facts } from "./sides.ts";
 
-function look(file: string | Buffer): { state: FileState; bytes?: Buffer } {
+function look(workspace: string, path: string): { state: FileState; bytes?: Buffer } {
+  const file = encodePath(toAbsolutePath(workspace, path));
   try {
     const stat = lstatSync(file);
     if (stat.isDirectory()) return { state: folderState(stat.mode) };
@@ -60,14 +62,18 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
     const snapped = named || isAbsolute(path) ? undefined : stateAt(path);
     const before = snapped && isObserved(snapped) ? snapped : (earlier.get(path)?.after ?? first);
-    const { state: after, bytes } = look(encodePath(toAbsolutePath(workspace, path)));
+    const { state: after, bytes } = look(workspace, path);
     if (before === after) continue;
     changes.push({ path, before, after });
-    if (bytes)
-      onDisk.set(
-        after,
-        factsOf(after, bytes.length, () => bytes),
-      );
+    const facts = bytes && factsOf(after, bytes.length, () => bytes);
+    if (facts) onDisk.set(after, facts);
   }
   return { files: describeChanges(changes), onDisk };
+}
+
+/** The paths that hold, on disk, the content of their change's `before`. */
+export function stillAsBefore(workspace: string, changes: readonly Change[]): string[] {
+  return changes
+    .filter(({ path, before }) => contentOf(look(workspace, path).state) === contentOf(before))
+    .map(({ path }) => path);
 }

@@ -1,14 +1,14 @@
-import type { FileChange } from "../../bridge/core/changes.ts";
+import type { Change, FileChange } from "../../bridge/core/changes.ts";
 import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../bridge/core/compare.ts";
 import type { ContentId, FileState } from "../../bridge/core/file-state.ts";
 import type { Item } from "../../bridge/core/history.ts";
 import type { SnapshotId } from "../../bridge/core/store/snapshots.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
-import { findHunks } from "../server/hunk-job.ts";
 import { diffFile } from "../viewer/file-diff.ts";
 import type { Extent } from "../viewer/messages.ts";
 import { countChanges, inspect, read } from "./contents.ts";
-import { compareToDisk } from "./disk.ts";
+import { compareToDisk, stillAsBefore } from "./disk.ts";
+import { findHunks } from "./find-hunks.ts";
 
 /** What the diff worker can do. Each job gets the store first; its other arguments and its result are copied. */
 export const jobs = {
@@ -22,6 +22,7 @@ export const jobs = {
   compareToSnapshot: (store: Store, items: readonly Item[], from: Moment, to: SnapshotId) =>
     compareToSnapshot(store, { items }, from, to),
   compareToDisk,
+  stillAsBefore: (_: Store, workspace: string, changes: readonly Change[]) => stillAsBefore(workspace, changes),
   findHunks,
   diffFile: (store: Store, change: FileChange, extent: Extent, reverted?: FileState) =>
     diffFile(store.contents, change, extent, reverted),

@@ -1,37 +1,40 @@
-import { commands, Disposable, type TextDocument, Uri, workspace } from "vscode";
+import { commands, Disposable, type Uri, workspace } from "vscode";
 import { contentId } from "../../bridge/core/file-state.ts";
+import { printable } from "../../bridge/core/words.ts";
+import { showFailure } from "../commands/messages.ts";
 import { windowUri } from "../diff/working-files.ts";
 import { realPathOr } from "../model/real-path.ts";
 import { dropUnsaved } from "./drop-unsaved.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
+import { bytesOf, type Editable, unsavedAt } from "./unsaved.ts";
 
-/** A file may be open under several names, through links. */
-export function unsavedAt(paths: readonly string[]): { path: string; document: TextDocument }[] {
-  const dirty = workspace.textDocuments.filter((document) => document.isDirty && document.uri.scheme === "file");
-  if (dirty.length === 0) return [];
-  const wanted = new Map(paths.map((path) => [Uri.file(path).fsPath, path]));
-  return dirty.flatMap((document) => {
-    const path = wanted.get(Uri.file(realPathOr(document.uri.fsPath)).fsPath);
-    return path === undefined ? [] : [{ path, document }];
-  });
+/** The documents whose text was last given. Only one text of a file is saved, so no other may be dropped. */
+let given = new Map<string, Editable>();
+
+/** Nothing if it cannot be encoded. It then stays in its editor. */
+async function textOf(path: string, document: Editable) {
+  try {
+    return [{ path, version: document.version, bytes: Buffer.from(await bytesOf(document)).toString("base64") }];
+  } catch (error) {
+    const name = printable(workspace.asRelativePath(document.uri));
+    void showFailure(
+      `Your unsaved changes to ${name} stay in its editor, and saving them would replace the restored file`,
+      error,
+    );
+    return [];
+  }
 }
-
-const bytesOf = (document: TextDocument) => workspace.encode(document.getText(), { encoding: document.encoding });
 
 /** What a bridge may ask of this window's editors. */
 export const editorHandlers: EditorHandlers = {
-  unsaved: ({ paths }) =>
-    Promise.all(
-      unsavedAt(paths).map(async ({ path, document }) => ({
-        path,
-        version: document.version,
-        bytes: Buffer.from(await bytesOf(document)).toString("base64"),
-      })),
-    ),
+  unsaved: async ({ paths }) => {
+    given = new Map(unsavedAt(paths).map(({ path, document }) => [path, document]));
+    return (await Promise.all([...given].map(([path, document]) => textOf(path, document)))).flat();
+  },
   discard: async ({ files }) => {
-    for (const { path, document } of unsavedAt(files.map((file) => file.path))) {
-      const { version } = document;
-      if (files.some((file) => file.path === path && file.version === version)) await dropUnsaved(document, version);
+    for (const { path, version } of files) {
+      const document = given.get(path);
+      if (document?.isDirty && document.version === version) await dropUnsaved(document, version);
     }
     return {};
   },

@@ -50,7 +50,7 @@ async function askToSync(session: TrackedSession, prompt: Prompt, where?: string
   const paths = compose(later.map((item) => item.changes)).map((change) => change.path);
   const question = `Fork the session after ${prompt.title}?`;
   const intro = "Pi goes on in a new session that ends with this prompt. This session is kept.";
-  if (paths.length === 0) return (await ask(question, [intro, where], "Fork")) && false;
+  if (paths.length === 0) return (await ask(question, [intro, where], "Fork")) ? false : undefined;
   const next = prompts[prompt.number];
   const plan = next && (await preview(session, { op: "restoreBefore", prompt: next.key }));
   const paragraphs = [

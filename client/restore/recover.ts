@@ -1,12 +1,11 @@
-import { readFile } from "node:fs/promises";
 import { window } from "vscode";
 import { type Change, invert } from "../../bridge/core/changes.ts";
-import { contentId, contentOf } from "../../bridge/core/file-state.ts";
 import { toAbsolutePath } from "../../bridge/core/paths.ts";
 import { count, listNames } from "../../bridge/core/words.ts";
 import { inert, inform } from "../commands/messages.ts";
 import { openManyStates, openStates, storeOf } from "../diff/editors.ts";
-import { unsavedAt } from "../link/editors.ts";
+import { quickWorker } from "../diff/worker-client.ts";
+import { unsavedAt } from "../link/unsaved.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { Session } from "../model/types.ts";
 import { fullTime } from "../views/time.ts";
@@ -38,12 +37,9 @@ export async function recover(model: WindowModel, session: Session): Promise<voi
 }
 
 /** The paths that are still as the diff's left side shows them, on disk and in the editor. */
-async function stillAsShown({ workspace }: Session, changes: readonly Change[]): Promise<Set<string>> {
-  const paths = new Set<string>();
-  for (const { path, before } of changes) {
-    const file = toAbsolutePath(workspace, path);
-    const content = await readFile(file).then(contentId, () => undefined);
-    if (content === contentOf(before) && unsavedAt([file]).length === 0) paths.add(path);
-  }
-  return paths;
+async function stillAsShown(session: Session, changes: readonly Change[]): Promise<Set<string>> {
+  const paths = await quickWorker.run(storeOf(session), "stillAsBefore", session.workspace, changes);
+  const fileOf = (path: string) => toAbsolutePath(session.workspace, path);
+  const unsaved = new Set(unsavedAt(paths.map(fileOf)).map(({ path }) => path));
+  return new Set(paths.filter((path) => !unsaved.has(fileOf(path))));
 }

@@ -82,7 +82,8 @@ export class Authors {
     const lines = { start: credit.line, end: credit.line + 1 };
     const into = path === followed.path ? {} : { into: followed.path };
     const target = { session: this.#branch.session, key: work.key, path, lines, ...into };
-    return { prompt: work, target, canRevert: canRevert(credit.link) };
+    // While a prompt runs its lines move, and by the time of a click the target could be another hunk.
+    return { prompt: work, target, canRevert: !this.#branch.running.includes(work.key) && canRevert(credit.link) };
   }
 
   #follow(document: TextDocument): Followed | undefined {

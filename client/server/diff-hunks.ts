@@ -1,6 +1,7 @@
 import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
 import type { Range } from "../../bridge/core/lines/hunks.ts";
 import { inform, registerCommand } from "../commands/messages.ts";
+import { isRunning } from "../diff/scopes.ts";
 import { originOf, SCHEME, sourceOf } from "../diff/uri.ts";
 import { linesWorker } from "../diff/worker-client.ts";
 import type { Model, Target } from "../model/types.ts";
@@ -14,13 +15,16 @@ async function promptOf(model: Model, uri: Uri | undefined) {
   const origin = uri && originOf(uri);
   const session = origin && (origin.session === model.current?.id ? model.current : await model.open(origin.session));
   const prompt = origin && session?.history.find(origin.key);
-  return origin && session?.store && prompt?.kind === "prompt" ? { origin, store: session.store, prompt } : undefined;
+  return origin && session?.store && prompt?.kind === "prompt"
+    ? { origin, session, store: session.store, prompt }
+    : undefined;
 }
 
 async function hunkAt(model: Model, uri: Uri, at: Range): Promise<Target | undefined> {
   const found = await promptOf(model, uri);
   if (!found) throw new Error("this is not the diff of a prompt on the session's branch");
-  const { origin, store, prompt } = found;
+  const { origin, session, store, prompt } = found;
+  if (isRunning(session, prompt.key)) throw new Error("Pi is still working on that prompt");
   const source = sourceOf(uri);
   const shown = source && "content" in source ? source.content : undefined;
   const change = { changes: prompt.changes, sequence: prompt.sequence };

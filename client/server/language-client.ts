@@ -27,7 +27,7 @@ export class Server {
   #client: Library.LanguageClient | undefined;
   readonly #log: LogOutputChannel;
   #wanted: { session: Session | undefined; moves: readonly Move[] } = { session: undefined, moves: [] };
-  #told: { store: Session["store"]; id: string; items: Item[]; moves: readonly Move[] } | undefined;
+  #told: { store: Session["store"]; id: string; items: Item[]; running: string; moves: readonly Move[] } | undefined;
   #telling = Promise.resolve();
 
   constructor(log: LogOutputChannel) {
@@ -90,12 +90,14 @@ export class Server {
     const items = session.history.items.filter((item) => item.sequence.length > 0);
     const known = new Set(this.#told?.items);
     const fresh = items.filter((item) => !known.has(item));
-    if (fresh.length === 0 && items.length === known.size && moves === this.#told?.moves) return;
-    this.#told = { store, id: session.id, items, moves };
+    const running = session.bridge?.running ?? [];
+    const isRestSame = moves === this.#told?.moves && running.join() === this.#told.running;
+    if (fresh.length === 0 && items.length === known.size && isRestSame) return;
+    this.#told = { store, id: session.id, items, running: running.join(), moves };
     for (const batch of batches(fresh, BATCH, (item) => item.changes.length + 1)) {
       await client.sendNotification(WORKS, { works: batch.map(workOf) });
     }
     const keys = items.map((item) => item.key);
-    await send({ session: session.id, workspace: session.workspace, storeFolder: store.folder, keys, moves });
+    await send({ session: session.id, workspace: session.workspace, storeFolder: store.folder, keys, running, moves });
   }
 }

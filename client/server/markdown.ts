@@ -10,7 +10,7 @@ export const PROMPT_LENGTH = 240;
 /** One paragraph that renders as exactly this text. */
 const literal = (text: string) => printable(text.replace(/\s+/g, " ").trim()).replace(/[!-/:-@[-`{-~]/g, "\\$&");
 
-export function commandLink(label: string, tooltip: string, command: string, target: Target): string {
+function commandLink(label: string, tooltip: string, command: string, target: Target): string {
   // VS Code decodes the query twice, and marked ends a link at a bracket, so JSON's own escapes hide those.
   const hide = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const json = JSON.stringify([target]).replace(/[%()]/g, hide);

@@ -18,6 +18,8 @@ export interface BranchMessage {
   storeFolder: string;
   /** Oldest first. */
   keys: string[];
+  /** The keys of the prompts that have not ended. */
+  running: readonly string[];
   moves: readonly Move[];
 }
 

@@ -95,6 +95,47 @@ test("unsaved text is saved into the recovered edits by Pi's /undo, and other un
   assert.equal(project.exists("made.txt"), false);
 });
 
+test("an unsaved notebook goes to the recovered edits too; one with outputs stays in its editor", async () => {
+  const cell = (text, outputs = []) => ({
+    cell_type: "code",
+    execution_count: null,
+    metadata: { tags: ["mine"] },
+    outputs,
+    source: [text],
+  });
+  const notebook = (...args) =>
+    JSON.stringify({ cells: [cell(...args)], metadata: {}, nbformat: 4, nbformat_minor: 2 });
+  const line = (text) => editor.page.locator(".notebookOverlay .view-line", { hasText: text });
+  async function typeAfter(text) {
+    await line(text).click();
+    await editor.page.keyboard.press("End");
+    await editor.page.keyboard.type("123");
+    await line(`${text}123`).waitFor();
+    await letExtensionCatchUp();
+  }
+  project.write({ "book.ipynb": notebook("old") });
+  await pi.prompt("Renew", write("book.ipynb", notebook("new")));
+  await editor.command("Go to File...");
+  await editor.page.keyboard.type("book.ipynb");
+  await editor.pick("book.ipynb");
+  await typeAfter("new");
+  await pi.command("/undo");
+  await line("old").waitFor();
+  assert.equal(await editor.page.locator(".tab.dirty").count(), 0);
+  await pi.command("/recover");
+  assert.deepEqual(JSON.parse(project.read("book.ipynb")).cells, [cell("new123")]);
+
+  await pi.prompt(
+    "Run it",
+    write("book.ipynb", notebook("ran", [{ name: "stdout", output_type: "stream", text: ["42"] }])),
+  );
+  await typeAfter("ran");
+  await pi.command("/undo");
+  await editor.toast("Your unsaved changes to book.ipynb stay in its editor").waitFor();
+  await line("ran123").waitFor();
+  await editor.command("View: Revert and Close Editor");
+});
+
 test("Undo offers to stop a run, and spares what the user saved during its shell call", async () => {
   project.write({ "saved.txt": "text\n" });
   const [first, second] = [createGate(project), createGate(project)];

@@ -27,10 +27,17 @@ const prompt = (...calls) => ({ kind: "prompt", sequence: calls.map((call) => [c
 const restore = (...changes) => ({ kind: "restore", sequence: [changes] });
 
 /** The author of each line of the editor's text. Works are numbered, and timed, from 1. */
-function authorsOf(history, text, { path = "f", moves = [] } = {}) {
+function authorsOf(history, text, { path = "f", moves = [], running = [] } = {}) {
   const works = history.map((work, at) => ({ ...work, key: `${at + 1}`, number: at + 1, time: at + 1, text: "" }));
   authors.receive(works);
-  authors.setBranch({ session: "s", workspace: folder, storeFolder: folder, keys: works.map(({ key }) => key), moves });
+  authors.setBranch({
+    session: "s",
+    workspace: folder,
+    storeFolder: folder,
+    keys: works.map(({ key }) => key),
+    running,
+    moves,
+  });
   const document = TextDocument.create(pathToFileURL(join(folder, path)).href, "", 1, bytesOf(text).toString());
   return Array.from({ length: document.lineCount - 1 }, (_, line) => authors.of(document, line));
 }
@@ -54,6 +61,14 @@ test("an edit between two calls is the user's, and the target is the line as the
     path: "f",
     lines: { start: 1, end: 2 },
   });
+});
+
+test("a running prompt's lines are credited, but cannot be reverted yet", () => {
+  const found = authorsOf([prompt(change("a b", "A b")), prompt(change("A b", "A B"))], "A B", { running: ["2"] });
+  assert.deepEqual(
+    found.map(({ canRevert }) => canRevert),
+    [true, false],
+  );
 });
 
 test("what the user saved during a call is the user's", () => {

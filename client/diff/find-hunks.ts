@@ -4,8 +4,8 @@ import type { Item } from "../../bridge/core/history.ts";
 import { diffTexts } from "../../bridge/core/lines/contents.ts";
 import { hunksAt, type Range, rangeBefore, sizeOf } from "../../bridge/core/lines/hunks.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
-import { read } from "../diff/contents.ts";
-import type { Origin } from "../diff/uri.ts";
+import { read } from "./contents.ts";
+import type { Origin } from "./uri.ts";
 
 function compare(store: Store, before: ContentId | undefined, after: ContentId | undefined) {
   const bytesOf = (content: ContentId | undefined) => (content ? read(store, content) : Buffer.alloc(0));
