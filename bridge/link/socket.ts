@@ -1,4 +1,3 @@
-import { timingSafeEqual } from "node:crypto";
 import { WebSocket } from "ws";
 import { type Handlers, Peer, SOCKET_LIMIT } from "../core/peer.ts";
 import {
@@ -11,6 +10,7 @@ import {
   type ToWindow,
   type WindowFile,
 } from "../core/protocol.ts";
+import { isSecret } from "../core/secrets.ts";
 
 export type WindowPeer = Peer<ToBridge, ToWindow>;
 
@@ -35,8 +35,7 @@ export function connect(window: WindowFile, handlers: Handlers<ToBridge>, events
   let isTrusted = false;
   socket.on("error", () => {});
   socket.on("upgrade", ({ headers }) => {
-    const [given, expected] = [Buffer.from(String(headers[SECRET_HEADER])), Buffer.from(window.windowSecret)];
-    isTrusted = given.length === expected.length && timingSafeEqual(given, expected);
+    isTrusted = isSecret(headers[SECRET_HEADER], window.windowSecret);
   });
   socket.on("open", () => {
     if (isTrusted)

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -16,6 +16,7 @@ import {
   type ToBridge,
   type ToWindow,
 } from "../../bridge/core/protocol.ts";
+import { isSecret } from "../../bridge/core/secrets.ts";
 import { PublishedWindow } from "./window-file.ts";
 
 /** One connection, which carries one session. */
@@ -42,8 +43,6 @@ export interface LinkOptions {
   /** A bridge of another version tried to connect. Told once for each version. */
   mismatch(message: string): void;
 }
-
-const digest = (text: string) => createHash("sha256").update(text).digest();
 
 /** The window's end of the link: a websocket server on loopback, for bridges that have read the window's file. */
 export class LinkServer {
@@ -99,7 +98,7 @@ export class LinkServer {
       socket.on("error", () => {}).end(`${lines.join("\r\n")}\r\n\r\n`, () => socket.destroy());
       return false;
     };
-    const knowsSecret = timingSafeEqual(digest(String(headers[SECRET_HEADER])), digest(this.#secrets.bridgeSecret));
+    const knowsSecret = isSecret(headers[SECRET_HEADER], this.#secrets.bridgeSecret);
     if (headers.origin !== undefined || !knowsSecret) {
       this.#options.log(`Refused a connection ${knowsSecret ? "with an Origin header" : "without the secret"}`);
       return refuse(403);
