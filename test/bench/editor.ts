@@ -60,16 +60,39 @@ async function probe({ project }, editor, name) {
   return until(() => JSON.parse(project.read(file)));
 }
 
-async function opening(run, editor, lastPrompt) {
+const watchStalls = async (run, editor) => ({ host: await probe(run, editor, "Stall"), pi: await run.probe("stalls") });
+
+/** Since the last look. A stall that is much longer than the CPU time of any turn was a wait for a core. */
+async function noteStalls(run, editor, when) {
+  const { host, pi } = await watchStalls(run, editor);
+  run.add(`longest stall of the host ${when}, ms`, host.ms);
+  run.add(`most CPU in a turn of the host ${when}, ms`, host.cpuMs);
+  run.add(`longest stall of Pi's thread ${when}, ms`, pi.stallMs);
+}
+
+/** Reloads the window with an extension's view in sight. */
+async function timeReload(run, editor, { id, title, text }, whose) {
+  await editor.showContainer(title);
+  await editor.page.locator(TREE, { hasText: text }).waitFor();
   await editor.reload();
-  const { shownAt } = await (await watchFor(editor.page, TREE, lastPrompt))();
-  const activations = () =>
-    editor.log("remoteexthost").matchAll(/^(\S+ \S+) .*_doActivateExtension pi-timeline\.pi-/gm);
+  const { shownAt } = await (await watchFor(editor.page, TREE, text))();
   await editor.command("Developer: Show Running Extensions");
-  const report = editor.page.locator(".runtime-extensions-editor .extension", { hasText: "Pi Timeline" });
-  run.add("activation, ms", Number(/(\d+)ms/.exec(await report.locator(".activation-time").innerText())[1]));
-  run.add("from activation to the rows, ms", shownAt - Math.max(...activations().map(([, time]) => Date.parse(time))));
+  const report = editor.page.locator(".runtime-extensions-editor .extension", { hasText: title });
+  run.add(`activation${whose}, ms`, Number(/(\d+)ms/.exec(await report.locator(".activation-time").innerText())[1]));
+  const lines = editor.log("remoteexthost").split("\n");
+  const activations = lines.filter((line) => line.includes(`_doActivateExtension ${id},`));
+  const activatedAt = Math.max(...activations.map((line) => Date.parse(line.slice(0, 23))));
+  run.add(`from activation to the rows${whose}, ms`, shownAt - activatedAt);
   await editor.command("View: Close All Editors");
+}
+
+async function reloads(run, editor, { rounds, lastPrompt }) {
+  const ours = { id: "pi-timeline.pi-timeline", title: "Pi Timeline", text: lastPrompt };
+  const least = { id: "pi-timeline.probe", title: "Probe", text: "Only row" };
+  for (const _ of range(rounds)) {
+    await timeReload(run, editor, least, " of a one-row extension");
+    await timeReload(run, editor, ours, "");
+  }
 }
 
 async function changeAndDiff(run, editor, round) {
@@ -111,9 +134,11 @@ async function viewer(run, editor, rounds) {
   await editor.command("View: Close All Editors");
 }
 
-async function hugePrompt(run, editor, count) {
+async function hugePrompt(run, editor, { scaled }) {
   const { project } = run;
+  const count = Math.max(2, scaled(10_000));
   writeSources(project, "../generated", count);
+  await watchStalls(run, editor);
   const files = `${count.toLocaleString("en")} files`;
   const seen = await watchFor(editor.page, TREE, files);
   await run.time(`prompt of ${files}`, () => run.prompt("Generate", hiddenBash("cp -R ../generated .")));
@@ -121,6 +146,7 @@ async function hugePrompt(run, editor, count) {
   run.add("from its end to its row, ms", (await seen()).shownAt - endedAt);
   await until(async () => /\+[\d,]+(?![\d,]| …)/.test(await editor.row("Timeline", "Generate").innerText()));
   run.add("from its end to its line counts, ms", Date.now() - endedAt);
+  await noteStalls(run, editor, "in that prompt");
 }
 
 async function idle(run, editor) {
@@ -131,7 +157,18 @@ async function idle(run, editor) {
   run.add("CPU of Pi in 3 idle seconds, ms", (await run.probe()).cpuMs);
 }
 
-async function measure(run, { scaled, rounds }) {
+async function everydayUse(run, editor, { rounds }) {
+  await watchStalls(run, editor);
+  for (const round of range(rounds + 1)) await changeAndDiff(run, editor, round);
+  await noteStalls(run, editor, "in those");
+  await viewer(run, editor, rounds + 1);
+  await hovers(run, editor, rounds);
+  await noteStalls(run, editor, "in viewer and hovers");
+}
+
+export const PARTS = { reload: reloads, use: everydayUse, huge: hugePrompt, idle };
+
+async function measure(run, { scaled, rounds, part }) {
   const { project } = run;
   const files = writeSources(project, "src", 200);
   commitAndPack(project);
@@ -144,22 +181,9 @@ async function measure(run, { scaled, rounds }) {
   const editor = await startEditor(project, { profile, env: { PROBE_FOLDER: project.root } });
   await editor.showContainer("Pi Timeline");
   await editor.row("Timeline", prompts.at(-1)).waitFor();
-  for (const _ of range(Math.min(rounds, 3))) await opening(run, editor, prompts.at(-1));
-
-  async function noteStall(when) {
-    run.add(`longest stall of the host ${when}, ms`, (await probe(run, editor, "Stall")).ms);
-    run.add(`longest stall of Pi's thread ${when}, ms`, (await run.probe("stalls")).stallMs);
+  for (const measurePart of part ? [PARTS[part]] : Object.values(PARTS)) {
+    await measurePart(run, editor, { scaled, rounds, lastPrompt: prompts.at(-1) });
   }
-  await probe(run, editor, "Stall");
-  await run.probe("stalls");
-  for (const round of range(rounds + 1)) await changeAndDiff(run, editor, round);
-  await noteStall("in those");
-  await viewer(run, editor, rounds + 1);
-  await hovers(run, editor, rounds);
-  await noteStall("in viewer and hovers");
-  await hugePrompt(run, editor, Math.max(2, scaled(10_000)));
-  await noteStall("in that prompt");
-  await idle(run, editor);
 }
 
 export async function inEditor(figures, options) {

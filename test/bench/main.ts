@@ -6,7 +6,7 @@ import { withScope } from "../support/scope.ts";
 import { cleanUp } from "./clean-up.ts";
 import { collector } from "./collector.ts";
 import { warmUp } from "./contenders.ts";
-import { inEditor } from "./editor.ts";
+import { inEditor, PARTS } from "./editor.ts";
 import { createFigures } from "./figures.ts";
 import { longSession } from "./long-session.ts";
 import { createTree, prompts, unwatched } from "./prompts.ts";
@@ -24,9 +24,10 @@ const SECTIONS = {
   read: [readTool, "the read tool beside Pi's own"],
 };
 
-const USAGE = `Usage: npm run bench -- [SECTION…] [--folder DIR] [--scale 1] [--rounds 7] [--json]
+const USAGE = `Usage: npm run bench -- [SECTION…] [--folder DIR] [--scale 1] [--rounds 7] [--part PART] [--json]
   --folder  measure a copy of DIR in place of the generated repository of 50,000 files
   --scale   multiplies the size of every generated input
+  --part    one part of the editor section: ${Object.keys(PARTS).join(", ")}
 ${Object.entries(SECTIONS)
   .map(([name, [, about]]) => `  ${name.padEnd(10)}${about}`)
   .join("\n")}`;
@@ -37,11 +38,13 @@ const { values, positionals } = await Promise.try(parseArgs, {
     folder: { type: "string" },
     scale: { type: "string", default: "1" },
     rounds: { type: "string", default: "7" },
+    part: { type: "string" },
     json: { type: "boolean" },
   },
 }).catch(() => fail(USAGE));
 const [scale, rounds] = [Number(values.scale), Number(values.rounds)];
 if (!(scale > 0 && rounds >= 1) || positionals.some((name) => !Object.hasOwn(SECTIONS, name))) fail(USAGE);
+if (values.part && !Object.hasOwn(PARTS, values.part)) fail(USAGE);
 
 npmRun("build");
 await warmUp();
@@ -49,6 +52,7 @@ await withScope(async (scope) => {
   let tree: unknown;
   const options = {
     rounds,
+    part: values.part,
     folder: values.folder && resolve(process.env.INIT_CWD ?? ".", values.folder),
     scaled: (size) => Math.ceil(size * scale),
     tree: () => (tree ??= createTree(scope, options)),

@@ -1,26 +1,43 @@
 // Each command writes its figure to $PROBE_FOLDER/<its name>.
 const { writeFileSync } = require("node:fs");
 const { join } = require("node:path");
-const { monitorEventLoopDelay } = require("node:perf_hooks");
 const { setTimeout: sleep } = require("node:timers/promises");
-const { commands, Position, Uri, window } = require("vscode");
+const { commands, Position, TreeItem, Uri, window } = require("vscode");
 
 const pathOf = (name) => join(process.env.PROBE_FOLDER, name);
 const register = (name, measure) =>
   commands.registerCommand(`probe.${name}`, async () => writeFileSync(pathOf(name), JSON.stringify(await measure())));
 
+function clocks() {
+  const { user, system } = process.threadCpuUsage();
+  return { ms: performance.now(), cpuMs: (user + system) / 1000 };
+}
+
 exports.activate = () => {
-  const delays = monitorEventLoopDelay({ resolution: 5 });
+  // The least that an extension with a view can do.
+  window.registerTreeDataProvider("probe.row", {
+    getChildren: () => ["Only row"],
+    getTreeItem: (row) => new TreeItem(row),
+  });
+
+  let watch;
+  let worst = {};
   register("stall", () => {
-    const ms = delays.max / 1e6;
-    delays.reset();
-    delays.enable();
-    return { ms };
+    const result = worst;
+    worst = { ms: 0, cpuMs: 0 };
+    let last = clocks();
+    clearInterval(watch);
+    watch = setInterval(() => {
+      const now = clocks();
+      for (const clock of ["ms", "cpuMs"]) worst[clock] = Math.max(worst[clock], now[clock] - last[clock]);
+      last = now;
+    }, 5);
+    return result;
   });
 
   // All the host's threads count, and so do VS Code's own extensions.
   register("idle", async () => {
-    delays.disable();
+    clearInterval(watch);
     await sleep(12_000); // V8 tidies its heap some seconds after work ends.
     const start = process.cpuUsage();
     await sleep(3000);
