@@ -1,36 +1,10 @@
-import { commands, type ExtensionContext, window } from "vscode";
-import { registerContextKeys } from "./commands/context-keys.ts";
-import { WindowModel } from "./model/model.ts";
-import { registerInstall } from "./pi/install.ts";
-import { registerStart } from "./pi/start.ts";
-import { registerTerminals } from "./pi/terminals.ts";
-import { registerRestores } from "./restore/commands.ts";
-import { registerDiffHunks } from "./server/diff-hunks.ts";
-import { registerLineAuthors } from "./server/line-authors.ts";
-import { registerStorage } from "./storage/show.ts";
-import { registerViewer } from "./viewer/index.ts";
-import { registerViews } from "./views/index.ts";
-import { registerSessionPicker } from "./views/session-picker.ts";
-import { registerStatusBar } from "./views/status-bar.ts";
+import type { ExtensionContext } from "vscode";
 
-export function activate(context: ExtensionContext): void {
-  const log = window.createOutputChannel("Pi Timeline", { log: true });
-  const model = new WindowModel(context.workspaceState, log);
-  context.subscriptions.push(
-    log,
-    model,
-    registerContextKeys(model),
-    registerViewer(model, log),
-    registerStatusBar(model),
-    registerStart(model),
-    registerInstall(context.extension.packageJSON.version),
-    registerTerminals(model),
-    registerRestores(model),
-    registerSessionPicker(model),
-    registerStorage(model),
-    commands.registerCommand("piTimeline.showLog", () => log.show()),
-    registerViews(model, context.workspaceState),
-    registerLineAuthors(model, context.workspaceState, log),
-    registerDiffHunks(model),
-  );
+/**
+ * VS Code loads the extensions that start together before it calls any of them, so ours is loaded only here. It holds
+ * back each command, view and file that needs the extension until this has settled.
+ */
+export async function activate(context: ExtensionContext): Promise<void> {
+  const { register } = await import("./register.ts");
+  register(context);
 }

@@ -31,6 +31,8 @@ export interface Prompt extends Recorded, Pick<PromptSpan, "kind" | "entry" | "l
   uncovered: Uncovered[];
   /** Why only named paths were covered. */
   limited: string | undefined;
+  /** Its record says that it began and has not ended: it is running, or its Pi died. */
+  isUnfinished: boolean;
 }
 
 export interface Restore extends Recorded, Pick<RestoreEntry, "op" | "through"> {
@@ -62,12 +64,34 @@ const UNRECORDED: Missing = { reason: "unrecorded", detail: "it ran while the br
 const UNKNOWN: Missing = { reason: "unrecorded", detail: "it ran without the bridge, or its record was removed" };
 const ELSEWHERE: Missing = { reason: "elsewhere", detail: "it was recorded in another folder" };
 
+type Work = Pick<Prompt, "calls" | "sequence" | "changes">;
+
+interface CallsRead {
+  key: string;
+  /** A record that is rewritten gets a new serial, so equal serials mean equal records. */
+  serials: string;
+  stored: CallRecord[];
+  work?: Work;
+}
+
+const CALL_SERIALS = "SELECT serial FROM calls WHERE owner = ? ORDER BY key";
+const serialsOf = (rows: { serial?: unknown }[]) => rows.map((row) => row.serial).join();
+
+/** `known` itself if it is of the same calls, so that the identity of its parts can key a cache. */
+function workOf(calls: CallRecord[], known: Work | undefined): Work {
+  if (known?.calls.length === calls.length && known.calls.every((call, at) => call === calls[at])) return known;
+  const sequence = calls.map((call) => call.changes);
+  return { calls, sequence, changes: compose(sequence) };
+}
+
 /** The prompts, restores and stacks of a session's active branch: a pure function of its entries and the store. */
 export class History {
   readonly #branch = new Branch();
   readonly #store: () => Store | undefined;
   readonly #storeId: string;
   readonly #cache = new Map<string, Item>();
+  /** A running prompt is read again at each entry, mostly with the calls that it had, which may be huge. */
+  #lastRead: CallsRead | undefined;
   #items: Item[] | undefined;
   #stacks: Stacks | undefined;
 
@@ -86,7 +110,10 @@ export class History {
 
   /** Says that the store's records for these keys, or for any, have changed. */
   invalidate(keys?: Iterable<string>): void {
-    if (!keys) this.#cache.clear();
+    if (!keys) {
+      this.#cache.clear();
+      this.#lastRead = undefined;
+    }
     for (const key of keys ?? []) this.#cache.delete(key);
     this.#items = this.#stacks = undefined;
   }
@@ -132,12 +159,16 @@ export class History {
   #prompt({ turns, ...span }: PromptSpan): Prompt {
     const store = this.#store();
     const record = store?.prompts.get(span.key);
-    const stored = record ? (store?.calls.ownedBy(span.key).map((row) => row.record) ?? []) : [];
+    const read: Pick<CallsRead, "stored" | "work"> =
+      store && record ? this.#readCalls(store, span.key) : { stored: [] };
+    const { stored } = read;
     // Where Pi died, or is still at work, the last turn's calls have changed files without a result to show for it.
     const openTurn = record?.finished ? undefined : stored.at(-1)?.turn;
-    const calls = stored.filter(({ turn, call }) => (turn === openTurn ? turns.has(turn) : turns.get(turn)?.has(call)));
-    const sequence = calls.map((call) => call.changes);
-    const changes = compose(sequence);
+    const onBranch = stored.filter(({ turn, call }) =>
+      turn === openTurn ? turns.has(turn) : turns.get(turn)?.has(call),
+    );
+    read.work = workOf(onBranch, read.work);
+    const { calls, sequence, changes } = read.work;
     const entry = this.#branch.stepEntries.get(span.key);
     let missing = record?.missing;
     if (entry?.failed) missing ??= { reason: "failed", detail: entry.failed };
@@ -154,10 +185,19 @@ export class History {
       changes,
       uncovered: [...new Map(calls.flatMap((call) => call.uncovered).map((gap) => [gap.path, gap])).values()],
       limited: record?.limited,
+      isUnfinished: record?.finished === false,
       head: record?.head,
       missing,
       isStep: missing ? turns.size > 0 && Boolean(entry ?? record?.hadStep) : changes.length > 0,
     };
+  }
+
+  #readCalls(store: Store, key: string): CallsRead {
+    const last = this.#lastRead;
+    if (last?.key === key && last.serials === serialsOf(store.db.sql(CALL_SERIALS).all(key))) return last;
+    const rows = store.calls.ownedBy(key);
+    this.#lastRead = { key, serials: serialsOf(rows), stored: rows.map((row) => row.record) };
+    return this.#lastRead;
   }
 
   /** A prompt that changed nothing has no entry of its own, but one before it shows that the bridge was there. */
@@ -187,6 +227,14 @@ export class History {
       isStep: data.op === "revert",
     };
   }
+}
+
+/** How many undos and redos are possible: each stack counts down to its first step that is missing. */
+export function reachOf({ undo, redo }: Stacks): { undo: number; redo: number } {
+  return {
+    undo: undo.length - 1 - undo.findLastIndex((step) => step.missing),
+    redo: redo.length - 1 - redo.findLastIndex(({ step }) => step.missing),
+  };
 }
 
 function stacksOf(items: readonly Item[]): Stacks {

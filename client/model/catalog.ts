@@ -1,9 +1,10 @@
-import { readdir, stat } from "node:fs/promises";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { markOf } from "../../bridge/core/entries.ts";
 import { shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
 import { contains } from "../../bridge/core/paths.ts";
 import { messageOf } from "../../bridge/core/words.ts";
+import { pace } from "../threads/pace.ts";
 import { realPathOr } from "./real-path.ts";
 import { labelOf, type SessionPlace } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
@@ -17,18 +18,20 @@ export interface PastSession extends SessionPlace {
   isFork: boolean;
 }
 
-function workspacesOf(cwd: string): [string, ...string[]] {
+function attempt<T>(look: () => T): T | undefined {
   try {
-    return workspaceCandidates(cwd);
+    return look();
   } catch {
-    return [cwd];
+    return undefined;
   }
 }
+
+const workspacesOf = (cwd: string): [string, ...string[]] => attempt(() => workspaceCandidates(cwd)) ?? [cwd];
 
 /** How the name of Pi's session folder begins, for this cwd and for any below it. */
 const folderPrefix = (cwd: string) => `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}`.toLowerCase();
 
-const namesIn = (folder: string) => readdir(folder).catch((): string[] => []);
+const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
 
 /** Finds the sessions on disk that belong to a window's folders, whether or not the bridge recorded them. */
 export class Catalog {
@@ -48,13 +51,12 @@ export class Catalog {
    * are left out. `likelyId` is tried first.
    */
   async *list(folders: readonly string[], likelyId?: string): AsyncGenerator<PastSession> {
-    const dated = await Promise.all(
-      [...(await this.#files(folders))].map(async (file) => ({
-        file,
-        time: (await stat(file).catch(() => undefined))?.mtimeMs ?? 0,
-        isLikely: Number(likelyId !== undefined && file.includes(likelyId)),
-      })),
-    );
+    const dated = [];
+    for (const file of this.#files(folders)) {
+      await pace();
+      const isLikely = Number(likelyId !== undefined && file.includes(likelyId));
+      dated.push({ file, time: attempt(() => statSync(file).mtimeMs) ?? 0, isLikely });
+    }
     const seen = new Set<string>();
     this.unreadable.clear();
     for (const { file, time } of dated.sort((a, b) => b.isLikely - a.isLikely || b.time - a.time)) {
@@ -84,16 +86,16 @@ export class Catalog {
     return named;
   }
 
-  async #files(folders: readonly string[]): Promise<Set<string>> {
+  #files(folders: readonly string[]): Set<string> {
     const roots = [...new Set(folders.flatMap(workspacesOf))];
     const prefixes = roots.map(folderPrefix);
-    const homes = (await namesIn(this.#sessionsFolder))
+    const homes = namesIn(this.#sessionsFolder)
       .filter((name) => prefixes.some((prefix) => name.toLowerCase().startsWith(prefix)))
       .map((name) => join(this.#sessionsFolder, name));
     if (process.env.PI_CODING_AGENT_SESSION_DIR) homes.push(process.env.PI_CODING_AGENT_SESSION_DIR);
     const files = new Set<string>();
     for (const home of homes) {
-      for (const name of await namesIn(home)) if (name.endsWith(".jsonl")) files.add(join(home, name));
+      for (const name of namesIn(home)) if (name.endsWith(".jsonl")) files.add(join(home, name));
     }
     // The store also knows of session files that are kept elsewhere.
     for (const root of roots) {

@@ -13,10 +13,10 @@ export class EntryTree {
   readonly #entries = new Map<string, SessionEntry>();
   #marks: Mark[] = [];
 
-  add(entry: SessionEntry): undefined {
+  add(entry: SessionEntry, length?: number): undefined {
     if (this.#entries.has(entry.id)) return;
     const mark = markOf(entry);
-    this.#entries.set(entry.id, slim(entry));
+    this.#entries.set(entry.id, slim(entry, length));
     this.#marks.push(mark);
     this.last = entry.id;
     if (mark.kind === "user") this.firstPrompt ??= mark.text;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { showFailure, warn } from "../commands/messages.ts";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
@@ -5,6 +6,7 @@ import { LinkServer } from "../link/server.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { HeadlessPis } from "../pi/headless.ts";
 import { piWithBridge } from "../pi/launch.ts";
+import { pace } from "../threads/pace.ts";
 import { realPathOr } from "./real-path.ts";
 import { type Choice, Sessions } from "./sessions.ts";
 import type { Model } from "./types.ts";
@@ -27,7 +29,7 @@ export class WindowModel implements Model {
   readonly #listeners = new Set<() => void>();
   /** The listeners that have yet to hear of a change. */
   readonly #untold = new Set<() => void>();
-  #pending: NodeJS.Immediate | undefined;
+  #isTelling = false;
 
   constructor(state: Memento, log: LogOutputChannel) {
     this.#log = log;
@@ -55,7 +57,7 @@ export class WindowModel implements Model {
       window.onDidChangeWindowState(({ focused }) => focused && !this.current?.bridge && this.sessions.choose()),
       workspace.onDidChangeWorkspaceFolders(() => this.#takeFolders()),
     );
-    this.ready = new Promise(setImmediate).then(() => this.#takeFolders());
+    this.ready = this.#takeFolders();
   }
 
   get current() {
@@ -79,37 +81,37 @@ export class WindowModel implements Model {
   }
 
   dispose(): void {
-    clearImmediate(this.#pending);
+    this.#listeners.clear();
+    this.#untold.clear();
     void this.headless.endAll();
     this.#subscriptions.dispose();
   }
 
   async #takeFolders(): Promise<void> {
-    await this.link.publish(folders()).catch((error) => {
+    const published = this.link.publish(folders()).catch((error) => {
       this.#log.error(error);
       void showFailure("Pi cannot connect to this window", error);
     });
-    await this.sessions.choose();
+    await Promise.all([published, this.sessions.choose()]);
   }
 
   #announce(): void {
     for (const listener of this.#listeners) this.#untold.add(listener);
-    this.#tellNext();
+    if (!this.#isTelling) void this.#tell();
   }
 
-  /** Each listener gets a turn of its own: after a huge prompt, all of them together would hold up the host. */
-  #tellNext(): void {
-    this.#pending ??= setImmediate(() => {
-      this.#pending = undefined;
-      const [listener] = this.#untold;
-      if (!listener) return;
-      this.#untold.delete(listener);
-      this.#tellNext();
+  /** Changes that come together are told once. After a huge prompt, all the listeners in one turn would hold up the host. */
+  async #tell(): Promise<void> {
+    this.#isTelling = true;
+    await nextTurn();
+    for (const listener of this.#untold) {
+      await pace();
       try {
-        listener();
+        if (this.#untold.delete(listener)) listener();
       } catch (error) {
         this.#log.error(error as Error);
       }
-    });
+    }
+    this.#isTelling = false;
   }
 }

@@ -1,8 +1,8 @@
-import { type FileHandle, open } from "node:fs/promises";
+import { closeSync, openSync, readSync } from "node:fs";
 import type { SessionEntry, SessionHeader } from "@earendil-works/pi-coding-agent";
+import { pace } from "../threads/pace.ts";
 
-/** The thread is free between two slices. */
-const SLICE = 512 * 1024;
+const SLICE = 64 * 1024;
 const TAIL = 64;
 const NEWLINE = 0x0a;
 
@@ -14,10 +14,10 @@ export const isEntry = (value: unknown): value is SessionEntry =>
 export interface Reading {
   /** The file was rewritten, so what was read before no longer holds. */
   restart?(): void;
-  /** Return true to stop reading. */
-  entry(entry: SessionEntry): boolean | undefined;
+  /** `length` is that of its line. Return true to stop; the file cannot then be read further. */
+  entry(entry: SessionEntry, length: number): boolean | undefined;
   /** Lines that fail this test are passed over unparsed. The header never is. */
-  wants?(line: Buffer): boolean;
+  wants?(line: string): boolean;
 }
 
 /** Follows one of Pi's session files: each `read` costs only what was appended since the last. */
@@ -38,9 +38,9 @@ export class SessionFile {
 
   /** Throws if the file cannot be read or is not a session. Calls must not overlap. */
   async read(reading: Reading): Promise<void> {
-    const file = await open(this.path);
+    const file = openSync(this.path, "r");
     try {
-      if (!this.#tail.equals(await readAt(file, this.#offset - this.#tail.length, this.#tail.length))) {
+      if (!this.#tail.equals(readAt(file, this.#offset - this.#tail.length, this.#tail.length))) {
         this.#offset = this.#lines = 0;
         this.#tail = Buffer.alloc(0);
         this.header = this.damagedLine = undefined;
@@ -49,49 +49,55 @@ export class SessionFile {
       }
       await this.#readLines(file, reading);
     } finally {
-      // A copy, so that the slice that it came from can go.
-      this.#tail = Buffer.from(this.#tail.subarray(-TAIL));
-      await file.close();
+      closeSync(file);
     }
   }
 
-  async #readLines(file: FileHandle, reading: Reading): Promise<void> {
-    const { size } = await file.stat();
+  async #readLines(file: number, reading: Reading): Promise<void> {
     let pieces: Buffer[] = [];
-    for (let position = this.#offset; position < size; ) {
-      let slice = await readAt(file, position, Math.min(SLICE, size - position));
+    for (let position = this.#offset; ; ) {
+      await pace();
+      const slice = readAt(file, position, SLICE);
       if (slice.length === 0) break;
       position += slice.length;
-      for (let end = slice.indexOf(NEWLINE); end >= 0; end = slice.indexOf(NEWLINE)) {
-        const rest = slice.subarray(0, end + 1);
-        const line = pieces.length > 0 ? Buffer.concat([...pieces, rest]) : rest;
+      const end = slice.lastIndexOf(NEWLINE) + 1;
+      if (end > 0) {
+        if (this.#takeLines(Buffer.concat([...pieces, slice.subarray(0, end)]), reading)) return;
         pieces = [];
-        slice = slice.subarray(end + 1);
-        if (this.#take(line, reading)) return;
       }
-      pieces.push(slice);
+      pieces.push(slice.subarray(end));
     }
-    this.#take(Buffer.concat(pieces), reading);
+    // A last line that is not whole is left for the next read.
+    const rest = Buffer.concat(pieces);
+    const line = decoder.decode(rest);
+    const value = parse(line);
+    if (value === undefined) return;
+    this.#take(value, line, reading);
+    this.#passOver(rest);
   }
 
-  /** Returns true to stop. A last line that is not whole is left for the next read. */
-  #take(line: Buffer, reading: Reading): boolean | undefined {
-    const isEnded = line.at(-1) === NEWLINE;
-    let value: unknown;
-    if (!this.header || (reading.wants?.(line) ?? true)) {
-      const text = decoder.decode(line);
-      try {
-        if (text.trim()) value = JSON.parse(text);
-      } catch {
-        if (isEnded) this.damagedLine ??= this.#lines + 1;
+  /** Takes bytes that end in a newline. Returns true to stop. */
+  #takeLines(bytes: Buffer, reading: Reading): boolean {
+    for (const line of decoder.decode(bytes).split("\n").slice(0, -1)) {
+      if (line.trim() && (!this.header || (reading.wants?.(line) ?? true))) {
+        const value = parse(line);
+        if (value === undefined) this.damagedLine ??= this.#lines + 1;
+        else if (this.#take(value, line, reading)) return true;
       }
+      this.#lines++;
     }
-    if (value === undefined && !isEnded) return;
+    this.#passOver(bytes);
+    return false;
+  }
+
+  #take(value: unknown, line: string, reading: Reading): boolean | undefined {
     const entry = this.#entryOf(value);
-    this.#offset += line.length;
-    this.#tail = line;
-    if (isEnded) this.#lines++;
-    return entry && reading.entry(entry);
+    return entry && reading.entry(entry, line.length);
+  }
+
+  #passOver(bytes: Buffer): void {
+    this.#offset += bytes.length;
+    this.#tail = Buffer.concat([this.#tail, bytes.subarray(-TAIL)]).subarray(-TAIL);
   }
 
   #entryOf(value: unknown): SessionEntry | undefined {
@@ -112,7 +118,16 @@ export class SessionFile {
   }
 }
 
-async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
-  return buffer.subarray(0, bytesRead);
+function parse(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Not through the thread pool: each answer from there would wait for a turn, and a slice takes microseconds. */
+function readAt(file: number, position: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  return buffer.subarray(0, readSync(file, buffer, 0, length, position));
 }

@@ -1,16 +1,16 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { History, type Item } from "../../bridge/core/history.ts";
 import { shortHash } from "../../bridge/core/locations.ts";
 import type { BridgeState } from "../../bridge/core/protocol.ts";
 import { describeFault, type Store } from "../../bridge/core/store/store.ts";
 import { firstLine, messageOf } from "../../bridge/core/words.ts";
 import type { Bridge } from "../link/server.ts";
+import { pace } from "../threads/pace.ts";
 import { EntryTree } from "./entry-tree.ts";
 import { isEntry, SessionFile } from "./session-file.ts";
 import type { Opened, Stores } from "./stores.ts";
 import type { Session } from "./types.ts";
 
-/** How many entries history takes in before the thread is let go. */
+/** How many entries history takes in at a time. */
 const BATCH = 500;
 
 export interface SessionPlace {
@@ -55,6 +55,7 @@ export class TrackedSession implements Session {
   readonly bridges = new Set<Bridge>();
   history: History;
   bridge: BridgeState | undefined;
+  isOpenElsewhere = false;
   drift: readonly string[] = [];
   /** Whether the workspace has recovered edits. */
   canRecover = false;
@@ -64,6 +65,9 @@ export class TrackedSession implements Session {
   #opened: Opened = {};
   #fileFault: string | undefined;
   #staleKeys: Set<string> | "all" = "all";
+  /** What SQLite called the store's version when all of history was last read. */
+  #readAt: unknown;
+  #hasConnected = false;
   #refreshing: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
 
@@ -118,6 +122,13 @@ export class TrackedSession implements Session {
     return live.findLast(({ state }) => !state.fault) ?? live.at(-1);
   }
 
+  wasInterrupted(item: Item): boolean {
+    if (item.kind !== "prompt" || !item.isUnfinished || this.isOpenElsewhere) return false;
+    // A prompt is in the store before Pi has said that it runs.
+    const mayRun = this.bridge?.busy && item === this.history.items.at(-1);
+    return !mayRun && !this.bridge?.running.includes(item.key);
+  }
+
   request: Session["request"] = async (method, params) => {
     try {
       return await this.#needs.withBridge(this, (bridge) => bridge.peer.request(method, params));
@@ -157,6 +168,7 @@ export class TrackedSession implements Session {
     // Taken before the file is read, so that the file holds all that the state speaks of.
     const live = this.live?.state;
     const state = live ?? [...this.bridges].at(-1)?.state;
+    this.#hasConnected ||= state !== undefined;
     if (state?.file) this.#file ??= new SessionFile(state.file);
     await this.#readFile(state !== undefined);
     this.#readStore();
@@ -165,7 +177,7 @@ export class TrackedSession implements Session {
     for (let end = kept + BATCH; end < tree.branch.length; end += BATCH) {
       this.history.update(tree.takeMarks(), tree.branch[end]?.id ?? null);
       void this.history.items;
-      await nextTurn();
+      await pace();
     }
     this.history.update(tree.takeMarks(), tree.leaf);
     void this.history.items;
@@ -177,7 +189,7 @@ export class TrackedSession implements Session {
   async #readFile(mayBeUnwritten: boolean): Promise<void> {
     try {
       await this.#file?.read({
-        entry: (entry) => this.#tree.add(entry),
+        entry: (entry, length) => this.#tree.add(entry, length),
         restart: () => {
           this.#tree = new EntryTree();
           this.history = this.#newHistory();
@@ -198,9 +210,13 @@ export class TrackedSession implements Session {
     const { store } = this;
     const stale = this.#staleKeys;
     this.#staleKeys = new Set();
-    if (store !== before || stale === "all") this.history.invalidate();
-    else if (stale.size > 0) this.history.invalidate(stale);
     try {
+      const version = store?.db.sql("PRAGMA data_version").get()?.data_version;
+      if (store !== before || (stale === "all" && version !== this.#readAt)) {
+        this.history.invalidate();
+        this.#readAt = version;
+      } else if (stale !== "all" && stale.size > 0) this.history.invalidate(stale);
+      this.isOpenElsewhere = !this.#hasConnected && Boolean(store?.isRunning(this.id));
       this.drift = store?.sessions.get(this.id)?.drift.map((change) => change.path) ?? [];
       this.canRecover = store?.db.sql("SELECT 1 FROM recovered LIMIT 1").get() !== undefined;
     } catch (error) {

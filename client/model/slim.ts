@@ -9,9 +9,9 @@ const OUTPUT_TOOLS = new Set([...FILE_TOOLS, "bash", "powershell", "grep", "find
 
 type Part = { type?: string; name?: string; mimeType?: string; arguments?: unknown } | null;
 
-/** An entry without its images and long output, so that a large session takes little memory. */
-export function slim(entry: SessionEntry): SessionEntry {
-  if (entry.type !== "message" || !entry.message) return entry;
+/** An entry without its bulk, so that a large session takes little memory. `length` is that of its JSON, if known. */
+export function slim(entry: SessionEntry, length = Infinity): SessionEntry {
+  if (length <= OUTPUT_LIMIT || entry.type !== "message" || !entry.message) return entry;
   const message: { role: string; toolName?: string; content?: unknown; details?: unknown } = { ...entry.message };
   if (Array.isArray(message.content)) message.content = message.content.map(slimPart);
   const isOutput = message.role === "toolResult" && !message.toolName?.startsWith?.("rp");

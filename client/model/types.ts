@@ -1,6 +1,6 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Disposable } from "vscode";
-import type { History } from "../../bridge/core/history.ts";
+import type { History, Item } from "../../bridge/core/history.ts";
 import type { Params, Result } from "../../bridge/core/peer.ts";
 import type { BridgeState, ToBridge } from "../../bridge/core/protocol.ts";
 import type { Store } from "../../bridge/core/store/store.ts";
@@ -26,6 +26,8 @@ export interface Session {
   readonly store: Store | undefined;
   /** Present while its Pi is connected. */
   readonly bridge: BridgeState | undefined;
+  /** Whether a Pi has it open that has yet to connect, as just after the window has loaded. */
+  readonly isOpenElsewhere: boolean;
   /** Why history cannot be read or is not being recorded, as a clause. */
   readonly fault: string | undefined;
   /** The stored paths that are out of sync with the branch. */
@@ -35,6 +37,8 @@ export interface Session {
    * the branch does; a move to another branch gives a new array.
    */
   readonly entries: readonly SessionEntry[];
+  /** Whether it is a prompt whose Pi died before it ended. */
+  wasInterrupted(item: Item): boolean;
   /** Asks the session's bridge, starting a headless Pi for it if none is running. */
   request<K extends Exclude<keyof ToBridge, "saved">>(
     method: K,
@@ -45,7 +49,7 @@ export interface Session {
 export interface Model {
   /** The session that the views show: the pinned one, else the most recently active. */
   readonly current: Session | undefined;
-  /** Calls `listener`, in a turn of its own, when `current` is another session or it or any running one has changed. */
+  /** Calls `listener` soon after `current` is another session or it or any running one has changed. */
   onDidChange(listener: () => void): Disposable;
   /** Settles once the session to show at start has been read, or there is none. */
   readonly ready: Promise<void>;

@@ -6,11 +6,19 @@ import { piWithBridge } from "./launch.ts";
 
 const FAILURE = "Cannot start Pi";
 
+/** "Pi", or if that is taken "Pi 2", and so on. */
+function freeName(): string {
+  const taken = new Set(window.terminals.map(({ name }) => name));
+  let name = "Pi";
+  for (let number = 2; taken.has(name); number++) name = `Pi ${number}`;
+  return name;
+}
+
 /** Pi is the terminal's own process, so no shell's quoting or PATH comes between. */
 function openPiTerminal(cwd: string, piArgs: string[] = []): void {
   const { program, args, env } = piWithBridge(piArgs);
   const iconPath = new ThemeIcon("history");
-  window.createTerminal({ name: "Pi", shellPath: program, shellArgs: args, cwd, env, iconPath }).show();
+  window.createTerminal({ name: freeName(), shellPath: program, shellArgs: args, cwd, env, iconPath }).show();
 }
 
 /** Opens a past session in a terminal, and lets the views follow it. */

@@ -9,7 +9,7 @@ export class ChangedFiles {
 
   /** Takes the undo stack, and returns the paths whose answer may now be another. */
   update(steps: readonly Item[]): Set<string> {
-    const differs = this.#steps.findIndex((step, at) => step !== steps[at]);
+    const differs = this.#steps.findIndex((step, at) => step.changes !== steps[at]?.changes);
     const kept = differs < 0 ? this.#steps.length : differs;
     const paths = new Set<string>();
     for (const { path } of this.#steps.slice(kept).flatMap((step) => step.changes)) {

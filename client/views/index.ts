@@ -12,13 +12,13 @@ import { registerTouched } from "./touched/view.ts";
 /** The side bar's views, and the diffs that they open. */
 export function registerViews(model: Model, state: Memento): Disposable {
   return Disposable.from(
+    registerTimeline(model),
+    registerTouched(model, state),
     quickWorker,
     linesWorker,
     registerFileSystem(model),
     registerDiffCommands(model),
     registerRowDecorations(),
-    registerTimeline(model),
-    registerTouched(model, state),
     registerTouchedCommands(model),
     registerExplorerDecorations(model),
   );

@@ -9,8 +9,10 @@ import {
   TreeItem,
   TreeItemCollapsibleState,
   type TreeView,
+  type TreeViewOptions,
   window,
 } from "vscode";
+import { pace } from "../threads/pace.ts";
 import type { Row } from "./row.ts";
 import { rowUri } from "./row-decorations.ts";
 
@@ -28,7 +30,12 @@ const SEPARATOR = "\0";
 
 /** A row as VS Code holds it: the same object for as long as the row is there. */
 interface Node extends Row {
+  /** The ids from the top row down to this one. */
   handle: string;
+  /** Whether it is open only because it started so. */
+  isOpenByDefault?: boolean;
+  /** VS Code has no way to close a row, but one that has a new id starts closed. */
+  wasClosed?: boolean;
   /** The children that VS Code has been given. */
   shown?: Node[] | undefined;
 }
@@ -36,28 +43,41 @@ interface Node extends Row {
 /** VS Code asks again for the children of each row that it is given, if that row is open. */
 const UNOPENED = { children: undefined, shown: undefined };
 
+type Options = Pick<TreeViewOptions<Node>, "canSelectMany" | "showCollapseAll">;
+
 /** Shows rows in a tree view. It compares them with what is on screen, and redraws only those that differ. */
 export class RowTree implements TreeDataProvider<Node> {
   readonly #changed = new EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
   readonly #view: TreeView<Node>;
   readonly #root: Node;
+  readonly #ready: Promise<void>;
   readonly #openedByUser = new Set<string>();
   readonly #disposable: Disposable;
+  /** By handle. VS Code's own list is empty during a redraw. */
+  #selected: string[] = [];
   #begun: Promise<unknown>[] = [];
   #onAsked = () => {};
   #isStale = false;
   #isRedrawing = false;
 
-  constructor(viewId: string, rows: () => Row[], options: { canSelectMany?: boolean; showCollapseAll?: boolean }) {
+  /** VS Code gets no rows before they are `ready`, which spares it drawing an empty view first. */
+  constructor(viewId: string, ready: Promise<void>, rows: () => Row[], options: Options = {}) {
+    this.#ready = ready;
     this.#root = { id: "", handle: "", look: { label: "" }, children: rows };
     this.#view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
     this.#disposable = Disposable.from(
       this.#view,
       this.#changed,
       this.#view.onDidChangeVisibility(() => this.refresh()),
-      this.#view.onDidExpandElement(({ element }) => element.look.startsOpen || this.#openedByUser.add(element.handle)),
-      this.#view.onDidCollapseElement(({ element }) => this.#openedByUser.delete(element.handle)),
+      this.#view.onDidExpandElement(({ element }) => element.isOpenByDefault || this.#openedByUser.add(element.handle)),
+      this.#view.onDidCollapseElement(({ element }) => {
+        element.isOpenByDefault = false;
+        this.#openedByUser.delete(element.handle);
+      }),
+      this.#view.onDidChangeSelection(({ selection }) => {
+        this.#selected = selection.map((node) => node.handle);
+      }),
     );
   }
 
@@ -75,7 +95,7 @@ export class RowTree implements TreeDataProvider<Node> {
 
   /** The ids of the top rows that the user has opened, or that are or hold the selection. */
   get inUse(): Set<string> {
-    const handles = [...this.#openedByUser, ...this.#view.selection.map((node) => node.handle)];
+    const handles = [...this.#openedByUser, ...this.#selected];
     return new Set(handles.map((handle) => handle.split(SEPARATOR)[1] ?? ""));
   }
 
@@ -85,11 +105,14 @@ export class RowTree implements TreeDataProvider<Node> {
   }
 
   async getChildren(parent = this.#root): Promise<Node[]> {
+    await this.#ready;
     const rows = await this.#patiently(() => parent.children?.() ?? []);
     const known = new Map(parent.shown?.map((node) => [node.id, node]));
-    parent.shown = rows.map((row) =>
-      Object.assign(known.get(row.id) ?? { handle: parent.handle + SEPARATOR + row.id }, UNOPENED, row),
-    );
+    parent.shown = rows.map((row) => {
+      const fresh = { handle: parent.handle + SEPARATOR + row.id, isOpenByDefault: row.look.startsOpen ?? false };
+      return Object.assign(known.get(row.id) ?? fresh, UNOPENED, row);
+    });
+    for (const node of parent.shown) this.#closeIfDue(node);
     if (parent === this.#root) this.#onAsked();
     return parent.shown;
   }
@@ -98,7 +121,7 @@ export class RowTree implements TreeDataProvider<Node> {
     const { label, description, tooltip, spoken, icon, resource, context, command, startsOpen } = node.look;
     const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
     const item = new TreeItem(label, !node.children ? None : startsOpen ? Expanded : Collapsed);
-    item.id = node.handle;
+    item.id = node.wasClosed ? node.handle + SEPARATOR : node.handle;
     item.description = description;
     item.tooltip = tooltip ?? label;
     item.accessibilityInformation = { label: spoken ?? `${label} ${description ?? ""}`.trim() };
@@ -116,10 +139,19 @@ export class RowTree implements TreeDataProvider<Node> {
     this.#disposable.dispose();
   }
 
+  /** Closes a row that would no longer start open, unless the user has opened it or selected something in it. */
+  #closeIfDue(node: Node): void {
+    if (!node.isOpenByDefault || node.look.startsOpen) return;
+    if (this.#selected.some((handle) => (handle + SEPARATOR).startsWith(node.handle + SEPARATOR))) return;
+    node.isOpenByDefault = false;
+    node.wasClosed = true;
+  }
+
   async #redraw(): Promise<void> {
     this.#isRedrawing = true;
     try {
       while (this.#isStale && this.#view.visible) {
+        await pace();
         this.#isStale = false;
         const changed = await this.#patiently(() => differences(this.#root));
         if (changed.length === 0) continue;
@@ -146,6 +178,7 @@ export class RowTree implements TreeDataProvider<Node> {
     // The first rows begin their work on threads that have yet to start, so it would never end in time.
     if (this.#begun.length === 0 || !this.#root.shown?.length) return first;
     await Promise.race([Promise.all(this.#begun), delay(PATIENCE_MS)]);
+    await pace();
     return make();
   }
 }

@@ -1,4 +1,5 @@
 import { Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
+import { reachOf } from "../../bridge/core/history.ts";
 import { count } from "../../bridge/core/words.ts";
 import type { WindowModel } from "../model/model.ts";
 
@@ -11,7 +12,9 @@ export function registerStatusBar(model: WindowModel): Disposable {
     const session = model.current;
     if (!session) return item.hide();
     const { bridge, drift, fault, title } = session;
-    const { undo, redo } = session.history.stacks;
+    const { stacks } = session.history;
+    const { undo, redo } = reachOf(stacks);
+    const lost = stacks.undo.length + stacks.redo.length - undo - redo;
     const { pinned, running } = model.sessions;
     const [icon, connection] = !bridge
       ? ["debug-disconnect", "Pi is not connected"]
@@ -23,11 +26,12 @@ export function registerStatusBar(model: WindowModel): Disposable {
     const lines = [
       running.length > 1 ? `${connection} (${running.length} are running)` : connection,
       `${pinned ? "Pinned session" : "Session"}: ${title}`,
-      `${count(undo.length, "step")} to undo, ${redo.length} to redo`,
+      `${count(undo, "step")} to undo, ${redo} to redo`,
+      ...(lost > 0 ? [`${count(lost, "step")} out of reach, as a snapshot is missing`] : []),
       ...(fault ? [`Problem: ${fault}`] : []),
       isOutOfSync ? `Click to sync ${count(drift.length, "file")} to the branch` : "Click to choose a session",
     ];
-    item.text = `$(${icon}) Pi${pinned ? " $(pinned)" : ""} $(discard) ${undo.length} $(redo) ${redo.length}${trouble}`;
+    item.text = `$(${icon}) Pi${pinned ? " $(pinned)" : ""} $(discard) ${undo} $(redo) ${redo}${trouble}`;
     item.tooltip = lines.join("\n");
     item.accessibilityInformation = { label: lines.join(". ") };
     item.backgroundColor = trouble ? new ThemeColor("statusBarItem.warningBackground") : undefined;

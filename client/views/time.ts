@@ -1,17 +1,18 @@
-const formats = new Map<string, Intl.DateTimeFormat>();
+// Not `Intl`, whose first use takes longer than making all the rows.
 
-/** A format is slow to make, so each is made once. */
-function format(time: number, options: Intl.DateTimeFormatOptions): string {
-  const key = JSON.stringify(options);
-  const known = formats.get(key) ?? new Intl.DateTimeFormat(undefined, options);
-  formats.set(key, known);
-  return Number.isNaN(new Date(time).getTime()) ? "" : known.format(time);
-}
+const twoDigits = (n: number) => String(n).padStart(2, "0");
+const hourOf = (date: Date) => `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
+const dayOf = (date: Date) => `${date.toDateString().slice(4, 7)} ${date.getDate()}`;
 
-/** The hour if it was today, else the day. */
+/** "14:05" if it was today, else "Mar 9". */
 export function shortTime(time: number): string {
-  const isToday = new Date(time).toDateString() === new Date().toDateString();
-  return format(time, isToday ? { timeStyle: "short", hourCycle: "h23" } : { month: "short", day: "numeric" });
+  const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return "";
+  return date.toDateString() === new Date().toDateString() ? hourOf(date) : dayOf(date);
 }
 
-export const fullTime = (time: number) => format(time, { dateStyle: "medium", timeStyle: "short" });
+/** "Mar 9, 2026, 14:05". */
+export function fullTime(time: number): string {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? "" : `${dayOf(date)}, ${date.getFullYear()}, ${hourOf(date)}`;
+}

@@ -125,6 +125,8 @@ test("an installed bridge is kept current, loaded by a plain pi beside another, 
   await status(/Session: Be polite/);
   await editor.command("Terminal: Focus Next Terminal Group");
   await status(/New session/);
+  await editor.command("Pi Timeline: Start Pi");
+  await editor.page.locator(".terminal-tabs-entry", { hasText: "Pi 2" }).waitFor();
   await editor.command("Terminal: Kill All Terminals");
   await status(/Pi is not connected.*Be polite/);
 
@@ -154,6 +156,7 @@ test("clearing the storage leaves the files, and the Timeline says what is missi
     .getByLabel(/Prompt 1: Be polite, snapshot missing/)
     .first()
     .waitFor();
+  await status(/0 steps to undo, 0 to redo.*1 step out of reach/);
   assert.deepEqual(project.state(), changed);
 });
 

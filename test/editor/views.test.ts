@@ -12,6 +12,7 @@ import { eventually } from "../support/wait.ts";
 
 const MARKUP = "<img src=x> $(bug) [a](command:workbench.action.closeSidebar)";
 const MARKUP_FILE = `${MARKUP}.txt`;
+const OUT_OF_SYNC = "Out of sync click to sync 1 file";
 
 const project = createProject(
   { after },
@@ -57,7 +58,7 @@ const badgeOf = (locator) =>
   locator
     .locator(".monaco-icon-label")
     .evaluate((label) => getComputedStyle(label, "::after").content.replaceAll('"', ""));
-/** A row's buttons and its click do nothing while VS Code redraws it, so this waits for the prompt's last redraw. */
+/** A row's buttons do nothing while VS Code redraws it, so this waits for the prompt's last redraw. */
 async function prompt(text, ...turns) {
   await pi.prompt(text, ...turns);
   await settled(text);
@@ -90,7 +91,7 @@ test("a running prompt fills in, keeps the selection, and marks what was not Pi'
     hiddenBash("rm gone.txt; mv old.md new.md"),
   );
   await gate.reached();
-  await startsWith("1 Tidy up +1 −1", "app.ts +1 −1 · src");
+  await startsWith("1 Tidy up running", "app.ts +1 −1 · src");
   assert.match(await row("Tidy up").getAttribute("aria-label"), /^Prompt 1: Tidy up, running/);
   await row("app.ts").click();
   await editor.activeTab("app.ts (Prompt 1: Tidy up)").waitFor();
@@ -202,7 +203,7 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
 
 test("markup in a prompt or a file name stays text", async () => {
   await prompt(MARKUP, write(MARKUP_FILE, "safe\n"));
-  await startsWith("3 <img src=x> $(… +1", `${MARKUP_FILE} +1`);
+  await startsWith("3 <img src=x> $(bug) [a… +1", `${MARKUP_FILE} +1`);
   // A redraw cancels a hover, and only a pointer that comes anew asks for another.
   await eventually(async () => {
     await editor.view("Files Touched").hover();
@@ -233,7 +234,7 @@ test("an undo alone makes no row between prompts, and a hand edit does", async (
     "app.ts +1 −1 · src",
     "Between prompts +1 −2",
     "4 Just talk no change",
-    "3 <img src=x> $(… undone · +1",
+    "3 <img src=x> $(bug)… undone",
     "2 Odd files",
   );
   await editor.clickAction(row("Between prompts"), "Open Changes");
@@ -253,19 +254,29 @@ test("prompts compare with the baseline, with each other and with the files as t
   await showsFiles("app.ts", "mine.txt", "now.txt");
 });
 
-test("a revert is a step with a row of its own", async () => {
+test("a revert is a step with a row of its own, and what it took out is marked", async () => {
   await collapse();
   await row("Again").click();
   await editor.clickAction(row("app.ts"), "Revert");
-  await startsWith("Revert app.ts from… +1 −1", "app.ts +1 −1 · src", "5 Again +1 −1");
+  const revert = ["Revert app.ts from prom… +1 −1", "app.ts +1 −1 · src"];
+  await startsWith(...revert, "5 Again reverted", "app.ts reverted · +1 −1 · src");
   await pi.command("/undo");
-  await startsWith("Revert app.ts from… undone · +1 −1");
+  await row(/Revert app.*undone/).waitFor();
+  await row(/Again\s*\+1 −1/).waitFor();
+
+  // Prompt 5 changed the file too, so this revert does not bring back its old bytes.
+  await collapse();
+  await row("Tidy up").click();
+  await editor.clickAction(row(/^app\.ts/), "Revert");
+  await row(/^app\.ts\s*reverted/).waitFor();
+  await pi.command("/undo");
+  await row(/^app\.ts\s*reverted/).waitFor({ state: "detached" });
 });
 
 test("another branch shows as out of sync, and a fork folds what it inherited", async () => {
   pi.answer = () => undefined;
   await pi.request("fork", { entryId: await pi.promptId("Again") });
-  await startsWith("Out of sync click to sync 1 file", "Inherited 4 prompts");
+  await startsWith(OUT_OF_SYNC, "Inherited 4 prompts");
   await editor.view("Timeline").getByText("Fork · Tidy up").waitFor();
   await prompt("Own work", write("fork.txt", "fork\n"));
   await row("fork.txt").click();
@@ -281,8 +292,33 @@ test("the tree of touched files has a folder for those outside the workspace", a
   assert.deepEqual((await rowsOf("Files Touched")).slice(0, 2), [`${project.root} 1 file`, "outside.txt"]);
 });
 
+test("only the latest prompt stays open, beside one that the user is in", async () => {
+  for (const name of ["one", "two"]) {
+    await prompt(`Add ${name}`, write(`${name}.txt`, "1\n"));
+    await row(`${name}.txt`).waitFor();
+  }
+  await startsWith(
+    OUT_OF_SYNC,
+    "8 Add two +1",
+    "two.txt +1",
+    "7 Add one +1",
+    "6 Look outside no change",
+    "5 Own work +1",
+    "fork.txt +1",
+  );
+});
+
+test("a prompt whose Pi was killed is marked as interrupted", async () => {
+  const gate = createGate(project);
+  const ended = assert.rejects(pi.prompt("Cut off", write("half.txt", "1\n"), gate.model), /Pi exited/);
+  await gate.reached();
+  await startsWith(OUT_OF_SYNC, "9 Cut off running", "half.txt +1");
+  await pi.kill();
+  await ended;
+  await startsWith("Resume in Pi not running", OUT_OF_SYNC, "9 Cut off interrupted", "half.txt +1");
+});
+
 test("a diff tab survives a reload, and closes with the reason once its content is gone", async () => {
-  await pi.stop();
   await editor.reload();
   await editor.activeTab("fork.txt (added, Prompt 5").waitFor();
   await showsDiff("", "fork");

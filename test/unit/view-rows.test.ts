@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { History } from "../../bridge/core/history.ts";
 import { ChangedFiles } from "../../client/views/changed-files.ts";
 import { folderRows, MOST_CHILDREN } from "../../client/views/folders.ts";
+import { fitHeadline } from "../../client/views/timeline/headline.ts";
 import { timelineRows } from "../../client/views/timeline/rows.ts";
 import { sizeOf } from "../../client/views/timeline/wording.ts";
 
@@ -42,7 +43,7 @@ function sceneOf(prompts) {
     return { kind: "user", id, parent, key: id, time: 0, sent: 0, text: `Text ${id}` };
   });
   history.update(marks, `${prompts}`);
-  return { session: { id: "session", history, drift: [], bridge: { running: [] } }, labelLength: 22 };
+  return { session: { id: "session", history, drift: [], bridge: { running: [] }, wasInterrupted: () => false } };
 }
 
 test("a long session shows its latest prompts, and folds the others into blocks", () => {
@@ -64,6 +65,8 @@ test("a session whose Pi has ended offers to resume it, unless Pi may be about t
   const ended = { ...scene, session: { ...session, bridge: undefined, file: "s.jsonl" } };
   assert.deepEqual(labels(timelineRows(ended, new Set())), ["Resume in Pi", "1  Text 1"]);
   assert.deepEqual(labels(timelineRows({ ...ended, mayReconnect: true }, new Set())), ["1  Text 1"]);
+  ended.session.isOpenElsewhere = true;
+  assert.deepEqual(labels(timelineRows(ended, new Set())), ["1  Text 1"]);
 });
 
 test("the newest prompt can be opened while Pi is busy, before it is known to run", () => {
@@ -75,6 +78,31 @@ test("the newest prompt can be opened while Pi is busy, before it is known to ru
       new Set(),
     )[0];
   assert.deepEqual([rowWhen(true).children?.(), rowWhen(false).children], [[], undefined]);
+});
+
+test("a running prompt's own row stays as it is while its files grow, so that their buttons are not redrawn", () => {
+  const { session } = sceneOf(1);
+  session.history.items[0].missing = undefined;
+  session.bridge.running = ["1"];
+  const lookWith = (added) => {
+    const summary = { inputs: [], files: [{}], size: sizeOf([{}], () => ({ kind: "text", added, removed: 0 })) };
+    return timelineRows({ session, summaries: { get: () => summary } }, new Set())[0].look;
+  };
+  assert.deepEqual(lookWith(2), lookWith(1));
+});
+
+test("a prompt's text takes the room that its facts leave, and the time shows whole or not at all", () => {
+  const text = "Add discount codes to the checkout page";
+  const fit = (more, length) => {
+    const headline = { number: "2", text, facts: "+3", time: "14:05", needsTime: false, hasBadge: true, ...more };
+    return Object.values(fitHeadline(headline, length)).join(" | ");
+  };
+  assert.equal(fit({}), "2  Add discount codes to th… | +3");
+  assert.equal(fit({ needsTime: true }), "2  Add discount code… | +3  14:05");
+  assert.equal(fit({ text: "Fix it" }), "2  Fix it | +3  14:05");
+  assert.equal(fit({ text: "折扣".repeat(20) }), `2  ${"折扣".repeat(6)}折… | +3`);
+  assert.equal(fit({ facts: "+1,000 −1,000 · 12 not Pi's · 3 not covered" }).split(" | ")[0], "2  Add disco…");
+  assert.equal(fit({}, 50), `2  ${text} | +3  14:05`);
 });
 
 test("a block does not fold away under the user's selection", () => {

@@ -9,7 +9,7 @@ const action = (label: string, icon: string, command: string, description?: stri
 
 /** What stands above the prompts while they are not being recorded: why, and what to do about it. */
 export function adviceFor(
-  { fault, bridge, file, history }: Session,
+  { fault, bridge, isOpenElsewhere, file, history }: Session,
   mayReconnect = false,
 ): { message?: string; actions: Row[] } | undefined {
   if (fault) {
@@ -20,7 +20,7 @@ export function adviceFor(
     };
   }
   const last = history.items.at(-1);
-  if (bridge || !last) return undefined;
+  if (bridge || isOpenElsewhere || !last) return undefined;
   // A prompt that changed nothing also looks unrecorded once the store is gone.
   if (last.missing?.reason !== "unrecorded" || history.items.some((item) => item.missing?.reason === "cleaned")) {
     return file && !mayReconnect

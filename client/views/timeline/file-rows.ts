@@ -7,6 +7,7 @@ import type { DiffTarget } from "../../diff/changes.ts";
 import { octalMode } from "../../diff/sides.ts";
 import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";
 import { joined, type Row } from "../row.ts";
+import type { RevertMark } from "./revert-marks.ts";
 import { countKey, type Summary } from "./summaries.ts";
 import { linesOfFile } from "./wording.ts";
 
@@ -14,6 +15,7 @@ export interface FilesOf {
   target: DiffTarget;
   /** Whether Pi's files can be reverted one by one. */
   canRevert: boolean;
+  markOf?(file: ComparedFile): RevertMark;
 }
 
 const AUTHORS = {
@@ -39,13 +41,16 @@ export function fileRows({ files, counts }: Summary, owner: FilesOf): Row[] {
   return isFlat ? files.map(rowOf) : folderRows(files, rowOf, false);
 }
 
-function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean, { target, canRevert }: FilesOf): Row {
+function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean, owner: FilesOf): Row {
+  const { target, canRevert } = owner;
+  const reverted = owner.markOf?.(file);
   const { path, from, kind, before, after } = file;
   const name = baseName(path);
   const [author, authorInFull] = (target.scope === "between" ? undefined : AUTHORS[file.author]) ?? [];
   const state = after === "absent" ? before : after;
   const hasModes = kindOf(before) === kindOf(after) && kindOf(after) !== "link";
   const facts = [
+    reverted,
     lines,
     kindOf(state) === "link" && "link",
     isFolder(state) && "folder",
@@ -67,12 +72,12 @@ function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean,
       spoken: joined(", ", printable(name), kind, description),
       // Many icon themes have none for a folder.
       icon: isFolder(state) ? ["symbol-folder"] : kindOf(state) === "link" ? ["file-symlink-file"] : undefined,
-      resource: { name, mark: kind, badge: kind.charAt(0).toUpperCase() },
+      resource: { name, mark: reverted === "reverted" ? "dimmed" : kind, badge: kind.charAt(0).toUpperCase() },
       context: joined(
         " ",
         "file",
         contentOf(after) && "openable",
-        canRevert && file.author !== "other" && "revertable",
+        canRevert && file.author !== "other" && reverted !== "reverted" && "revertable",
       ),
       command: "piTimeline.openDiff",
     },

@@ -1,107 +1,119 @@
-import type { Item, Prompt } from "../../../bridge/core/history.ts";
-import type { Missing } from "../../../bridge/core/store/records.ts";
+import type { ComparedFile } from "../../../bridge/core/compare.ts";
+import type { Item } from "../../../bridge/core/history.ts";
 import { clip, firstLine, printable } from "../../../bridge/core/words.ts";
-import { changesBetween, changesOfItem, stretch } from "../../diff/changes.ts";
+import { changesOfItem } from "../../diff/changes.ts";
 import { isRunning } from "../../diff/scopes.ts";
-import type { Session } from "../../model/types.ts";
+import { leftByReverts } from "../../model/reverts.ts";
 import { joined, type Look, type Row } from "../row.ts";
 import { fullTime, shortTime } from "../time.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
-import type { Summaries } from "./summaries.ts";
+import { fitHeadline } from "./headline.ts";
+import type { Scene } from "./scene.ts";
+import { isSame } from "./summaries.ts";
 import { MISSING_IN_SHORT } from "./wording.ts";
 
-export interface Scene {
-  session: Session;
-  summaries: Summaries;
-  /** A longer label would push the counts out of a narrow side bar. */
-  labelLength: number;
-  /** Pi has only just disconnected, as it does for a moment on its way to another session. */
-  mayReconnect?: boolean;
-}
-
-type State = "running" | "snapshot missing" | "undone" | "changed" | "no change";
+type State = "running" | "snapshot missing" | "undone" | "reverted" | "interrupted" | "changed" | "no change";
 
 const ICONS: Record<State, Look["icon"]> = {
   running: ["loading~spin"],
   "snapshot missing": ["question", "list.warningForeground"],
   undone: ["discard", "disabledForeground"],
+  reverted: ["history", "disabledForeground"],
+  interrupted: ["debug-disconnect", "list.warningForeground"],
   changed: ["circle-filled", "charts.blue"],
   "no change": ["circle-outline", "disabledForeground"],
 };
 
 const TOOLTIP_TEXT = 600;
+const INTERRUPTED = "Pi ended before the prompt did. What its last tool call wrote may be missing here.";
 
-function noteRow(label: string, detail: string, icon: Look["icon"]): Row {
-  const description = printable(detail);
-  return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon } };
+/** Where a row stands among the others. */
+export interface Standing {
+  startsOpen?: boolean;
+  /** It begins a stretch of work, so its time says the most. */
+  followsPause?: boolean;
 }
 
-function stateOf(session: Session, item: Item, missing: Missing | undefined): State {
-  if (isRunning(session, item.key)) return "running";
-  if (missing) return "snapshot missing";
-  if (session.history.stacks.undone.has(item.key)) return "undone";
-  return item.isStep || (item.kind === "prompt" && item.uncovered.length > 0) ? "changed" : "no change";
+const isOwn = (file: ComparedFile) => file.author !== "other";
+
+/** What became of a prompt or a revert, as far as its files have been compared. */
+function assess({ session, summaries, revertMarks }: Scene, item: Item) {
+  const { store, history } = session;
+  const compare = () => changesOfItem(session, item);
+  const inputs = item.kind === "prompt" ? [item.changes, item.before, item.after] : [item];
+  const summary = item.missing ? undefined : summaries.get(store, { id: item.key, inputs, compare, isOwn });
+  // A summary from while the prompt ran may lack a snapshot that has since been taken.
+  const missing = item.missing ?? (summary && isSame(summary.inputs, inputs) ? summary.missing : undefined);
+  const left = item.kind === "prompt" ? leftByReverts(history.stacks.undo, item.key) : undefined;
+  const markOf = (file: ComparedFile) => (isOwn(file) ? revertMarks.get(store, left, file) : undefined);
+
+  function state(): State {
+    if (isRunning(session, item.key)) return "running";
+    if (missing) return "snapshot missing";
+    if (history.stacks.undone.has(item.key)) return "undone";
+    const isGone = (file: ComparedFile) => !isOwn(file) || markOf(file) === "reverted";
+    if (left && summary?.size && summary.files.every(isGone)) return "reverted";
+    if (session.wasInterrupted(item)) return "interrupted";
+    return item.isStep || (item.kind === "prompt" && item.uncovered.length > 0) ? "changed" : "no change";
+  }
+  return { summary, missing, markOf, state: state() };
 }
 
 /** The row of a prompt, or of a revert, which is a step too. */
-export function itemRow({ session, summaries, labelLength }: Scene, item: Item, startsOpen: boolean): Row {
+export function itemRow(scene: Scene, item: Item, { startsOpen = false, followsPause = false }: Standing): Row {
+  const { session } = scene;
   const target = { session: session.id, key: item.key };
   const prompt = item.kind === "prompt" ? item : undefined;
-  const summary = item.missing
-    ? undefined
-    : summaries.get(session.store, {
-        id: item.key,
-        inputs: [item],
-        compare: () => changesOfItem(session, item),
-        isOwn: (file) => file.author !== "other",
-      });
-  const lost = item.missing ?? summary?.missing;
-  // A summary from while the prompt ran may lack a snapshot that has since been taken.
-  const state = stateOf(session, item, item.missing || summary?.inputs[0] === item ? lost : undefined);
-  const missing = state === "snapshot missing" ? lost : undefined;
+  const { summary, markOf, state, ...assessed } = assess(scene, item);
+  const missing = state === "running" ? undefined : assessed.missing;
   const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
-  const facts = [others > 0 && `${others} not Pi's`, uncovered.length > 0 && `${uncovered.length} not covered`];
-  const status = missing ? MISSING_IN_SHORT[missing.reason] : state;
-  const isPlain = state === "changed" || (state === "running" && files.length > 0);
+  const remarks = [others > 0 && `${others} not Pi's`, uncovered.length > 0 && `${uncovered.length} not covered`];
   const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
   const text = prompt ? prompt.text.trim() : item.title;
   const line = firstLine(text) || "(no text)";
-  const inFull = joined(
-    " · ",
-    missing ? `snapshot missing: ${printable(missing.detail)}` : state,
-    size?.inFull,
-    ...facts,
-  );
-  const canRevert = Boolean(prompt) && state === "changed" && item.isStep;
+  // To redraw a row is to redraw its files, whose buttons then miss a click. So a running one does not count lines.
+  const amount = state === "running" ? size?.files : size?.inFull;
+  const status = missing ? `snapshot missing: ${printable(missing.detail)}` : state;
+  const inFull = joined(" · ", status, amount, ...remarks);
+  const inShort = missing ? MISSING_IN_SHORT[missing.reason] : state === "changed" ? size?.brief : state;
+  const headline = {
+    number: prompt ? String(prompt.number) : "",
+    text: prompt ? line : withoutFolders(line),
+    facts: joined(" · ", inShort, ...remarks),
+    time: shortTime(item.time),
+    needsTime: followsPause,
+    hasBadge: Boolean(size?.badge),
+  };
+  const canRevert = Boolean(prompt) && item.isStep && (state === "changed" || state === "interrupted");
   const hasStepsSince = (session.history.stacks.undo.at(-1)?.time ?? -1) >= item.time;
   // A prompt can show before Pi has said that it runs, and VS Code never opens a row that it first drew as a leaf.
   const mayGrow = startsOpen && session.bridge?.busy;
 
   const children = (): Row[] => {
-    if (missing) return [noteRow("Snapshot missing", missing.detail, ["info"])];
+    if (missing) return [noteRow("Snapshot missing", missing.detail)];
     const rows = [
-      ...(summary ? fileRows(summary, { target, canRevert }) : []),
+      ...(summary ? fileRows(summary, { target, canRevert, markOf }) : []),
       ...uncoveredRows(uncovered, target),
-      ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited, ["info"])] : []),
+      ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited)] : []),
+      ...(state === "interrupted" ? [noteRow("Interrupted", INTERRUPTED)] : []),
     ];
-    return rows.length > 0 || state !== "running" ? rows : [noteRow("No changes yet", "", ["blank"])];
+    return rows.length > 0 || state !== "running" ? rows : [noteRow("No changes yet", "", "blank")];
   };
   return {
     ...target,
     id: item.key,
     look: {
-      label: prompt ? `${prompt.number}  ${shorten(line, labelLength)}` : revertLabel(line, labelLength),
-      description: joined("  ", joined(" · ", !isPlain && status, size?.brief, ...facts), shortTime(item.time)),
+      ...fitHeadline(headline, scene.labelLength),
       tooltip: `${heading} · ${fullTime(item.time)}\n${inFull}\n\n${multiline(clip(text, TOOLTIP_TEXT))}`,
-      spoken: `${heading}: ${line}, ${inFull}, ${shortTime(item.time)}`,
+      spoken: `${heading}: ${line}, ${inFull}, ${headline.time}`,
       icon: !prompt && state === "changed" ? ["history", "charts.blue"] : ICONS[state],
-      resource: { name: "", mark: state === "undone" ? "dimmed" : "plain", badge: size?.badge },
+      resource: { name: "", mark: state === "undone" || state === "reverted" ? "dimmed" : "plain", badge: size?.badge },
       context: joined(
         " ",
         prompt ? "prompt" : "revert",
         files.length > 0 && "files",
-        prompt && !lost && "snapshot",
+        prompt && !item.missing && !summary?.missing && "snapshot",
         prompt && state !== "running" && "settled",
         prompt && state !== "running" && hasStepsSince && "restorable",
         canRevert && "revertable",
@@ -112,37 +124,12 @@ export function itemRow({ session, summaries, labelLength }: Scene, item: Item, 
   };
 }
 
-const shorten = (line: string, length: number) => clip(line, length).replace(" …", "…");
+function noteRow(label: string, detail: string, icon = "info"): Row {
+  const description = printable(detail);
+  return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon: [icon] } };
+}
 
-/** Of "Revert a change to src/a.ts from prompt 2", the file's name matters most. It has the number's room too. */
-const revertLabel = (title: string, length: number) =>
-  shorten(title.replace(/(?<=^Revert )(a change to )?(\S*\/)?/, ""), length + 4);
+/** Of "Revert a change to src/a.ts from prompt 2", the file's name matters most. */
+const withoutFolders = (title: string) => title.replace(/(?<=^Revert )(a change to )?(\S*\/)?/, "");
 
 const multiline = (text: string) => text.replaceAll("\t", "  ").split(/\r?\n/).map(printable).join("\n");
-
-/** The row of what others changed between two prompts, if there is any. */
-export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later: Prompt): Row | undefined {
-  if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
-  const id = `${later.key} between`;
-  const inputs = [earlier, later.before, stretch(session, earlier, later).length];
-  const compare = () => changesBetween(session, earlier, later);
-  const summary = summaries.get(session.store, { id, inputs, compare, isOwn: () => true });
-  if (!summary?.size) return undefined;
-  const target = { session: session.id, key: later.key, scope: "between" as const };
-  const heading = `Between prompts ${earlier.number} and ${later.number}`;
-  const { size } = summary;
-  return {
-    ...target,
-    id,
-    look: {
-      label: "Between prompts",
-      description: size.brief,
-      tooltip: `${heading}\n${size.inFull}\n\nYou, another program or another branch of the session made these changes.`,
-      spoken: `${heading}, ${size.inFull}`,
-      icon: ["account", "descriptionForeground"],
-      resource: { name: "", badge: size.badge },
-      context: "between files",
-    },
-    children: () => fileRows(summary, { target, canRevert: false }),
-  };
-}

@@ -4,12 +4,16 @@ import { inheritedCount } from "../../diff/scopes.ts";
 import type { Row } from "../row.ts";
 import { shortTime } from "../time.ts";
 import { adviceFor, driftRows } from "./advice.ts";
-import { betweenRow, itemRow, type Scene } from "./item-rows.ts";
+import { betweenRow } from "./between-row.ts";
+import { itemRow } from "./item-rows.ts";
+import type { Scene } from "./scene.ts";
 
 // Older prompts are folded into blocks. Only rows that are shown cost anything, so a long session costs no more
 // than a short one.
 const BLOCK = 50;
 const ALWAYS_SHOWN = 20;
+
+const PAUSE_MS = 15 * 60_000;
 
 /** A prompt, and the reverts that came after it and before the next. */
 interface Stop {
@@ -29,16 +33,26 @@ function stopsOf(items: readonly Item[]): Stop[] {
 
 const idsOf = ({ prompt, reverts }: Stop) => [prompt.key, `${prompt.key} between`, ...reverts.map(({ key }) => key)];
 
-function stopRows(scene: Scene, stops: readonly Stop[], newest?: Item): Row[] {
+function stopRows(scene: Scene, stops: readonly Stop[], open: readonly (Item | undefined)[] = []): Row[] {
   return stops.toReversed().flatMap(({ prompt, previous, reverts }) => {
-    const rows = [prompt, ...reverts].reverse().map((item) => itemRow(scene, item, item === newest));
+    const followsPause = !previous || prompt.time - previous.time >= PAUSE_MS;
+    const rows = [prompt, ...reverts]
+      .reverse()
+      .map((item) =>
+        itemRow(scene, item, { startsOpen: open.includes(item), followsPause: followsPause && item === prompt }),
+      );
     const between = previous && betweenRow(scene, previous, prompt);
     return between ? [...rows, between] : rows;
   });
 }
 
 /** The latest prompts, then blocks of older ones. A block waits to fold while the user has a row of it in use. */
-function foldedRows(scene: Scene, stops: readonly Stop[], inUse: ReadonlySet<string>, newest?: Item): Row[] {
+function foldedRows(
+  scene: Scene,
+  stops: readonly Stop[],
+  inUse: ReadonlySet<string>,
+  open?: readonly (Item | undefined)[],
+): Row[] {
   const blocks: Row[] = [];
   let folded = 0;
   for (; stops.length - folded >= BLOCK + ALWAYS_SHOWN; folded += BLOCK) {
@@ -51,14 +65,14 @@ function foldedRows(scene: Scene, stops: readonly Stop[], inUse: ReadonlySet<str
       children: () => stopRows(scene, block),
     });
   }
-  return [...stopRows(scene, stops.slice(folded), newest), ...blocks];
+  return [...stopRows(scene, stops.slice(folded), open), ...blocks];
 }
 
 /** The top rows of the Timeline, newest first. */
 export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
   const { session } = scene;
   const stops = stopsOf(session.history.items);
-  const newest = stops.at(-1)?.reverts.at(-1) ?? stops.at(-1)?.prompt;
+  const open = [stops.at(-1)?.prompt, stops.at(-1)?.reverts.at(-1)];
   const inherited = stops.slice(0, inheritedCount(session));
   const forkPoint = inherited.at(-1);
   // A revert that follows the last inherited prompt may be the fork's own, so it stays in sight.
@@ -76,8 +90,8 @@ export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
   return [
     ...(adviceFor(session, scene.mayReconnect)?.actions ?? []),
     ...driftRows(session),
-    ...foldedRows(scene, stops.slice(inherited.length), inUse, newest),
-    ...sinceFork.map((revert) => itemRow(scene, revert, revert === newest)),
+    ...foldedRows(scene, stops.slice(inherited.length), inUse, open),
+    ...sinceFork.map((revert) => itemRow(scene, revert, { startsOpen: open.includes(revert) })),
     ...(forkPoint ? [inheritedRow] : []),
   ];
 }

@@ -1,9 +1,11 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ComparedFile, Comparison } from "../../../bridge/core/compare.ts";
 import type { Missing } from "../../../bridge/core/store/records.ts";
 import type { Store } from "../../../bridge/core/store/store.ts";
 import { messageOf } from "../../../bridge/core/words.ts";
 import type { Counted } from "../../diff/contents.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
+import { pace } from "../../threads/pace.ts";
 import { type Size, sizeOf } from "./wording.ts";
 
 /** What a row is about. */
@@ -42,6 +44,8 @@ const COUNTING_LIMIT_MS = 10_000;
 
 export const countKey = ({ before, after }: ComparedFile) => `${before} ${after}`;
 
+export const isSame = (a: readonly unknown[], b: readonly unknown[]) => a.every((input, at) => input === b[at]);
+
 /** Works out, in the background and once, what the rows that are shown need to know. */
 export class Summaries {
   readonly #slots = new Map<string, Slot>();
@@ -55,25 +59,31 @@ export class Summaries {
   /** While a subject is being compared again, its last summary stands. */
   get(store: Store | undefined, { id, inputs, compare, isOwn }: Subject): Summary | undefined {
     const known = this.#slots.get(id);
-    if (known?.inputs.every((input, at) => input === inputs[at])) return known.summary;
+    if (known && isSame(known.inputs, inputs)) return known.summary;
     const slot = { inputs, summary: known?.summary };
     this.#slots.set(id, slot);
     const counts = known?.summary?.counts ?? new Map<string, Counted>();
-    const publish = (comparison: Comparison) => {
+    const publish = async (comparison: Comparison) => {
+      await pace();
       const [files, missing] = comparison.kind === "files" ? [comparison.files] : [[], comparison];
       const own = files.filter(isOwn);
       const size = own.length > 0 ? sizeOf(own, (file) => counts.get(countKey(file))) : undefined;
       slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
       return comparison;
     };
-    if (store) linesWorker.start();
-    const compared = compare()
+    // The rows that asked for this go out first, as it may have threads to start.
+    const compared = nextTurn()
+      .then(pace)
+      .then(() => {
+        if (store) linesWorker.start();
+        return compare();
+      })
       .catch((error): Comparison => ({ kind: "missing", reason: "failed", detail: messageOf(error) }))
       .then(publish);
     const counted = compared.then(async (comparison) => {
       if (!store || comparison.kind !== "files") return;
       await countFiles(store, comparison.files, counts, () => this.#slots.get(id) === slot);
-      publish(comparison);
+      await publish(comparison);
     });
     this.#awaits(compared);
     this.#awaits(counted);
@@ -91,6 +101,7 @@ async function countFiles(
   counts: Summary["counts"],
   isWanted: () => boolean,
 ) {
+  await pace();
   const files = all.filter((file) => !counts.has(countKey(file)));
   for (let done = 0, spent = 0; done < files.length && isWanted(); ) {
     const batch = files.slice(done, spent < COUNTING_LIMIT_MS ? done + BATCH : undefined);

@@ -1,7 +1,8 @@
-import { commands, Disposable, workspace } from "vscode";
+import { Disposable, workspace } from "vscode";
 import type { Model, Session } from "../../model/types.ts";
 import { RowTree } from "../row-tree.ts";
 import { adviceFor } from "./advice.ts";
+import { RevertMarks } from "./revert-marks.ts";
 import { timelineRows } from "./rows.ts";
 import { Summaries } from "./summaries.ts";
 
@@ -9,6 +10,7 @@ const RECONNECT_MS = 1500;
 
 export function registerTimeline(model: Model): Disposable {
   const summaries = new Summaries((work) => tree.awaits(work));
+  const revertMarks = new RevertMarks((work) => tree.awaits(work));
   let shown: Session | undefined;
   let connected: Session | undefined;
   let grace: NodeJS.Timeout | undefined;
@@ -18,10 +20,16 @@ export function registerTimeline(model: Model): Disposable {
     if (session !== shown) summaries.clear();
     shown = session;
     if (!session) return [];
-    const labelLength = workspace.getConfiguration("piTimeline").get("promptLabelLength", 15);
-    return timelineRows({ session, summaries, labelLength, mayReconnect: grace !== undefined }, tree.inUse);
+    const labelLength = workspace.getConfiguration("piTimeline").get<number>("promptLabelLength");
+    return timelineRows(
+      { session, summaries, revertMarks, labelLength, mayReconnect: grace !== undefined },
+      tree.inUse,
+    );
   };
-  const tree: RowTree = new RowTree("piTimeline.timeline", rows, { canSelectMany: true, showCollapseAll: true });
+  const tree: RowTree = new RowTree("piTimeline.timeline", model.ready, rows, {
+    canSelectMany: true,
+    showCollapseAll: true,
+  });
 
   const endGrace = () => {
     grace = undefined;
@@ -34,7 +42,6 @@ export function registerTimeline(model: Model): Disposable {
     tree.say("message", model.current && adviceFor(model.current)?.message);
     tree.refresh();
   };
-  void model.ready.finally(() => commands.executeCommand("setContext", "piTimeline.loaded", true));
   return Disposable.from(
     tree,
     { dispose: () => clearTimeout(grace) },

@@ -30,6 +30,8 @@ const MOST_IN_BADGE = 99;
 
 /** How much a row changed. */
 export interface Size {
+  /** "2 files". */
+  files: string;
   /** "2 files +10 −3". */
   inFull: string;
   /** The number of files, if a badge holds it. Unlike a description, a badge is never cut off. */
@@ -48,7 +50,8 @@ export function sizeOf(files: readonly ComparedFile[], countOf: (file: ComparedF
   }
   const lines = joined(" ", plusMinus(added, removed), waiting > 0 && "…");
   const gap = uncounted > 0 && `${uncounted.toLocaleString("en")} not counted`;
-  const inFull = joined(", ", joined(" ", count(files.length, "file"), lines), gap);
-  if (files.length > MOST_IN_BADGE) return { inFull, badge: undefined, brief: inFull };
-  return { inFull, badge: String(files.length), brief: joined(", ", lines, gap) };
+  const counted = count(files.length, "file");
+  const inFull = joined(", ", joined(" ", counted, lines), gap);
+  if (files.length > MOST_IN_BADGE) return { files: counted, inFull, badge: undefined, brief: inFull };
+  return { files: counted, inFull, badge: String(files.length), brief: joined(", ", lines, gap) };
 }

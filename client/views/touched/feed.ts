@@ -3,6 +3,7 @@ import type { Prompt } from "../../../bridge/core/history.ts";
 import { messageOf } from "../../../bridge/core/words.ts";
 import type { Session } from "../../model/types.ts";
 import { batches } from "../../threads/batches.ts";
+import { pace } from "../../threads/pace.ts";
 import { Thread } from "../../threads/thread.ts";
 import type { News, TouchedFile, TouchedList } from "./worker.ts";
 
@@ -19,7 +20,7 @@ export class TouchedFeed {
   fault: string | undefined;
   readonly session: Session;
   readonly #entries: Session["entries"];
-  readonly #fed = new WeakSet<Prompt>();
+  readonly #fed = new WeakSet<Prompt["calls"]>();
   /** Each user message's predecessor, to find the prompt that a steering message belongs to. */
   readonly #earlier = new Map<string, string | undefined>();
   readonly #thread = new Thread<News>("touched-worker.cjs");
@@ -40,7 +41,7 @@ export class TouchedFeed {
   /** Begins to take in what is new. Undefined if there is nothing, or that has begun already. */
   catchUp(): Promise<void> | undefined {
     if (this.#work || this.fault) return undefined;
-    const prompts = this.session.history.prompts.filter((prompt) => !this.#fed.has(prompt));
+    const prompts = this.session.history.prompts.filter((prompt) => !this.#fed.has(prompt.calls));
     if (this.files && prompts.length === 0 && this.#taken === this.#entries.length) return undefined;
     this.#work = this.#take(prompts)
       .catch((error) => {
@@ -70,23 +71,28 @@ export class TouchedFeed {
   async #take(prompts: readonly Prompt[]): Promise<void> {
     const entries = this.#entries.slice(this.#taken);
     this.#taken += entries.length;
-    for (const prompt of prompts) this.#fed.add(prompt);
+    for (const prompt of prompts) this.#fed.add(prompt.calls);
     for (const entry of entries) {
       if (entry.type !== "message" || entry.message?.role !== "user") continue;
       if (!this.#earlier.has(entry.id)) this.#earlier.set(entry.id, this.#lastMessage);
       this.#lastMessage = entry.id;
     }
-    const allCalls = prompts.flatMap((prompt) => prompt.calls);
-    for (const calls of batches(allCalls, BATCH, (call) => call.changes.length + 1)) await this.#tell({ calls });
+    // The records of one call must arrive together, so a prompt is never split.
+    for (const batch of batches(prompts, BATCH, (prompt) => prompt.changes.length + 1)) {
+      await this.#tell({ calls: batch.flatMap((prompt) => prompt.calls) });
+    }
     for (const batch of batches(entries, BATCH)) await this.#tell({ entries: batch });
-    const list: TouchedList = JSON.parse(await this.#tell({ wantsList: true }));
+    const json = await this.#tell({ wantsList: true });
+    if (json === undefined) return;
+    await pace();
+    const list: TouchedList = JSON.parse(json);
     this.files = list.files;
     this.gaps = list.gaps;
-    await nextTurn();
   }
 
-  async #tell(news: Omit<News, "cwd" | "workspace">): Promise<string> {
+  async #tell(news: Omit<News, "cwd" | "workspace">): Promise<string | undefined> {
     await nextTurn();
+    await pace();
     if (this.#isDisposed) throw new Error("another branch is shown");
     const { cwd, workspace } = this.session;
     return this.#thread.ask({ cwd, workspace, ...news });

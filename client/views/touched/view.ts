@@ -22,7 +22,7 @@ export function registerTouched(model: Model, state: Memento): Disposable {
     if (work) tree.awaits(work);
     return touchedRows(feed, layout);
   };
-  const tree: RowTree = new RowTree("piTimeline.touched", rows, {});
+  const tree: RowTree = new RowTree("piTimeline.touched", model.ready, rows);
 
   const arrange = (change: Partial<Layout>) => {
     layout = { ...layout, ...change };

@@ -21,20 +21,28 @@ export interface News {
   workspace: string;
   calls?: CallRecord[];
   entries?: SessionEntry[];
-  /** Asks for a `TouchedList` as JSON, which the host reads several times faster than a cloned object. */
+  /** Asks for a `TouchedList`, unless it is as last time. As JSON, the host reads it several times faster. */
   wantsList?: boolean;
 }
 
 let collector: Collector | undefined;
+let lastList: string | undefined;
 
 function take({ cwd, workspace, calls = [], entries = [], wantsList }: News): string | undefined {
   collector ??= createCollector(cwd);
-  for (const call of calls) collector.addSeen(call.turn, call.call, seenChanges(workspace, call));
+  for (const [first, ...nested] of Map.groupBy(calls, ({ turn, call }) => `${turn} ${call}`).values()) {
+    if (!first) continue;
+    const changes = [first, ...nested].flatMap((record) => record.changes);
+    collector.addSeen(first.turn, first.call, seenChanges(workspace, { ...first, changes }));
+  }
   for (const entry of entries) collector.add(entry);
   if (!wantsList) return undefined;
   const files = collector.rows().map((row) => ({ ...row, operations: [...row.operations] }));
   const gaps = [...new Set(collector.diagnostics().flatMap(({ reasons }) => reasons))];
-  return JSON.stringify({ files, gaps } satisfies TouchedList);
+  const list = JSON.stringify({ files, gaps } satisfies TouchedList);
+  if (list === lastList) return undefined;
+  lastList = list;
+  return list;
 }
 
 function answer({ id, ...news }: News & { id: number }): Answer {
