@@ -228,7 +228,7 @@ test("in a repository so large that two threads list it, no folder is missed", a
     project.write({ [`d${i % 40}/e${i}/f${i}`]: { content: `dirty ${i}`, mode: 0o600 } });
   const before = project.state();
   const pi = await startPi(project);
-  await pi.prompt("Change a file in each folder", hiddenBash("for f in d*/e*; do echo x >> $f/f${f##*/e}; done"));
+  await pi.prompt("Change a file in each folder", hiddenBash("for f in d*/e*; do set -- $f/*; echo x >> $1; done"));
   assert.match(await says(pi, "/undo"), /1,000 files/);
   assert.deepEqual(project.state(), before);
 });

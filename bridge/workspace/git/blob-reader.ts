@@ -9,7 +9,8 @@ const KEEP_MS = 60_000;
 export class BlobReader {
   readonly #storeFolder: string;
   #git: { child: ReturnType<typeof startGit>; output: AsyncIterator<Buffer> } | undefined;
-  #unread: Buffer = Buffer.alloc(0);
+  #chunk: Buffer = Buffer.alloc(0);
+  #used = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(storeFolder: string) {
@@ -23,11 +24,8 @@ export class BlobReader {
     try {
       this.#start().child.stdin.write(`${ids.join("\n")}\n`);
       for (const id of ids) {
-        while (!this.#unread.includes(10)) await this.#fill(this.#unread.length + 1);
-        const header = this.#take(this.#unread.indexOf(10) + 1).toString();
-        const size = Number(header.split(" ")[2]);
-        if (!Number.isNaN(size)) await this.#fill(size + 1);
-        yield [id, Number.isNaN(size) ? undefined : this.#take(size + 1).subarray(0, size)];
+        const size = Number((await this.#line()).split(" ")[2]);
+        yield [id, Number.isNaN(size) ? undefined : (await this.#bytes(size + 1)).subarray(0, size)];
       }
       isComplete = true;
       this.#timer = setTimeout(() => this.close(), KEEP_MS);
@@ -50,21 +48,34 @@ export class BlobReader {
     return this.#git;
   }
 
-  async #fill(length: number): Promise<void> {
-    const chunks = [this.#unread];
-    for (let have = this.#unread.length; have < length; ) {
-      const next = await this.#git?.output.next();
-      if (!next || next.done) throw new Error("git could not read the files that it holds for the store");
-      chunks.push(next.value);
-      have += next.value.length;
+  async #line(): Promise<string> {
+    for (let line = ""; ; ) {
+      const unread = await this.#unread();
+      const end = unread.indexOf("\n") + 1;
+      line += unread.toString("latin1", 0, end || unread.length);
+      this.#used += end || unread.length;
+      if (end) return line;
     }
-    if (chunks.length > 1) this.#unread = Buffer.concat(chunks);
   }
 
-  #take(length: number): Buffer {
-    const taken = this.#unread.subarray(0, length);
-    this.#unread = this.#unread.subarray(length);
-    return taken;
+  async #bytes(length: number): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafe(length);
+    for (let have = 0; have < length; ) {
+      const copied = (await this.#unread()).copy(bytes, have);
+      this.#used += copied;
+      have += copied;
+    }
+    return bytes;
+  }
+
+  /** At least one byte. */
+  async #unread(): Promise<Buffer> {
+    if (this.#used === this.#chunk.length) {
+      const next = await this.#git?.output.next();
+      if (!next || next.done) throw new Error("git could not read the files that it holds for the store");
+      [this.#chunk, this.#used] = [next.value, 0];
+    }
+    return this.#chunk.subarray(this.#used);
   }
 
   close(): void {
@@ -72,6 +83,6 @@ export class BlobReader {
     this.#git?.child.stdin.end();
     this.#git?.child.stdout.destroy();
     this.#git = undefined;
-    this.#unread = Buffer.alloc(0);
+    [this.#chunk, this.#used] = [Buffer.alloc(0), 0];
   }
 }

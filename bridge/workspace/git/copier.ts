@@ -1,5 +1,6 @@
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf } from "../../core/file-state.ts";
+import { release } from "../../core/store/blobs.ts";
 import type { Store } from "../../core/store/store.ts";
 import { Queue } from "../slices.ts";
 import { BlobReader } from "./blob-reader.ts";
@@ -46,6 +47,7 @@ export class Copier {
             db.sql("DELETE FROM wanted WHERE id = ?").run(id);
           }
         });
+        for (const [, bytes] of blobs) if (bytes) release(bytes);
       }
     });
   }

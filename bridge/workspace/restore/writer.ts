@@ -20,7 +20,7 @@ const OWNER_MAY_WRITE = 0o300;
 /** On Windows a virus scanner or an indexer may hold a file for a moment. */
 const LOCKED_PATIENCE_MS = 1500;
 /** A rename over a file starts writing its data out, which is most of a restore's time and can be overlapped. */
-const FILES_AT_ONCE = 16;
+const FILES_AT_ONCE = 64;
 
 const CAUSES: Record<string, string> = {
   EACCES: "permission denied; check its folder",

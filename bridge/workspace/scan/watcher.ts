@@ -1,6 +1,6 @@
 import { closeSync, type FSWatcher, mkdirSync, openSync, rmSync, watch, writeSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import { childPath, decodePath } from "../../core/paths.ts";
+import { childPath } from "../../core/paths.ts";
 import { type Disk, errorCode, readOptional } from "../disk.ts";
 import { isLocalFileSystem } from "../platform.ts";
 
@@ -52,9 +52,10 @@ export class Watcher {
   }
 
   #watch(folder: string, recursive: boolean): void {
-    const watcher = watch(this.#disk.locate(folder), { recursive, encoding: "buffer" }, (_event, name) => {
+    const watcher = watch(this.#disk.locate(folder), { recursive }, (_event, name) => {
       this.#count();
-      const path = name ? childPath(folder, decodePath(Buffer.from(name)).replaceAll(sep, "/")) : "";
+      // A name that is not UTF-8 arrives garbled, so its whole folder is flagged.
+      const path = name && !name.includes("\ufffd") ? childPath(folder, name.replaceAll(sep, "/")) : folder;
       // A folder that is deleted reports its own name, and the workspace has no watched parent to say more.
       if (path === this.#rootName || this.#flagged.size > MOST_FLAGS) this.#hasLostEvents = true;
       else this.#flagged.add(path);
