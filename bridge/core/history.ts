@@ -74,9 +74,6 @@ interface CallsRead {
   work?: Work;
 }
 
-const CALL_SERIALS = "SELECT serial FROM calls WHERE owner = ? ORDER BY key";
-const serialsOf = (rows: { serial?: unknown }[]) => rows.map((row) => row.serial).join();
-
 /** `known` itself if it is of the same calls, so that the identity of its parts can key a cache. */
 function workOf(calls: CallRecord[], known: Work | undefined): Work {
   if (known?.calls.length === calls.length && known.calls.every((call, at) => call === calls[at])) return known;
@@ -194,9 +191,9 @@ export class History {
 
   #readCalls(store: Store, key: string): CallsRead {
     const last = this.#lastRead;
-    if (last?.key === key && last.serials === serialsOf(store.db.sql(CALL_SERIALS).all(key))) return last;
+    if (last?.key === key && last.serials === store.calls.serialsOwnedBy(key).join()) return last;
     const rows = store.calls.ownedBy(key);
-    this.#lastRead = { key, serials: serialsOf(rows), stored: rows.map((row) => row.record) };
+    this.#lastRead = { key, serials: rows.map((row) => row.serial).join(), stored: rows.map((row) => row.record) };
     return this.#lastRead;
   }
 

@@ -1,5 +1,6 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { count, firstLine, listNames } from "../core/words.ts";
+import type { PromptView } from "../workspace/api.ts";
 import type { DialogWatch } from "./dialogs.ts";
 import { showFilesTouched } from "./files-touched.ts";
 import { tell } from "./notices.ts";
@@ -68,6 +69,12 @@ const recover: Command = {
 const FILES_ONLY = "Files only";
 const BOTH = "Files and conversation";
 
+function promptLabel({ number, text, files, isUndone, isMissing }: PromptView): string {
+  const changes = files > 0 ? count(files, "file") : "no change";
+  const state = isMissing ? "snapshot missing" : isUndone ? "undone" : changes;
+  return `${number}. ${firstLine(text, 60)} · ${state}`;
+}
+
 const rewind: Command = {
   description: "Go back to just before a prompt: the files, or the files and the conversation",
   async run(args, ctx, { timeline, restores }) {
@@ -80,21 +87,7 @@ const rewind: Command = {
     if (prompts.length === 0) return tell(ctx, "There is no prompt to rewind to.");
     const prompt =
       number === "none"
-        ? await pick(
-            ctx,
-            "Rewind to just before which prompt?",
-            prompts,
-            ({ number, text, files, isUndone, isMissing }) => {
-              const state = isMissing
-                ? "snapshot missing"
-                : isUndone
-                  ? "undone"
-                  : files > 0
-                    ? count(files, "file")
-                    : "no change";
-              return `${number}. ${firstLine(text, 60)} · ${state}`;
-            },
-          )
+        ? await pick(ctx, "Rewind to just before which prompt?", prompts, promptLabel)
         : prompts.find((candidate) => candidate.number === number);
     if (!prompt) return number === "none" ? undefined : tell(ctx, `This branch has no prompt ${number}.`, "warning");
     const choice = await ctx.ui.select(`Take back what, to just before prompt ${prompt.number}?`, [FILES_ONLY, BOTH]);

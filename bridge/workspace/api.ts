@@ -1,4 +1,5 @@
 import type { FileChange } from "../core/changes.ts";
+import type { Prompt } from "../core/history.ts";
 import type { Settings } from "../core/settings.ts";
 import type { SessionStart } from "./open-session.ts";
 import type { RestoreHost } from "./restore/restorer.ts";
@@ -34,6 +35,13 @@ export interface StepView {
   title: string;
   files: Pick<FileChange, "path" | "kind" | "from">[];
   missing: string | undefined;
+}
+
+/** A prompt as /rewind lists it. */
+export interface PromptView extends Pick<Prompt, "key" | "entry" | "last" | "number" | "text"> {
+  files: number;
+  isUndone: boolean;
+  isMissing: boolean;
 }
 
 /** Runs on Pi's thread. */

@@ -4,8 +4,8 @@ import { ancestorsOf, toStoredPath } from "../core/paths.ts";
 import type { Settings } from "../core/settings.ts";
 import { readOptional } from "./disk.ts";
 import { Repository } from "./git/repository.ts";
+import { IGNORE_FILE } from "./scan/ground.ts";
 import { IgnoreRules } from "./scan/ignore-rules.ts";
-import { IGNORE_FILE } from "./scan/survey.ts";
 
 /**
  * The git work tree around `cwd`, unless that is too big or ignores `cwd`. A session stays with the store of its last

@@ -6,9 +6,9 @@ import type { Item } from "../core/history.ts";
 import { storeFolder } from "../core/locations.ts";
 import { toStoredPath } from "../core/paths.ts";
 import type { Action } from "../core/protocol.ts";
-import { seenChanges } from "../core/seen.ts";
+import { seenByCall } from "../core/seen.ts";
 import { describeFault } from "../core/store/store.ts";
-import type { Host, OpenRequest, StepView } from "./api.ts";
+import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
 import type { Named } from "./capture/named-paths.ts";
 import type { Remote } from "./channel.ts";
@@ -169,7 +169,7 @@ export class Engine {
   }
 
   /** Oldest first. */
-  async prompts() {
+  async prompts(): Promise<PromptView[]> {
     const history = await this.#history();
     return history.prompts.map(({ key, entry, last, number, text, changes, missing }) => {
       const isUndone = history.stacks.undone.has(key);
@@ -186,13 +186,8 @@ export class Engine {
 
   /** What the snapshots saw each call of the branch do. */
   async seen() {
-    const { root } = this.#open.site.disk;
     const calls = (await this.#history()).prompts.flatMap((prompt) => prompt.calls);
-    return [...Map.groupBy(calls, ({ turn, call }) => `${turn} ${call}`).values()].flatMap(([first, ...nested]) => {
-      if (!first) return [];
-      const changes = [first, ...nested].flatMap((record) => record.changes);
-      return [{ turn: first.turn, call: first.call, changes: seenChanges(root, { ...first, changes }) }];
-    });
+    return seenByCall(this.#open.site.disk.root, calls);
   }
 
   async #history() {

@@ -11,7 +11,7 @@ import { Disk, realPath } from "./disk.ts";
 import { Copier } from "./git/copier.ts";
 import { Repository } from "./git/repository.ts";
 import { type Platform, platformOf } from "./platform.ts";
-import { Queue } from "./slices.ts";
+import { Queue } from "./queue.ts";
 
 export const processLock = (processId: string) => `process-${processId}`;
 

@@ -27,14 +27,3 @@ export async function inSlices<T>(
     await nextTurn();
   }
 }
-
-/** Runs jobs one at a time, in order. */
-export class Queue {
-  #last: Promise<unknown> = Promise.resolve();
-
-  run<T>(job: () => T | Promise<T>): Promise<T> {
-    const result = this.#last.then(job);
-    this.#last = result.catch(() => {});
-    return result;
-  }
-}

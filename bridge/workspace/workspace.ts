@@ -1,3 +1,4 @@
+import { reachOf } from "../core/history.ts";
 import { describeFault } from "../core/store/store.ts";
 import { listNames } from "../core/words.ts";
 import type { Host } from "./api.ts";
@@ -77,8 +78,7 @@ export class Workspace {
       drift,
     };
     try {
-      const { undo, redo } = this.session.history.stacks;
-      void this.#host.status({ ...status, undo: undo.length, redo: redo.length });
+      void this.#host.status({ ...status, ...reachOf(this.session.history.stacks) });
     } catch (error) {
       void this.#host.status({ ...status, undo: 0, redo: 0, fault: describeFault(error, this.site.store.folder) });
     }

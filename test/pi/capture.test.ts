@@ -334,6 +334,29 @@ test("a sub-agent's work belongs to the call that started it, and the user's own
   assert.deepEqual(["a.txt", "b.txt"].map(project.read), ["a\n", "mine\n"]);
 });
 
+test("git's exclude files are read again for each prompt", async (t) => {
+  const project = createProject(t, SAMPLE);
+  project.commit();
+  const [ofUser, ofRepository] = [`${project.home}/.config/git/ignore`, ".git/info/exclude"];
+  project.write({ [ofUser]: "one\n", [ofRepository]: "two\n", one: "1", two: "2" });
+  const pi = await startPi(project);
+  await pi.prompt("Wait for the baseline", bash("true"));
+  project.write({ [ofUser]: "" });
+  await roundTrip(project, pi, hiddenBash("echo x >> one"));
+  project.write({ [ofRepository]: "" });
+  await roundTrip(project, pi, hiddenBash("echo x >> two"));
+});
+
+test("a name that is not UTF-8 is followed while Pi runs", async (t) => {
+  const { project, pi } = await startInProject(t);
+  const odd = Buffer.concat([Buffer.from(project.path("src/caf")), Buffer.of(0xe9)]);
+  await pi.prompt("Wait for the baseline", bash("true"));
+  fs.writeFileSync(odd, "mine");
+  await pi.prompt("Append", hiddenBash("for f in src/caf*; do echo x >> $f; done"));
+  await pi.command("/undo");
+  assert.equal(fs.readFileSync(odd, "utf8"), "mine");
+});
+
 test("a folder that its repository ignores is a workspace of its own", async (t) => {
   const project = createProject(t, { ".gitignore": "scratch/\n", "scratch/x": "x" });
   project.commit();

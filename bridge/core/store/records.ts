@@ -124,6 +124,12 @@ export class Records<T> {
     return this.#select("WHERE owner = ? ORDER BY key", owner);
   }
 
+  /** Those of `ownedBy`, without reading the records. */
+  serialsOwnedBy(owner: string): number[] {
+    const rows = this.#db.sql(`SELECT serial FROM ${this.#table} WHERE owner = ? ORDER BY key`).all(owner);
+    return rows.map((row) => row.serial as number);
+  }
+
   /** Oldest first. */
   since(time = 0): Row<T>[] {
     return this.#select("WHERE time >= ? ORDER BY time, key", time);

@@ -4,10 +4,11 @@ import type { ContentId } from "../../core/file-state.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { describeFault } from "../../core/store/store.ts";
 import type { Site } from "../site.ts";
-import type { Call, CallEnd, CallStart } from "./call.ts";
+import type { CallEnd, CallStart } from "./call.ts";
+import { type Finding, Inspector } from "./inspector.ts";
 import type { Named } from "./named-paths.ts";
 import { Recording } from "./recording.ts";
-import { type Judge, notPis, Suspects } from "./suspects.ts";
+import { notPis } from "./suspects.ts";
 import { Tracker } from "./tracker.ts";
 
 export interface CaptureListener {
@@ -28,15 +29,14 @@ const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
 /** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
 const ANSWER_MS = 3;
 
-/** Looks at the disk around each tool call, and records what it finds. No method rejects. */
+/** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
   readonly #site: Site;
   readonly #listener: CaptureListener;
-  #tracker: Tracker | undefined;
+  #inspector: Inspector | undefined;
   #current: Recording | undefined;
   /** The prompts that run, or wait for a sweep. */
   readonly #running = new Set<Recording>();
-  readonly #suspects = new Suspects();
   #verifying: Promise<void> = Promise.resolve();
   #progress: NodeJS.Timeout | undefined;
 
@@ -60,7 +60,7 @@ export class Capture {
 
   /** Undefined until the baseline has been taken. */
   get tracker(): Tracker | undefined {
-    return this.#tracker;
+    return this.#inspector?.tracker;
   }
 
   takeBaseline(): Promise<void> {
@@ -76,8 +76,9 @@ export class Capture {
     } catch (error) {
       this.#fail(error);
     }
-    return this.#job(recording, async (tracker) => {
-      await tracker.betweenPrompts(() => this.#catchUp(tracker));
+    return this.#job(recording, async (inspector) => {
+      const { tracker } = inspector;
+      await tracker.betweenPrompts(() => inspector.catchUp());
       recording.save({ before: tracker.snapshot, limited: tracker.limited });
       this.#listener.changed(key, []);
     }).then(() => recording.record.before);
@@ -87,15 +88,15 @@ export class Capture {
     const recording = this.#current;
     if (!recording) return Promise.resolve();
     recording.hasWritingCalls = true;
-    return this.#job(recording, async (tracker) => {
+    return this.#job(recording, async (inspector) => {
+      const { tracker, suspects } = inspector;
       const call = recording.begin(start, tracker.resolve(start.named));
       // Sibling calls start together, after all have passed here. Only a nested call has one running around it.
-      const judge = start.id === start.outermost ? notPis : this.#whileRunning();
-      await this.#lookBefore(tracker, [call], judge);
+      await inspector.lookBefore([call], start.id === start.outermost ? notPis : inspector.whileRunning());
       if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
       if (!tracker.seesAll) call.sweptAt = tracker.sweptAt;
       recording.announce(call);
-      this.#suspects.add(call);
+      suspects.add(call);
       if (call.opaque && tracker.seesAll) this.#showProgress(PROGRESS_MS.first);
     });
   }
@@ -103,25 +104,22 @@ export class Capture {
   async endCall(id: string, end: CallEnd): Promise<void> {
     const ended = Date.now();
     let sweep: Promise<void> | undefined;
-    await this.#job(this.#current, async (tracker) => {
-      const call = this.#suspects.get(id);
+    await this.#job(this.#current, async (inspector) => {
+      const { tracker, suspects } = inspector;
+      const call = suspects.get(id);
       if (!call) return;
       call.ended = ended;
       call.opaque ||= end === "redirected";
       if (end === "blocked") {
         call.forget();
-        this.#suspects.end(call, false);
-        return this.#look(tracker, [], this.#whileRunning(), [call]);
+        suspects.end(call, false);
+        return inspector.look([], inspector.whileRunning(), [call]);
       }
-      const paths = [...(await tracker.flagged()), ...this.#pathsNamedBy(call)];
-      this.#look(tracker, paths, this.#whileRunning(call), call.named.length > 0 || call.hasSightings ? [call] : []);
-      this.#suspects.end(call);
+      await inspector.lookAfter(call);
+      suspects.end(call);
       if (!call.opaque || tracker.seesAll) return;
       // It overlaps the model's turn, and the next writing call queues behind it.
-      const queued = this.#job(call.recording, async () => {
-        this.#look(tracker, await tracker.findStale(), this.#suspects.byTime());
-        this.#suspects.swept(this.#suspects.unswept);
-      });
+      const queued = this.#job(call.recording, () => inspector.sweep());
       if (tracker.sweepsQuickly) sweep = queued;
     });
     await sweep;
@@ -131,11 +129,12 @@ export class Capture {
     const recording = this.#current;
     this.#current = undefined;
     if (!recording) return;
-    await this.#job(recording, async (tracker) => {
-      const unended = this.#suspects.running;
+    await this.#job(recording, async (inspector) => {
+      const { tracker, suspects } = inspector;
+      const unended = suspects.running;
       for (const call of unended) call.ended = Date.now();
-      this.#look(tracker, await tracker.flagged(), this.#whileRunning(), unended);
-      for (const call of unended) this.#suspects.end(call);
+      inspector.look(await tracker.flagged(), inspector.whileRunning(), unended);
+      for (const call of unended) suspects.end(call);
       recording.save({ after: tracker.snapshot, finished: true, head: this.#site.head() });
       this.#listener.changed(recording.key, []);
     });
@@ -148,7 +147,7 @@ export class Capture {
       if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
       this.#listener.completed(recording.key, isStep);
     };
-    if (!this.#suspects.awaitsSweep(recording)) complete();
+    if (!this.#inspector?.suspects.awaitsSweep(recording)) complete();
     else this.#verifying = this.#verifying.then(() => this.#verify()).then(complete);
   }
 
@@ -157,30 +156,31 @@ export class Capture {
     const recordings = [...this.#running];
     if (recordings.length === 0) return Promise.resolve();
     const affected = recordings.flatMap((recording) => recording.noteSave(path, content));
-    return this.#job(recordings.at(-1), (tracker) => this.#look(tracker, [path], this.#whileRunning(), affected));
+    return this.#job(recordings.at(-1), (inspector) => inspector.look([path], inspector.whileRunning(), affected));
   }
 
   /** The running calls wait for the user in a dialog. Until `resume`, no change is theirs. */
   pause(mayHaveWritten: boolean): Promise<void> {
-    return this.#job(this.#current, async (tracker) => {
-      if (mayHaveWritten) await this.#catchUp(tracker);
-      this.#suspects.isPaused = true;
+    return this.#job(this.#current, async (inspector) => {
+      if (mayHaveWritten) await inspector.catchUp();
+      inspector.suspects.isPaused = true;
     });
   }
 
   resume(): Promise<void> {
-    return this.#job(this.#current, async (tracker) => {
-      for (const call of this.#suspects.running) call.resumed = Date.now();
-      await this.#lookBefore(tracker, this.#suspects.running, notPis);
-      this.#suspects.isPaused = false;
+    return this.#job(this.#current, async (inspector) => {
+      const { suspects } = inspector;
+      for (const call of suspects.running) call.resumed = Date.now();
+      await inspector.lookBefore(suspects.running, notPis);
+      suspects.isPaused = false;
     });
   }
 
   /** The user runs a shell command of their own, which names these absolute paths. */
   usersCommand(named: Named[]): Promise<void> {
-    return this.#job(this.#current, (tracker) => {
+    return this.#job(this.#current, ({ tracker, suspects }) => {
       const paths = tracker.resolve(named).map(({ path }) => path);
-      for (const call of this.#suspects.running) call.disown(paths);
+      for (const call of suspects.running) call.disown(paths);
     });
   }
 
@@ -192,69 +192,32 @@ export class Capture {
 
   /** Takes in what a restore wrote, so that no later call can be blamed for it. */
   restored(paths: string[]): void {
-    if (!this.#tracker) return;
-    void this.#job(undefined, async (tracker) => {
+    if (!this.#inspector) return;
+    void this.#job(undefined, async (inspector) => {
       await sleep(ANSWER_MS);
-      this.#look(tracker, paths, notPis);
+      inspector.look(paths, notPis);
     });
   }
 
   async snapshotNow(): Promise<SnapshotId | undefined> {
-    await this.#job(undefined, (tracker) => this.#catchUp(tracker));
-    return this.#tracker?.snapshot;
+    await this.#job(undefined, (inspector) => inspector.catchUp());
+    return this.tracker?.snapshot;
   }
 
-  async #lookBefore(tracker: Tracker, calls: Call[], judge: Judge): Promise<void> {
-    const sweeps = !tracker.seesAll && tracker.sweepsQuickly && calls.some((call) => call.opaque);
-    const stale = sweeps ? await tracker.findStale() : [];
-    const named = calls.flatMap((call) => this.#pathsNamedBy(call));
-    this.#look(tracker, [...stale, ...(await tracker.flagged()), ...named], judge);
-  }
-
-  async #catchUp(tracker: Tracker): Promise<void> {
-    const stale = tracker.seesAll ? [] : await tracker.findStale();
-    const paths = [...stale, ...(await tracker.flagged()), ...(tracker.scanner?.newlyTracked() ?? [])];
-    this.#look(tracker, paths, this.#whileRunning());
-  }
-
-  /** A folder that the call does not reach into would only be scanned in vain. */
-  #pathsNamedBy(call: Call): string[] {
-    const isFolder = (path: string) => this.#tracker?.scanner?.isFolder(path);
-    return call.named.filter(({ path, deep }) => deep || !isFolder(path)).map(({ path }) => path);
-  }
-
-  #whileRunning(preferred?: Call): Judge {
-    return this.#suspects.whileRunning(this.#tracker?.seesAll ?? false, preferred);
-  }
-
-  /** Refreshes paths and stores the result of each call that it alters, and of `also`, in one transaction. */
-  #look(tracker: Tracker, paths: string[], judge: Judge, also: Call[] = []): void {
-    if (!tracker.hasWork(paths) && also.length === 0) return;
-    const { running } = this.#suspects;
-    const isNamed = (path: string) => running.some((call) => call.names(path));
-    const results = this.#site.store.db.transaction(() => {
-      const altered = new Set(also);
-      for (const sighting of tracker.look(paths, isNamed)) {
-        const call = judge(sighting);
-        if (call) altered.add(call.recording.attribute(sighting, call));
-      }
-      return [...altered].map((call) => ({ call, ...call.recording.store(call, tracker.snapshot) }));
-    });
-    for (const { call, changes, uncovered } of results) {
-      const files = changes.slice(0, 20).map((change) => change.path);
-      this.#listener.changed(call.recording.key, files);
-      if (call.ended !== undefined && uncovered.length > 0) this.#listener.uncovered(uncovered);
-    }
+  #report({ call, changes, uncovered }: Finding): void {
+    const files = changes.slice(0, 20).map((change) => change.path);
+    this.#listener.changed(call.recording.key, files);
+    if (call.ended !== undefined && uncovered.length > 0) this.#listener.uncovered(uncovered);
   }
 
   #showProgress(delay: number): void {
-    const isRunning = () => this.#suspects.running.some((call) => call.opaque);
+    const isRunning = () => this.#inspector?.suspects.running.some((call) => call.opaque);
     clearTimeout(this.#progress);
     this.#progress = setTimeout(() => {
       if (!isRunning()) return;
-      void this.#job(this.#current, async (tracker) => {
+      void this.#job(this.#current, async (inspector) => {
         if (!isRunning()) return;
-        if (!this.#suspects.isPaused) this.#look(tracker, await tracker.flaggedAndQuiet(), this.#whileRunning());
+        if (!inspector.suspects.isPaused) inspector.look(await inspector.tracker.flaggedAndQuiet());
         this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
       });
     }, delay);
@@ -262,38 +225,33 @@ export class Capture {
 
   /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
   async #verify(): Promise<void> {
-    const calls = this.#suspects.unswept.filter((call) => call.recording.record.finished);
+    const calls = this.#inspector?.suspects.unswept.filter((call) => call.recording.record.finished) ?? [];
     const last = calls.at(-1)?.recording;
     if (!last) return;
     await sleep(ANSWER_MS);
-    const stale = (await this.#tracker?.findStale()) ?? [];
-    await this.#job(last, async (tracker) => {
+    const stale = (await this.tracker?.findStale()) ?? [];
+    await this.#job(last, async (inspector) => {
       if (stale.length === 0) return;
-      this.#look(tracker, await tracker.flagged(), this.#whileRunning());
+      const { tracker } = inspector;
+      inspector.look(await tracker.flagged());
       const isUpToDate = last.record.after === tracker.snapshot;
-      const [byTime, whileRunning] = [this.#suspects.byTime(), this.#whileRunning()];
-      this.#look(tracker, stale, (sighting) => {
-        // The watcher misses no deletion, and a path that it reported was read after its call. Those changed just now.
-        const stat = this.#site.disk.stat(sighting.path);
-        if (typeof stat === "string" || calls.some((call) => call.saw(sighting.path))) return whileRunning(sighting);
-        // Its time was taken before its bytes, and the user may have written in between.
-        return byTime({ ...sighting, at: Math.max(sighting.at, stat.ctimeMs) });
-      });
+      inspector.lookAtUnreported(stale, calls);
       if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
     });
-    this.#suspects.swept(calls);
+    this.#inspector?.suspects.swept(calls);
   }
 
-  /** Does nothing for a prompt whose capture has failed. */
-  #job(recording: Recording | undefined, work: (tracker: Tracker) => void | Promise<void>): Promise<void> {
+  /** Takes the baseline first, if need be. Does nothing for a prompt whose capture has failed. */
+  #job(recording: Recording | undefined, work: (inspector: Inspector) => void | Promise<void>): Promise<void> {
     return this.#site.queue.run(async () => {
       if (recording?.record.missing) return;
       try {
-        if (!this.#tracker) {
-          this.#tracker = await Tracker.start(this.#site);
-          if (this.#tracker.limited) this.#listener.limited(this.#tracker.limited);
+        if (!this.#inspector) {
+          const tracker = await Tracker.start(this.#site);
+          this.#inspector = new Inspector(this.#site, tracker, (finding) => this.#report(finding));
+          if (tracker.limited) this.#listener.limited(tracker.limited);
         }
-        await work(this.#tracker);
+        await work(this.#inspector);
       } catch (error) {
         this.#fail(error);
       }
@@ -319,8 +277,7 @@ export class Capture {
   }
 
   close(): void {
-    this.#tracker?.close();
-    this.#tracker = undefined;
-    this.#suspects.clear();
+    this.tracker?.close();
+    this.#inspector = undefined;
   }
 }

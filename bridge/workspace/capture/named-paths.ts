@@ -5,9 +5,9 @@ import { namesIn } from "../../core/locations.ts";
 import { ancestorsOf, baseName, contains, isAtOrBelow, toStoredPath } from "../../core/paths.ts";
 import { MB } from "../../core/units.ts";
 import { realPath } from "../disk.ts";
+import type { Budget, Ground } from "../scan/ground.ts";
 import { Observer, type Sighting } from "../scan/observer.ts";
 import type { Scanner } from "../scan/scanner.ts";
-import type { Budget, Ground } from "../scan/survey.ts";
 import { Folder, walk } from "../scan/tree.ts";
 
 /** A path that a call says it will change. If it is a folder, only a `deep` call reaches inside it. */

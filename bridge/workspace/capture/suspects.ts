@@ -62,10 +62,4 @@ export class Suspects {
     const [running, ended] = [this.whileRunning(false), this.#unswept.toReversed()];
     return (sighting) => running(sighting) ?? ended.find((call) => call.spans(sighting));
   }
-
-  clear(): void {
-    this.#running.clear();
-    this.isPaused = false;
-    this.#unswept = [];
-  }
 }

@@ -5,9 +5,9 @@ import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { MB } from "../../core/units.ts";
 import { TICK_MS } from "../disk.ts";
 import { takeBaseline } from "../scan/baseline.ts";
+import type { Ground } from "../scan/ground.ts";
 import type { Sighting } from "../scan/observer.ts";
 import { outermost, Scanner } from "../scan/scanner.ts";
-import type { Ground } from "../scan/survey.ts";
 import { Watcher } from "../scan/watcher.ts";
 import type { Site } from "../site.ts";
 import { inSlices } from "../slices.ts";
@@ -44,7 +44,7 @@ export class Tracker {
         watcher.close();
         return new Tracker(site, unwatched, baseline.refused);
       }
-      const tracker = new Tracker(site, ground, new Scanner(ground, store, baseline.root, baseline.files, limits));
+      const tracker = new Tracker(site, ground, new Scanner(ground, store, baseline, limits));
       if (baseline.needsCopies) tracker.#copyBorrowed();
       return tracker;
     } catch (error) {
@@ -141,6 +141,7 @@ export class Tracker {
   /** Runs the look with which a prompt starts: what only the last prompt kept covered is let go. */
   async betweenPrompts(look: () => Promise<void>): Promise<void> {
     this.#named.clear();
+    this.scanner?.checkExcludes();
     this.#isBetweenPrompts = true;
     await look();
     this.#isBetweenPrompts = false;

@@ -8,8 +8,8 @@ import { DAY_MS, MB } from "../../core/units.ts";
 import { unlinkOrphans } from "../git/lending.ts";
 import type { Site } from "../site.ts";
 import { inSlices, type Work } from "../slices.ts";
-import { Collector, Postponed } from "./collect.ts";
 import { expireByAge, expireOldest, forgetDeadProcesses, UNUSED_DAYS } from "./expiry.ts";
+import { GarbageCollector, Postponed } from "./garbage.ts";
 
 const GROWTH = { contents: 20_000, bytes: 200 * MB };
 const WEEK_MS = 7 * DAY_MS;
@@ -50,11 +50,11 @@ export async function cleanUp(site: Site, isCancelled: () => boolean): Promise<v
     forgetDeadProcesses(store);
     expireByAge(store);
     await site.copier.copy();
-    await new Collector(store, isCancelled).collect();
+    await new GarbageCollector(store, isCancelled).collect();
     const limit = settings.maxStoreMB * MB;
     for (let size = measure(store).bytes; size > limit; size = measure(store).bytes) {
       if (!expireOldest(store, Math.max(0.05, (1 - limit / size) / 2))) break;
-      await new Collector(store, isCancelled).collect();
+      await new GarbageCollector(store, isCancelled).collect();
     }
     await inSlices(returnSpace(store, isCancelled), 5);
     if (isCancelled()) return;

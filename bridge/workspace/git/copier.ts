@@ -2,7 +2,7 @@ import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf } from "../../core/file-state.ts";
 import { release } from "../../core/store/blobs.ts";
 import type { Store } from "../../core/store/store.ts";
-import { Queue } from "../slices.ts";
+import { Queue } from "../queue.ts";
 import { BlobReader } from "./blob-reader.ts";
 
 /** Small enough that a tool call never waits long behind one batch. */

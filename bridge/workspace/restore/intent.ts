@@ -11,9 +11,11 @@ import type { RestoreEntry } from "../../core/entries.ts";
 import { contentOf, isFolder } from "../../core/file-state.ts";
 import type { History, Item } from "../../core/history.ts";
 import { ancestorsOf } from "../../core/paths.ts";
-import type { Action, Unchanged } from "../../core/protocol.ts";
+import type { Action } from "../../core/protocol.ts";
 import type { Store } from "../../core/store/store.ts";
 import { count, listNames } from "../../core/words.ts";
+import { gapsOf, passedOver } from "./gaps.ts";
+import { nothing, refusal, Stop } from "./stop.ts";
 
 /** What a restore is meant to do, before the disk has been looked at. */
 export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
@@ -27,22 +29,6 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   /** Merge into the files as they are now, in these lines of the expected file or in all. */
   merge?: { lines?: { start: number; end: number } | undefined };
 }
-
-/** Ends a restore before anything is written. */
-export class Stop extends Error {
-  readonly outcome: Unchanged;
-
-  constructor(outcome: Unchanged) {
-    super(outcome.message);
-    this.outcome = outcome;
-  }
-}
-
-export const nothing = (message: string) => new Stop({ kind: "nothing", message });
-export const refusal = (what: string, why: string) =>
-  new Stop({ kind: "refused", message: `Cannot ${lowerFirst(what)}: ${why}. No file was changed.` });
-
-export const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1);
 
 export function intend(action: Action, history: History, store: Store, drift: Change[]): Intent {
   if (history.hasNewerEntries && action.op !== "recover") {
@@ -93,23 +79,6 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
     case "revert":
       return reverting(action, history);
   }
-}
-
-/** The prompts after a step, or all, that were no step. They may have changed what is not covered. */
-export function passedOver({ items }: History, since: Item | undefined): Item[] {
-  return items.slice(since ? items.indexOf(since) : 0).filter((item) => !item.isStep);
-}
-
-/** Sentences on what these prompts did that no restore can take back. */
-export function gapsOf(items: readonly Item[]): string[] {
-  const prompts = items.filter((item) => item.kind === "prompt");
-  const gaps = prompts.flatMap((prompt) => prompt.uncovered);
-  const names = [...new Set(gaps.map(({ path, why }) => `${path} (${why})`))];
-  const limited = prompts.find((prompt) => prompt.limited)?.limited;
-  return [
-    ...(names.length > 0 ? [`Not covered, so left as it is: ${listNames(names)}.`] : []),
-    ...(limited ? [`Only files that Pi named are covered in this folder, as ${limited}.`] : []),
-  ];
 }
 
 function nothingToUndo(history: History): Stop {

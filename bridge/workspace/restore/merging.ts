@@ -10,7 +10,8 @@ import {
 } from "../../core/file-state.ts";
 import { revertAllInto } from "../../core/lines/merge.ts";
 import { printable } from "../../core/words.ts";
-import { type Intent, lowerFirst, Stop } from "./intent.ts";
+import type { Intent } from "./intent.ts";
+import { lowerFirst, Stop } from "./stop.ts";
 
 export interface Contents {
   get(id: ContentId): Buffer;

@@ -16,9 +16,10 @@ import { ancestorsOf, baseName, childPath } from "../../core/paths.ts";
 import { count, printable } from "../../core/words.ts";
 import { type Disk, graininess } from "../disk.ts";
 import { withoutUncarriable } from "./carrying.ts";
-import { type Intent, refusal } from "./intent.ts";
+import type { Intent } from "./intent.ts";
 import { type Contents, conflict, mergeChanges } from "./merging.ts";
 import type { Present } from "./present.ts";
+import { refusal } from "./stop.ts";
 
 /** The most files that are saved to clear a folder that stands where a file must go. */
 const MOST_CLEARED = 5000;

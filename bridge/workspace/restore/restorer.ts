@@ -12,13 +12,14 @@ import type { Capture } from "../capture/capture.ts";
 import { afterRestore } from "../drift.ts";
 import type { OpenSession } from "../open-session.ts";
 import type { Site } from "../site.ts";
-import { type Intent, intend, lowerFirst, nothing, refusal, Stop } from "./intent.ts";
+import { type Intent, intend } from "./intent.ts";
 import * as journal from "./journal.ts";
 import { exclusively } from "./lock.ts";
 import type { Contents } from "./merging.ts";
 import { type Plan, planRestore } from "./plan.ts";
 import { Present } from "./present.ts";
 import { previewOf } from "./preview.ts";
+import { lowerFirst, nothing, refusal, Stop } from "./stop.ts";
 import { noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 

@@ -1,7 +1,8 @@
 import { type Change, describeChanges, type FileChange } from "../../core/changes.ts";
 import type { History } from "../../core/history.ts";
 import { clip, count, listNames } from "../../core/words.ts";
-import { gapsOf, type Intent, passedOver } from "./intent.ts";
+import { gapsOf, passedOver } from "./gaps.ts";
+import type { Intent } from "./intent.ts";
 import type { Plan } from "./plan.ts";
 
 const PAST: Record<string, string> = {

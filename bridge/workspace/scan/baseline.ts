@@ -4,37 +4,40 @@ import { parentOf } from "../../core/paths.ts";
 import type { Store } from "../../core/store/store.ts";
 import { MB } from "../../core/units.ts";
 import { count } from "../../core/words.ts";
-import { type Stat, stampOf } from "../disk.ts";
+import { readOptional, type Stat, stampOf } from "../disk.ts";
 import { borrow } from "../git/lending.ts";
 import { inSlices } from "../slices.ts";
-import { globalExcludes, IgnoreRules } from "./ignore-rules.ts";
-import { type Budget, type Ground, type Recall, Survey } from "./survey.ts";
+import type { Budget, Ground } from "./ground.ts";
+import { globalExcludesFile, IgnoreRules } from "./ignore-rules.ts";
+import { type Recall, Survey } from "./survey.ts";
 import { type Entry, Folder } from "./tree.ts";
 
 /** Files that an earlier baseline had to read, so that this one need not. */
 type Remembered = [path: string, stamp: number, size: number, state: FileState];
 const REMEMBERED = "remembered files";
 const SLICE_MS = 50;
+/** With this many tracked files, a second thread saves more time than it takes to start. */
 const LARGE = 15_000;
 const [EQUAL, CONVERTED] = [1, 2];
 
-export type Baseline =
-  | {
-      root: Folder;
-      files: number;
-      /** Some contents are only in the project's `.git`, which may lose them. */
-      needsCopies: boolean;
-    }
-  /** Why the workspace cannot be covered, as a clause. */
-  | { refused: string };
+export interface Baseline {
+  root: Folder;
+  files: number;
+  excludesFile: string;
+  /** Some contents are only in the project's `.git`, which may lose them. */
+  needsCopies: boolean;
+}
+
+/** Why the workspace cannot be covered, as a clause. */
+type Refusal = { refused: string };
 
 /** The first look at the whole workspace. It reads only the files that neither git nor the store can vouch for. */
-export async function takeBaseline(ground: Ground, store: Store, budget: Budget): Promise<Baseline> {
+export async function takeBaseline(ground: Ground, store: Store, budget: Budget): Promise<Baseline | Refusal> {
   const survey = new Survey(ground, budget.files);
   const isLarge = (ground.repository?.countTracked() ?? 0) > LARGE;
   if (isLarge && availableParallelism() > 1) survey.lister.startHelper();
   const { disk, repository } = ground;
-  const excludes = globalExcludes(store.folder, disk.root);
+  const findingExcludes = globalExcludesFile(store.folder, disk.root);
   const index = repository?.index();
   const lending = repository && index ? borrow(repository, index, store.folder) : undefined;
   const remembered = new Map((store.getMeta<Remembered[]>(REMEMBERED) ?? []).map((row) => [row[0], row]));
@@ -58,7 +61,8 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   const rootStat = disk.stat("");
   if (typeof rootStat === "string") return { refused: "the folder cannot be read" };
   const root = new Folder(folderState(rootStat.mode), rootStat, Number.NaN);
-  root.inherited = IgnoreRules.base(await excludes, disk.platform.foldsNames);
+  const excludesFile = await findingExcludes;
+  root.inherited = IgnoreRules.base(readOptional(excludesFile) ?? "", disk.platform.foldsNames);
   const [listed, loan] = await Promise.all([
     inSlices(survey.list(root, "", rootStat, recall), 10).finally(() => survey.lister.close()),
     lending,
@@ -99,7 +103,7 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   };
   await inSlices(survey.read(keep, remember), SLICE_MS, (slice) => store.db.transaction(slice));
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
-  return { root, files: survey.files, needsCopies: loan?.isLinked === false };
+  return { root, files: survey.files, excludesFile, needsCopies: loan?.isLinked === false };
 }
 
 const stateOf = (stat: Stat, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));

@@ -1,6 +1,5 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { readOptional } from "../disk.ts";
 import type { Repository } from "../git/repository.ts";
 import { runGit } from "../git/run.ts";
 import { IgnoreFile, type Verdict } from "./ignore-file.ts";
@@ -24,10 +23,10 @@ interface Patterns {
 }
 
 /** The user's own ignore file. */
-export async function globalExcludes(storeFolder: string, workspace: string): Promise<string> {
+export async function globalExcludesFile(storeFolder: string, workspace: string): Promise<string> {
   const configured = await runGit(storeFolder, ["-C", workspace, "config", "--path", "--get", "core.excludesFile"]);
   const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
-  return readOptional(configured?.toString().trim() || standard) ?? "";
+  return configured?.toString().trim() || standard;
 }
 
 /** Which names in one folder are left out of snapshots. Immutable. Most are never asked, so each is compiled on first use. */

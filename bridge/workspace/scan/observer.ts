@@ -11,10 +11,10 @@ import {
   loadRules,
   openFolder,
   readEntry,
-  Survey,
   unobserved,
   watchFolder,
-} from "./survey.ts";
+} from "./ground.ts";
+import { Survey } from "./survey.ts";
 import { type Entry, Folder, walk } from "./tree.ts";
 
 /** A change as it was found, with the clues to who made it. Either side may be unobserved. */

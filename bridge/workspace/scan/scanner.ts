@@ -2,9 +2,12 @@ import { contentOf, type FileState, isObserved } from "../../core/file-state.ts"
 import { ancestorsOf, baseName, childPath, parentOf } from "../../core/paths.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import type { Store } from "../../core/store/store.ts";
+import { readOptional } from "../disk.ts";
 import { inSlices, type Work } from "../slices.ts";
+import type { Baseline } from "./baseline.ts";
+import { type Budget, type Ground, IGNORE_FILE, loadRules } from "./ground.ts";
+import { IgnoreRules } from "./ignore-rules.ts";
 import { Observer, type Rejudge, type Sighting } from "./observer.ts";
-import { type Budget, type Ground, IGNORE_FILE, loadRules } from "./survey.ts";
 import { findStale } from "./sweep.ts";
 import { type Entry, Folder, walk } from "./tree.ts";
 
@@ -19,16 +22,20 @@ export class Scanner {
   readonly #limits: Budget;
   /** The folders whose ignore file has changed since the last prompt began. */
   readonly #ruled = new Set<string>();
+  readonly #excludesFile: string;
+  #excludes: string;
   #files: number;
   #indexStamp: number | undefined;
 
   /** `limits.files` is for the whole tree, `limits.bytes` for what one refresh copies. */
-  constructor(ground: Ground, store: Store, root: Folder, files: number, limits: Budget) {
+  constructor(ground: Ground, store: Store, { root, files, excludesFile }: Baseline, limits: Budget) {
     this.#ground = ground;
     this.#store = store;
     this.#root = root;
     this.#files = files;
     this.#limits = limits;
+    this.#excludesFile = excludesFile;
+    this.#excludes = this.#readExcludes().join("\0");
     this.#indexStamp = ground.repository?.indexStamp;
   }
 
@@ -44,6 +51,19 @@ export class Scanner {
   isFolder(path: string): boolean {
     const [found, entry] = this.nearest(path);
     return found === path && entry instanceof Folder;
+  }
+
+  /** Notes a change to the ignore files that lie outside the tree, which no watch reports. */
+  checkExcludes(): void {
+    const texts = this.#readExcludes();
+    if (texts.join("\0") === this.#excludes) return;
+    this.#excludes = texts.join("\0");
+    this.#root.inherited = IgnoreRules.base(texts[0], this.#ground.disk.platform.foldsNames);
+    this.#ruled.add("");
+  }
+
+  #readExcludes(): [ofUser: string, ofRepository: string] {
+    return [readOptional(this.#excludesFile) ?? "", this.#ground.repository?.excludes ?? ""];
   }
 
   get hasUnappliedRules(): boolean {

@@ -2,7 +2,7 @@ import { folderState, isObserved } from "../../core/file-state.ts";
 import { childPath } from "../../core/paths.ts";
 import { type Found, settledStamp } from "../disk.ts";
 import type { Work } from "../slices.ts";
-import { type Ground, isHidden } from "./survey.ts";
+import { type Ground, isHidden } from "./ground.ts";
 import { type Entry, Folder } from "./tree.ts";
 
 /**

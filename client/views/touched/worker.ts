@@ -1,6 +1,6 @@
 import { parentPort } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { seenChanges } from "../../../bridge/core/seen.ts";
+import { seenByCall } from "../../../bridge/core/seen.ts";
 import type { CallRecord } from "../../../bridge/core/store/records.ts";
 import { messageOf } from "../../../bridge/core/words.ts";
 import { type Collector, createCollector } from "../../../bridge/touched/collector.ts";
@@ -30,11 +30,7 @@ let lastList: string | undefined;
 
 function take({ cwd, workspace, calls = [], entries = [], wantsList }: News): string | undefined {
   collector ??= createCollector(cwd);
-  for (const [first, ...nested] of Map.groupBy(calls, ({ turn, call }) => `${turn} ${call}`).values()) {
-    if (!first) continue;
-    const changes = [first, ...nested].flatMap((record) => record.changes);
-    collector.addSeen(first.turn, first.call, seenChanges(workspace, { ...first, changes }));
-  }
+  for (const { turn, call, changes } of seenByCall(workspace, calls)) collector.addSeen(turn, call, changes);
   for (const entry of entries) collector.add(entry);
   if (!wantsList) return undefined;
   const files = collector.rows().map((row) => ({ ...row, operations: [...row.operations] }));

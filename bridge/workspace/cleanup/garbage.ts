@@ -14,7 +14,7 @@ export class Postponed extends Error {}
  * Frees the contents and listings that nothing refers to. It is safe beside writers: each stores a content and its
  * reference in one transaction, and each of our deleting transactions first follows the references that are new.
  */
-export class Collector {
+export class GarbageCollector {
   readonly #store: Store;
   readonly #contents = new Set<ContentId>();
   readonly #listings = new Set<SnapshotId>();
