@@ -11,7 +11,10 @@ import { fail, npmRun, succeeds } from "./run.ts";
 import { suggested } from "./sample/prompts.ts";
 import { createSample } from "./sample/sample.ts";
 
-const { values: options } = parseArgs({ options: { "own-model": { type: "boolean" }, browser: { type: "boolean" } } });
+const flag = { type: "boolean" };
+const { values: options } = await Promise.try(parseArgs, { options: { "own-model": flag, browser: flag } }).catch(
+  (error) => fail(`${error.message}. The options are --own-model and --browser.`),
+);
 
 /** A remote window's `code` only talks to that window, and would install the extension in the user's own profile. */
 function findDesktopEditor() {
