@@ -14,10 +14,20 @@ export function read(store: Store, content: ContentId): Buffer {
   return bytes;
 }
 
+const MINIFIED = { size: 1_000_000, meanLine: 100_000 };
+
+/** VS Code's diff editor stays blank for many seconds over such a text, and then draws only the start of each line. */
+function isMinified(bytes: Buffer): boolean {
+  if (bytes.length < MINIFIED.size) return false;
+  const mostLines = Math.floor(bytes.length / MINIFIED.meanLine);
+  return bytes.toString("latin1").split(/\r\n?|\n/, mostLines + 1).length <= mostLines;
+}
+
 export function factsOf(state: FileState, size: number, bytes: () => Buffer): Facts {
   if (size > DIFF_SIZE_LIMIT) return { kind: "large", size };
   if (kindOf(state) === "link") return { kind: "link", target: bytes().toString() };
-  return { kind: isBinary(bytes()) ? "binary" : "text", size };
+  const content = bytes();
+  return { kind: isBinary(content) ? "binary" : isMinified(content) ? "minified" : "text", size };
 }
 
 /** States without content, such as folders, are left out. */

@@ -7,11 +7,15 @@ import type { Store } from "../../bridge/core/store/store.ts";
 import { read } from "./contents.ts";
 import type { Origin } from "./uri.ts";
 
+/** Each hover in a diff asks about the same two contents. */
+let latest: { pair: string; diff: ReturnType<typeof diffTexts> } | undefined;
+
 function compare(store: Store, before: ContentId | undefined, after: ContentId | undefined) {
   const bytesOf = (content: ContentId | undefined) => (content ? read(store, content) : Buffer.alloc(0));
-  const diff = diffTexts(bytesOf(before), bytesOf(after));
-  if (!diff) throw new Error("the file is binary, or its change is too complex to split into hunks");
-  return diff;
+  const pair = `${before} ${after}`;
+  if (latest?.pair !== pair) latest = { pair, diff: diffTexts(bytesOf(before), bytesOf(after)) };
+  if (!latest.diff) throw new Error("the file is binary, or comparing it line by line would take too long");
+  return latest.diff;
 }
 
 /**
@@ -27,7 +31,8 @@ export function findHunks(
 ): Range | undefined {
   const change = describeChanges(changes, sequence).find((file) => file.path === path);
   if (!change) return undefined;
-  const own = rangeBefore(compare(store, contentOf(change[side]), shown).hunks, lines);
+  const recorded = contentOf(change[side]);
+  const own = recorded === shown ? lines : rangeBefore(compare(store, recorded, shown).hunks, lines);
   if (sizeOf(own) === 0) return undefined;
   const { before, after, hunks } = compare(store, contentOf(change.before), contentOf(change.after));
   const found = hunksAt(before, after, hunks, side, own);

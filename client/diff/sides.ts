@@ -4,7 +4,7 @@ import { count, printable } from "../../bridge/core/words.ts";
 
 /** What the worker found out about the content of a file or link. */
 export type Facts =
-  | { kind: "text" | "binary" | "large"; size: number }
+  | { kind: "text" | "binary" | "large" | "minified"; size: number }
   | { kind: "link"; target: string }
   | { kind: "missing"; why: string };
 
@@ -57,7 +57,12 @@ function topicOf(state: FileState, facts: Facts | undefined): string | undefined
   return facts.kind === "text" ? undefined : facts.kind === "large" ? "too large" : facts.kind;
 }
 
-const FILE_WORDS = { text: "Text file", binary: "Binary file", large: "File too large to compare" };
+const FILE_WORDS = {
+  text: "Text file",
+  binary: "Binary file",
+  large: "File too large to compare",
+  minified: "File with lines too long to compare",
+};
 
 function describe(state: FileState, facts: Facts | undefined): string {
   if (facts?.kind === "link") return `Symbolic link to ${printable(facts.target)}`;

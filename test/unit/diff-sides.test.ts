@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { factsOf } from "../../client/diff/contents.ts";
 import { planSides } from "../../client/diff/sides.ts";
 
 const file = (digit, mode = "644") => `file:${mode}:${digit.repeat(40)}`;
@@ -48,4 +49,14 @@ test("notes say what differs", () => {
 
 test("a content that is missing gives its reason and no diff", () => {
   assert.deepEqual(plan("a.txt", LOST, TEXT, "single"), { kind: "missing", why: "it is gone" });
+});
+
+test("a large text of a few huge lines is not compared, but one huge line among many is", () => {
+  const kindOf = (text) => factsOf("file:644:a", text.length, () => Buffer.from(text)).kind;
+  const huge = "x".repeat(2_000_000);
+  assert.deepEqual([`// licence\n${huge}\n`, huge + "\nline".repeat(50), "x".repeat(500_000)].map(kindOf), [
+    "minified",
+    "text",
+    "text",
+  ]);
 });

@@ -195,3 +195,8 @@ test("what git merges cleanly merges to the same bytes", (t) => {
   }
   assert.ok(compared > 150, `only ${compared} compared`);
 });
+
+test("a file that is past the limits is told from one with a conflict", () => {
+  const [current, before, after] = ["mine", "old", "new"].map((word) => Buffer.from(word + "\n".repeat(1_000_001)));
+  assert.deepEqual(revertInto(current, before, after), { kind: "conflict", line: 0, isTooComplex: true });
+});

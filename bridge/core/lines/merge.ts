@@ -3,7 +3,7 @@ import { diffContents } from "./contents.ts";
 import { type Encoded, isPlain, type Reading, readingsOf, sniff } from "./encodings.ts";
 import { type Range, rangeBefore, sizeOf, within } from "./hunks.ts";
 import { isBinary, type Lines, splitLines } from "./text.ts";
-import { type Conflict, type Plan, planRevert, type Versions } from "./three-way.ts";
+import { type Conflict, type Plan, planRevert, TOO_COMPLEX, type Versions } from "./three-way.ts";
 
 export type Merge = { kind: "merged"; bytes: Buffer } | Conflict;
 
@@ -45,7 +45,7 @@ export function revertAllInto(
   if (merge.kind === "conflict" || !previous) return merge;
   if (!lines) return revertAllInto(merge.bytes, changes.slice(0, -1));
   const between = diffContents(previous.after, last.after);
-  if (between.kind !== "text") return conflictAt(0);
+  if (between.kind !== "text") return between.kind === "binary" ? conflictAt(0) : TOO_COMPLEX;
   const earlier = rangeBefore(between.hunks, lines);
   const areNewLines = sizeOf(lines) > 0 && sizeOf(earlier) === 0;
   return areNewLines ? merge : revertAllInto(merge.bytes, changes.slice(0, -1), earlier);
@@ -65,7 +65,7 @@ function mergeAs(reading: Reading, versions: Versions<Encoded>, lines: Range | u
   const [before, after, current] = [versions.before, versions.after, versions.current].map((version) =>
     splitLines(reading.read(version)),
   );
-  if (!before || !after || !current) return conflictAt(0);
+  if (!before || !after || !current) return TOO_COMPLEX;
   const plan = planRevert({ before: before.texts, after: after.texts, current: current.texts }, lines);
   if ("kind" in plan) return plan;
   const files = { before, after, current };

@@ -24,7 +24,11 @@ export interface Conflict {
   kind: "conflict";
   /** From 0, in the file as it is now. */
   line: number;
+  /** No edits are known to clash: the versions could not be compared within the limits of time and lines. */
+  isTooComplex?: true;
 }
+
+export const TOO_COMPLEX: Conflict = { kind: "conflict", line: 0, isTooComplex: true };
 
 /** A hunk that ends in `after`, with all the lines there that it might just as well have been placed at. */
 interface Edit extends Hunk {
@@ -79,7 +83,7 @@ function standsApart(ours: Edit, theirs: Edit, texts: Versions<string[]>): boole
 export function planRevert(texts: Versions<string[]>, lines?: Range): Plan | Conflict {
   const change = diffLines(texts.before, texts.after);
   const since = change && diffLines(texts.current, texts.after);
-  if (!change || !since) return { kind: "conflict", line: 0 };
+  if (!change || !since) return TOO_COMPLEX;
   const all = editsOf(change, texts, "before");
   const replacements: Replacement[] = [];
   let shift = 0;
