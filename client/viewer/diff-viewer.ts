@@ -7,6 +7,7 @@ import { changesInScope, type DiffTarget } from "../diff/changes.ts";
 import { storeOf } from "../diff/editors.ts";
 import { baselineFor } from "../diff/scopes.ts";
 import { DiffWorker } from "../diff/worker-client.ts";
+import { leftByReverts } from "../model/reverts.ts";
 import type { Session } from "../model/types.ts";
 import {
   type Extent,
@@ -19,7 +20,6 @@ import {
 } from "./messages.ts";
 import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { fileRow, filesOf, ownPrompts, promptView, stopsOf, type Viewed, versionOf, viewId } from "./prompt-view.ts";
-import { leftByReverts } from "./reverted.ts";
 import { sentence } from "./wording.ts";
 
 /** How many files the page is given at a time. */
@@ -190,7 +190,7 @@ export class DiffViewer extends Page<typeof FromViewer, ToViewer> {
     let diff: FileDiff;
     try {
       const { session, reverted } = found.viewed;
-      diff = await this.#worker.run(storeOf(session), "diffFile", found.file, extent, reverted.get(path));
+      diff = await this.#worker.run(storeOf(session), "diffFile", found.file, extent, reverted?.(path));
     } catch (error) {
       diff = { notes: [`This file cannot be shown, because ${messageOf(error)}.`], blocks: [] };
     }

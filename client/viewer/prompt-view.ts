@@ -1,11 +1,12 @@
 import type { ComparedFile, Comparison } from "../../bridge/core/compare.ts";
-import { contentOf, type FileState } from "../../bridge/core/file-state.ts";
+import { contentOf } from "../../bridge/core/file-state.ts";
 import type { Prompt } from "../../bridge/core/history.ts";
 import { baseName, parentOf } from "../../bridge/core/paths.ts";
 import type { Missing } from "../../bridge/core/store/records.ts";
 import { shortSnapshot } from "../../bridge/core/store/snapshots.ts";
 import { count, firstLine, listNames, printable } from "../../bridge/core/words.ts";
 import { baselineFor, inheritedCount, isRunning } from "../diff/scopes.ts";
+import { isReverted, type LeftByReverts } from "../model/reverts.ts";
 import type { Session } from "../model/types.ts";
 import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
 import { fileBadges, promptBadges, REVERTED, sentence } from "./wording.ts";
@@ -16,8 +17,7 @@ export interface Viewed {
   prompt: Prompt;
   scope: Scope;
   comparison: Comparison;
-  /** What later reverts left at each path. */
-  reverted: ReadonlyMap<string, FileState>;
+  reverted: LeftByReverts | undefined;
 }
 
 const MISSING: Record<Missing["reason"], string> = {
@@ -52,7 +52,6 @@ export const stopsOf = (session: Session, prompts: readonly Prompt[]): Stop[] =>
   }));
 
 const isPis = ({ author }: ComparedFile) => author === "pi" || author === "mixed";
-const isReverted = ({ reverted }: Viewed, { path, from = path, before }: ComparedFile) => reverted.get(from) === before;
 
 function canRevert({ session, prompt, scope }: Viewed): boolean {
   const isInEffect = prompt.isStep && !prompt.missing && !session.history.stacks.undone.has(prompt.key);
@@ -61,7 +60,7 @@ function canRevert({ session, prompt, scope }: Viewed): boolean {
 
 export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
   const { path, from, kind, author } = file;
-  const isRevertable = canRevert(viewed) && isPis(file) && !isReverted(viewed, file);
+  const isRevertable = canRevert(viewed) && isPis(file) && !isReverted(viewed.reverted, file);
   return {
     path,
     version: versionOf(viewed, file),
@@ -69,8 +68,8 @@ export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
     name: printable(baseName(path)),
     folder: printable(parentOf(path)),
     from: from && printable(parentOf(from) === parentOf(path) ? baseName(from) : from),
-    badges: [...fileBadges(file), ...(isReverted(viewed, file) ? [REVERTED.all] : [])],
-    reverted: viewed.reverted.get(path),
+    badges: [...fileBadges(file), ...(isReverted(viewed.reverted, file) ? [REVERTED.all] : [])],
+    reverted: viewed.reverted?.(path),
     isFolded: file.named === "ignored",
     canOpen: contentOf(file.after) !== undefined,
     canRevert: isRevertable,
@@ -145,8 +144,8 @@ export function promptView(viewed: Viewed, filter: string, limit: number): Promp
   const gaps = comparison.kind === "files" ? gapsIn(promptsIn(viewed)) : [];
   const blank = blankOf(viewed, gaps.length > 0);
   const changed = `${count(all.length, "file")} changed${scope === "upTo" ? " since the baseline" : ""}`;
-  const own = viewed.reverted.size > 0 ? all.filter(isPis) : [];
-  const isAllReverted = own.length > 0 && own.every((file) => isReverted(viewed, file));
+  const own = viewed.reverted ? all.filter(isPis) : [];
+  const isAllReverted = own.length > 0 && own.every((file) => isReverted(viewed.reverted, file));
   return {
     id: viewId(viewed),
     scope,

@@ -18,6 +18,11 @@ export const REVERTED = {
   some: { label: "Partly reverted", detail: "A later revert took some of these changes out of the file." },
 };
 
+export const INTERRUPTED = {
+  label: "Interrupted",
+  detail: "Pi ended before the prompt did. What its last tool call wrote may be missing here.",
+};
+
 const NAMED = {
   ignored: [{ label: "Ignored", detail: "It is ignored, and is shown only because Pi named it." }],
   outside: [{ label: "Outside the workspace", detail: "It is shown only because Pi named it." }],
@@ -29,8 +34,10 @@ export const fileBadges = ({ author, named }: ComparedFile): Badge[] => [
   ...(named ? NAMED[named] : []),
 ];
 
-export function promptBadges(session: Session, { key }: Prompt): Badge[] {
+export function promptBadges(session: Session, prompt: Prompt): Badge[] {
+  const { key } = prompt;
   if (isRunning(session, key)) return [{ label: "Running", detail: "Pi is still at work on this prompt." }];
-  const isUndone = session.history.stacks.undone.has(key);
-  return isUndone ? [{ label: "Undone", detail: "Pi's changes for this prompt were taken back." }] : [];
+  if (session.history.stacks.undone.has(key))
+    return [{ label: "Undone", detail: "Pi's changes for this prompt were taken back." }];
+  return session.wasInterrupted(prompt) ? [INTERRUPTED] : [];
 }

@@ -10,13 +10,13 @@ const promptOf = (more) => ({
 });
 
 const sessionOf = (prompts, { running = [], undone = [], ...more } = {}) => ({
-  ...{ id: "s", store: {}, bridge: { running } },
+  ...{ id: "s", store: {}, bridge: { running }, wasInterrupted: ({ key }) => key === "died" },
   ...{ history: { prompts, stacks: { undone: new Set(undone) } }, ...more },
 });
 
 function view(
   comparison,
-  { prompt = promptOf(), scope = "prompt", filter = "", limit = 9, reverted = new Map(), ...session } = {},
+  { prompt = promptOf(), scope = "prompt", filter = "", limit = 9, reverted, ...session } = {},
 ) {
   return promptView({ session: sessionOf([prompt], session), prompt, scope, comparison, reverted }, filter, limit);
 }
@@ -68,11 +68,15 @@ test("only Pi's changes in a finished prompt that is in effect can be reverted",
 });
 
 test("a reverted file says so and offers no revert, as does a prompt with only such files", () => {
-  const reverted = new Map([["src/pi", "absent"]]);
+  const reverted = (path) => (path === "src/pi" ? "absent" : undefined);
   const part = view(files("pi", "mixed"), { reverted });
   assert.deepEqual([part.files[0].badges[0].label, part.files[0].canRevert, part.canRevert], ["Reverted", false, true]);
   const whole = view(files("pi", "other"), { reverted });
   assert.deepEqual([whole.badges[0].label, whole.canRevert], ["Reverted", false]);
+});
+
+test("a prompt whose Pi died is marked", () => {
+  assert.equal(view(files("pi"), { prompt: { ...promptOf(), key: "died" } }).badges[0].label, "Interrupted");
 });
 
 test("a hunk counts as reverted only where its own place is as before", () => {
