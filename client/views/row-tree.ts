@@ -13,7 +13,7 @@ import {
   window,
 } from "vscode";
 import { pace } from "../threads/pace.ts";
-import type { Row } from "./row.ts";
+import type { Background, Row } from "./row.ts";
 import { rowUri } from "./row-decorations.ts";
 
 /** VS Code acts on a change at once, but puts off any within 200 ms of the last for as long as they keep coming. */
@@ -25,6 +25,9 @@ const BUSY_MS = 2000;
 /** How long a redraw waits for work that its rows began, so that a row appears once and whole. */
 const PATIENCE_MS = 30;
 
+/** About how long VS Code takes to draw the rows that it has been given. */
+const DRAW_MS = 150;
+
 /** No id holds it. */
 const SEPARATOR = "\0";
 
@@ -32,10 +35,10 @@ const SEPARATOR = "\0";
 interface Node extends Row {
   /** The ids from the top row down to this one. */
   handle: string;
-  /** Whether it is open only because it started so. */
-  isOpenByDefault?: boolean;
-  /** VS Code has no way to close a row, but one that has a new id starts closed. */
-  wasClosed?: boolean;
+  /** Whether it was drawn open, for as long as the user has neither opened nor closed it. */
+  isOpen: boolean | undefined;
+  /** VS Code has no way to close a row, but it opens or closes one with a new id as it is told. */
+  renewals: number;
   /** The children that VS Code has been given. */
   shown?: Node[] | undefined;
 }
@@ -43,12 +46,16 @@ interface Node extends Row {
 /** VS Code asks again for the children of each row that it is given, if that row is open. */
 const UNOPENED = { children: undefined, shown: undefined };
 
+const startsOpen = (row: Row) => Boolean(row.children && row.look.startsOpen);
+
 type Options = Pick<TreeViewOptions<Node>, "canSelectMany" | "showCollapseAll">;
 
 /** Shows rows in a tree view. It compares them with what is on screen, and redraws only those that differ. */
-export class RowTree implements TreeDataProvider<Node> {
+export class RowTree implements TreeDataProvider<Node>, Background {
   readonly #changed = new EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
+  readonly #drawn = Promise.withResolvers<void>();
+  readonly drawn = this.#drawn.promise;
   readonly #view: TreeView<Node>;
   readonly #root: Node;
   readonly #ready: Promise<void>;
@@ -64,15 +71,19 @@ export class RowTree implements TreeDataProvider<Node> {
   /** VS Code gets no rows before they are `ready`, which spares it drawing an empty view first. */
   constructor(viewId: string, ready: Promise<void>, rows: () => Row[], options: Options = {}) {
     this.#ready = ready;
-    this.#root = { id: "", handle: "", look: { label: "" }, children: rows };
+    this.#root = { id: "", handle: "", isOpen: undefined, renewals: 0, look: { label: "" }, children: rows };
     this.#view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
     this.#disposable = Disposable.from(
       this.#view,
       this.#changed,
       this.#view.onDidChangeVisibility(() => this.refresh()),
-      this.#view.onDidExpandElement(({ element }) => element.isOpenByDefault || this.#openedByUser.add(element.handle)),
+      this.#view.onDidExpandElement(({ element }) => {
+        if (element.isOpen) return;
+        element.isOpen = undefined;
+        this.#openedByUser.add(element.handle);
+      }),
       this.#view.onDidCollapseElement(({ element }) => {
-        element.isOpenByDefault = false;
+        element.isOpen = undefined;
         this.#openedByUser.delete(element.handle);
       }),
       this.#view.onDidChangeSelection(({ selection }) => {
@@ -87,7 +98,6 @@ export class RowTree implements TreeDataProvider<Node> {
     if (!this.#isRedrawing) void this.#redraw();
   }
 
-  /** Says that the rows being made will change when this work ends. */
   awaits(work: Promise<unknown>): void {
     this.#begun.push(work);
     void work.then(() => this.refresh());
@@ -109,19 +119,22 @@ export class RowTree implements TreeDataProvider<Node> {
     const rows = await this.#patiently(() => parent.children?.() ?? []);
     const known = new Map(parent.shown?.map((node) => [node.id, node]));
     parent.shown = rows.map((row) => {
-      const fresh = { handle: parent.handle + SEPARATOR + row.id, isOpenByDefault: row.look.startsOpen ?? false };
+      const fresh = { handle: parent.handle + SEPARATOR + row.id, isOpen: startsOpen(row), renewals: 0 };
       return Object.assign(known.get(row.id) ?? fresh, UNOPENED, row);
     });
-    for (const node of parent.shown) this.#closeIfDue(node);
-    if (parent === this.#root) this.#onAsked();
+    for (const node of parent.shown) this.#renewIfDue(node);
+    if (parent === this.#root) {
+      this.#onAsked();
+      setTimeout(this.#drawn.resolve, DRAW_MS);
+    }
     return parent.shown;
   }
 
   getTreeItem(node: Node): TreeItem {
-    const { label, description, tooltip, spoken, icon, resource, context, command, startsOpen } = node.look;
+    const { label, description, tooltip, spoken, icon, resource, context, command } = node.look;
     const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
-    const item = new TreeItem(label, !node.children ? None : startsOpen ? Expanded : Collapsed);
-    item.id = node.wasClosed ? node.handle + SEPARATOR : node.handle;
+    const item = new TreeItem(label, !node.children ? None : startsOpen(node) ? Expanded : Collapsed);
+    item.id = node.handle + SEPARATOR.repeat(node.renewals);
     item.description = description;
     item.tooltip = tooltip ?? label;
     item.accessibilityInformation = { label: spoken ?? `${label} ${description ?? ""}`.trim() };
@@ -139,12 +152,16 @@ export class RowTree implements TreeDataProvider<Node> {
     this.#disposable.dispose();
   }
 
-  /** Closes a row that would no longer start open, unless the user has opened it or selected something in it. */
-  #closeIfDue(node: Node): void {
-    if (!node.isOpenByDefault || node.look.startsOpen) return;
-    if (this.#selected.some((handle) => (handle + SEPARATOR).startsWith(node.handle + SEPARATOR))) return;
-    node.isOpenByDefault = false;
-    node.wasClosed = true;
+  /** A row follows `startsOpen` until the user takes it over, and waits while it holds the selection. */
+  #isDueForRenewal(node: Node): boolean {
+    if (node.isOpen === undefined || node.isOpen === startsOpen(node)) return false;
+    return !this.#selected.some((handle) => (handle + SEPARATOR).startsWith(node.handle + SEPARATOR));
+  }
+
+  #renewIfDue(node: Node): void {
+    if (!this.#isDueForRenewal(node)) return;
+    node.isOpen = !node.isOpen;
+    node.renewals++;
   }
 
   async #redraw(): Promise<void> {
@@ -156,7 +173,7 @@ export class RowTree implements TreeDataProvider<Node> {
         const changed = await this.#patiently(() => differences(this.#root));
         if (changed.length === 0) continue;
         for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
-        const isWhole = changed[0]?.[0] === this.#root;
+        const isWhole = changed.some(([node]) => node === this.#root || this.#isDueForRenewal(node));
         // Redraws must not queue up in a window that is busy.
         const asked =
           isWhole &&

@@ -18,6 +18,7 @@ export interface Look {
   context?: string;
   /** Runs on a click, with the row as its argument. */
   command?: string;
+  /** Whether it is open, until the user opens or closes it. */
   startsOpen?: boolean;
 }
 
@@ -27,6 +28,14 @@ export interface Row extends Partial<DiffTarget> {
   id: string;
   look: Look;
   children?: (() => Row[]) | undefined;
+}
+
+/** What the makers of rows need of their view, for work that they begin. */
+export interface Background {
+  /** Settles once the view's first rows are on screen. Threads that start sooner take the cores that draw them. */
+  readonly drawn: Promise<void>;
+  /** Says that the rows being made will change when this work ends. */
+  awaits(work: Promise<unknown>): void;
 }
 
 /** Leaves out the parts that do not apply. */

@@ -95,6 +95,25 @@ async function reloads(run, editor, { rounds, lastPrompt }) {
   }
 }
 
+/** Opens the long session in a window that has settled, and that has not read it before. */
+async function picks(run, editor, { rounds, lastPrompt }) {
+  const { sessionFile } = await run.pi.state();
+  await run.pi.request("new_session");
+  await run.prompt("Short", write("short.txt", "short\n"));
+  for (const _ of range(rounds)) {
+    await editor.reload();
+    await editor.row("Timeline", "short.txt").waitFor();
+    await editor.command("Pi Timeline: Pick Session");
+    const choice = editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "Prompt 1." });
+    await choice.waitFor();
+    await timeClick(run, "from Pick Session to the rows", choice, editor.page, TREE, lastPrompt);
+    await editor.command("Pi Timeline: Unpin Session");
+    await editor.row("Timeline", "short.txt").waitFor();
+  }
+  await run.pi.request("switch_session", { sessionPath: sessionFile });
+  await editor.row("Timeline", lastPrompt).waitFor();
+}
+
 async function changeAndDiff(run, editor, round) {
   const { project } = run;
   const name = `live-${round}.txt`;
@@ -166,7 +185,7 @@ async function everydayUse(run, editor, { rounds }) {
   await noteStalls(run, editor, "in viewer and hovers");
 }
 
-export const PARTS = { reload: reloads, use: everydayUse, huge: hugePrompt, idle };
+export const PARTS = { reload: reloads, pick: picks, use: everydayUse, huge: hugePrompt, idle };
 
 async function measure(run, { scaled, rounds, part }) {
   const { project } = run;

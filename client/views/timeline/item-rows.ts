@@ -29,7 +29,8 @@ const INTERRUPTED = "Pi ended before the prompt did. What its last tool call wro
 
 /** Where a row stands among the others. */
 export interface Standing {
-  startsOpen?: boolean;
+  /** It is the last prompt, or the last revert after that. */
+  isLatest?: boolean;
   /** It begins a stretch of work, so its time says the most. */
   followsPause?: boolean;
 }
@@ -60,7 +61,7 @@ function assess({ session, summaries, revertMarks }: Scene, item: Item) {
 }
 
 /** The row of a prompt, or of a revert, which is a step too. */
-export function itemRow(scene: Scene, item: Item, { startsOpen = false, followsPause = false }: Standing): Row {
+export function itemRow(scene: Scene, item: Item, { isLatest = false, followsPause = false }: Standing): Row {
   const { session } = scene;
   const target = { session: session.id, key: item.key };
   const prompt = item.kind === "prompt" ? item : undefined;
@@ -87,8 +88,8 @@ export function itemRow(scene: Scene, item: Item, { startsOpen = false, followsP
   };
   const canRevert = Boolean(prompt) && item.isStep && (state === "changed" || state === "interrupted");
   const hasStepsSince = (session.history.stacks.undo.at(-1)?.time ?? -1) >= item.time;
-  // A prompt can show before Pi has said that it runs, and VS Code never opens a row that it first drew as a leaf.
-  const mayGrow = startsOpen && session.bridge?.busy;
+  // A prompt can show before Pi has said that it runs. To open its row later would redraw the whole view.
+  const mayGrow = isLatest && session.bridge?.busy;
 
   const children = (): Row[] => {
     if (missing) return [noteRow("Snapshot missing", missing.detail)];
@@ -118,7 +119,8 @@ export function itemRow(scene: Scene, item: Item, { startsOpen = false, followsP
         prompt && state !== "running" && hasStepsSince && "restorable",
         canRevert && "revertable",
       ),
-      startsOpen,
+      // VS Code draws nothing until it has the children of each open row, so one opens only when it has some.
+      startsOpen: isLatest && Boolean(summary || missing || mayGrow || state === "running"),
     },
     children: state === "no change" && files.length === 0 && !prompt?.limited && !mayGrow ? undefined : children,
   };

@@ -3,17 +3,17 @@ import type { Store } from "../../../bridge/core/store/store.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
 import { isReverted, type LeftByReverts } from "../../model/reverts.ts";
 import { REVERTED } from "../../viewer/wording.ts";
+import type { Background } from "../row.ts";
 
 export type RevertMark = "reverted" | "partly reverted" | undefined;
 
 /** Tells how much of a change later reverts took out, as the Diff Viewer does. */
 export class RevertMarks {
   readonly #marks = new Map<string, RevertMark>();
-  readonly #awaits: (work: Promise<unknown>) => void;
+  readonly #view: Background;
 
-  /** `awaits` is given each piece of work whose end may change a mark. */
-  constructor(awaits: (work: Promise<unknown>) => void) {
-    this.#awaits = awaits;
+  constructor(view: Background) {
+    this.#view = view;
   }
 
   /** Where a revert merged with other changes, the mark comes once the lines have been compared. */
@@ -28,7 +28,7 @@ export class RevertMarks {
       if (reverted) this.#marks.set(key, reverted.label === REVERTED.all.label ? "reverted" : "partly reverted");
     });
     // The file's own row says if its content is missing.
-    this.#awaits(compared.catch(() => {}));
+    this.#view.awaits(compared.catch(() => {}));
     return undefined;
   }
 }

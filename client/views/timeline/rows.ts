@@ -22,6 +22,9 @@ interface Stop {
   reverts: Item[];
 }
 
+/** The last prompt, and the last revert after it. */
+type Latest = readonly (Item | undefined)[];
+
 function stopsOf(items: readonly Item[]): Stop[] {
   const stops: Stop[] = [];
   for (const item of items) {
@@ -33,13 +36,13 @@ function stopsOf(items: readonly Item[]): Stop[] {
 
 const idsOf = ({ prompt, reverts }: Stop) => [prompt.key, `${prompt.key} between`, ...reverts.map(({ key }) => key)];
 
-function stopRows(scene: Scene, stops: readonly Stop[], open: readonly (Item | undefined)[] = []): Row[] {
+function stopRows(scene: Scene, stops: readonly Stop[], latest: Latest = []): Row[] {
   return stops.toReversed().flatMap(({ prompt, previous, reverts }) => {
     const followsPause = !previous || prompt.time - previous.time >= PAUSE_MS;
     const rows = [prompt, ...reverts]
       .reverse()
       .map((item) =>
-        itemRow(scene, item, { startsOpen: open.includes(item), followsPause: followsPause && item === prompt }),
+        itemRow(scene, item, { isLatest: latest.includes(item), followsPause: followsPause && item === prompt }),
       );
     const between = previous && betweenRow(scene, previous, prompt);
     return between ? [...rows, between] : rows;
@@ -47,12 +50,7 @@ function stopRows(scene: Scene, stops: readonly Stop[], open: readonly (Item | u
 }
 
 /** The latest prompts, then blocks of older ones. A block waits to fold while the user has a row of it in use. */
-function foldedRows(
-  scene: Scene,
-  stops: readonly Stop[],
-  inUse: ReadonlySet<string>,
-  open?: readonly (Item | undefined)[],
-): Row[] {
+function foldedRows(scene: Scene, stops: readonly Stop[], inUse: ReadonlySet<string>, latest?: Latest): Row[] {
   const blocks: Row[] = [];
   let folded = 0;
   for (; stops.length - folded >= BLOCK + ALWAYS_SHOWN; folded += BLOCK) {
@@ -65,14 +63,14 @@ function foldedRows(
       children: () => stopRows(scene, block),
     });
   }
-  return [...stopRows(scene, stops.slice(folded), open), ...blocks];
+  return [...stopRows(scene, stops.slice(folded), latest), ...blocks];
 }
 
 /** The top rows of the Timeline, newest first. */
 export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
   const { session } = scene;
   const stops = stopsOf(session.history.items);
-  const open = [stops.at(-1)?.prompt, stops.at(-1)?.reverts.at(-1)];
+  const latest = [stops.at(-1)?.prompt, stops.at(-1)?.reverts.at(-1)];
   const inherited = stops.slice(0, inheritedCount(session));
   const forkPoint = inherited.at(-1);
   // A revert that follows the last inherited prompt may be the fork's own, so it stays in sight.
@@ -90,8 +88,8 @@ export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
   return [
     ...(adviceFor(session, scene.mayReconnect)?.actions ?? []),
     ...driftRows(session),
-    ...foldedRows(scene, stops.slice(inherited.length), inUse, open),
-    ...sinceFork.map((revert) => itemRow(scene, revert, { startsOpen: open.includes(revert) })),
+    ...foldedRows(scene, stops.slice(inherited.length), inUse, latest),
+    ...sinceFork.map((revert) => itemRow(scene, revert, { isLatest: latest.includes(revert) })),
     ...(forkPoint ? [inheritedRow] : []),
   ];
 }

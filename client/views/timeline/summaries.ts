@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ComparedFile, Comparison } from "../../../bridge/core/compare.ts";
 import type { Missing } from "../../../bridge/core/store/records.ts";
 import type { Store } from "../../../bridge/core/store/store.ts";
@@ -6,6 +5,7 @@ import { messageOf } from "../../../bridge/core/words.ts";
 import type { Counted } from "../../diff/contents.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
 import { pace } from "../../threads/pace.ts";
+import type { Background } from "../row.ts";
 import { type Size, sizeOf } from "./wording.ts";
 
 /** What a row is about. */
@@ -49,11 +49,10 @@ export const isSame = (a: readonly unknown[], b: readonly unknown[]) => a.every(
 /** Works out, in the background and once, what the rows that are shown need to know. */
 export class Summaries {
   readonly #slots = new Map<string, Slot>();
-  readonly #awaits: (work: Promise<unknown>) => void;
+  readonly #view: Background;
 
-  /** `awaits` is given each piece of work whose end changes a summary. */
-  constructor(awaits: (work: Promise<unknown>) => void) {
-    this.#awaits = awaits;
+  constructor(view: Background) {
+    this.#view = view;
   }
 
   /** While a subject is being compared again, its last summary stands. */
@@ -71,8 +70,7 @@ export class Summaries {
       slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
       return comparison;
     };
-    // The rows that asked for this go out first, as it may have threads to start.
-    const compared = nextTurn()
+    const compared = this.#view.drawn
       .then(pace)
       .then(() => {
         if (store) linesWorker.start();
@@ -85,8 +83,8 @@ export class Summaries {
       await countFiles(store, comparison.files, counts, () => this.#slots.get(id) === slot);
       await publish(comparison);
     });
-    this.#awaits(compared);
-    this.#awaits(counted);
+    this.#view.awaits(compared);
+    this.#view.awaits(counted);
     return slot.summary;
   }
 

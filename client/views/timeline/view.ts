@@ -1,5 +1,6 @@
 import { Disposable, workspace } from "vscode";
 import type { Model, Session } from "../../model/types.ts";
+import type { Row } from "../row.ts";
 import { RowTree } from "../row-tree.ts";
 import { adviceFor } from "./advice.ts";
 import { RevertMarks } from "./revert-marks.ts";
@@ -9,13 +10,11 @@ import { Summaries } from "./summaries.ts";
 const RECONNECT_MS = 1500;
 
 export function registerTimeline(model: Model): Disposable {
-  const summaries = new Summaries((work) => tree.awaits(work));
-  const revertMarks = new RevertMarks((work) => tree.awaits(work));
   let shown: Session | undefined;
   let connected: Session | undefined;
   let grace: NodeJS.Timeout | undefined;
 
-  const rows = () => {
+  const rows = (): Row[] => {
     const session = model.current;
     if (session !== shown) summaries.clear();
     shown = session;
@@ -26,10 +25,12 @@ export function registerTimeline(model: Model): Disposable {
       tree.inUse,
     );
   };
-  const tree: RowTree = new RowTree("piTimeline.timeline", model.ready, rows, {
+  const tree = new RowTree("piTimeline.timeline", model.ready, rows, {
     canSelectMany: true,
     showCollapseAll: true,
   });
+  const summaries = new Summaries(tree);
+  const revertMarks = new RevertMarks(tree);
 
   const endGrace = () => {
     grace = undefined;

@@ -38,12 +38,13 @@ export class TouchedFeed {
     return session === this.session && session.entries === this.#entries;
   }
 
-  /** Begins to take in what is new. Undefined if there is nothing, or that has begun already. */
-  catchUp(): Promise<void> | undefined {
+  /** Takes in what is new, `after` something else. Undefined if there is nothing, or that has begun already. */
+  catchUp(after: Promise<void>): Promise<void> | undefined {
     if (this.#work || this.fault) return undefined;
     const prompts = this.session.history.prompts.filter((prompt) => !this.#fed.has(prompt.calls));
     if (this.files && prompts.length === 0 && this.#taken === this.#entries.length) return undefined;
-    this.#work = this.#take(prompts)
+    this.#work = after
+      .then(() => this.#take(prompts))
       .catch((error) => {
         this.fault = messageOf(error);
       })

@@ -18,7 +18,7 @@ export function registerTouched(model: Model, state: Memento): Disposable {
       feed?.dispose();
       feed = new TouchedFeed(session);
     }
-    const work = feed.catchUp();
+    const work = feed.catchUp(tree.drawn);
     if (work) tree.awaits(work);
     return touchedRows(feed, layout);
   };
