@@ -1,5 +1,8 @@
 import { commands, type ExtensionContext, window } from "vscode";
 import { registerContextKeys } from "./commands/context-keys.ts";
+import { registerDiffCommands } from "./diff/commands.ts";
+import { registerFileSystem } from "./diff/file-system.ts";
+import { linesWorker, quickWorker } from "./diff/worker-client.ts";
 import { WindowModel } from "./model/model.ts";
 import { registerInstall } from "./pi/install.ts";
 import { registerStart } from "./pi/start.ts";
@@ -9,9 +12,13 @@ import { registerDiffHunks } from "./server/diff-hunks.ts";
 import { registerLineAuthors } from "./server/line-authors.ts";
 import { registerStorage } from "./storage/show.ts";
 import { registerViewer } from "./viewer/index.ts";
-import { registerViews } from "./views/index.ts";
+import { registerExplorerDecorations } from "./views/explorer.ts";
+import { registerRowDecorations } from "./views/row-decorations.ts";
 import { registerSessionPicker } from "./views/session-picker.ts";
 import { registerStatusBar } from "./views/status-bar.ts";
+import { registerTimeline } from "./views/timeline/view.ts";
+import { registerTouchedCommands } from "./views/touched/commands.ts";
+import { registerTouched } from "./views/touched/view.ts";
 
 /** Joins each surface to the one model. */
 export function register(context: ExtensionContext): void {
@@ -20,19 +27,30 @@ export function register(context: ExtensionContext): void {
   context.subscriptions.push(
     log,
     model,
+    quickWorker,
+    linesWorker,
+
     // The views come first, as VS Code takes some time to ask for their rows.
-    registerViews(model, context.workspaceState),
+    registerTimeline(model),
+    registerTouched(model, context.workspaceState),
+    registerTouchedCommands(model),
+    registerRowDecorations(),
+    registerExplorerDecorations(model),
     registerContextKeys(model),
-    registerViewer(model, log),
     registerStatusBar(model),
+    registerSessionPicker(model),
+
+    registerFileSystem(model),
+    registerDiffCommands(model),
+    registerDiffHunks(model),
+    registerViewer(model, log),
+    registerLineAuthors(model, context.workspaceState, log),
+    registerRestores(model),
+
     registerStart(model),
     registerInstall(context.extension.packageJSON.version),
     registerTerminals(model),
-    registerRestores(model),
-    registerSessionPicker(model),
     registerStorage(model),
     commands.registerCommand("piTimeline.showLog", () => log.show()),
-    registerLineAuthors(model, context.workspaceState, log),
-    registerDiffHunks(model),
   );
 }

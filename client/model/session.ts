@@ -1,4 +1,4 @@
-import { History, type Item } from "../../bridge/core/history.ts";
+import type { History, Item } from "../../bridge/core/history.ts";
 import { shortHash } from "../../bridge/core/locations.ts";
 import type { BridgeState } from "../../bridge/core/protocol.ts";
 import { describeFault, type Store } from "../../bridge/core/store/store.ts";
@@ -6,6 +6,7 @@ import { firstLine, messageOf } from "../../bridge/core/words.ts";
 import type { Bridge } from "../link/server.ts";
 import { pace } from "../threads/pace.ts";
 import { EntryTree } from "./entry-tree.ts";
+import { GuardedHistory } from "./guarded-history.ts";
 import { isEntry, SessionFile } from "./session-file.ts";
 import type { Opened, Stores } from "./stores.ts";
 import type { Session } from "./types.ts";
@@ -29,21 +30,6 @@ export interface SessionNeeds {
 
 export const labelOf = (name?: string, firstPrompt?: string) =>
   firstLine(name || firstPrompt || "", 80) || "New session";
-
-/** A history that goes on without a store that fails, so that no surface has to. */
-class GuardedHistory extends History {
-  onFault: (error: unknown) => void = () => {};
-
-  override get items(): readonly Item[] {
-    try {
-      return super.items;
-    } catch (error) {
-      this.onFault(error);
-      this.invalidate();
-      return super.items;
-    }
-  }
-}
 
 /** Keeps a `Session` up with its file, its store and its bridges. */
 export class TrackedSession implements Session {

@@ -3,18 +3,15 @@ import { isDeepStrictEqual } from "node:util";
 import {
   Disposable,
   EventEmitter,
-  ThemeColor,
-  ThemeIcon,
   type TreeDataProvider,
-  TreeItem,
-  TreeItemCollapsibleState,
+  type TreeItem,
   type TreeView,
   type TreeViewOptions,
   window,
 } from "vscode";
 import { pace } from "../threads/pace.ts";
 import type { Background, Row } from "./row.ts";
-import { rowUri } from "./row-decorations.ts";
+import { startsOpen, treeItemOf } from "./tree-item.ts";
 
 /** VS Code acts on a change at once, but puts off any within 200 ms of the last for as long as they keep coming. */
 const QUIET_MS = 210;
@@ -45,8 +42,6 @@ interface Node extends Row {
 
 /** VS Code asks again for the children of each row that it is given, if that row is open. */
 const UNOPENED = { children: undefined, shown: undefined };
-
-const startsOpen = (row: Row) => Boolean(row.children && row.look.startsOpen);
 
 type Options = Pick<TreeViewOptions<Node>, "canSelectMany" | "showCollapseAll">;
 
@@ -131,21 +126,7 @@ export class RowTree implements TreeDataProvider<Node>, Background {
   }
 
   getTreeItem(node: Node): TreeItem {
-    const { label, description, tooltip, spoken, icon, resource, context, command } = node.look;
-    const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
-    const item = new TreeItem(label, !node.children ? None : startsOpen(node) ? Expanded : Collapsed);
-    item.id = node.handle + SEPARATOR.repeat(node.renewals);
-    item.description = description;
-    item.tooltip = tooltip ?? label;
-    item.accessibilityInformation = { label: spoken ?? `${label} ${description ?? ""}`.trim() };
-    item.contextValue = context;
-    if (resource) {
-      item.resourceUri = rowUri(resource);
-      item.iconPath = resource.isFolder ? ThemeIcon.Folder : ThemeIcon.File;
-    }
-    if (icon) item.iconPath = new ThemeIcon(icon[0], icon[1] ? new ThemeColor(icon[1]) : undefined);
-    if (command) item.command = { command, title: label, arguments: [node] };
-    return item;
+    return treeItemOf(node, node.handle + SEPARATOR.repeat(node.renewals));
   }
 
   dispose(): void {

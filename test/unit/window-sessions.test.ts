@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { promptKey } from "../../bridge/core/entries.ts";
 import { storeFolder } from "../../bridge/core/locations.ts";
 import { databaseFile } from "../../bridge/core/store/database.ts";
+import { leaseName, tryLock } from "../../bridge/core/store/locks.ts";
 import { Store } from "../../bridge/core/store/store.ts";
 import { createProject } from "../support/project.ts";
 import { eventually, until } from "../support/wait.ts";
@@ -142,6 +143,40 @@ test("a store may appear, be damaged, be newer or be deleted", async (t) => {
   rmSync(folder, { recursive: true });
   await session.refresh();
   assert.deepEqual([...seen(), session.fault], [false, undefined, undefined]);
+});
+
+test("an unfinished prompt keeps its changes while its calls stay, and is interrupted once no Pi runs it", async (t) => {
+  const turn = message("t", "a", { role: "assistant", content: [] });
+  const { project, session } = await show(t, (head) => lines([head, user("a", null), turn]));
+  const store = new Store(storeFolder(project.agentDir, project.cwd), "write");
+  const lease = tryLock(store.folder, leaseName("s"));
+  project.defer(() => store.close());
+  const key = promptKey({ id: "a", timestamp });
+  const changing = (path) => ({
+    turn: "t",
+    call: "c",
+    changes: [{ path, before: "absent", after: "folder:755" }],
+    uncovered: [],
+  });
+  const reread = async (keys) => {
+    session.invalidate(keys);
+    await session.refresh();
+    return session.history.prompts[0];
+  };
+  store.prompts.put(key, "s", { session: "s", finished: false });
+  store.calls.put(`${key}#0`, key, changing("one"));
+  const first = await reread();
+  assert.equal(session.wasInterrupted(first), false);
+  assert.equal((await reread([key])).changes, first.changes);
+  for (const [path, keys] of [
+    ["two", [key]],
+    ["three", undefined],
+  ]) {
+    store.calls.put(`${key}#0`, key, changing(path));
+    assert.equal((await reread(keys)).changes[0].path, path);
+  }
+  lease.release();
+  assert.equal(session.wasInterrupted(await reread()), true);
 });
 
 test("past sessions are those of the window's folders, wherever their files are", async (t) => {
