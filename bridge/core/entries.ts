@@ -68,21 +68,25 @@ const asTyped = (text: string) =>
 
 /** Accepts any entry that has an id, however odd the rest is. */
 export function markOf(entry: SessionEntry): Mark {
-  const place = { id: entry.id, parent: entry.parentId ?? null };
-  const dated = () => ({ ...place, key: promptKey(entry), time: Date.parse(entry.timestamp) || 0 });
+  const { id } = entry;
+  const parent = entry.parentId ?? null;
+  const timeOf = () => Date.parse(entry.timestamp) || 0;
   if (entry.type === "custom" && entry.customType === ENTRY_TYPE) {
-    if (Check(EntryData, entry.data)) return { ...dated(), kind: "ours", data: entry.data };
-    if (Number((entry.data as { v?: unknown } | undefined)?.v) > ENTRY_VERSION) return { ...place, kind: "newer" };
+    const { data } = entry;
+    if (Check(EntryData, data)) return { id, parent, kind: "ours", key: promptKey(entry), time: timeOf(), data };
+    if (Number((data as { v?: unknown } | undefined)?.v) > ENTRY_VERSION) return { id, parent, kind: "newer" };
   }
   const message = entry.type === "message" ? entry.message : undefined;
   switch (message?.role) {
-    case "user":
-      return { ...dated(), kind: "user", sent: message.timestamp, text: asTyped(textOf(message.content)) };
+    case "user": {
+      const text = asTyped(textOf(message.content));
+      return { id, parent, kind: "user", key: promptKey(entry), time: timeOf(), sent: message.timestamp, text };
+    }
     case "assistant":
-      return { ...place, kind: "turn" };
+      return { id, parent, kind: "turn" };
     case "toolResult":
-      return { ...place, kind: "result", call: message.toolCallId };
+      return { id, parent, kind: "result", call: message.toolCallId };
     default:
-      return { ...place, kind: "other" };
+      return { id, parent, kind: "other" };
   }
 }
