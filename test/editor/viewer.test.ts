@@ -213,6 +213,9 @@ test("a reload keeps the reader's place, far down the list and inside a file", a
   await goTo(7);
   await button("Show More Files").evaluate((more) => more.click());
   await file("long170.txt").evaluate((card) => card.scrollIntoView());
+  await file("long169.txt").locator(".line").first().waitFor();
+  const top = await file("long170.txt").evaluate((card) => card.getBoundingClientRect().top);
+  assert.ok(top > 0 && top < 150, "a file that is drawn above it does not push it away");
   await file("long170.txt").getByRole("button", { name: "Show More" }).click();
   const line = viewer.getByText("170 420", { exact: true });
   await line.evaluate((element) => element.scrollIntoView({ block: "center" }));

@@ -92,9 +92,11 @@ export class FileCard {
     this.#body.hidden = !this.#isOpen;
     redraw(this.#header, [row, diff?.counts, diff?.reverted, this.#isOpen], () => this.#drawHeader(row, diff));
     if (diff && this.#shown === row.version && this.#isNear) {
-      this.#body.classList.remove("pending");
       const canRevert = row.canRevertHunks && diff.hasHunks === true;
-      keepingPlace(this.#body, () => redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert)));
+      keepingPlace(this.#body, () => {
+        this.#body.classList.remove("pending");
+        redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert));
+      });
     }
     if (this.#isOpen && this.#isNear && this.#asked !== inputsOf(row)) this.#ask();
   }

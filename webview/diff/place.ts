@@ -3,13 +3,19 @@ export const screenTop = () => document.querySelector<HTMLElement>(".navigation"
 
 /**
  * Redraws a file so that the line at the top of the screen stays there, even if lines were added above it.
- * The browser does this only for elements that survive.
+ * The browser does this only for elements that survive, and takes what is under the navigation bar to be in sight.
  */
 export function keepingPlace(body: HTMLElement, redraw: () => void): void {
   const edge = screenTop();
+  const box = body.getBoundingClientRect();
+  if (box.height > 0 && box.bottom <= edge) {
+    redraw();
+    const shift = body.getBoundingClientRect().bottom - box.bottom;
+    if (shift !== 0) scrollBy(0, shift);
+    return;
+  }
   const lines = () => [...body.querySelectorAll<HTMLElement>(".line")];
-  const isAcrossEdge = body.getBoundingClientRect().top < edge;
-  const anchor = (isAcrossEdge ? lines() : []).find(
+  const anchor = (box.top < edge ? lines() : []).find(
     (line) => line.getBoundingClientRect().top >= edge && line.textContent.trim(),
   );
   const top = anchor?.getBoundingClientRect().top ?? 0;
