@@ -2,21 +2,25 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
-import { CWD, entriesOf, listed, tool } from "./touched-entries.ts";
+import { applyUpdate } from "../../client/views/touched/list-update.ts";
+import { CWD, entriesOf, file, listed, tool } from "./touched-entries.ts";
 
-test("Files Touched lists what every nested call changed, and sends a list only when it is new", async (t) => {
+test("Files Touched lists what every nested call changed, and is sent only the rows that are new", async (t) => {
   const worker = new Worker(new URL("../../client/views/touched/worker.ts", import.meta.url));
   t.after(() => worker.terminate());
   const ask = async (news) => {
     worker.postMessage({ id: 1, cwd: CWD, workspace: CWD, wantsList: true, ...news });
-    return (await once(worker, "message"))[0];
+    return JSON.parse((await once(worker, "message"))[0].result).update;
   };
   const calls = ["a", "b"].map((path) => ({
     turn: "turn-1",
     call: "call-1",
     changes: [{ path, before: "absent", after: `file:644:${path.repeat(40)}` }],
   }));
-  const { result } = await ask({ calls, entries: entriesOf(["Go", tool("script", {})]) });
-  assert.deepEqual(listed(JSON.parse(result).files).sort(), ["W a", "W b"]);
-  assert.deepEqual(await ask({ calls }), { id: 1, result: undefined });
+  const entries = entriesOf(["Go", tool("script", {}), file("read", "c")]);
+  const first = applyUpdate([], await ask({ calls, entries: entries.slice(0, 3) }));
+  assert.deepEqual(listed(first).sort(), ["W a", "W b"]);
+  const update = await ask({ entries: entries.slice(3) });
+  assert.deepEqual(update.slice(1), [[0, 2]]);
+  assert.deepEqual(listed(applyUpdate(first, update)), ["R c", ...listed(first)]);
 });

@@ -5,7 +5,8 @@ import type { Session } from "../../model/types.ts";
 import { batches } from "../../threads/batches.ts";
 import { pace } from "../../threads/pace.ts";
 import { Thread } from "../../threads/thread.ts";
-import type { News, TouchedFile, TouchedList } from "./worker.ts";
+import { applyUpdate, type TouchedFile } from "./list-update.ts";
+import type { News, TouchedList } from "./worker.ts";
 
 /** Roughly how many entries, or changes, go in one message. */
 const BATCH = 1000;
@@ -84,14 +85,13 @@ export class TouchedFeed {
     }
     for (const batch of batches(entries, BATCH)) await this.#tell({ entries: batch });
     const json = await this.#tell({ wantsList: true });
-    if (json === undefined) return;
     await pace();
     const list: TouchedList = JSON.parse(json);
-    this.files = list.files;
+    this.files = applyUpdate(this.files ?? [], list.update);
     this.gaps = list.gaps;
   }
 
-  async #tell(news: Omit<News, "cwd" | "workspace">): Promise<string | undefined> {
+  async #tell(news: Omit<News, "cwd" | "workspace">): Promise<string> {
     await nextTurn();
     await pace();
     if (this.#isDisposed) throw new Error("another branch is shown");

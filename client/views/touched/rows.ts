@@ -7,7 +7,7 @@ import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";
 import { joined, type Row, type RowMark } from "../row.ts";
 import { fullTime } from "../time.ts";
 import type { TouchedFeed } from "./feed.ts";
-import type { TouchedFile } from "./worker.ts";
+import type { TouchedFile } from "./list-update.ts";
 
 export interface Layout {
   asTree: boolean;
