@@ -115,9 +115,9 @@ test("an unsaved notebook goes to the recovered edits too; one with outputs stay
   }
   project.write({ "book.ipynb": notebook("old") });
   await pi.prompt("Renew", write("book.ipynb", notebook("new")));
-  await editor.command("Go to File...");
-  await editor.page.keyboard.type("book.ipynb");
-  await editor.pick("book.ipynb");
+  await editor.showContainer("Explorer");
+  await editor.page.locator(".explorer-folders-view").getByText("book.ipynb").dblclick();
+  await editor.showContainer("Pi Timeline");
   await typeAfter("new");
   await pi.command("/undo");
   await line("old").waitFor();
