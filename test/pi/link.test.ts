@@ -106,6 +106,9 @@ test("reverts merge, are steps, follow renames, and write nothing on a conflict"
   const { kind, path, line } = await restore(peer, { op: "revert", prompt });
   assert.deepEqual({ kind, path, line }, { kind: "conflict", path: "g", line: 4 });
   assert.deepEqual(project.state(), mine);
+
+  project.write({ g: "\n".repeat(1_100_000) });
+  assert.match((await restore(peer, { op: "revert", prompt })).message, /later edits to g would take too long/);
 });
 
 test("an undo that keeps edits keeps those made between calls too, and redo returns the same bytes", async (t) => {

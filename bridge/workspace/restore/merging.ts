@@ -9,6 +9,7 @@ import {
   modeOf,
 } from "../../core/file-state.ts";
 import { revertAllInto } from "../../core/lines/merge.ts";
+import type { Conflict } from "../../core/lines/three-way.ts";
 import { printable } from "../../core/words.ts";
 import type { Intent } from "./intent.ts";
 import { lowerFirst, Stop } from "./stop.ts";
@@ -18,9 +19,11 @@ export interface Contents {
   put(bytes: Buffer): ContentId;
 }
 
-export function conflict({ title }: Intent, path: string, line = 0): Stop {
-  const message = `Cannot ${lowerFirst(title)}: later edits to ${printable(path)} conflict with it. No file was changed.`;
-  return new Stop({ kind: "conflict", message, path, line });
+export function conflict({ title }: Intent, path: string, where?: Conflict): Stop {
+  const edits = `later edits to ${printable(path)}`;
+  const why = where?.isTooComplex ? `merging it with the ${edits} would take too long` : `${edits} conflict with it`;
+  const message = `Cannot ${lowerFirst(title)}: ${why}. No file was changed.`;
+  return new Stop({ kind: "conflict", message, path, line: where?.line ?? 0 });
 }
 
 /** What a path must hold so that `parts`, each meant for its own `before`, are made to `current` instead. */
@@ -49,7 +52,7 @@ export function mergeChanges(
     .filter(({ before, after }) => isFile(before) && isFile(after))
     .map(({ before, after }) => ({ before: bytesOf(after), after: bytesOf(before) }));
   const merge = revertAllInto(bytesOf(current), edits.reverse(), lines);
-  if (merge.kind === "conflict") throw conflict(intent, path, merge.line);
+  if (merge.kind === "conflict") throw conflict(intent, path, merge);
   const keepsMode = lines !== undefined || modeOf(current) !== modeOf(expected);
   return next(fileState(modeOf(keepsMode ? current : target), contents.put(merge.bytes)));
 }
