@@ -30,7 +30,16 @@ function intercept(owner, names) {
 intercept(fs, ["appendFileSync"]);
 if (!isMainThread) {
   const { DatabaseSync, StatementSync } = require("node:sqlite");
-  intercept(fs, ["writeFileSync", "unlinkSync", "mkdirSync", "rmdirSync", "chmodSync", "fchmodSync", "symlinkSync"]);
+  intercept(fs, [
+    "open",
+    "writeFileSync",
+    "unlinkSync",
+    "mkdirSync",
+    "rmdirSync",
+    "chmodSync",
+    "fchmodSync",
+    "symlinkSync",
+  ]);
   intercept(fs.promises, ["rename"]);
   intercept(DatabaseSync.prototype, ["exec"]);
   intercept(StatementSync.prototype, ["run"]);

@@ -21,8 +21,10 @@ interface Stored {
 }
 
 function expand({ size, data }: Stored): Buffer {
-  if (data.length < size) return zstdDecompressSync(data, { chunkSize: size + 1 });
-  return Buffer.from(data.buffer, data.byteOffset, data.length);
+  if (data.length >= size) return Buffer.from(data.buffer, data.byteOffset, data.length);
+  const bytes = zstdDecompressSync(data, { chunkSize: size + 1 });
+  release(data);
+  return bytes;
 }
 
 /** SQLite and zstd each copy what they are given, so more than this is stored piece by piece. */
@@ -97,8 +99,8 @@ export class Blobs {
   }
 }
 
-/** Frees what `get` returned at once. Left to the collector, a large restore would hold all its files in memory. */
-export function release(bytes: Buffer): void {
+/** Frees bytes, such as those from `get`, at once. Left to the collector, a large restore would hold all its files in memory. */
+export function release(bytes: Uint8Array): void {
   const hasOwnMemory = bytes.length > 4096 && bytes.buffer.byteLength <= bytes.length + 1;
   if (hasOwnMemory) (bytes.buffer as ArrayBuffer).transfer(0);
 }

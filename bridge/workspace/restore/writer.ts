@@ -1,5 +1,6 @@
 import fs, { type Stats } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import type { Change } from "../../core/changes.ts";
 import {
   type ContentId,
@@ -19,8 +20,8 @@ import type { Present } from "./present.ts";
 const OWNER_MAY_WRITE = 0o300;
 /** On Windows a virus scanner or an indexer may hold a file for a moment. */
 const LOCKED_PATIENCE_MS = 1500;
-/** A rename over a file starts writing its data out, which is most of a restore's time and can be overlapped. */
-const FILES_AT_ONCE = 64;
+/** Creating and renaming files is most of a restore's time, and can be overlapped. */
+const FILES_AT_ONCE = 32;
 
 const CAUSES: Record<string, string> = {
   EACCES: "permission denied; check its folder",
@@ -30,6 +31,8 @@ const CAUSES: Record<string, string> = {
   EDQUOT: "the disk quota is used up",
   EBUSY: "another program is using it",
 };
+
+const open = promisify(fs.open);
 
 type Place = string | Buffer;
 
@@ -124,7 +127,7 @@ export class Writer {
     const temporary = this.#disk.locate(childPath(parentOf(path), temporaryName(this.#restoreId, this.#serial++)));
     const old = isRemovedFirst(change) ? "absent" : this.#present.statOf(path);
     try {
-      this.#create(temporary, after, this.#ownerFor(path, old));
+      await this.#create(temporary, after, this.#ownerFor(path, old));
       await this.#replace(path, temporary, before, old);
     } catch (error) {
       fs.rmSync(temporary, { force: true });
@@ -132,11 +135,20 @@ export class Writer {
     }
   }
 
-  #create(place: Place, state: FileState, owner: Stats | undefined): void {
-    const bytes = this.#bytesOf(contentOf(state) ?? "");
-    if (kindOf(state) === "link") fs.symlinkSync(bytes, place);
-    else writeNew(place, bytes, modeOf(state), owner);
-    release(bytes);
+  async #create(place: Place, state: FileState, owner: Stats | undefined): Promise<void> {
+    const content = contentOf(state) ?? "";
+    if (kindOf(state) === "link") return fs.symlinkSync(this.#bytesOf(content), place);
+    const mode = modeOf(state);
+    const fd = await open(place, "wx", mode & 0o777);
+    try {
+      const bytes = this.#bytesOf(content);
+      fs.writeFileSync(fd, bytes);
+      release(bytes);
+      if (owner) fs.fchownSync(fd, owner.uid, owner.gid);
+      if ((fs.fstatSync(fd).mode & 0o7777) !== mode) fs.fchmodSync(fd, mode);
+    } finally {
+      fs.closeSync(fd);
+    }
   }
 
   /** Windows will not rename over a read-only file. */
@@ -184,15 +196,4 @@ export class Writer {
 /** A rename can put a file in a file's place; anything else must be cleared away. */
 function isRemovedFirst({ before, after }: Change): boolean {
   return before !== "absent" && (after === "absent" || isFolder(before) !== isFolder(after));
-}
-
-function writeNew(place: Place, bytes: Buffer, mode: number, owner: Stats | undefined): void {
-  const fd = fs.openSync(place, "wx", 0o600);
-  try {
-    fs.writeFileSync(fd, bytes);
-    if (owner) fs.fchownSync(fd, owner.uid, owner.gid);
-    fs.fchmodSync(fd, mode);
-  } finally {
-    fs.closeSync(fd);
-  }
 }
