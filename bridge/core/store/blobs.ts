@@ -1,5 +1,6 @@
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { type ContentId, contentId } from "../file-state.ts";
+import { release } from "../memory.ts";
 import type { Database } from "./database.ts";
 
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
@@ -97,10 +98,4 @@ export class Blobs {
     }
     return id;
   }
-}
-
-/** Frees bytes, such as those from `get`, at once. Left to the collector, a large restore would hold all its files in memory. */
-export function release(bytes: Uint8Array): void {
-  const hasOwnMemory = bytes.length > 4096 && bytes.buffer.byteLength <= bytes.length + 1;
-  if (hasOwnMemory) (bytes.buffer as ArrayBuffer).transfer(0);
 }

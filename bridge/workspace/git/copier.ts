@@ -1,6 +1,6 @@
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf } from "../../core/file-state.ts";
-import { release } from "../../core/store/blobs.ts";
+import { release } from "../../core/memory.ts";
 import type { Store } from "../../core/store/store.ts";
 import { Queue } from "../queue.ts";
 import { BlobReader } from "./blob-reader.ts";

@@ -1,4 +1,5 @@
 import type { ContentId } from "../../core/file-state.ts";
+import { release } from "../../core/memory.ts";
 import { asBytes, decodePath } from "../../core/paths.ts";
 import type { Stat } from "../disk.ts";
 
@@ -29,7 +30,6 @@ export class GitIndex {
   readonly #ends: Uint32Array;
   readonly #idBytes: number;
   readonly #written: number;
-  #idLines: string | undefined;
   #lastFound = -1;
 
   /** Throws if the bytes are not an index. `written` is the file's mtime. */
@@ -143,25 +143,27 @@ export class GitIndex {
     return this.#number(entry, field) * 1e3 + this.#number(entry, field + 4) / 1e6;
   }
 
-  /** Every entry's id, one to a line. */
-  get idLines(): string {
-    if (this.#idLines === undefined) {
-      const lines = new DataView(new ArrayBuffer(this.length * (2 * this.#idBytes + 1)));
-      for (let entry = 0, to = 0; entry < this.length; entry++) {
-        const start = (this.#offsets[entry] as number) + FIELD.id;
-        for (let from = start; from < start + this.#idBytes; from++, to += 2) {
-          lines.setUint16(to, HEX_PAIRS[this.#bytes[from] as number] as number);
-        }
-        lines.setUint8(to++, NEWLINE);
-      }
-      this.#idLines = Buffer.from(lines.buffer).toString("latin1");
-    }
-    return this.#idLines;
+  id(entry: number): ContentId {
+    const start = (this.#offsets[entry] as number) + FIELD.id;
+    return this.#bytes.toString("hex", start, start + this.#idBytes);
   }
 
-  id(entry: number): ContentId {
-    const start = entry * (2 * this.#idBytes + 1);
-    return this.idLines.slice(start, start + 2 * this.#idBytes);
+  /** Every entry's id, one to a line. */
+  idLines(): Buffer {
+    const lines = new DataView(new ArrayBuffer(this.length * (2 * this.#idBytes + 1)));
+    for (let entry = 0, to = 0; entry < this.length; entry++) {
+      const start = (this.#offsets[entry] as number) + FIELD.id;
+      for (let from = start; from < start + this.#idBytes; from++, to += 2) {
+        lines.setUint16(to, HEX_PAIRS[this.#bytes[from] as number] as number);
+      }
+      lines.setUint8(to++, NEWLINE);
+    }
+    return Buffer.from(lines.buffer);
+  }
+
+  /** Frees its memory at once. It cannot be used after that. */
+  release(): void {
+    for (const bytes of [this.#bytes, this.#paths, this.#offsets, this.#starts, this.#ends]) release(bytes);
   }
 
   /** The size that the file had on disk, which a filter or a line-end conversion makes differ from the blob's. */

@@ -1,6 +1,7 @@
 import { linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../core/locations.ts";
+import { release } from "../../core/memory.ts";
 import { decodePath } from "../../core/paths.ts";
 import { errorCode } from "../disk.ts";
 import type { GitIndex } from "./index-file.ts";
@@ -28,8 +29,10 @@ export async function borrow(repository: Repository, index: GitIndex, storeFolde
   const listing = runGit(storeFolder, ["-C", repository.workTree, "ls-files", "-z", "--", CONVERTED]);
   const isLinked = linkObjects(join(repository.commonDir, "objects"), storeFolder);
   const check = ["--git-dir", borrowedFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
-  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, index.idLines)]);
+  const ids = index.idLines();
+  const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, ids)]);
   if (!paths || !sizes) return undefined;
+  release(ids);
   const lengths = numbersIn(sizes, index.length);
   const converted = paths
     .toString("latin1")

@@ -72,6 +72,12 @@ export class Repository {
     return this.#current;
   }
 
+  /** Frees the index that was last read. Whoever holds it must be done with it. */
+  releaseIndex(): void {
+    this.#parsed?.index.deref()?.release();
+    this.#parsed = this.#current = undefined;
+  }
+
   /** Text that changes when HEAD moves. */
   head(): string {
     const head = readOptional(join(this.#gitDir, "HEAD"))?.trim() ?? "";

@@ -21,7 +21,7 @@ export function startGit(home: string, args: string[]) {
 }
 
 /** git's output, or undefined if it is not installed, fails or hangs. git only ever saves us work. */
-export async function runGit(home: string, args: string[], input?: string): Promise<Buffer | undefined> {
+export async function runGit(home: string, args: string[], input?: Buffer): Promise<Buffer | undefined> {
   let timer: NodeJS.Timeout | undefined;
   try {
     const child = startGit(home, args);

@@ -11,8 +11,8 @@ import {
   kindOf,
   modeOf,
 } from "../../core/file-state.ts";
+import { release } from "../../core/memory.ts";
 import { ancestorsOf, childPath, parentOf } from "../../core/paths.ts";
-import { release } from "../../core/store/blobs.ts";
 import { printable } from "../../core/words.ts";
 import { type Disk, errorCode, type Found, stampOf, temporaryName } from "../disk.ts";
 import type { Present } from "./present.ts";

@@ -103,6 +103,7 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   };
   await inSlices(survey.read(keep, remember), SLICE_MS, (slice) => store.db.transaction(slice));
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
+  repository?.releaseIndex();
   return { root, files: survey.files, excludesFile, needsCopies: loan?.isLinked === false };
 }
 

@@ -6,7 +6,7 @@ import type { Disk, Stat } from "../disk.ts";
 export interface Listing {
   names: string[];
   /** `FIELDS` numbers for each name. */
-  numbers: Float64Array;
+  numbers: number[];
 }
 
 const FIELDS = 6;
@@ -16,11 +16,11 @@ const [ABSENT, UNREADABLE] = [0, -1];
 export function readListing(disk: Disk, folder: string, mostNames: number): Listing | undefined {
   const names = disk.list(folder);
   if (!names) return undefined;
-  const numbers = new Float64Array(names.length > mostNames ? 0 : names.length * FIELDS);
-  for (let at = 0; at < numbers.length; at += FIELDS) {
-    const stat = disk.stat(childPath(folder, names[at / FIELDS] as string));
-    if (typeof stat === "string") numbers[at] = stat === "absent" ? ABSENT : UNREADABLE;
-    else numbers.set([stat.mode, stat.size, stat.ino, stat.dev, stat.ctimeMs, stat.mtimeMs], at);
+  const numbers: number[] = [];
+  for (const name of names.length > mostNames ? [] : names) {
+    const stat = disk.stat(childPath(folder, name));
+    if (typeof stat === "string") numbers.push(stat === "absent" ? ABSENT : UNREADABLE, 0, 0, 0, 0, 0);
+    else numbers.push(stat.mode, stat.size, stat.ino, stat.dev, stat.ctimeMs, stat.mtimeMs);
   }
   return { names, numbers };
 }
@@ -38,7 +38,7 @@ class ListedStat implements Stat {
   readonly ctimeMs: number;
   readonly mtimeMs: number;
 
-  constructor(numbers: Float64Array, at: number) {
+  constructor(numbers: number[], at: number) {
     this.mode = numbers[at] as number;
     this.size = numbers[at + 1] as number;
     this.ino = numbers[at + 2] as number;

@@ -89,10 +89,7 @@ export class Folder extends Entry {
     return this.listing;
   }
 
-  /**
-   * Keeps the entries, or these new ones, in a third of the memory until the folder is next changed. That counts
-   * twice, as each shell that Pi starts takes longer the more memory its process has.
-   */
+  /** Keeps the entries, or these new ones, in a third of the memory until the folder is next changed. */
   pack(entries: Iterable<[string, Entry]> | undefined = this.#children): void {
     if (!entries) return;
     const [parts, numbers, folders]: [string[], number[], Folder[]] = [[], [], []];
