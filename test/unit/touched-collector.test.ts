@@ -122,21 +122,6 @@ test("a file in another repository is shown under that folder's name, unless two
   ]);
 });
 
-test("a removal that may not have run is left out while its path is there, unless the snapshots saw it", (t) => {
-  const { cwd } = createProject(t, { kept: "" });
-  const rowsOf = (command) => listed(collect([sh(command)], cwd).rows());
-  const skipped = ["if a; then rm kept; fi", "a || mv kept b", "a && rm kept; b", "a && sh -c 'rm kept' || b"];
-  for (const command of skipped) assert.deepEqual(rowsOf(command), [], command);
-  // These surely ran, so the file was made again later.
-  const ran = ["rm kept || a", "a && rm kept", "if a; then b; fi; rm kept"];
-  for (const command of ran) assert.deepEqual(rowsOf(command), ["D kept"], command);
-  assert.deepEqual(rowsOf("a || rm kept gone"), ["D gone"]);
-
-  const collector = collect([sh("a || rm kept")], cwd);
-  collector.addSeen("turn-0", "call-0", [{ kind: "deleted", path: `${cwd}/kept` }]);
-  assert.deepEqual(listed(collector.rows()), ["D kept"]);
-});
-
 test("a row is made again only when its file changes, and is short again once its namesake has gone", (t) => {
   const { cwd } = createProject(t, { "../lib/.git/": "" });
   const collector = collect([file("read", "a"), file("read", "../lib/b"), file("read", "lib/b")], cwd);

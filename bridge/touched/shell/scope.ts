@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Evidence } from "../evidence.ts";
 import { isAbsolute, isDevice, resolvePath, UNKNOWN_CWD } from "../paths.ts";
@@ -20,8 +19,6 @@ export interface Scope {
   madeFolders: Set<string | undefined>;
   /** Inside a substitution or a function, paths are named but get no marks. */
   unmarked?: boolean;
-  /** The command may not have run. */
-  conditional?: boolean;
 }
 
 export const possibleFolders = ({ folder, alternatives }: Scope): readonly string[] =>
@@ -90,9 +87,6 @@ export function filesIn(scope: Scope, stdin?: Arg): Files {
       }
     }
   };
-  /** A removal that may not have run is taken not to have, if the path is still there. Naming leaves the disk alone. */
-  const wasSpared = (path: string | undefined) =>
-    scope.conditional && !alsoNamed && path !== undefined && isAbsolute(path) && existsSync(path);
   return {
     stdin,
     name,
@@ -106,16 +100,16 @@ export function filesIn(scope: Scope, stdin?: Arg): Files {
       if (operation === "delete") scope.madeFolders.clear();
       for (const arg of scope.unmarked ? [] : args) {
         const path = fileAt(arg, scope.folder);
-        if (path && !(operation === "delete" && wasSpared(path))) actions.push({ kind: "touch", path, operation });
+        if (path) actions.push({ kind: "touch", path, operation });
       }
     },
     move(source, target) {
       scope.madeFolders.delete(fileAt(source, scope.folder));
       name([source], true);
       name([target]);
-      const [from, to] = [fileAt(source, scope.folder), fileAt(target, scope.folder)];
+      const to = fileAt(target, scope.folder);
       // With an unknown source there is no history to carry, but the target was still moved here.
-      if (to && !scope.unmarked && !wasSpared(from)) actions.push({ kind: "move", from: from ?? to, to });
+      if (to && !scope.unmarked) actions.push({ kind: "move", from: fileAt(source, scope.folder) ?? to, to });
     },
   };
 }

@@ -1,4 +1,4 @@
-// Walks shell text in the order that the shell would run it. Every branch is taken, as a conditional one, and every loop once.
+// Walks shell text in the order that the shell would run it. Every branch is taken, and every loop once.
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 import type { Evidence } from "../evidence.ts";
 import { readRepoPromptCli } from "../tools/repoprompt-commands.ts";
@@ -16,8 +16,6 @@ interface Walk extends Scope {
   functions: Map<string, SyntaxNode>;
   /** Shared by all scopes, so that functions that call each other cannot run away. */
   budget: { commands: number };
-  /** The command whose status is the call's. The call succeeded, so all of an `&&` list there ran. */
-  last: SyntaxNode | undefined;
   /** What the call printed. */
   output: () => string;
 }
@@ -25,9 +23,7 @@ interface Walk extends Scope {
 /** Adds what `text` does to the evidence, starting in `folder` if that is known. Throws past the command limit. */
 export function readScript(text: string, folder: string | undefined, evidence: Evidence, output: () => string): void {
   const budget = { commands: MAX_COMMANDS };
-  const script = parseScript(text, evidence);
-  visit(script, {
-    last: script.commands.at(-1)?.command,
+  run(text, {
     evidence,
     folder,
     alternatives: [],
@@ -39,21 +35,12 @@ export function readScript(text: string, folder: string | undefined, evidence: E
   });
 }
 
-function parseScript(text: string, { gaps }: Evidence) {
+function run(text: string, walk: Walk): void {
   const tooLong = text.length > MAX_CHARACTERS;
   const script = parse(tooLong ? text.slice(0, text.lastIndexOf("\n", MAX_CHARACTERS) + 1) : text);
-  if (tooLong) gaps.push(`the command is longer than ${MAX_CHARACTERS} characters`);
-  else if (script.errors?.length) gaps.push("the command does not parse as Bash");
-  return script;
-}
-
-const run = (text: string, walk: Walk) => visit(parseScript(text, walk.evidence), walk);
-
-function conditionally(walk: Walk, go: () => void): void {
-  const { conditional } = walk;
-  walk.conditional = true;
-  go();
-  walk.conditional = conditional;
+  if (tooLong) walk.evidence.gaps.push(`the command is longer than ${MAX_CHARACTERS} characters`);
+  else if (script.errors?.length) walk.evidence.gaps.push("the command does not parse as Bash");
+  visit(script, walk);
 }
 
 function visit(node: SyntaxNode, walk: Walk): void {
@@ -66,21 +53,13 @@ function visit(node: SyntaxNode, walk: Walk): void {
     }
     case "AndOr": {
       const passed = new Set<string>();
-      const isSure = node === walk.last && !node.operators.includes("||");
       node.commands.forEach((command, index) => {
         if (node.operators[index - 1] === "||") addAlternatives(walk, [...passed]);
         for (const folder of possibleFolders(walk)) passed.add(folder);
-        if (index === 0 || isSure) visit(command, walk);
-        else conditionally(walk, () => visit(command, walk));
+        visit(command, walk);
       });
       break;
     }
-    case "If":
-    case "Case":
-    case "While":
-    case "For":
-      conditionally(walk, () => visitChildren(node, walk));
-      break;
     case "Pipeline":
       for (const command of node.commands) visit(command, node.commands.length > 1 ? { ...walk } : walk);
       break;
