@@ -36,7 +36,7 @@ export const note = (text: string, ...more: Child[]) => el("p", "note", icon("in
 export const blankState = (iconName: string, title: string, detail: string) =>
   el("div", { class: "blank", role: "status" }, icon(iconName), el("h2", {}, title), el("p", {}, detail));
 
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
 
 export const time = (when: number) => el("time", "muted", when ? dates.format(when) : "");
 

@@ -1,4 +1,4 @@
-import { commands, ProgressLocation, window } from "vscode";
+import { commands, type Disposable, ProgressLocation, window } from "vscode";
 import type { Outcome, Preview } from "../../bridge/core/protocol.ts";
 import { clip, count, listNames, printable } from "../../bridge/core/words.ts";
 import { inert, inform, warn } from "../commands/messages.ts";
@@ -46,9 +46,13 @@ export async function withProgress<T>(title: string, work: Promise<T>): Promise<
   return work.finally(() => clearTimeout(timer));
 }
 
+/** The last outcome's line in the status bar, which must not outlast the next outcome. */
+let notice: Disposable | undefined;
+
 /** `where` names the session, when that is not plain. An outcome that asks nothing of the user stays in the status bar. */
 export function report(outcome: Outcome, where: string | undefined): void {
   const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
+  notice?.dispose();
   if (outcome.kind === "nothing") inform(say());
   else if (outcome.kind !== "done") warn(say());
   else if (outcome.overwritten.length > 0) {
@@ -57,5 +61,5 @@ export function report(outcome: Outcome, where: string | undefined): void {
       .showInformationMessage(inert(say(...outcome.notes, saved)), "Recover…")
       .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
   } else if (outcome.notes.length > 0 || where) inform(say(...outcome.notes));
-  else window.setStatusBarMessage(`$(check) ${inert(outcome.message)}`, NOTICE_MS);
+  else notice = window.setStatusBarMessage(`$(check) ${inert(outcome.message)}`, NOTICE_MS);
 }

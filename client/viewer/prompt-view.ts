@@ -22,7 +22,7 @@ export interface Viewed {
 
 const MISSING: Record<Missing["reason"], string> = {
   failed: "the capture failed",
-  unrecorded: "not recorded",
+  unrecorded: "no record",
   cleaned: "cleaned up",
   elsewhere: "recorded elsewhere",
 };

@@ -261,7 +261,7 @@ test("a revert is a step with a row of its own, and what it took out is marked",
   const revert = ["Revert app.ts from prom… +1 −1", "app.ts +1 −1 · src"];
   await startsWith(...revert, "5 Again reverted", "app.ts reverted · +1 −1 · src");
   await pi.command("/undo");
-  await row(/Revert app.*undone/).waitFor();
+  await row(/Revert \d+: app.*undone/).waitFor();
   await row(/Again\s*\+1 −1/).waitFor();
 
   // Prompt 5 changed the file too, so this revert does not bring back its old bytes.

@@ -91,18 +91,31 @@ test("a running prompt's own row stays as it is while its files grow, so that th
   assert.deepEqual(lookWith(2), lookWith(1));
 });
 
-test("a prompt's text takes the room that its facts leave, and the time shows whole or not at all", () => {
+test("a prompt's text takes the room that its facts leave, and gives way to the time after a pause", () => {
   const text = "Add discount codes to the checkout page";
   const fit = (more, length) => {
     const headline = { number: "2", text, facts: "+3", time: "14:05", needsTime: false, hasBadge: true, ...more };
     return Object.values(fitHeadline(headline, length)).join(" | ");
   };
-  assert.equal(fit({}), "2  Add discount codes to th… | +3");
-  assert.equal(fit({ needsTime: true }), "2  Add discount code… | +3  14:05");
+  assert.equal(fit({}), "2  Add discount codes to… | +3  14:05");
+  assert.equal(fit({ needsTime: true }), "2  Add discount cod… | +3  14:05");
   assert.equal(fit({ text: "Fix it" }), "2  Fix it | +3  14:05");
-  assert.equal(fit({ text: "折扣".repeat(20) }), `2  ${"折扣".repeat(6)}折… | +3`);
+  assert.equal(fit({ text: "折扣".repeat(20) }), `2  ${"折扣".repeat(5)}折… | +3  14:05`);
   assert.equal(fit({ facts: "+1,000 −1,000 · 12 not Pi's · 3 not covered" }).split(" | ")[0], "2  Add disco…");
   assert.equal(fit({}, 50), `2  ${text} | +3  14:05`);
+});
+
+test("a prompt offers no way back past a step whose snapshots are gone", () => {
+  const scene = sceneOf(2);
+  const data = { v: 1, kind: "step", prompt: "2", store: "store" };
+  const marks = [
+    { kind: "turn", id: "turn", parent: "2" },
+    { kind: "ours", id: "step", parent: "turn", key: "step", time: 0, data },
+  ];
+  const menus = () => timelineRows(scene, new Set()).at(-1).look.context;
+  assert.equal(menus(), "prompt settled rewindable");
+  scene.session.history.update(marks, "step");
+  assert.equal(menus(), "prompt settled");
 });
 
 test("a block does not fold away under the user's selection", () => {

@@ -3,7 +3,7 @@ import { joined, type Look } from "../row.ts";
 
 // VS Code cuts a row at the side bar's edge, and does not say where that is. So a row is fitted to the default width,
 // by the pixels of a wide font.
-const ROOM = 236;
+const ROOM = 230;
 const BADGE = 24;
 const DESCRIPTION_SCALE = 0.9;
 const SHORTEST_TEXT = 10;
@@ -26,7 +26,7 @@ export interface Headline {
   text: string;
   facts: string;
   time: string;
-  /** Whether the text gives way to the time. Otherwise the time shows only if there is room. */
+  /** Whether the text gives way to the time. Otherwise the time may lie past the edge. */
   needsTime: boolean;
   hasBadge: boolean;
 }
@@ -35,12 +35,11 @@ export interface Headline {
 export function fitHeadline(headline: Headline, length?: number): Pick<Look, "label" | "description"> {
   const { number, text, facts, time, needsTime, hasBadge } = headline;
   const labelOf = (characters: number) => joined("  ", number, clip(text, characters).replace(" …", "…"));
-  const withTime = joined("  ", facts, time);
-  if (length) return { label: labelOf(length), description: withTime };
+  const description = joined("  ", facts, time);
+  if (length) return { label: labelOf(length), description };
 
-  const roomBeside = (description: string) => ROOM - (hasBadge ? BADGE : 0) - widthOf(description) * DESCRIPTION_SCALE;
-  const description = needsTime || widthOf(labelOf(text.length)) <= roomBeside(withTime) ? withTime : facts;
-  const room = roomBeside(description);
+  const inSight = needsTime ? description : `${facts}…`;
+  const room = ROOM - (hasBadge ? BADGE : 0) - widthOf(inSight) * DESCRIPTION_SCALE;
   let characters = Math.min(text.length, Math.floor(ROOM / 6));
   while (characters > SHORTEST_TEXT && widthOf(labelOf(characters)) > room) characters--;
   return { label: labelOf(characters), description };

@@ -80,14 +80,16 @@ export function itemRow(scene: Scene, item: Item, { isLatest = false, followsPau
   const inShort = missing ? MISSING_IN_SHORT[missing.reason] : state === "changed" ? size?.brief : state;
   const headline = {
     number: prompt ? String(prompt.number) : "",
-    text: prompt ? line : withoutFolders(line),
+    text: prompt ? line : briefRevert(line),
     facts: joined(" · ", inShort, ...remarks),
     time: shortTime(item.time),
     needsTime: followsPause,
     hasBadge: Boolean(size?.badge),
   };
   const canRevert = Boolean(prompt) && item.isStep && (state === "changed" || state === "interrupted");
-  const hasStepsSince = (session.history.stacks.undo.at(-1)?.time ?? -1) >= item.time;
+  const isSettled = prompt && state !== "running";
+  const stepsSince = session.history.stacks.undo.filter((step) => step.time >= item.time);
+  const isInReach = isSettled && !stepsSince.some((step) => step.missing);
   // A prompt can show before Pi has said that it runs. To open its row later would redraw the whole view.
   const mayGrow = isLatest && session.bridge?.busy;
 
@@ -115,8 +117,9 @@ export function itemRow(scene: Scene, item: Item, { isLatest = false, followsPau
         prompt ? "prompt" : "revert",
         files.length > 0 && "files",
         prompt && !item.missing && !summary?.missing && "snapshot",
-        prompt && state !== "running" && "settled",
-        prompt && state !== "running" && hasStepsSince && "restorable",
+        isSettled && "settled",
+        isInReach && "rewindable",
+        isInReach && stepsSince.length > 0 && "restorable",
         canRevert && "revertable",
       ),
       // VS Code draws nothing until it has the children of each open row, so one opens only when it has some.
@@ -131,7 +134,11 @@ function noteRow(label: string, detail: string, icon = "info"): Row {
   return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon: [icon] } };
 }
 
-/** Of "Revert a change to src/a.ts from prompt 2", the file's name matters most. */
-const withoutFolders = (title: string) => title.replace(/(?<=^Revert )(a change to )?(\S*\/)?/, "");
+/** "Revert a change to src/a.ts from prompt 2 …" as "Revert 2: part of a.ts", since the end of a row is cut. */
+function briefRevert(title: string): string {
+  const [, hunk, name, number] = /^Revert (a change to )?(?:\S*\/)?(.+?) from prompt (\d+)/.exec(title) ?? [];
+  const isWhole = /^Revert prompt \d+ "/.test(title);
+  return name && !isWhole ? `Revert ${number}: ${hunk ? "part of " : ""}${name}` : title;
+}
 
 const multiline = (text: string) => text.replaceAll("\t", "  ").split(/\r?\n/).map(printable).join("\n");

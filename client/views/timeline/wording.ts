@@ -5,7 +5,7 @@ import type { Counted } from "../../diff/contents.ts";
 import { joined } from "../row.ts";
 
 export const MISSING_IN_SHORT: Record<Missing["reason"], string> = {
-  unrecorded: "not recorded",
+  unrecorded: "no record",
   failed: "capture failed",
   cleaned: "cleaned up",
   elsewhere: "in another folder",
