@@ -24,7 +24,7 @@ await withScope(async (scope) => {
   const sideBar = await page.locator(".part.sidebar").boundingBox();
   await page.mouse.move(sideBar.x + sideBar.width, 300);
   await page.mouse.down();
-  await page.mouse.move(sideBar.x + 400, 300);
+  await page.mouse.move(sideBar.x + 340, 300);
   await page.mouse.up();
 
   for (const prompt of [/Add discount/, /Rename utils/, /Raise prices/]) {
