@@ -45,7 +45,7 @@ const recover: Command = {
     const number = numberIn(args, ctx, "/recover [1 for the latest, 2 for the one before, …]");
     if (!number) return;
     const all = await timeline.engine.recoverable();
-    if (all.length === 0) return tell(ctx, "No restore has overwritten any edits.");
+    if (all.length === 0) return tell(ctx, "There are no overwritten edits to recover.");
     if (number !== "none" && number > all.length)
       return tell(
         ctx,

@@ -22,7 +22,7 @@ export async function recover(model: WindowModel, session: Session): Promise<voi
       const detail = inert(`Overwritten by: ${record.title}`);
       return { label: inert(names), description: fullTime(time), detail, names, key, changes: record.changes };
     });
-  if (choices.length === 0) return inform("No restore has overwritten any of your edits.");
+  if (choices.length === 0) return inform("There are no overwritten edits to recover.");
   const placeHolder = "Choose edits to look at. Nothing is written yet.";
   const chosen = choices.length === 1 ? choices[0] : await window.showQuickPick(choices, { placeHolder });
   if (!chosen) return;

@@ -127,9 +127,12 @@ test("a click, or Enter on a change, opens the native diff at that line", async 
   await closeTab("a.txt");
 
   await goTo(2);
-  for (const key of ["n", "n", "Enter"]) await keyboard.press(key);
-  await editor.statusItem("Ln 50,").waitFor();
-  await closeTab("a.txt");
+  for (const line of [10, 50]) {
+    for (const key of ["n", "Enter"]) await keyboard.press(key);
+    await editor.statusItem(`Ln ${line},`).waitFor();
+    await closeTab("a.txt");
+    await hasKeyboard();
+  }
 });
 
 test("a running prompt is followed without losing the reader's place", async () => {
@@ -222,6 +225,15 @@ test("a reload keeps the reader's place, far down the list and inside a file", a
   const { y } = await line.boundingBox();
   await editor.reload();
   await eventually(async () => assert.ok(Math.abs((await line.boundingBox()).y - y) < 2));
+});
+
+test("Home and End go all the way, past files that are not drawn yet", async () => {
+  await file("long170.txt").locator(".file-toggle").click();
+  await keyboard.press("Home");
+  await file("long100.txt").locator(".line").first().waitFor();
+  assert.equal(await viewer.locator("body").evaluate(() => scrollY), 0);
+  await keyboard.press("End");
+  await file("long179.txt").locator(".line").first().waitFor();
 });
 
 test("once the store is deleted, the prompt says that its snapshots are gone", async () => {

@@ -203,7 +203,7 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
 
 test("markup in a prompt or a file name stays text", async () => {
   await prompt(MARKUP, write(MARKUP_FILE, "safe\n"));
-  await startsWith("3 <img src=x> $(bug) [a… +1", `${MARKUP_FILE} +1`);
+  await startsWith("3 <img src=x> $(bug)… +1", `${MARKUP_FILE} +1`);
   // A redraw cancels a hover, and only a pointer that comes anew asks for another.
   await eventually(async () => {
     await editor.view("Files Touched").hover();
@@ -234,7 +234,7 @@ test("an undo alone makes no row between prompts, and a hand edit does", async (
     "app.ts +1 −1 · src",
     "Between prompts +1 −2",
     "4 Just talk no change",
-    "3 <img src=x> $(bug)… undone",
+    "3 <img src=x> $(b… undone",
     "2 Odd files",
   );
   await editor.clickAction(row("Between prompts"), "Open Changes");
@@ -258,7 +258,7 @@ test("a revert is a step with a row of its own, and what it took out is marked",
   await collapse();
   await row("Again").click();
   await editor.clickAction(row("app.ts"), "Revert");
-  const revert = ["Revert app.ts from prom… +1 −1", "app.ts +1 −1 · src"];
+  const revert = ["Revert 5: app.ts +1 −1", "app.ts +1 −1 · src"];
   await startsWith(...revert, "5 Again reverted", "app.ts reverted · +1 −1 · src");
   await pi.command("/undo");
   await row(/Revert \d+: app.*undone/).waitFor();

@@ -6,7 +6,7 @@ export interface Shortcut {
   meaning: string;
 }
 
-const KEY_LABELS: Record<string, string> = { arrowleft: "←", arrowright: "→" };
+const KEY_LABELS: Record<string, string> = { arrowleft: "←", arrowright: "→", home: "Home", end: "End" };
 
 /** Listens for keys pressed alone, outside a text box. Returns a line of help for each shortcut. */
 export function listenForKeys(shortcuts: Shortcut[]): HTMLElement[] {
@@ -14,7 +14,7 @@ export function listenForKeys(shortcuts: Shortcut[]): HTMLElement[] {
   document.addEventListener("keydown", (event) => {
     const isChord = event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key !== "/");
     const action = actions.get(event.key.toLowerCase());
-    if (!action || isChord || event.target instanceof HTMLInputElement) return;
+    if (!action || isChord || event.defaultPrevented || event.target instanceof HTMLInputElement) return;
     event.preventDefault();
     action();
   });

@@ -31,11 +31,17 @@ export function keepingPlace(body: HTMLElement, redraw: () => void): void {
   if (heir) scrollBy(0, heir.getBoundingClientRect().top - top);
 }
 
+/** The page loses its focused element while another tab has the keyboard, as when Enter opens a diff. */
+let lastFocused: Element = document.body;
+addEventListener("focusin", () => {
+  lastFocused = document.activeElement ?? document.body;
+});
+
 /** Focuses the next or previous match: counting from the focus if that is on screen, else from the top of the screen. */
 export function moveFocus(selector: string, by: 1 | -1): void {
   const matches = [...document.querySelectorAll<HTMLElement>(selector)].filter((match) => match.checkVisibility());
   if (by < 0) matches.reverse();
-  const from = document.activeElement ?? document.body;
+  const from = lastFocused;
   const box = from.getBoundingClientRect();
   const isFocusOnScreen = from.closest(".file") !== null && box.bottom > screenTop() && box.top < innerHeight;
   const direction = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;

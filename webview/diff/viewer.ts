@@ -53,6 +53,11 @@ export function createViewer(): Page<ToViewer> {
     { keys: { s: switchScope }, meaning: "scope" },
     { keys: { j: () => moveFocus(".file-toggle", 1), k: () => moveFocus(".file-toggle", -1) }, meaning: "file" },
     { keys: { n: () => moveFocus(".change", 1), p: () => moveFocus(".change", -1) }, meaning: "change" },
+    // The browser's own smooth scroll falls short, as files grow when it passes them.
+    {
+      keys: { home: () => scrollTo(0, 0), end: () => [...files.cards().values()].at(-1)?.reveal() },
+      meaning: "top, last file",
+    },
   ]);
 
   function show(prompt: PromptView, otherSession: string | undefined): void {
