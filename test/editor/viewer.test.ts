@@ -233,7 +233,8 @@ test("Home and End go all the way, past files that are not drawn yet", async () 
   await file("long100.txt").locator(".line").first().waitFor();
   assert.equal(await viewer.locator("body").evaluate(() => scrollY), 0);
   await keyboard.press("End");
-  await file("long179.txt").locator(".line").first().waitFor();
+  for (const name of ["long179.txt", "long178.txt"]) await file(name).locator(".line").first().waitFor();
+  assert.ok(await file("long179.txt").evaluate((card) => card.getBoundingClientRect().top < innerHeight));
 });
 
 test("once the store is deleted, the prompt says that its snapshots are gone", async () => {

@@ -1,6 +1,18 @@
 /** Where the part of the page that scrolls begins. */
 export const screenTop = () => document.querySelector<HTMLElement>(".navigation")?.offsetHeight ?? 0;
 
+/** The page loses its focused element while another tab has the keyboard, as when Enter opens a diff. */
+let lastFocused: Element = document.body;
+addEventListener("focusin", () => {
+  lastFocused = document.activeElement ?? document.body;
+});
+
+/** Whether it is part of a file, and on screen. */
+function isInSight(element: Element): boolean {
+  const { top, bottom } = element.getBoundingClientRect();
+  return element.closest(".file") !== null && bottom > screenTop() && top < innerHeight;
+}
+
 /**
  * Redraws a file so that the line at the top of the screen stays there, even if lines were added above it.
  * The browser does this only for elements that survive, and takes what is under the navigation bar to be in sight.
@@ -8,7 +20,9 @@ export const screenTop = () => document.querySelector<HTMLElement>(".navigation"
 export function keepingPlace(body: HTMLElement, redraw: () => void): void {
   const edge = screenTop();
   const box = body.getBoundingClientRect();
-  if (box.height > 0 && box.bottom <= edge) {
+  // Near the end of the page, a file that was jumped to has others on screen above it, which must not push it away.
+  const isAboveFocus = () => isInSight(lastFocused) && lastFocused.getBoundingClientRect().top >= box.bottom;
+  if (box.height > 0 && (box.bottom <= edge || (body.matches(".pending") && isAboveFocus()))) {
     redraw();
     const shift = body.getBoundingClientRect().bottom - box.bottom;
     if (shift !== 0) scrollBy(0, shift);
@@ -31,19 +45,12 @@ export function keepingPlace(body: HTMLElement, redraw: () => void): void {
   if (heir) scrollBy(0, heir.getBoundingClientRect().top - top);
 }
 
-/** The page loses its focused element while another tab has the keyboard, as when Enter opens a diff. */
-let lastFocused: Element = document.body;
-addEventListener("focusin", () => {
-  lastFocused = document.activeElement ?? document.body;
-});
-
 /** Focuses the next or previous match: counting from the focus if that is on screen, else from the top of the screen. */
 export function moveFocus(selector: string, by: 1 | -1): void {
   const matches = [...document.querySelectorAll<HTMLElement>(selector)].filter((match) => match.checkVisibility());
   if (by < 0) matches.reverse();
   const from = lastFocused;
-  const box = from.getBoundingClientRect();
-  const isFocusOnScreen = from.closest(".file") !== null && box.bottom > screenTop() && box.top < innerHeight;
+  const isFocusOnScreen = isInSight(from);
   const direction = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const target = matches.find((match) =>
     isFocusOnScreen
