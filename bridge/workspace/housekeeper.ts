@@ -50,7 +50,10 @@ export class Housekeeper {
     if (this.#isClosed) return;
     this.#idle = setTimeout(() => {
       try {
-        this.#site.store.db.checkpoint("PASSIVE");
+        const { store, disk } = this.#site;
+        store.db.checkpoint("PASSIVE");
+        // The first write after a checkpoint waits for the disk. This one spares the next tool call that.
+        store.setMeta("workspace", disk.root);
       } catch (error) {
         this.#fail(error);
       }
