@@ -36,6 +36,10 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   const survey = new Survey(ground, budget.files);
   const isLarge = (ground.repository?.countTracked() ?? 0) > LARGE;
   if (isLarge && availableParallelism() > 1) survey.lister.startHelper();
+  return runSurvey(survey, ground, store, budget).finally(() => survey.lister.close());
+}
+
+async function runSurvey(survey: Survey, ground: Ground, store: Store, budget: Budget): Promise<Baseline | Refusal> {
   const { disk, repository } = ground;
   const findingExcludes = globalExcludesFile(store.folder, disk.root);
   const index = repository?.index();
@@ -63,10 +67,7 @@ export async function takeBaseline(ground: Ground, store: Store, budget: Budget)
   const root = new Folder(folderState(rootStat.mode), rootStat, Number.NaN);
   const excludesFile = await findingExcludes;
   root.inherited = IgnoreRules.base(readOptional(excludesFile) ?? "", disk.platform.foldsNames);
-  const [listed, loan] = await Promise.all([
-    inSlices(survey.list(root, "", rootStat, recall), 10).finally(() => survey.lister.close()),
-    lending,
-  ]);
+  const [listed, loan] = await Promise.all([inSlices(survey.list(root, "", rootStat, recall), 10), lending]);
   if (listed === "unreadable") return { refused: "the folder cannot be read" };
   if (listed === "too large") return { refused: `it has more than ${count(budget.files, "file")} (timeline.maxFiles)` };
 
