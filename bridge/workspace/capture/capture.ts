@@ -3,6 +3,7 @@ import type { Uncovered } from "../../core/changes.ts";
 import type { ContentId } from "../../core/file-state.ts";
 import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { describeFault } from "../../core/store/store.ts";
+import { TICK_MS } from "../disk.ts";
 import type { Site } from "../site.ts";
 import type { CallEnd, CallStart } from "./call.ts";
 import { type Finding, Inspector } from "./inspector.ts";
@@ -229,13 +230,15 @@ export class Capture {
     const last = calls.at(-1)?.recording;
     if (!last) return;
     await sleep(ANSWER_MS);
-    const stale = (await this.tracker?.findStale()) ?? [];
+    const found = await this.#inspector?.findUnreported();
+    // A write of the user's may be half done, with the old time and no event yet. This lets the watcher report it.
+    if (found?.size) await sleep(TICK_MS);
     await this.#job(last, async (inspector) => {
-      if (stale.length === 0) return;
+      if (!found?.size) return;
       const { tracker } = inspector;
       inspector.look(await tracker.flagged());
       const isUpToDate = last.record.after === tracker.snapshot;
-      inspector.lookAtUnreported(stale, calls);
+      inspector.lookAtUnreported(found, calls);
       if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
     });
     this.#inspector?.suspects.swept(calls);

@@ -1,4 +1,5 @@
 import type { Change, Uncovered } from "../../core/changes.ts";
+import { type Found, stampOf } from "../disk.ts";
 import type { Site } from "../site.ts";
 import type { Call } from "./call.ts";
 import { type Judge, Suspects } from "./suspects.ts";
@@ -10,6 +11,8 @@ export interface Finding {
   changes: Change[];
   uncovered: Uncovered[];
 }
+
+const fingerprintOf = (stat: Found) => (typeof stat === "string" ? stat : `${stat.ino} ${stat.size} ${stampOf(stat)}`);
 
 /** Has the tracker look at the disk, and gives each change to the call that made it. */
 export class Inspector {
@@ -72,15 +75,22 @@ export class Inspector {
     this.suspects.swept(this.suspects.unswept);
   }
 
-  /** Takes in the paths that a sweep found after these calls, though the watcher had not reported them. */
-  lookAtUnreported(stale: string[], calls: readonly Call[]): void {
+  /** Sweeps, and returns the paths that may have changed, each with a fingerprint of how it was found. */
+  async findUnreported(): Promise<Map<string, string>> {
+    const stale = await this.tracker.findStale();
+    return new Map(stale.map((path) => [path, fingerprintOf(this.#site.disk.stat(path))]));
+  }
+
+  /** Gives what `findUnreported` found to these calls, if it is theirs. Look at the flagged paths first. */
+  lookAtUnreported(found: Map<string, string>, calls: readonly Call[]): void {
     const [byTime, whileRunning] = [this.suspects.byTime(), this.whileRunning()];
-    this.look(stale, (sighting) => {
-      // The watcher misses no deletion, and a path that it reported was read after its call. Those changed just now.
+    this.look([...found.keys()], (sighting) => {
       const stat = this.#site.disk.stat(sighting.path);
-      if (typeof stat === "string" || calls.some((call) => call.saw(sighting.path))) return whileRunning(sighting);
+      const isAsFound = (found.get(sighting.path) ?? fingerprintOf(stat)) === fingerprintOf(stat);
+      // The watcher misses no deletion, and a path that it reported was read after its call. Those changed just now.
+      const isRecent = typeof stat === "string" || !isAsFound || calls.some((call) => call.saw(sighting.path));
       // Its time was taken before its bytes, and the user may have written in between.
-      return byTime({ ...sighting, at: Math.max(sighting.at, stat.ctimeMs) });
+      return isRecent ? whileRunning(sighting) : byTime({ ...sighting, at: Math.max(sighting.at, stat.ctimeMs) });
     });
   }
 
