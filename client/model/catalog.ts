@@ -1,7 +1,7 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { markOf } from "../../bridge/core/entries.ts";
-import { shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
+import { namesIn, shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
 import { contains } from "../../bridge/core/paths.ts";
 import { messageOf } from "../../bridge/core/words.ts";
 import { pace } from "../threads/pace.ts";
@@ -30,8 +30,6 @@ const workspacesOf = (cwd: string): [string, ...string[]] => attempt(() => works
 
 /** How the name of Pi's session folder begins, for this cwd and for any below it. */
 const folderPrefix = (cwd: string) => `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}`.toLowerCase();
-
-const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
 
 /** Finds the sessions on disk that belong to a window's folders, whether or not the bridge recorded them. */
 export class Catalog {

@@ -4,6 +4,7 @@ import { clip, firstLine, printable } from "../../../bridge/core/words.ts";
 import { changesOfItem } from "../../diff/changes.ts";
 import { isRunning } from "../../diff/scopes.ts";
 import { leftByReverts } from "../../model/reverts.ts";
+import { INTERRUPTED } from "../../viewer/wording.ts";
 import { joined, type Look, type Row } from "../row.ts";
 import { fullTime, shortTime } from "../time.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
@@ -25,7 +26,6 @@ const ICONS: Record<State, Look["icon"]> = {
 };
 
 const TOOLTIP_TEXT = 600;
-const INTERRUPTED = "Pi ended before the prompt did. What its last tool call wrote may be missing here.";
 
 /** Where a row stands among the others. */
 export interface Standing {
@@ -99,7 +99,7 @@ export function itemRow(scene: Scene, item: Item, { isLatest = false, followsPau
       ...(summary ? fileRows(summary, { target, canRevert, markOf }) : []),
       ...uncoveredRows(uncovered, target),
       ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited)] : []),
-      ...(state === "interrupted" ? [noteRow("Interrupted", INTERRUPTED)] : []),
+      ...(state === "interrupted" ? [noteRow(INTERRUPTED.label, INTERRUPTED.detail)] : []),
     ];
     return rows.length > 0 || state !== "running" ? rows : [noteRow("No changes yet", "", "blank")];
   };
