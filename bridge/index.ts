@@ -1,8 +1,8 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { registerFilesTouchedTracking } from "../core/touched/tracking.ts";
 import { followSessions } from "./pi/events.ts";
 import { claimBridge } from "./pi/single-copy.ts";
 import { registerReadTool } from "./read/index.ts";
-import { registerFilesTouchedTracking } from "./touched/tracking.ts";
 
 export default function bridge(pi: ExtensionAPI): void {
   if (!claimBridge(pi)) return;

@@ -1,9 +1,8 @@
 // Makes the README's picture from the sample that `npm start` opens.
 import { startEditor } from "../test/support/editor.ts";
-import { withScope } from "../test/support/scope.ts";
+import { ensureProgram, npmRun } from "../test/support/programs.mjs";
+import { withScope } from "../test/support/project.ts";
 import { until } from "../test/support/wait.ts";
-import { ensureProgram } from "./programs.mjs";
-import { npmRun } from "./run.ts";
 import { played } from "./sample/prompts.ts";
 import { createSample } from "./sample/sample.ts";
 

@@ -5,9 +5,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { startCodeServer } from "../test/support/code-server.ts";
-import { withScope } from "../test/support/scope.ts";
-import { ensureProgram, onPath } from "./programs.mjs";
-import { fail, npmRun, succeeds } from "./run.ts";
+import { ensureProgram, fail, npmRun, onPath, succeeds } from "../test/support/programs.mjs";
+import { withScope } from "../test/support/project.ts";
 import { suggested } from "./sample/prompts.ts";
 import { createSample } from "./sample/sample.ts";
 

@@ -2,8 +2,7 @@
 // npm test -- FILTER… [--FLAG=…]   the test files whose path contains a filter; flags go to `node --test`
 import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { ensureProgram } from "./programs.mjs";
-import { fail, npmRun, succeeds } from "./run.ts";
+import { ensureProgram, fail, npmRun, succeeds } from "../test/support/programs.mjs";
 
 /** In the order of running, with the npm script and the programs that each needs. */
 const SUITES = [

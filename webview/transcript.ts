@@ -1,5 +1,5 @@
-import { count } from "../bridge/core/words.ts";
 import type { CallDetail, Exchange, FromTranscript, Part, ToTranscript } from "../client/viewer/messages.ts";
+import { count } from "../core/words.ts";
 import { arrange, badges, button, el, icon, redraw, time } from "./dom.ts";
 import { type Page, post } from "./host.ts";
 

@@ -1,6 +1,6 @@
 import { type FSWatcher, mkdirSync, watch } from "node:fs";
-import type { Handlers } from "../core/peer.ts";
-import { describeMismatch, PROTOCOL_VERSION, type ToBridge, type WindowFile } from "../core/protocol.ts";
+import type { Handlers } from "../../core/peer.ts";
+import { describeMismatch, PROTOCOL_VERSION, type ToBridge, type WindowFile } from "../../core/protocol.ts";
 import type { Connection, WindowPeer } from "./socket.ts";
 import { findWindows } from "./windows.ts";
 

@@ -1,5 +1,5 @@
 import { WebSocket } from "ws";
-import { type Handlers, Peer, SOCKET_LIMIT } from "../core/peer.ts";
+import { type Handlers, isSecret, Peer, SOCKET_LIMIT } from "../../core/peer.ts";
 import {
   PROTOCOL_HEADER,
   PROTOCOL_VERSION,
@@ -9,8 +9,7 @@ import {
   type ToBridge,
   type ToWindow,
   type WindowFile,
-} from "../core/protocol.ts";
-import { isSecret } from "../core/secrets.ts";
+} from "../../core/protocol.ts";
 
 export type WindowPeer = Peer<ToBridge, ToWindow>;
 

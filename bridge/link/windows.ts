@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Check } from "bundled-typebox/value";
-import { namesIn } from "../core/locations.ts";
-import { contains } from "../core/paths.ts";
-import { WindowFile } from "../core/protocol.ts";
+import { namesIn } from "../../core/locations.ts";
+import { contains } from "../../core/paths.ts";
+import { WindowFile } from "../../core/protocol.ts";
 
 /** The VS Code windows that are open on Pi's folder, on one above it, or on a part of its workspace. */
 export function findWindows(folder: string, realCwd: string, workspace: string): WindowFile[] {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../core/words.ts";
+import { messageOf } from "../../core/words.ts";
 import { COMMANDS, type CommandName, type CommandParts } from "./commands.ts";
 import { tell } from "./notices.ts";
 

@@ -1,6 +1,6 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { count, firstLine, listNames } from "../core/words.ts";
-import type { PromptView } from "../workspace/api.ts";
+import { count, firstLine, listNames } from "../../core/words.ts";
+import type { PromptView } from "../engine/api.ts";
 import type { DialogWatch } from "./dialogs.ts";
 import { showFilesTouched } from "./files-touched.ts";
 import { tell } from "./notices.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { BridgeState } from "../core/protocol.ts";
-import { clip } from "../core/words.ts";
+import type { BridgeState } from "../../core/protocol.ts";
+import { clip } from "../../core/words.ts";
 import { Link, type LinkOptions } from "../link/link.ts";
 import type { WindowPeer } from "../link/socket.ts";
 

@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../core/words.ts";
+import { messageOf } from "../../core/words.ts";
 import { createSession, type Session } from "./session.ts";
 import { confirmFork, isWindowsFork } from "./window-requests.ts";
 

@@ -8,9 +8,9 @@ import {
   truncateToWidth,
   visibleWidth,
 } from "@earendil-works/pi-tui";
-import { printable } from "../core/words.ts";
-import { letterOf, OPERATIONS } from "../touched/operations.ts";
-import type { FilesTouchedEntry, FileTouchOperation } from "../touched/types.ts";
+import { letterOf, OPERATIONS } from "../../core/touched/operations.ts";
+import type { FilesTouchedEntry, FileTouchOperation } from "../../core/touched/types.ts";
+import { printable } from "../../core/words.ts";
 
 const PAGE_ROWS = 15;
 const COLORS: Record<FileTouchOperation, ThemeColor> = {

@@ -7,10 +7,10 @@ import type {
   ToolResultEvent,
   UserBashEvent,
 } from "@earendil-works/pi-coding-agent";
-import { type Mark, textOf } from "../core/entries.ts";
-import { messageOf } from "../core/words.ts";
-import { namedPaths } from "../touched/named-paths.ts";
-import type { CallEnd, CallStart } from "../workspace/capture/call.ts";
+import { type Mark, textOf } from "../../core/session/entries.ts";
+import { namedPaths } from "../../core/touched/named-paths.ts";
+import { messageOf } from "../../core/words.ts";
+import type { CallEnd, CallStart } from "../engine/capture/call.ts";
 import type { CallsAtDialog } from "./dialogs.ts";
 import type { Timeline } from "./timeline.ts";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Action, Outcome, Preview, Unchanged } from "../core/protocol.ts";
-import { count, listNames, messageOf } from "../core/words.ts";
-import type { RestoreOptions } from "../workspace/restore/restorer.ts";
+import type { Action, Outcome, Preview, Unchanged } from "../../core/protocol.ts";
+import { count, listNames, messageOf } from "../../core/words.ts";
+import type { RestoreOptions } from "../engine/restore/restorer.ts";
 import { tell } from "./notices.ts";
 import type { Timeline } from "./timeline.ts";
 

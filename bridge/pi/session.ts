@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
-import { messageOf } from "../core/words.ts";
+import { messageOf } from "../../core/words.ts";
 import { CommandRegistry } from "./command-registry.ts";
 import { DialogWatch } from "./dialogs.ts";
 import { tell } from "./notices.ts";

@@ -7,8 +7,8 @@ import {
   visibleWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
-import { printable } from "../core/words.ts";
-import type { StepView } from "../workspace/api.ts";
+import { printable } from "../../core/words.ts";
+import type { StepView } from "../engine/api.ts";
 
 type Steps = { undo: StepView | undefined; redo: StepView | undefined };
 type Color = Parameters<Theme["fg"]>[0];

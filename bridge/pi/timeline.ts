@@ -1,15 +1,15 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type Mark, markOf } from "../core/entries.ts";
-import { restoringFile, storeFolder, windowsFolder, workspaceCandidates } from "../core/locations.ts";
-import type { Handlers } from "../core/peer.ts";
-import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../core/protocol.ts";
-import { readSettings, type Settings } from "../core/settings.ts";
-import { clip, messageOf } from "../core/words.ts";
-import type { Host, Status } from "../workspace/api.ts";
-import type { Remote } from "../workspace/channel.ts";
-import type { Engine } from "../workspace/engine.ts";
+import { realPath, restoringFile, storeFolder, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
+import type { Handlers } from "../../core/peer.ts";
+import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../../core/protocol.ts";
+import type { Remote } from "../../core/rpc.ts";
+import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type Mark, markOf } from "../../core/session/entries.ts";
+import { readSettings, type Settings } from "../../core/settings.ts";
+import { clip, messageOf } from "../../core/words.ts";
+import type { Host, Status } from "../engine/api.ts";
+import type { Engine } from "../engine/engine.ts";
 import { Editors } from "./editors.ts";
 import { EntryFeed } from "./entry-feed.ts";
 import { tell } from "./notices.ts";
@@ -108,7 +108,7 @@ export class Timeline {
     const { sessionManager: sessions, cwd } = this.ctx;
     this.editors ??= new Editors({
       windowsFolder: windowsFolder(this.#agentDir),
-      realCwd: realpathSync.native(cwd),
+      realCwd: realPath(cwd),
       workspace: status.workspace,
       handlers: this.#listener.handlers(),
       state: () => this.#state(),

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { count } from "../core/words.ts";
-import type { Status } from "../workspace/api.ts";
+import { count } from "../../core/words.ts";
+import type { Status } from "../engine/api.ts";
 
 const KEY = "pi-timeline";
 

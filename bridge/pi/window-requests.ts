@@ -1,5 +1,5 @@
-import type { Handlers } from "../core/peer.ts";
-import type { Outcome, ToBridge } from "../core/protocol.ts";
+import type { Handlers } from "../../core/peer.ts";
+import type { Outcome, ToBridge } from "../../core/protocol.ts";
 import type { CommandRegistry } from "./command-registry.ts";
 import { type Restores, refused } from "./restores.ts";
 import type { Timeline } from "./timeline.ts";

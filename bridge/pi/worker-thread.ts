@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import type { Host } from "../workspace/api.ts";
-import { Channel, type Remote } from "../workspace/channel.ts";
-import type { Engine } from "../workspace/engine.ts";
-import { passOnLineage } from "../workspace/lineage.ts";
+import { Channel, type Remote } from "../../core/rpc.ts";
+import type { Host } from "../engine/api.ts";
+import { passOnLineage } from "../engine/capture/lineage.ts";
+import type { Engine } from "../engine/engine.ts";
 
 // One worker serves the whole process. Pi makes a new instance of the extension for /new, /resume, /fork and
 // /reload, and none of those should pay for a new baseline.

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { timelineRoot } from "../core/locations.ts";
+import { timelineRoot } from "../../core/locations.ts";
 import { limitsFrom } from "./limits.ts";
 import { createPagedReadTool } from "./tool.ts";
 

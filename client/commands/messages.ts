@@ -1,5 +1,5 @@
 import { commands, type Disposable, window } from "vscode";
-import { messageOf } from "../../bridge/core/words.ts";
+import { messageOf } from "../../core/words.ts";
 
 /** Notifications make a link of `[a](command:b)`, and pickers an icon of `$(c)`. An invisible space stops both. */
 export const inert = (text: string) => text.replace(/([\]$])\(/g, "$1\u200b(");

@@ -1,6 +1,6 @@
 import { window } from "vscode";
-import type { Item, Prompt } from "../../bridge/core/history.ts";
-import { firstLine } from "../../bridge/core/words.ts";
+import type { Item, Prompt } from "../../core/history/history.ts";
+import { firstLine } from "../../core/words.ts";
 import { isRunning } from "../diff/scopes.ts";
 import type { Session, Target } from "../model/types.ts";
 import { inert, Remediable } from "./messages.ts";

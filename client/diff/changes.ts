@@ -1,6 +1,6 @@
-import type { FileChange } from "../../bridge/core/changes.ts";
-import { type Comparison, compareItem, type Moment } from "../../bridge/core/compare.ts";
-import type { Item, Prompt } from "../../bridge/core/history.ts";
+import type { FileChange } from "../../core/changes.ts";
+import { type Comparison, compareItem, type Moment } from "../../core/history/compare.ts";
+import type { Item, Prompt } from "../../core/history/history.ts";
 import type { Session, Target } from "../model/types.ts";
 import { baselineFor } from "./scopes.ts";
 import { quickWorker } from "./worker-client.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { commands, Disposable, ProgressLocation, Uri, window } from "vscode";
-import type { Comparison } from "../../bridge/core/compare.ts";
-import type { Item, Prompt } from "../../bridge/core/history.ts";
-import type { Missing } from "../../bridge/core/store/records.ts";
-import { clip, firstLine, printable } from "../../bridge/core/words.ts";
+import type { Comparison } from "../../core/history/compare.ts";
+import type { Item, Prompt } from "../../core/history/history.ts";
+import type { Missing } from "../../core/store/records.ts";
+import { clip, firstLine, printable } from "../../core/words.ts";
 import { inform, registerCommand } from "../commands/messages.ts";
 import { clicked, itemOf, pickPrompt, sessionOf } from "../commands/targets.ts";
 import type { Model, Session } from "../model/types.ts";

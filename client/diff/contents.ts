@@ -1,9 +1,9 @@
-import type { Change } from "../../bridge/core/changes.ts";
-import { type ContentId, contentOf, type FileState, kindOf } from "../../bridge/core/file-state.ts";
-import { countLines, type LineCounts } from "../../bridge/core/lines/contents.ts";
-import { isBinary } from "../../bridge/core/lines/text.ts";
-import type { Store } from "../../bridge/core/store/store.ts";
-import { messageOf } from "../../bridge/core/words.ts";
+import type { Change } from "../../core/changes.ts";
+import { type ContentId, contentOf, type FileState, kindOf } from "../../core/file-state.ts";
+import type { Store } from "../../core/store/store.ts";
+import { countLines, type LineCounts } from "../../core/text/contents.ts";
+import { isBinary } from "../../core/text/text.ts";
+import { messageOf } from "../../core/words.ts";
 import { DIFF_SIZE_LIMIT, type Facts, NOT_STORED } from "./sides.ts";
 
 // These read contents, which may be large: they run in the diff worker.

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { type Change, describeChanges, overlay } from "../../bridge/core/changes.ts";
+import { type Change, describeChanges, overlay } from "../../core/changes.ts";
 import {
   contentId,
   contentOf,
@@ -9,11 +9,11 @@ import {
   folderState,
   isObserved,
   linkState,
-} from "../../bridge/core/file-state.ts";
-import type { Item, Prompt } from "../../bridge/core/history.ts";
-import { baseName, encodePath, parentOf, toAbsolutePath } from "../../bridge/core/paths.ts";
-import type { Listed, SnapshotId } from "../../bridge/core/store/snapshots.ts";
-import type { Store } from "../../bridge/core/store/store.ts";
+} from "../../core/file-state.ts";
+import type { Item, Prompt } from "../../core/history/history.ts";
+import { baseName, encodePath, parentOf, toAbsolutePath } from "../../core/paths.ts";
+import type { Listed, SnapshotId } from "../../core/store/snapshots.ts";
+import type { Store } from "../../core/store/store.ts";
 import { factsOf } from "./contents.ts";
 import type { Facts } from "./sides.ts";
 

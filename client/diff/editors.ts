@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { commands, ProgressLocation, Range, type TextDocumentShowOptions, type Uri, window } from "vscode";
-import type { Change } from "../../bridge/core/changes.ts";
-import type { FileState } from "../../bridge/core/file-state.ts";
-import { baseName, toAbsolutePath } from "../../bridge/core/paths.ts";
-import type { Store } from "../../bridge/core/store/store.ts";
-import { count, printable } from "../../bridge/core/words.ts";
+import type { Change } from "../../core/changes.ts";
+import type { FileState } from "../../core/file-state.ts";
+import { baseName, toAbsolutePath } from "../../core/paths.ts";
+import type { Store } from "../../core/store/store.ts";
+import { count, printable } from "../../core/words.ts";
 import { inert } from "../commands/messages.ts";
 import type { Session } from "../model/types.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";

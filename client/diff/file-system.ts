@@ -13,8 +13,8 @@ import {
   window,
   workspace,
 } from "vscode";
-import { baseName } from "../../bridge/core/paths.ts";
-import { printable } from "../../bridge/core/words.ts";
+import { baseName } from "../../core/paths.ts";
+import { printable } from "../../core/words.ts";
 import { showFailure } from "../commands/messages.ts";
 import type { Model } from "../model/types.ts";
 import { NOT_STORED } from "./sides.ts";

@@ -1,9 +1,9 @@
-import { describeChanges } from "../../bridge/core/changes.ts";
-import { type ContentId, contentOf } from "../../bridge/core/file-state.ts";
-import type { Item } from "../../bridge/core/history.ts";
-import { diffTexts } from "../../bridge/core/lines/contents.ts";
-import { hunksAt, type Range, rangeBefore, sizeOf } from "../../bridge/core/lines/hunks.ts";
-import type { Store } from "../../bridge/core/store/store.ts";
+import { describeChanges } from "../../core/changes.ts";
+import { type ContentId, contentOf } from "../../core/file-state.ts";
+import type { Item } from "../../core/history/history.ts";
+import type { Store } from "../../core/store/store.ts";
+import { diffTexts } from "../../core/text/contents.ts";
+import { hunksAt, type Range, rangeBefore, sizeOf } from "../../core/text/hunks.ts";
 import { read } from "./contents.ts";
 import type { Origin } from "./uri.ts";
 

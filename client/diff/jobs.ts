@@ -1,9 +1,9 @@
-import type { Change, FileChange } from "../../bridge/core/changes.ts";
-import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../bridge/core/compare.ts";
-import type { ContentId, FileState } from "../../bridge/core/file-state.ts";
-import type { Item } from "../../bridge/core/history.ts";
-import type { SnapshotId } from "../../bridge/core/store/snapshots.ts";
-import type { Store } from "../../bridge/core/store/store.ts";
+import type { Change, FileChange } from "../../core/changes.ts";
+import type { ContentId, FileState } from "../../core/file-state.ts";
+import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../core/history/compare.ts";
+import type { Item } from "../../core/history/history.ts";
+import type { SnapshotId } from "../../core/store/snapshots.ts";
+import type { Store } from "../../core/store/store.ts";
 import { diffFile } from "../viewer/file-diff.ts";
 import type { Extent } from "../viewer/messages.ts";
 import { countChanges, inspect, read } from "./contents.ts";

@@ -1,5 +1,5 @@
-import type { Moment } from "../../bridge/core/compare.ts";
-import type { Prompt } from "../../bridge/core/history.ts";
+import type { Moment } from "../../core/history/compare.ts";
+import type { Prompt } from "../../core/history/history.ts";
 import type { Session } from "../model/types.ts";
 
 export const isRunning = (session: Session, key: string) => session.bridge?.running.includes(key) ?? false;

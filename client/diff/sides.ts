@@ -1,6 +1,6 @@
-import type { Change } from "../../bridge/core/changes.ts";
-import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../bridge/core/file-state.ts";
-import { count, printable } from "../../bridge/core/words.ts";
+import type { Change } from "../../core/changes.ts";
+import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
+import { count, printable } from "../../core/words.ts";
 
 /** What the worker found out about the content of a file or link. */
 export type Facts =

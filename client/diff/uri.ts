@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { Uri, workspace } from "vscode";
-import type { ContentId } from "../../bridge/core/file-state.ts";
+import type { ContentId } from "../../core/file-state.ts";
 
 // pi-timeline://<store>.<content>[.relative]/<path to show>?<details>#<working file>
 // The bytes are named in the authority: image previews cannot have a query, and in the path the name would make the

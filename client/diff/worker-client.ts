@@ -1,4 +1,4 @@
-import type { Store } from "../../bridge/core/store/store.ts";
+import type { Store } from "../../core/store/store.ts";
 import { Thread } from "../threads/thread.ts";
 import type { jobs } from "./jobs.ts";
 

@@ -1,5 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import { describeFault, Store } from "../../bridge/core/store/store.ts";
+import { describeFault, Store } from "../../core/store/store.ts";
 import type { Answer } from "../threads/thread.ts";
 import { jobs } from "./jobs.ts";
 import type { Question } from "./worker-client.ts";

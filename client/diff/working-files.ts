@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { Uri, workspace } from "vscode";
-import { contains } from "../../bridge/core/paths.ts";
-import { realPathOr } from "../model/real-path.ts";
+import { realPath } from "../../core/locations.ts";
+import { contains } from "../../core/paths.ts";
 
 // History holds real paths, but a window's folder may have been opened through a link.
 
@@ -9,7 +9,7 @@ const realPaths = new Map<string, string>();
 
 function folders(): { shown: string; real: string }[] {
   return (workspace.workspaceFolders ?? []).map(({ uri: { fsPath: shown } }) => {
-    const real = realPaths.get(shown) ?? realPathOr(shown);
+    const real = realPaths.get(shown) ?? realPath(shown);
     realPaths.set(shown, real);
     return { shown, real };
   });

@@ -1,9 +1,9 @@
 import { commands, Disposable, type Uri, workspace } from "vscode";
-import { contentId } from "../../bridge/core/file-state.ts";
-import { printable } from "../../bridge/core/words.ts";
+import { contentId } from "../../core/file-state.ts";
+import { realPath } from "../../core/locations.ts";
+import { printable } from "../../core/words.ts";
 import { showFailure } from "../commands/messages.ts";
 import { windowUri } from "../diff/working-files.ts";
-import { realPathOr } from "../model/real-path.ts";
 import { dropUnsaved } from "./drop-unsaved.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
 import { bytesOf, type Editable, unsavedAt } from "./unsaved.ts";
@@ -49,7 +49,7 @@ export function reportSaves(bridges: ReadonlySet<Bridge>): Disposable {
   async function report(uri: Uri, read: () => Thenable<Uint8Array>): Promise<void> {
     const working = [...bridges].filter(({ state }) => state.busy || state.running.length > 0);
     if (working.length === 0 || uri.scheme !== "file") return;
-    const saved = { path: realPathOr(uri.fsPath), content: contentId(await read()) };
+    const saved = { path: realPath(uri.fsPath), content: contentId(await read()) };
     for (const { peer } of working) peer.notify("saved", saved);
   }
   return Disposable.from(

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
-import { type Handlers, Peer, SOCKET_LIMIT } from "../../bridge/core/peer.ts";
+import { type Handlers, isSecret, Peer, SOCKET_LIMIT } from "../../core/peer.ts";
 import {
   type BridgeState,
   describeMismatch,
@@ -15,8 +15,7 @@ import {
   TO_WINDOW,
   type ToBridge,
   type ToWindow,
-} from "../../bridge/core/protocol.ts";
-import { isSecret } from "../../bridge/core/secrets.ts";
+} from "../../core/protocol.ts";
 import { PublishedWindow } from "./window-file.ts";
 
 /** One connection, which carries one session. */

@@ -7,7 +7,7 @@ import {
   Uri,
   workspace,
 } from "vscode";
-import { realPathOr } from "../model/real-path.ts";
+import { realPath } from "../../core/locations.ts";
 
 export type Editable = TextDocument | NotebookDocument;
 
@@ -20,7 +20,7 @@ export function unsavedAt(paths: readonly string[]): { path: string; document: E
   if (dirty.length === 0) return [];
   const wanted = new Map(paths.map((path) => [Uri.file(path).fsPath, path]));
   return dirty.flatMap((document) => {
-    const path = wanted.get(Uri.file(realPathOr(document.uri.fsPath)).fsPath);
+    const path = wanted.get(Uri.file(realPath(document.uri.fsPath)).fsPath);
     return path === undefined ? [] : [{ path, document }];
   });
 }

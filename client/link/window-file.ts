@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { windowsFolder } from "../../bridge/core/locations.ts";
-import type { WindowFile } from "../../bridge/core/protocol.ts";
+import { windowsFolder } from "../../core/locations.ts";
+import type { WindowFile } from "../../core/protocol.ts";
 
 /** The file by which bridges find this window. */
 export class PublishedWindow {

@@ -1,11 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { markOf } from "../../bridge/core/entries.ts";
-import { namesIn, shortHash, workspaceCandidates } from "../../bridge/core/locations.ts";
-import { contains } from "../../bridge/core/paths.ts";
-import { messageOf } from "../../bridge/core/words.ts";
+import { namesIn, realPath, shortHash, workspaceCandidates } from "../../core/locations.ts";
+import { contains } from "../../core/paths.ts";
+import { markOf } from "../../core/session/entries.ts";
+import { messageOf } from "../../core/words.ts";
 import { pace } from "../threads/pace.ts";
-import { realPathOr } from "./real-path.ts";
 import { labelOf, type SessionPlace } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
 import type { Stores } from "./stores.ts";
@@ -127,5 +126,5 @@ export class Catalog {
 }
 
 function belongsTo(folder: string, { cwd, workspace }: SessionPlace): boolean {
-  return contains(folder, realPathOr(cwd)) || contains(workspace, folder);
+  return contains(folder, realPath(cwd)) || contains(workspace, folder);
 }

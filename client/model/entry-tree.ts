@@ -1,5 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Mark, markOf } from "../../bridge/core/entries.ts";
+import { type Mark, markOf } from "../../core/session/entries.ts";
 import { slim } from "./slim.ts";
 
 /** All the entries of a session, and the branch that leads to one of them. */

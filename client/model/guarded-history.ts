@@ -1,4 +1,4 @@
-import { History, type Item } from "../../bridge/core/history.ts";
+import { History, type Item } from "../../core/history/history.ts";
 
 /** A history that goes on without a store that fails, so that no surface has to. */
 export class GuardedHistory extends History {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { realPath } from "../../core/locations.ts";
 import { showFailure, warn } from "../commands/messages.ts";
 import { editorHandlers, reportSaves } from "../link/editors.ts";
 import { LinkServer } from "../link/server.ts";
@@ -7,16 +8,13 @@ import { agentDir } from "../pi/agent-dir.ts";
 import { HeadlessPis } from "../pi/headless.ts";
 import { piWithBridge } from "../pi/launch.ts";
 import { pace } from "../threads/pace.ts";
-import { realPathOr } from "./real-path.ts";
 import { type Choice, Sessions } from "./sessions.ts";
 import type { Model } from "./types.ts";
 
 const CHOICE_KEY = "choice";
 
 const folders = () =>
-  (workspace.workspaceFolders ?? [])
-    .filter(({ uri }) => uri.scheme === "file")
-    .map(({ uri }) => realPathOr(uri.fsPath));
+  (workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => realPath(uri.fsPath));
 
 /** Joins the sessions and the link to this window. */
 export class WindowModel implements Model {

@@ -1,6 +1,6 @@
-import type { FileChange } from "../../bridge/core/changes.ts";
-import type { FileState } from "../../bridge/core/file-state.ts";
-import type { Item } from "../../bridge/core/history.ts";
+import type { FileChange } from "../../core/changes.ts";
+import type { FileState } from "../../core/file-state.ts";
+import type { Item } from "../../core/history/history.ts";
 
 /** What reverts left at a path, if any of them wrote it. */
 export type LeftByReverts = (path: string) => FileState | undefined;

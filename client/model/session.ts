@@ -1,8 +1,8 @@
-import type { History, Item } from "../../bridge/core/history.ts";
-import { shortHash } from "../../bridge/core/locations.ts";
-import type { BridgeState } from "../../bridge/core/protocol.ts";
-import { describeFault, type Store } from "../../bridge/core/store/store.ts";
-import { firstLine, messageOf } from "../../bridge/core/words.ts";
+import type { History, Item } from "../../core/history/history.ts";
+import { shortHash } from "../../core/locations.ts";
+import type { BridgeState } from "../../core/protocol.ts";
+import { describeFault, type Store } from "../../core/store/store.ts";
+import { firstLine, messageOf } from "../../core/words.ts";
 import type { Bridge } from "../link/server.ts";
 import { pace } from "../threads/pace.ts";
 import { EntryTree } from "./entry-tree.ts";

@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
-import { storesFolder } from "../../bridge/core/locations.ts";
+import { storesFolder } from "../../core/locations.ts";
 import type { Bridge, BridgeListener } from "../link/server.ts";
 import { Catalog } from "./catalog.ts";
 import { type SessionNeeds, type SessionPlace, TrackedSession } from "./session.ts";

@@ -1,5 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { clip } from "../../bridge/core/words.ts";
+import { clip } from "../../core/words.ts";
 
 const OUTPUT_LIMIT = 2000;
 

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { storesFolder } from "../../bridge/core/locations.ts";
-import { databaseFile } from "../../bridge/core/store/database.ts";
-import { describeFault, Store } from "../../bridge/core/store/store.ts";
+import { storesFolder } from "../../core/locations.ts";
+import { databaseFile } from "../../core/store/database.ts";
+import { describeFault, Store } from "../../core/store/store.ts";
 
 /** Neither is set while the workspace has no store. */
 export interface Opened {

@@ -1,9 +1,9 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Disposable } from "vscode";
-import type { History, Item } from "../../bridge/core/history.ts";
-import type { Params, Result } from "../../bridge/core/peer.ts";
-import type { BridgeState, ToBridge } from "../../bridge/core/protocol.ts";
-import type { Store } from "../../bridge/core/store/store.ts";
+import type { History, Item } from "../../core/history/history.ts";
+import type { Params, Result } from "../../core/peer.ts";
+import type { BridgeState, ToBridge } from "../../core/protocol.ts";
+import type { Store } from "../../core/store/store.ts";
 
 /** One Pi session, running or past, as every surface sees it. */
 export interface Session {

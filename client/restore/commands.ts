@@ -1,7 +1,7 @@
 import { Disposable } from "vscode";
-import { describeChanges } from "../../bridge/core/changes.ts";
-import type { Prompt } from "../../bridge/core/history.ts";
-import type { Action } from "../../bridge/core/protocol.ts";
+import { describeChanges } from "../../core/changes.ts";
+import type { Prompt } from "../../core/history/history.ts";
+import type { Action } from "../../core/protocol.ts";
 import { registerCommand } from "../commands/messages.ts";
 import { clicked, itemOf, pickPrompt, sessionOf } from "../commands/targets.ts";
 import type { WindowModel } from "../model/model.ts";

@@ -1,7 +1,7 @@
 import { window } from "vscode";
-import { compose } from "../../bridge/core/changes.ts";
-import type { Prompt } from "../../bridge/core/history.ts";
-import { count } from "../../bridge/core/words.ts";
+import { compose } from "../../core/changes.ts";
+import type { Prompt } from "../../core/history/history.ts";
+import { count } from "../../core/words.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { TrackedSession } from "../model/session.ts";
 import { resumeInPi } from "../pi/start.ts";

@@ -1,6 +1,6 @@
 import { commands, type Disposable, ProgressLocation, window } from "vscode";
-import type { Outcome, Preview } from "../../bridge/core/protocol.ts";
-import { clip, count, listNames, printable } from "../../bridge/core/words.ts";
+import type { Outcome, Preview } from "../../core/protocol.ts";
+import { clip, count, listNames, printable } from "../../core/words.ts";
 import { inert, inform, warn } from "../commands/messages.ts";
 
 export type Ready = Extract<Preview, { kind: "ready" }>;

@@ -1,4 +1,4 @@
-import type { Action, Outcome } from "../../bridge/core/protocol.ts";
+import type { Action, Outcome } from "../../core/protocol.ts";
 import { openAgainstWorking } from "../diff/editors.ts";
 import type { WindowModel } from "../model/model.ts";
 import type { Session } from "../model/types.ts";

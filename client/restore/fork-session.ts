@@ -1,4 +1,4 @@
-import type { BridgeState, Outcome } from "../../bridge/core/protocol.ts";
+import type { BridgeState, Outcome } from "../../core/protocol.ts";
 import type { LinkServer } from "../link/server.ts";
 import type { TrackedSession } from "../model/session.ts";
 import type { HeadlessPis } from "../pi/headless.ts";

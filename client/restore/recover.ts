@@ -1,7 +1,7 @@
 import { window } from "vscode";
-import { type Change, invert } from "../../bridge/core/changes.ts";
-import { toAbsolutePath } from "../../bridge/core/paths.ts";
-import { count, listNames } from "../../bridge/core/words.ts";
+import { type Change, invert } from "../../core/changes.ts";
+import { toAbsolutePath } from "../../core/paths.ts";
+import { count, listNames } from "../../core/words.ts";
 import { inert, inform } from "../commands/messages.ts";
 import { openManyStates, openStates, storeOf } from "../diff/editors.ts";
 import { quickWorker } from "../diff/worker-client.ts";

@@ -1,14 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import { compose, describeChanges } from "../../bridge/core/changes.ts";
-import type { ContentId } from "../../bridge/core/file-state.ts";
-import { Blame } from "../../bridge/core/lines/blame.ts";
-import { type Hunk, lineBefore } from "../../bridge/core/lines/hunks.ts";
-import { type Link, lineageOf } from "../../bridge/core/lines/lineage.ts";
-import { toStoredPath } from "../../bridge/core/paths.ts";
-import { Store } from "../../bridge/core/store/store.ts";
-import { realPathOr } from "../model/real-path.ts";
+import { compose, describeChanges } from "../../core/changes.ts";
+import type { ContentId } from "../../core/file-state.ts";
+import { realPath } from "../../core/locations.ts";
+import { toStoredPath } from "../../core/paths.ts";
+import { Store } from "../../core/store/store.ts";
+import { Blame } from "../../core/text/blame.ts";
+import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
+import { type Link, lineageOf } from "../../core/text/lineage.ts";
 import type { Target } from "../model/types.ts";
 import type { BranchMessage, WorkMessage } from "./messages.ts";
 
@@ -89,7 +89,7 @@ export class Authors {
   #follow(document: TextDocument): Followed | undefined {
     if (this.#branch && !this.#followed.has(document)) {
       const { workspace, works, moves } = this.#branch;
-      const path = toStoredPath(workspace, realPathOr(fileURLToPath(document.uri)));
+      const path = toStoredPath(workspace, realPath(fileURLToPath(document.uri)));
       this.#followed.set(document, { path, links: lineageOf(path, works, moves, this.#blame.resembles) });
     }
     return this.#followed.get(document);

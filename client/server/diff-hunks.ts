@@ -1,5 +1,5 @@
 import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
-import type { Range } from "../../bridge/core/lines/hunks.ts";
+import type { Range } from "../../core/text/hunks.ts";
 import { inform, registerCommand } from "../commands/messages.ts";
 import { isRunning } from "../diff/scopes.ts";
 import { originOf, SCHEME, sourceOf } from "../diff/uri.ts";

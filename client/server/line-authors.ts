@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
-import { toStoredPath } from "../../bridge/core/paths.ts";
-import { realPathOr } from "../model/real-path.ts";
+import { realPath } from "../../core/locations.ts";
+import { toStoredPath } from "../../core/paths.ts";
 import type { Model, Session } from "../model/types.ts";
 import type * as LanguageClient from "./language-client.ts";
 import { Moves } from "./moves.ts";
@@ -17,7 +17,7 @@ function startServer(log: LogOutputChannel): LanguageClient.Server {
 
 function shownPaths(session: Session): string[] {
   const files = window.visibleTextEditors.map(({ document }) => document.uri).filter(({ scheme }) => scheme === "file");
-  return files.map(({ fsPath }) => toStoredPath(session.workspace, realPathOr(fsPath)));
+  return files.map(({ fsPath }) => toStoredPath(session.workspace, realPath(fsPath)));
 }
 
 /** Starts the language server once a file that Pi changed on the current branch is shown. */

@@ -6,7 +6,7 @@ import {
   TextDocuments,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { messageOf } from "../../bridge/core/words.ts";
+import { messageOf } from "../../core/words.ts";
 import { fullTime } from "../views/time.ts";
 import { Authors } from "./authors.ts";
 import { describeLine } from "./markdown.ts";

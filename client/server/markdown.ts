@@ -1,4 +1,4 @@
-import { clip, printable } from "../../bridge/core/words.ts";
+import { clip, printable } from "../../core/words.ts";
 import type { Target } from "../model/types.ts";
 import { fullTime } from "../views/time.ts";
 import type { Author } from "./authors.ts";

@@ -1,4 +1,4 @@
-import type { Move, Work } from "../../bridge/core/lines/lineage.ts";
+import type { Move, Work } from "../../core/text/lineage.ts";
 
 // What the window tells the language server, beyond the Language Server Protocol.
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import type { Memento, Uri } from "vscode";
-import { contentId, contentOf, EMPTY_CONTENT } from "../../bridge/core/file-state.ts";
-import type { Item } from "../../bridge/core/history.ts";
-import { type Move, nameBefore } from "../../bridge/core/lines/lineage.ts";
-import { toAbsolutePath, toStoredPath } from "../../bridge/core/paths.ts";
+import { contentId, contentOf, EMPTY_CONTENT } from "../../core/file-state.ts";
+import type { Item } from "../../core/history/history.ts";
+import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
+import { type Move, nameBefore } from "../../core/text/lineage.ts";
 import { realPathOf } from "../diff/working-files.ts";
 import type { Session } from "../model/types.ts";
 

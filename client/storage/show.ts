@@ -1,13 +1,15 @@
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type Disposable, ThemeIcon, window } from "vscode";
-import { storesFolder } from "../../bridge/core/locations.ts";
-import { count, printable } from "../../bridge/core/words.ts";
+import { storesFolder } from "../../core/locations.ts";
+import { isInUse, refuseIfInUse } from "../../core/store/locks.ts";
+import { deleteStore } from "../../core/store/store.ts";
+import { count, printable } from "../../core/words.ts";
 import { inert, inform, registerCommand, showFailure } from "../commands/messages.ts";
 import type { WindowModel } from "../model/model.ts";
 import { agentDir } from "../pi/agent-dir.ts";
 import { ask, withProgress } from "../restore/dialogs.ts";
-import { bytesUsed, deleteStore, formatBytes, isInUse, refuseIfInUse } from "./usage.ts";
+import { bytesUsed, formatBytes } from "./usage.ts";
 
 interface Usage {
   id: string;

@@ -1,7 +1,5 @@
-import { existsSync, readdirSync, renameSync } from "node:fs";
-import { lstat, readdir, rm } from "node:fs/promises";
+import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { isLocked } from "../../bridge/core/store/locks.ts";
 
 const AT_ONCE = 200;
 
@@ -22,22 +20,4 @@ export async function bytesUsed(folder: string): Promise<number> {
 export function formatBytes(bytes: number): string {
   if (bytes < 999_500) return `${Math.ceil(bytes / 1e3)} KB`;
   return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
-}
-
-/** Whether any Pi holds a lock in the store, connected to this window or not. */
-export function isInUse(storeFolder: string): boolean {
-  const locks = join(storeFolder, "locks");
-  return existsSync(locks) && readdirSync(locks).some((name) => isLocked(storeFolder, name));
-}
-
-export function refuseIfInUse(storeFolder: string): void {
-  if (isInUse(storeFolder)) throw new Error("a Pi is running in that folder. Close it first");
-}
-
-/** The store leaves its place in one step, so a Pi that starts meanwhile makes a new one. */
-export async function deleteStore(storeFolder: string): Promise<void> {
-  refuseIfInUse(storeFolder);
-  const doomed = `${storeFolder}.${Date.now()}.deleted`;
-  renameSync(storeFolder, doomed);
-  await rm(doomed, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -1,7 +1,7 @@
 import { commands } from "vscode";
-import type { ComparedFile } from "../../bridge/core/compare.ts";
-import type { Prompt } from "../../bridge/core/history.ts";
-import { count, messageOf } from "../../bridge/core/words.ts";
+import type { ComparedFile } from "../../core/history/compare.ts";
+import type { Prompt } from "../../core/history/history.ts";
+import { count, messageOf } from "../../core/words.ts";
 import { pickPrompt } from "../commands/targets.ts";
 import { changesInScope, type DiffTarget } from "../diff/changes.ts";
 import { storeOf } from "../diff/editors.ts";

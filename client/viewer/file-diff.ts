@@ -1,9 +1,9 @@
-import type { FileChange } from "../../bridge/core/changes.ts";
-import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../bridge/core/file-state.ts";
-import { diffLines } from "../../bridge/core/lines/diff.ts";
-import { countsOf } from "../../bridge/core/lines/hunks.ts";
-import { isBinary } from "../../bridge/core/lines/text.ts";
-import { count, printable } from "../../bridge/core/words.ts";
+import type { FileChange } from "../../core/changes.ts";
+import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
+import { diffLines } from "../../core/text/diff.ts";
+import { countsOf } from "../../core/text/hunks.ts";
+import { isBinary } from "../../core/text/text.ts";
+import { count, printable } from "../../core/words.ts";
 import { NOT_STORED, octalMode } from "../diff/sides.ts";
 import { layOut } from "./layout.ts";
 import type { Extent, FileDiff } from "./messages.ts";

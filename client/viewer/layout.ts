@@ -1,4 +1,4 @@
-import { type Hunk, type Range, sizeOf, within } from "../../bridge/core/lines/hunks.ts";
+import { type Hunk, type Range, sizeOf, within } from "../../core/text/hunks.ts";
 import type { Block, Extent, FileDiff } from "./messages.ts";
 import { LINE_LIMIT, markWords, plainLine } from "./word-marks.ts";
 

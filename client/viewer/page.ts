@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Static, TSchema } from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 import { type LogOutputChannel, ThemeIcon, Uri, type Webview, type WebviewPanel } from "vscode";
-import { messageOf } from "../../bridge/core/words.ts";
+import { messageOf } from "../../core/words.ts";
 import type { Model, Session } from "../model/types.ts";
 import type { Place, ToPage } from "./messages.ts";
 import { sentence } from "./wording.ts";

@@ -1,10 +1,10 @@
-import type { ComparedFile, Comparison } from "../../bridge/core/compare.ts";
-import { contentOf } from "../../bridge/core/file-state.ts";
-import type { Prompt } from "../../bridge/core/history.ts";
-import { baseName, parentOf } from "../../bridge/core/paths.ts";
-import type { Missing } from "../../bridge/core/store/records.ts";
-import { shortSnapshot } from "../../bridge/core/store/snapshots.ts";
-import { count, firstLine, listNames, printable } from "../../bridge/core/words.ts";
+import { contentOf } from "../../core/file-state.ts";
+import type { ComparedFile, Comparison } from "../../core/history/compare.ts";
+import type { Prompt } from "../../core/history/history.ts";
+import { baseName, parentOf } from "../../core/paths.ts";
+import type { Missing } from "../../core/store/records.ts";
+import { shortSnapshot } from "../../core/store/snapshots.ts";
+import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { baselineFor, inheritedCount, isRunning } from "../diff/scopes.ts";
 import { isReverted, type LeftByReverts } from "../model/reverts.ts";
 import type { Session } from "../model/types.ts";

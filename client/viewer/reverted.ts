@@ -1,5 +1,5 @@
-import { diffLines } from "../../bridge/core/lines/diff.ts";
-import { changesAt, type Hunk } from "../../bridge/core/lines/hunks.ts";
+import { diffLines } from "../../core/text/diff.ts";
+import { changesAt, type Hunk } from "../../core/text/hunks.ts";
 
 /** The hunks whose place is, in `later`, as it was before them. It must show from both sides, as a diff may slide. */
 export function hunksGone(

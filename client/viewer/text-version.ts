@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { linesOf } from "../../bridge/core/lines/contents.ts";
-import { type Hunk, lineBefore } from "../../bridge/core/lines/hunks.ts";
-import { bomOf, isUtf16, type Lines, markedAs, splitLines } from "../../bridge/core/lines/text.ts";
-import { count } from "../../bridge/core/words.ts";
+import { linesOf } from "../../core/text/contents.ts";
+import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
+import { bomOf, isUtf16, type Lines, markedAs, splitLines } from "../../core/text/text.ts";
+import { count } from "../../core/words.ts";
 
 /** One version of a text file: its lines, and all else that its bytes hold. */
 export interface TextVersion extends Lines {

@@ -1,7 +1,7 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { markOf, textOf } from "../../bridge/core/entries.ts";
-import { clip, firstLine } from "../../bridge/core/words.ts";
-import { type Fields, fieldsOf } from "../../bridge/touched/loose.ts";
+import { markOf, textOf } from "../../core/session/entries.ts";
+import { type Fields, fieldsOf } from "../../core/touched/loose.ts";
+import { clip, firstLine } from "../../core/words.ts";
 import type { CallDetail, Part } from "./messages.ts";
 import { sentence } from "./wording.ts";
 

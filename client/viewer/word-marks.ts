@@ -1,6 +1,6 @@
-import { diffLines } from "../../bridge/core/lines/diff.ts";
-import { type Range, within } from "../../bridge/core/lines/hunks.ts";
-import { count } from "../../bridge/core/words.ts";
+import { diffLines } from "../../core/text/diff.ts";
+import { type Range, within } from "../../core/text/hunks.ts";
+import { count } from "../../core/words.ts";
 import type { Line, Piece } from "./messages.ts";
 
 /** Scripts without spaces are compared character by character. */

@@ -1,5 +1,5 @@
-import type { Author, ComparedFile } from "../../bridge/core/compare.ts";
-import type { Prompt } from "../../bridge/core/history.ts";
+import type { Author, ComparedFile } from "../../core/history/compare.ts";
+import type { Prompt } from "../../core/history/history.ts";
 import { isRunning } from "../diff/scopes.ts";
 import type { Session } from "../model/types.ts";
 import type { Badge } from "./messages.ts";

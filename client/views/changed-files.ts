@@ -1,6 +1,6 @@
-import type { Change } from "../../bridge/core/changes.ts";
-import { isFolder } from "../../bridge/core/file-state.ts";
-import type { Item } from "../../bridge/core/history.ts";
+import type { Change } from "../../core/changes.ts";
+import { isFolder } from "../../core/file-state.ts";
+import type { Item } from "../../core/history/history.ts";
 
 /** Which files the steps in effect leave changed. An update costs as much as the steps that came or went. */
 export class ChangedFiles {

@@ -1,5 +1,5 @@
 import { Disposable, EventEmitter, type Uri, window, workspace } from "vscode";
-import { toStoredPath } from "../../bridge/core/paths.ts";
+import { toStoredPath } from "../../core/paths.ts";
 import { fileOf } from "../diff/editors.ts";
 import { realPathOf } from "../diff/working-files.ts";
 import type { Model, Session } from "../model/types.ts";

@@ -1,4 +1,4 @@
-import { count, printable } from "../../bridge/core/words.ts";
+import { count, printable } from "../../core/words.ts";
 import type { Row } from "./row.ts";
 
 /** VS Code copies every child of an open row on each redraw, so no row gets many more than this. */

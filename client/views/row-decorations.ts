@@ -1,5 +1,5 @@
 import { type Disposable, ThemeColor, Uri, window } from "vscode";
-import { baseName } from "../../bridge/core/paths.ts";
+import { baseName } from "../../core/paths.ts";
 import type { Look, RowMark } from "./row.ts";
 
 // Rows have a scheme of their own, so that git's decorations of the working files stay off them.

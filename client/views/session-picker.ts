@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
-import { printable } from "../../bridge/core/words.ts";
+import { realPath } from "../../core/locations.ts";
+import { printable } from "../../core/words.ts";
 import { inert, Remediable, registerCommand, warn } from "../commands/messages.ts";
 import type { PastSession } from "../model/catalog.ts";
 import type { WindowModel } from "../model/model.ts";
-import { realPathOr } from "../model/real-path.ts";
 import { resumeInPi } from "../pi/start.ts";
 import { fullTime } from "./time.ts";
 
@@ -22,7 +22,7 @@ const REDRAW_MS = 300;
 function choicesOf(model: WindowModel, past: readonly PastSession[]): Choice[] {
   const { pinned, running } = model.sessions;
   const [only, ...others] = workspace.workspaceFolders ?? [];
-  const home = only && others.length === 0 ? realPathOr(only.uri.fsPath) : undefined;
+  const home = only && others.length === 0 ? realPath(only.uri.fsPath) : undefined;
   const choice = (session: Pick<PastSession, "id" | "label" | "cwd" | "isFork">, icon: string, when: string) => {
     const facts = [
       when,

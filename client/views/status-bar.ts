@@ -1,6 +1,6 @@
 import { Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
-import { reachOf } from "../../bridge/core/history.ts";
-import { count } from "../../bridge/core/words.ts";
+import { reachOf } from "../../core/history/history.ts";
+import { count } from "../../core/words.ts";
 import type { WindowModel } from "../model/model.ts";
 
 /** The connection and the two counts, once the window has a session. */

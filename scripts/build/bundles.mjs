@@ -41,9 +41,9 @@ export const piBundles = [
       js: "return module.exports.default;\n});\nlet factory;\nmodule.exports = (host) => (factory ??= evaluate({}, host));",
     },
   }),
-  forNode("bridge/workspace/worker.ts", "dist/bridge/worker.cjs"),
-  forNode("bridge/workspace/scan/lister-thread.ts", "dist/bridge/lister.cjs"),
-  forNode("bridge/touched/index.ts", "dist/touched/index.js", { format: "esm", target: "node20", define: {} }),
+  forNode("bridge/engine/worker.ts", "dist/bridge/worker.cjs"),
+  forNode("bridge/engine/working-copy/lister-thread.ts", "dist/bridge/lister.cjs"),
+  forNode("core/touched/index.ts", "dist/touched/index.js", { format: "esm", target: "node20", define: {} }),
 ];
 
 export const editorBundles = [

@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { startPi } from "../support/pi.ts";
-import { createProject } from "../support/project.ts";
-import { withScope } from "../support/scope.ts";
+import { createProject, withScope } from "../support/project.ts";
 import { createFigures } from "./figures.ts";
 
 export const BARE = { name: "bare Pi", bridge: false };

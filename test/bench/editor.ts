@@ -2,10 +2,9 @@
 import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ensureProgram } from "../../scripts/programs.mjs";
-import { npmRun } from "../../scripts/run.ts";
 import { createProfile } from "../support/code-server.ts";
 import { startEditor } from "../support/editor.ts";
+import { ensureProgram, npmRun } from "../support/programs.mjs";
 import { createGate, hiddenBash, write } from "../support/script.ts";
 import { until } from "../support/wait.ts";
 import { OURS, withContender } from "./contenders.ts";

@@ -1,8 +1,7 @@
 // Whether a prompt costs more late in a session than early. Pi's own cost grows, so compare with bare Pi.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { LinkServer } from "../../client/link/server.ts";
-import { createProject } from "../support/project.ts";
-import { withScope } from "../support/scope.ts";
+import { createProject, withScope } from "../support/project.ts";
 import { write } from "../support/script.ts";
 import { until } from "../support/wait.ts";
 import { BARE, OURS, withContender } from "./contenders.ts";

@@ -1,8 +1,8 @@
 import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { fail, npmRun } from "../../scripts/run.ts";
-import { withScope } from "../support/scope.ts";
+import { fail, npmRun } from "../support/programs.mjs";
+import { withScope } from "../support/project.ts";
 import { cleanUp } from "./clean-up.ts";
 import { collector } from "./collector.ts";
 import { warmUp } from "./contenders.ts";

@@ -1,6 +1,5 @@
 // The read tool beside Pi's own, each time as a whole prompt of one call.
-import { createProject } from "../support/project.ts";
-import { withScope } from "../support/scope.ts";
+import { createProject, withScope } from "../support/project.ts";
 import { read } from "../support/script.ts";
 import { BARE, OURS, withContender } from "./contenders.ts";
 import { range, sourceText } from "./trees.ts";

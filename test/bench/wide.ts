@@ -1,7 +1,6 @@
 // Workspaces and files of awkward kinds, each at a tenth of its size and at full size.
 import { createCipheriv } from "node:crypto";
-import { createProject } from "../support/project.ts";
-import { withScope } from "../support/scope.ts";
+import { createProject, withScope } from "../support/project.ts";
 import { bash, hiddenBash } from "../support/script.ts";
 import { BARE, BASELINE, OURS, withContender } from "./contenders.ts";
 import { commitAndPack, range, settle, sourceText, writeSources } from "./trees.ts";

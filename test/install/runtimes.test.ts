@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { findProgram, onPath } from "../../scripts/programs.mjs";
+import { findProgram, onPath } from "../support/programs.mjs";
 import { repository } from "../support/project.ts";
 import { assertRecordsAndUndoes, createUser } from "./installing.ts";
 

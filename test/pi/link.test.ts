@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { contentId } from "../../bridge/core/file-state.ts";
-import { MESSAGE_LIMIT } from "../../bridge/core/protocol.ts";
+import { contentId } from "../../core/file-state.ts";
+import { MESSAGE_LIMIT } from "../../core/protocol.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
 import { createGate, edit, hiddenBash, write } from "../support/script.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { leaseName, tryLock } from "../../bridge/core/store/locks.ts";
 import { launchOf } from "../../client/pi/find.ts";
 import { forkSession } from "../../client/restore/fork-session.ts";
+import { leaseName, tryLock } from "../../core/store/locks.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, piCli, repository } from "../support/project.ts";
 import { write } from "../support/script.ts";

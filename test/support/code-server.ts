@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { findProgram } from "../../scripts/programs.mjs";
+import { findProgram } from "./programs.mjs";
 import { repository } from "./project.ts";
 import { until } from "./wait.ts";
 

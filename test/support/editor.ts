@@ -13,10 +13,12 @@
 // `pi` in the editor's terminals is the real Pi with the scripted model: see `teach` in script.ts. For a clean
 // workspace in one test: `await editor.open(createProject(t, files, { home: project.home }))`.
 // Names are strings (a part of the text) or regular expressions. `editor.page` is Playwright's page.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { launchBrowser } from "./browser.ts";
+import { chromium } from "playwright-core";
 import { createProfile, startCodeServer } from "./code-server.ts";
+import { findProgram } from "./programs.mjs";
 import { eventually, PATIENCE_MS, shows, until } from "./wait.ts";
 
 const exactly = (text) => new RegExp(`^${RegExp.escape(text)}$`, "i");
@@ -210,3 +212,10 @@ export async function openWindow(project, { url, password, profile, width = 1400
   await editor.open(project);
   return editor;
 }
+
+/** A headless Chromium that can reach only this machine. */
+export const launchBrowser = () =>
+  chromium.launch({
+    executablePath: findProgram("chromium"),
+    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });

@@ -7,9 +7,10 @@
 //   assert.deepEqual(project.state(), before);
 //
 // Any Pi started with `project.env` has the scripted model, and `pi` on that PATH is the real Pi.
+
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
+import { constants, tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 
 export const repository = resolve(import.meta.dirname, "../..");
@@ -123,4 +124,29 @@ export function createProject(t, files = {}, options = {}) {
   };
   project.write(files);
   return project;
+}
+
+// What node:test's `t` is to the harnesses, for scripts and the benchmark.
+
+const open = new Set();
+
+async function exitCleanly(signal) {
+  for (const close of [...open].reverse()) await close();
+  process.exit(128 + constants.signals[signal]);
+}
+
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, exitCleanly);
+
+/** Gives `use` a scope for `createProject`, and cleans up when it ends or the process is told to stop. */
+export async function withScope(use) {
+  const cleanups = new AsyncDisposableStack();
+  let closing: Promise<void>;
+  const close = () => (closing ??= cleanups.disposeAsync());
+  open.add(close);
+  try {
+    return await use({ after: (cleanup) => cleanups.defer(cleanup) });
+  } finally {
+    await close();
+    open.delete(close);
+  }
 }

@@ -1,5 +1,5 @@
 // Draws a terminal's screen, given as text with colour codes, as a PNG.
-import { launchBrowser } from "./browser.ts";
+import { launchBrowser } from "./editor.ts";
 
 const BASIC = "000 c33 3b7 dd3 37d b4b 2ac ddd 777 f55 3d9 ff5 59f d7d 3cf fff".split(" ").map((hex) => `#${hex}`);
 const DEFAULTS = { color: "#ddd", background: "#181818" };

@@ -9,8 +9,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram } from "../../scripts/programs.mjs";
 import { piArguments } from "./pi.ts";
+import { findProgram } from "./programs.mjs";
 import { teach } from "./script.ts";
 import { shows, until } from "./wait.ts";
 

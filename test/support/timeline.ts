@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { storeFolder } from "../../bridge/core/locations.ts";
+import { storeFolder } from "../../core/locations.ts";
 import { startPi } from "./pi.ts";
 import { createProject } from "./project.ts";
 

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { WebSocket } from "ws";
-import { windowsFolder } from "../../bridge/core/locations.ts";
-import { PROTOCOL_HEADER, PROTOCOL_VERSION, SECRET_HEADER } from "../../bridge/core/protocol.ts";
 import { LinkServer } from "../../client/link/server.ts";
 import { Sessions } from "../../client/model/sessions.ts";
 import { HeadlessPis } from "../../client/pi/headless.ts";
+import { windowsFolder } from "../../core/locations.ts";
+import { PROTOCOL_HEADER, PROTOCOL_VERSION, SECRET_HEADER } from "../../core/protocol.ts";
 
 /** Options: `folders`, the `choice` of an earlier window, and how to `launch` a headless Pi. */
 export async function startWindow(project, { folders = [project.cwd], choice = { recent: [] }, launch } = {}) {

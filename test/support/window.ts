@@ -8,9 +8,9 @@ import { once } from "node:events";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { WebSocketServer } from "ws";
-import { windowsFolder } from "../../bridge/core/locations.ts";
-import { Peer } from "../../bridge/core/peer.ts";
-import { PROTOCOL_VERSION, SECRET_HEADER, TO_BRIDGE, TO_WINDOW } from "../../bridge/core/protocol.ts";
+import { windowsFolder } from "../../core/locations.ts";
+import { Peer } from "../../core/peer.ts";
+import { PROTOCOL_VERSION, SECRET_HEADER, TO_BRIDGE, TO_WINDOW } from "../../core/protocol.ts";
 import { until } from "./wait.ts";
 
 /** `handlers` override the answers; `file` overrides fields of the window's file; `answerSecret` is the one it shows. */

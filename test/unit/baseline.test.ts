@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { readSettings } from "../../bridge/core/settings.ts";
-import { Tracker } from "../../bridge/workspace/capture/tracker.ts";
-import { GitIndex } from "../../bridge/workspace/git/index-file.ts";
-import { Site } from "../../bridge/workspace/site.ts";
+import { GitIndex } from "../../bridge/engine/git/index-file.ts";
+import { Tracker } from "../../bridge/engine/working-copy/working-copy.ts";
+import { Site } from "../../bridge/engine/working-copy/workspace.ts";
+import { readSettings } from "../../core/settings.ts";
 import { createProject } from "../support/project.ts";
 import { seeded } from "./line-edits.ts";
 

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { fileState } from "../../bridge/core/file-state.ts";
-import { Store } from "../../bridge/core/store/store.ts";
 import { Authors } from "../../client/server/authors.ts";
+import { fileState } from "../../core/file-state.ts";
+import { Store } from "../../core/store/store.ts";
 import { editLines, seeded } from "./line-edits.ts";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "authors-")));

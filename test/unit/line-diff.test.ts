@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { diffArrays } from "diff";
-import { countLines, diffContents, linesOf } from "../../bridge/core/lines/contents.ts";
-import { diffLines } from "../../bridge/core/lines/diff.ts";
+import { countLines, diffContents, linesOf } from "../../core/text/contents.ts";
+import { diffLines } from "../../core/text/diff.ts";
 import { editLines, fileOf, seeded } from "./line-edits.ts";
 
 const counts = (before, after) => countLines(Buffer.from(before), Buffer.from(after));

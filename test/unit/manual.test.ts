@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { Settings } from "../../bridge/core/settings.ts";
 import { COMMANDS } from "../../bridge/pi/commands.ts";
+import { Settings } from "../../core/settings.ts";
 import { repository } from "../support/project.ts";
 
 const read = (path) => readFileSync(join(repository, path), "utf8");

@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { diffContents } from "../../bridge/core/lines/contents.ts";
-import { revertAllInto, revertInto } from "../../bridge/core/lines/merge.ts";
+import { diffContents } from "../../core/text/contents.ts";
+import { revertAllInto, revertInto } from "../../core/text/merge.ts";
 import { editLines, fileOf, seeded } from "./line-edits.ts";
 
 /** The merged text, or the line of the conflict. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { relative } from "node:path";
 import { test } from "node:test";
-import { namedPaths } from "../../bridge/touched/named-paths.ts";
+import { namedPaths } from "../../core/touched/named-paths.ts";
 import { createProject } from "../support/project.ts";
 
 /** Sorted and relative. A path whose contents may change ends in "/**". */

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join, win32 } from "node:path";
 import { test } from "node:test";
-import { contains, toAbsolutePath, toStoredPath } from "../../bridge/core/paths.ts";
-import { readSettings } from "../../bridge/core/settings.ts";
-import { Site } from "../../bridge/workspace/site.ts";
-import { Workspace } from "../../bridge/workspace/workspace.ts";
+import { Workspace } from "../../bridge/engine/open-workspace.ts";
+import { Site } from "../../bridge/engine/working-copy/workspace.ts";
+import { contains, toAbsolutePath, toStoredPath } from "../../core/paths.ts";
+import { readSettings } from "../../core/settings.ts";
 import { createProject } from "../support/project.ts";
 
 const MACOS = { watcher: "recursive", foldsNames: true, isWindows: false };

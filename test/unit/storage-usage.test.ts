@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { linkSync, readdirSync } from "node:fs";
 import { test } from "node:test";
-import { leaseName, tryLock } from "../../bridge/core/store/locks.ts";
-import { bytesUsed, deleteStore, formatBytes } from "../../client/storage/usage.ts";
+import { bytesUsed, formatBytes } from "../../client/storage/usage.ts";
+import { leaseName, tryLock } from "../../core/store/locks.ts";
+import { deleteStore } from "../../core/store/store.ts";
 import { createProject } from "../support/project.ts";
 
 test("the size leaves out what git also holds", async (t) => {

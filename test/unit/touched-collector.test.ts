@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { collectFilesTouched, createCollector } from "../../bridge/touched/index.ts";
+import { collectFilesTouched, createCollector } from "../../core/touched/index.ts";
 import { createProject } from "../support/project.ts";
 import { seeded } from "./line-edits.ts";
 import { CWD, collect, entriesOf, file, listed, sh, summary, tool } from "./touched-entries.ts";

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { History } from "../../bridge/core/history.ts";
 import { ChangedFiles } from "../../client/views/changed-files.ts";
 import { folderRows, MOST_CHILDREN } from "../../client/views/folders.ts";
 import { fitHeadline } from "../../client/views/timeline/headline.ts";
 import { timelineRows } from "../../client/views/timeline/rows.ts";
 import { sizeOf } from "../../client/views/timeline/wording.ts";
+import { History } from "../../core/history/history.ts";
 
 const labels = (rows) => rows.map((row) => row.look.label);
 const outline = (rows) => rows.map((row) => (row.children ? { [row.look.label]: outline(row.children()) } : row.id));

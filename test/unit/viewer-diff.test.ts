@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { contentId, fileState, linkState } from "../../bridge/core/file-state.ts";
-import { revertInto } from "../../bridge/core/lines/merge.ts";
 import { diffFile, SIZE_LIMIT } from "../../client/viewer/file-diff.ts";
+import { contentId, fileState, linkState } from "../../core/file-state.ts";
+import { revertInto } from "../../core/text/merge.ts";
 
 const stored = new Map();
 const contents = { size: (id) => stored.get(id)?.length, get: (id) => stored.get(id) };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { diffLines } from "../../bridge/core/lines/diff.ts";
 import { promptView, stopsOf } from "../../client/viewer/prompt-view.ts";
 import { hunksGone } from "../../client/viewer/reverted.ts";
+import { diffLines } from "../../core/text/diff.ts";
 
 const promptOf = (more) => ({
   ...{ key: "k", number: 1, text: "Do it", session: "s", before: "a".repeat(40), after: "b".repeat(40) },

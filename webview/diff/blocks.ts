@@ -1,5 +1,5 @@
-import { count } from "../../bridge/core/words.ts";
 import type { Block, Line, Piece, Range } from "../../client/viewer/messages.ts";
+import { count } from "../../core/words.ts";
 import { button, el, icon, iconButton } from "../dom.ts";
 
 export interface BlockActions {

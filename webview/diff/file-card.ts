@@ -1,5 +1,5 @@
-import { count } from "../../bridge/core/words.ts";
 import type { Extent, FileAction, FileDiff, FileRow, FromViewer, Range } from "../../client/viewer/messages.ts";
+import { count } from "../../core/words.ts";
 import { badges, button, el, icon, iconButton, note, redraw } from "../dom.ts";
 import { drawBlocks } from "./blocks.ts";
 import { keepingPlace } from "./place.ts";

@@ -1,4 +1,4 @@
-import { count, listNames, printable } from "../../../bridge/core/words.ts";
+import { count, listNames, printable } from "../../../core/words.ts";
 import type { Session } from "../../model/types.ts";
 import type { Row } from "../row.ts";
 

@@ -1,4 +1,4 @@
-import type { Prompt } from "../../../bridge/core/history.ts";
+import type { Prompt } from "../../../core/history/history.ts";
 import { changesBetween, stretch } from "../../diff/changes.ts";
 import type { Row } from "../row.ts";
 import { fileRows } from "./file-rows.ts";

@@ -1,8 +1,8 @@
-import type { Uncovered } from "../../../bridge/core/changes.ts";
-import type { ComparedFile } from "../../../bridge/core/compare.ts";
-import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../../bridge/core/file-state.ts";
-import { baseName, parentOf } from "../../../bridge/core/paths.ts";
-import { count, printable } from "../../../bridge/core/words.ts";
+import type { Uncovered } from "../../../core/changes.ts";
+import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../../core/file-state.ts";
+import type { ComparedFile } from "../../../core/history/compare.ts";
+import { baseName, parentOf } from "../../../core/paths.ts";
+import { count, printable } from "../../../core/words.ts";
 import type { DiffTarget } from "../../diff/changes.ts";
 import { octalMode } from "../../diff/sides.ts";
 import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";

@@ -1,4 +1,4 @@
-import { clip } from "../../../bridge/core/words.ts";
+import { clip } from "../../../core/words.ts";
 import { joined, type Look } from "../row.ts";
 
 // VS Code cuts a row at the side bar's edge, and does not say where that is. So a row is fitted to the default width,

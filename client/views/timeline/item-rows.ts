@@ -1,6 +1,6 @@
-import type { ComparedFile } from "../../../bridge/core/compare.ts";
-import type { Item } from "../../../bridge/core/history.ts";
-import { clip, firstLine, printable } from "../../../bridge/core/words.ts";
+import type { ComparedFile } from "../../../core/history/compare.ts";
+import type { Item } from "../../../core/history/history.ts";
+import { clip, firstLine, printable } from "../../../core/words.ts";
 import { changesOfItem } from "../../diff/changes.ts";
 import { isRunning } from "../../diff/scopes.ts";
 import { leftByReverts } from "../../model/reverts.ts";

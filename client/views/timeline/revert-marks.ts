@@ -1,5 +1,5 @@
-import type { ComparedFile } from "../../../bridge/core/compare.ts";
-import type { Store } from "../../../bridge/core/store/store.ts";
+import type { ComparedFile } from "../../../core/history/compare.ts";
+import type { Store } from "../../../core/store/store.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
 import { isReverted, type LeftByReverts } from "../../model/reverts.ts";
 import { REVERTED } from "../../viewer/wording.ts";

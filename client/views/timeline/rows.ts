@@ -1,5 +1,5 @@
-import type { Item, Prompt } from "../../../bridge/core/history.ts";
-import { count } from "../../../bridge/core/words.ts";
+import type { Item, Prompt } from "../../../core/history/history.ts";
+import { count } from "../../../core/words.ts";
 import { inheritedCount } from "../../diff/scopes.ts";
 import type { Row } from "../row.ts";
 import { shortTime } from "../time.ts";

@@ -1,7 +1,7 @@
-import type { ComparedFile, Comparison } from "../../../bridge/core/compare.ts";
-import type { Missing } from "../../../bridge/core/store/records.ts";
-import type { Store } from "../../../bridge/core/store/store.ts";
-import { messageOf } from "../../../bridge/core/words.ts";
+import type { ComparedFile, Comparison } from "../../../core/history/compare.ts";
+import type { Missing } from "../../../core/store/records.ts";
+import type { Store } from "../../../core/store/store.ts";
+import { messageOf } from "../../../core/words.ts";
 import type { Counted } from "../../diff/contents.ts";
 import { linesWorker } from "../../diff/worker-client.ts";
 import { pace } from "../../threads/pace.ts";

@@ -1,6 +1,6 @@
-import type { ComparedFile } from "../../../bridge/core/compare.ts";
-import type { Missing } from "../../../bridge/core/store/records.ts";
-import { count } from "../../../bridge/core/words.ts";
+import type { ComparedFile } from "../../../core/history/compare.ts";
+import type { Missing } from "../../../core/store/records.ts";
+import { count } from "../../../core/words.ts";
 import type { Counted } from "../../diff/contents.ts";
 import { joined } from "../row.ts";
 

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { commands, Disposable } from "vscode";
-import { compose, describeChanges } from "../../../bridge/core/changes.ts";
-import { contentOf } from "../../../bridge/core/file-state.ts";
-import { printable } from "../../../bridge/core/words.ts";
+import { compose, describeChanges } from "../../../core/changes.ts";
+import { contentOf } from "../../../core/file-state.ts";
+import { printable } from "../../../core/words.ts";
 import { inform, registerCommand } from "../../commands/messages.ts";
 import { clicked } from "../../commands/targets.ts";
 import { fileOf, openState, openStates } from "../../diff/editors.ts";

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Prompt } from "../../../bridge/core/history.ts";
-import { messageOf } from "../../../bridge/core/words.ts";
+import type { Prompt } from "../../../core/history/history.ts";
+import { messageOf } from "../../../core/words.ts";
 import type { Session } from "../../model/types.ts";
 import { batches } from "../../threads/batches.ts";
 import { pace } from "../../threads/pace.ts";

@@ -1,4 +1,4 @@
-import type { FileTouchOperation, TouchedRow } from "../../../bridge/touched/types.ts";
+import type { FileTouchOperation, TouchedRow } from "../../../core/touched/types.ts";
 
 export type TouchedFile = Omit<TouchedRow, "operations"> & { operations: FileTouchOperation[] };
 

@@ -1,8 +1,8 @@
 import { sep } from "node:path";
-import { baseName, parentOf, toStoredPath } from "../../../bridge/core/paths.ts";
-import { count, firstLine, listNames, printable } from "../../../bridge/core/words.ts";
-import { letterOf } from "../../../bridge/touched/operations.ts";
-import type { FileTouchOperation } from "../../../bridge/touched/types.ts";
+import { baseName, parentOf, toStoredPath } from "../../../core/paths.ts";
+import { letterOf } from "../../../core/touched/operations.ts";
+import type { FileTouchOperation } from "../../../core/touched/types.ts";
+import { count, firstLine, listNames, printable } from "../../../core/words.ts";
 import { folderRows, inRuns, MOST_CHILDREN } from "../folders.ts";
 import { joined, type Row, type RowMark } from "../row.ts";
 import { fullTime } from "../time.ts";

@@ -1,5 +1,5 @@
 import { commands, Disposable, type Memento, window } from "vscode";
-import { letterOf, OPERATIONS } from "../../../bridge/touched/operations.ts";
+import { letterOf, OPERATIONS } from "../../../core/touched/operations.ts";
 import type { Model } from "../../model/types.ts";
 import { RowTree } from "../row-tree.ts";
 import { TouchedFeed } from "./feed.ts";

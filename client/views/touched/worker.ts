@@ -1,10 +1,10 @@
 import { parentPort } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { seenByCall } from "../../../bridge/core/seen.ts";
-import type { CallRecord } from "../../../bridge/core/store/records.ts";
-import { messageOf } from "../../../bridge/core/words.ts";
-import { type Collector, createCollector } from "../../../bridge/touched/collector.ts";
-import type { TouchedRow } from "../../../bridge/touched/types.ts";
+import { seenByCall } from "../../../core/history/calls.ts";
+import type { CallRecord } from "../../../core/store/records.ts";
+import { type Collector, createCollector } from "../../../core/touched/collector.ts";
+import type { TouchedRow } from "../../../core/touched/types.ts";
+import { messageOf } from "../../../core/words.ts";
 import type { Answer } from "../../threads/thread.ts";
 import { type ListUpdate, updateBetween } from "./list-update.ts";
 

@@ -1,0 +1,55 @@
+import type { FileChange } from "../../core/changes.ts";
+import type { Prompt } from "../../core/history/history.ts";
+import type { Settings } from "../../core/settings.ts";
+import type { SessionStart } from "./restore/open-session.ts";
+import type { RestoreHost } from "./restore/restorer.ts";
+
+// What Pi's thread and the worker tell each other. The worker's own methods are those of `Engine`.
+
+export interface OpenRequest {
+  agentDir: string;
+  settings: Settings;
+  session: SessionStart;
+  /** The session was forked from the one that was open before. */
+  isFork: boolean;
+  /** No prompt will come, so no baseline is needed. */
+  isHeadless: boolean;
+}
+
+export interface Status {
+  workspace: string;
+  undo: number;
+  redo: number;
+  /** How many files are out of sync with the branch. */
+  drift: number;
+  /** The prompts that run, or wait for their last sweep. */
+  running: string[];
+  /** While all of these exist, the store is the one that was opened. */
+  storeFiles?: string[];
+  /** Why nothing can be recorded, as a clause. */
+  fault?: string | undefined;
+}
+
+/** A step as the F8 window shows it. */
+export interface StepView {
+  title: string;
+  files: Pick<FileChange, "path" | "kind" | "from">[];
+  missing: string | undefined;
+}
+
+/** A prompt as /rewind lists it. */
+export interface PromptView extends Pick<Prompt, "key" | "entry" | "last" | "number" | "text"> {
+  files: number;
+  isUndone: boolean;
+  isMissing: boolean;
+}
+
+/** Runs on Pi's thread. */
+export interface Host extends RestoreHost {
+  status(status: Status): void;
+  /** These records changed in the store, or any did. */
+  changed(keys: string[] | undefined, files: string[]): void;
+  /** A prompt needs its `step` entry. */
+  stepped(prompt: string, store: string, failed: string | undefined): void;
+  warn(message: string): void;
+}

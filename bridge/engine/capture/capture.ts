@@ -1,0 +1,286 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Uncovered } from "../../../core/changes.ts";
+import type { ContentId } from "../../../core/file-state.ts";
+import type { SnapshotId } from "../../../core/store/snapshots.ts";
+import { describeFault } from "../../../core/store/store.ts";
+import { TICK_MS } from "../fs/disk.ts";
+import type { Named } from "../working-copy/named-paths.ts";
+import { Tracker } from "../working-copy/working-copy.ts";
+import type { Site } from "../working-copy/workspace.ts";
+import type { CallEnd, CallStart } from "./call.ts";
+import { type Finding, Inspector } from "./inspector.ts";
+import { Recording } from "./recording.ts";
+import { notPis } from "./suspects.ts";
+
+export interface CaptureListener {
+  /** A prompt's records changed, for these files among others. */
+  changed(prompt: string, files: string[]): void;
+  /** A prompt has made a step, or may have changed files and `failed` to. Said once. */
+  stepped(prompt: string, failed: string | undefined): void;
+  /** A prompt's last sweep is over. */
+  completed(prompt: string, isStep: boolean): void;
+  uncovered(paths: Uncovered[]): void;
+  limited(why: string): void;
+  failed(why: string): void;
+}
+
+/** A long call's changes are stored while it runs: soon at first, which spares the end its work, then less often. */
+const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
+
+/** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
+const ANSWER_MS = 3;
+
+/** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
+export class Capture {
+  readonly #site: Site;
+  readonly #listener: CaptureListener;
+  #inspector: Inspector | undefined;
+  #current: Recording | undefined;
+  /** The prompts that run, or wait for a sweep. */
+  readonly #running = new Set<Recording>();
+  #verifying: Promise<void> = Promise.resolve();
+  #progress: NodeJS.Timeout | undefined;
+
+  constructor(site: Site, listener: CaptureListener) {
+    this.#site = site;
+    this.#listener = listener;
+  }
+
+  get running(): string[] {
+    return [...this.#running].map((recording) => recording.key);
+  }
+
+  get isInPrompt(): boolean {
+    return this.#current !== undefined;
+  }
+
+  /** Whether stopping now could lose part of a step. */
+  get hasWorkToKeep(): boolean {
+    return [...this.#running].some((recording) => recording.hasWritingCalls);
+  }
+
+  /** Undefined until the baseline has been taken. */
+  get tracker(): Tracker | undefined {
+    return this.#inspector?.tracker;
+  }
+
+  takeBaseline(): Promise<void> {
+    return this.#job(undefined, () => {});
+  }
+
+  beginPrompt(key: string, session: string): Promise<SnapshotId | undefined> {
+    const recording = new Recording(this.#site, key, session);
+    this.#current = recording;
+    this.#running.add(recording);
+    try {
+      recording.save();
+    } catch (error) {
+      this.#fail(error);
+    }
+    return this.#job(recording, async (inspector) => {
+      const { tracker } = inspector;
+      await tracker.betweenPrompts(() => inspector.catchUp());
+      recording.save({ before: tracker.snapshot, limited: tracker.limited });
+      this.#listener.changed(key, []);
+    }).then(() => recording.record.before);
+  }
+
+  beginCall(start: CallStart): Promise<void> {
+    const recording = this.#current;
+    if (!recording) return Promise.resolve();
+    recording.hasWritingCalls = true;
+    return this.#job(recording, async (inspector) => {
+      const { tracker, suspects } = inspector;
+      const call = recording.begin(start, tracker.resolve(start.named));
+      // Sibling calls start together, after all have passed here. Only a nested call has one running around it.
+      await inspector.lookBefore([call], start.id === start.outermost ? notPis : inspector.whileRunning());
+      if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
+      if (!tracker.seesAll) call.sweptAt = tracker.sweptAt;
+      recording.announce(call);
+      suspects.add(call);
+      if (call.opaque && tracker.seesAll) this.#showProgress(PROGRESS_MS.first);
+    });
+  }
+
+  async endCall(id: string, end: CallEnd): Promise<void> {
+    const ended = Date.now();
+    let sweep: Promise<void> | undefined;
+    await this.#job(this.#current, async (inspector) => {
+      const { tracker, suspects } = inspector;
+      const call = suspects.get(id);
+      if (!call) return;
+      call.ended = ended;
+      call.opaque ||= end === "redirected";
+      if (end === "blocked") {
+        call.forget();
+        suspects.end(call, false);
+        return inspector.look([], inspector.whileRunning(), [call]);
+      }
+      await inspector.lookAfter(call);
+      suspects.end(call);
+      if (!call.opaque || tracker.seesAll) return;
+      // It overlaps the model's turn, and the next writing call queues behind it.
+      const queued = this.#job(call.recording, () => inspector.sweep());
+      if (tracker.sweepsQuickly) sweep = queued;
+    });
+    await sweep;
+  }
+
+  async endPrompt(): Promise<void> {
+    const recording = this.#current;
+    this.#current = undefined;
+    if (!recording) return;
+    await this.#job(recording, async (inspector) => {
+      const { tracker, suspects } = inspector;
+      const unended = suspects.running;
+      for (const call of unended) call.ended = Date.now();
+      inspector.look(await tracker.flagged(), inspector.whileRunning(), unended);
+      for (const call of unended) suspects.end(call);
+      recording.save({ after: tracker.snapshot, finished: true, head: this.#site.head() });
+      this.#listener.changed(recording.key, []);
+    });
+    const failed = recording.hasWritingCalls ? recording.record.missing?.detail : undefined;
+    const wasStep = recording.isStep;
+    if (wasStep || failed) this.#listener.stepped(recording.key, failed);
+    const complete = () => {
+      this.#running.delete(recording);
+      const isStep = wasStep || recording.isStep;
+      if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
+      this.#listener.completed(recording.key, isStep);
+    };
+    if (!this.#inspector?.suspects.awaitsSweep(recording)) complete();
+    else this.#verifying = this.#verifying.then(() => this.#verify()).then(complete);
+  }
+
+  /** The editor saved these bytes at a stored path, so they are the user's even if a call was running. */
+  saved(path: string, content: ContentId): Promise<void> {
+    const recordings = [...this.#running];
+    if (recordings.length === 0) return Promise.resolve();
+    const affected = recordings.flatMap((recording) => recording.noteSave(path, content));
+    return this.#job(recordings.at(-1), (inspector) => inspector.look([path], inspector.whileRunning(), affected));
+  }
+
+  /** The running calls wait for the user in a dialog. Until `resume`, no change is theirs. */
+  pause(mayHaveWritten: boolean): Promise<void> {
+    return this.#job(this.#current, async (inspector) => {
+      if (mayHaveWritten) await inspector.catchUp();
+      inspector.suspects.isPaused = true;
+    });
+  }
+
+  resume(): Promise<void> {
+    return this.#job(this.#current, async (inspector) => {
+      const { suspects } = inspector;
+      for (const call of suspects.running) call.resumed = Date.now();
+      await inspector.lookBefore(suspects.running, notPis);
+      suspects.isPaused = false;
+    });
+  }
+
+  /** The user runs a shell command of their own, which names these absolute paths. */
+  usersCommand(named: Named[]): Promise<void> {
+    return this.#job(this.#current, ({ tracker, suspects }) => {
+      const paths = tracker.resolve(named).map(({ path }) => path);
+      for (const call of suspects.running) call.disown(paths);
+    });
+  }
+
+  /** Resolves once every step is whole. */
+  async settled(): Promise<void> {
+    await this.#site.queue.run(() => {});
+    await this.#verifying;
+  }
+
+  /** Takes in what a restore wrote, so that no later call can be blamed for it. */
+  restored(paths: string[]): void {
+    if (!this.#inspector) return;
+    void this.#job(undefined, async (inspector) => {
+      await sleep(ANSWER_MS);
+      inspector.look(paths, notPis);
+    });
+  }
+
+  async snapshotNow(): Promise<SnapshotId | undefined> {
+    await this.#job(undefined, (inspector) => inspector.catchUp());
+    return this.tracker?.snapshot;
+  }
+
+  #report({ call, changes, uncovered }: Finding): void {
+    const files = changes.slice(0, 20).map((change) => change.path);
+    this.#listener.changed(call.recording.key, files);
+    if (call.ended !== undefined && uncovered.length > 0) this.#listener.uncovered(uncovered);
+  }
+
+  #showProgress(delay: number): void {
+    const isRunning = () => this.#inspector?.suspects.running.some((call) => call.opaque);
+    clearTimeout(this.#progress);
+    this.#progress = setTimeout(() => {
+      if (!isRunning()) return;
+      void this.#job(this.#current, async (inspector) => {
+        if (!isRunning()) return;
+        if (!inspector.suspects.isPaused) inspector.look(await inspector.tracker.flaggedAndQuiet());
+        this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
+      });
+    }, delay);
+  }
+
+  /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
+  async #verify(): Promise<void> {
+    const calls = this.#inspector?.suspects.unswept.filter((call) => call.recording.record.finished) ?? [];
+    const last = calls.at(-1)?.recording;
+    if (!last) return;
+    await sleep(ANSWER_MS);
+    const found = await this.#inspector?.findUnreported();
+    // A write of the user's may be half done, with the old time and no event yet. This lets the watcher report it.
+    if (found?.size) await sleep(TICK_MS);
+    await this.#job(last, async (inspector) => {
+      if (!found?.size) return;
+      const { tracker } = inspector;
+      inspector.look(await tracker.flagged());
+      const isUpToDate = last.record.after === tracker.snapshot;
+      inspector.lookAtUnreported(found, calls);
+      if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
+    });
+    this.#inspector?.suspects.swept(calls);
+  }
+
+  /** Takes the baseline first, if need be. Does nothing for a prompt whose capture has failed. */
+  #job(recording: Recording | undefined, work: (inspector: Inspector) => void | Promise<void>): Promise<void> {
+    return this.#site.queue.run(async () => {
+      if (recording?.record.missing) return;
+      try {
+        if (!this.#inspector) {
+          const tracker = await Tracker.start(this.#site);
+          this.#inspector = new Inspector(this.#site, tracker, (finding) => this.#report(finding));
+          if (tracker.limited) this.#listener.limited(tracker.limited);
+        }
+        await work(this.#inspector);
+      } catch (error) {
+        this.#fail(error);
+      }
+    });
+  }
+
+  /** What we know of the disk may now be ahead of the store, so the next prompt starts from a new baseline. */
+  #fail(error: unknown): void {
+    const cause = describeFault(error, this.#site.store.folder);
+    this.close();
+    for (const recording of this.#running) {
+      try {
+        recording.save({
+          missing: { reason: "failed", detail: `capture failed: ${cause}` },
+          hadStep: recording.hasWritingCalls,
+        });
+      } catch {
+        // The session's entry for the prompt says the same.
+      }
+      this.#listener.changed(recording.key, []);
+    }
+    this.#listener.failed(cause);
+  }
+
+  close(): void {
+    this.tracker?.close();
+    this.#inspector = undefined;
+  }
+}

@@ -1,0 +1,116 @@
+import type { Change } from "../../../core/changes.ts";
+import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
+import { inSlices, type Work } from "../../../core/scheduling.ts";
+import type { Row } from "../../../core/store/records.ts";
+import type { SnapshotId } from "../../../core/store/snapshots.ts";
+import type { Store } from "../../../core/store/store.ts";
+
+const SLICE_MS = 5;
+
+/** Something that clean-up must not interrupt is going on. It is tried again later. */
+export class Postponed extends Error {}
+
+/**
+ * Frees the contents and listings that nothing refers to. It is safe beside writers: each stores a content and its
+ * reference in one transaction, and each of our deleting transactions first follows the references that are new.
+ */
+export class GarbageCollector {
+  readonly #store: Store;
+  readonly #contents = new Set<ContentId>();
+  readonly #listings = new Set<SnapshotId>();
+  /** By table: the last row followed. A row that is rewritten gets a new number. */
+  readonly #followed = new Map<string, number>();
+  readonly #isCancelled: () => boolean;
+
+  constructor(store: Store, isCancelled: () => boolean) {
+    this.#store = store;
+    this.#isCancelled = isCancelled;
+  }
+
+  async collect(): Promise<void> {
+    const guarded = <R>(slice: () => R) => {
+      if (this.#isCancelled()) throw new Postponed();
+      return slice();
+    };
+    await inSlices(this.#mark(), SLICE_MS, guarded);
+    await inSlices(this.#sweep(), SLICE_MS, (slice) =>
+      guarded(() =>
+        this.#store.db.transaction(() => {
+          for (const _ of this.#mark());
+          return slice();
+        }),
+      ),
+    );
+  }
+
+  *#mark(): Work {
+    const { prompts, calls, restores, recovered, claims, processes } = this.#store;
+    for (const { record } of processes.since()) {
+      if (!record.snapshot) throw new Postponed();
+      yield* this.#markSnapshot(record.snapshot);
+      for (const state of record.held) this.#markState(state);
+    }
+    for (const { record } of this.#fresh("prompts", prompts)) {
+      yield* this.#markSnapshot(record.before);
+      yield* this.#markSnapshot(record.after);
+    }
+    for (const { record } of this.#fresh("calls", calls)) {
+      this.#markChanges(record.changes);
+      yield* this.#markSnapshot(record.snapshot);
+    }
+    for (const { record } of this.#fresh("restores", restores)) this.#markChanges([...record.changes, ...record.drift]);
+    for (const { record } of this.#fresh("recovered", recovered)) this.#markChanges(record.changes);
+    for (const { record } of this.#fresh("claims", claims)) this.#markChanges(record.changes);
+    for (const { record } of this.#fresh("sessions", this.#store.sessions)) {
+      this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
+    }
+  }
+
+  *#fresh<T>(name: string, table: { after(serial: number): Row<T>[] }): Generator<Row<T>> {
+    for (;;) {
+      const rows = table.after(this.#followed.get(name) ?? 0);
+      if (rows.length === 0) return;
+      yield* rows;
+      this.#followed.set(name, rows.at(-1)?.serial ?? 0);
+    }
+  }
+
+  #markChanges(changes: readonly Change[]): void {
+    for (const { before, after, usersVersion } of changes) {
+      for (const state of [before, after, usersVersion ?? "absent"]) this.#markState(state);
+    }
+  }
+
+  #markState(state: FileState): void {
+    const content = contentOf(state);
+    if (content) this.#contents.add(content);
+  }
+
+  *#markSnapshot(id: SnapshotId | undefined): Work {
+    if (!id || this.#listings.has(id)) return;
+    this.#listings.add(id);
+    for (const [, state, listing] of this.#store.snapshots.listing(id)) {
+      this.#markState(state);
+      yield* this.#markSnapshot(listing);
+    }
+    yield;
+  }
+
+  *#sweep(): Work {
+    const { db } = this.#store;
+    for (const [table, kept] of [
+      ["folders", this.#listings],
+      ["contents", this.#contents],
+    ] as const) {
+      const page = db.sql(`SELECT id FROM ${table} WHERE id > ? ORDER BY id LIMIT 500`);
+      for (let rows = page.all(""); rows.length > 0; rows = page.all(rows.at(-1)?.id as string)) {
+        for (const { id } of rows as { id: string }[]) {
+          if (kept.has(id)) continue;
+          db.sql(`DELETE FROM ${table} WHERE id = ?`).run(id);
+          yield;
+        }
+        yield;
+      }
+    }
+  }
+}

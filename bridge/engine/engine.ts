@@ -1,0 +1,236 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeChanges } from "../../core/changes.ts";
+import { seenByCall } from "../../core/history/calls.ts";
+import type { Item } from "../../core/history/history.ts";
+import { storeFolder } from "../../core/locations.ts";
+import { toStoredPath } from "../../core/paths.ts";
+import type { Action } from "../../core/protocol.ts";
+import type { Remote } from "../../core/rpc.ts";
+import type { Mark } from "../../core/session/entries.ts";
+import { describeFault } from "../../core/store/store.ts";
+import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
+import type { CallEnd, CallStart } from "./capture/call.ts";
+import { chooseWorkspace } from "./choose-workspace.ts";
+import { Workspace } from "./open-workspace.ts";
+import type { Footing, OpenSession } from "./restore/open-session.ts";
+import type { RestoreOptions } from "./restore/restorer.ts";
+import { fileNames } from "./restore/wording.ts";
+import type { Named } from "./working-copy/named-paths.ts";
+import { Site } from "./working-copy/workspace.ts";
+
+/** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
+const CLEANUP_GRACE_MS = 1000;
+
+/** The worker's face: all that Pi's thread can ask of it. Methods reject with a cause while the store is unusable. */
+export class Engine {
+  readonly #host: Remote<Host>;
+  #workspace: Workspace | undefined;
+  #setup = "";
+  #fault = "no session is open";
+  #parent: Footing | undefined;
+
+  constructor(host: Remote<Host>) {
+    this.#host = host;
+  }
+
+  /** Returns what the user should hear if the session is a fork whose files cannot all be synced. */
+  async open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): Promise<string | undefined> {
+    let root = session.cwd;
+    try {
+      const stores = session.marks.flatMap((mark) =>
+        mark.kind === "ours" && mark.data.kind === "step" ? mark.data.store : [],
+      );
+      root = chooseWorkspace(session.cwd, settings, stores.at(-1));
+      const setup = JSON.stringify([root, agentDir, settings]);
+      const isReusable = setup === this.#setup && this.#workspace?.site.storeFiles.every(existsSync);
+      if (!isReusable) this.#closeWorkspace();
+      const isNew = !this.#workspace;
+      const workspace = this.#workspace ?? new Workspace(new Site(root, agentDir, settings), this.#host);
+      this.#workspace = workspace;
+      this.#setup = setup;
+      if (session.file) workspace.site.exclude(session.file);
+      const opened = workspace.open(session);
+      await workspace.recoverFromCrash();
+      const lost = isFork && this.#parent ? opened.arriveFrom(this.#parent) : undefined;
+      workspace.report();
+      if (isNew && !isHeadless) setImmediate(() => this.#start(workspace));
+      return lost && cannotSync(lost);
+    } catch (error) {
+      this.#closeWorkspace();
+      this.#fault = describeFault(error, storeFolder(agentDir, root));
+      void this.#host.status({ workspace: root, undo: 0, redo: 0, drift: 0, running: [], fault: this.#fault });
+      void this.#host.warn(`Pi Timeline is not recording: ${this.#fault}.`);
+      return undefined;
+    }
+  }
+
+  async #start({ capture, housekeeper }: Workspace): Promise<void> {
+    await capture.takeBaseline();
+    await housekeeper.copyWanted();
+    await housekeeper.cleanUpIfDue("start");
+  }
+
+  get #open(): Workspace & { session: OpenSession } {
+    if (!this.#workspace?.session) throw new Error(this.#fault);
+    return this.#workspace as Workspace & { session: OpenSession };
+  }
+
+  /** The branch has grown by these entries. */
+  append(marks: Mark[], leaf: string | null): void {
+    this.#open.session.history.update(marks, leaf);
+  }
+
+  /** The user chose another place in the tree. Says whether that alters which changes are in effect. */
+  async move(marks: Mark[], leaf: string | null): Promise<{ matters: boolean; warning: string | undefined }> {
+    const workspace = this.#open;
+    const { session } = workspace;
+    await workspace.capture.settled();
+    const old = session.footing;
+    session.history.update(marks, leaf);
+    const lost = session.arriveFrom(old);
+    workspace.announce([]);
+    return { matters: old.drift.length + session.drift.length > 0, warning: lost && cannotSync(lost) };
+  }
+
+  async beginPrompt(key: string): Promise<void> {
+    const workspace = this.#open;
+    const { session, capture, housekeeper } = workspace;
+    const begun = capture.beginPrompt(key, session.id);
+    workspace.report();
+    const before = await begun;
+    const previous = session.history.items.findLast((item) => item.kind === "prompt" && item.key !== key && item.after);
+    if (previous?.kind !== "prompt" || !previous.after || !before || previous.after === before) return;
+    await housekeeper.copyDifference(previous.after, before);
+    void this.#host.changed([key], []);
+  }
+
+  beginCall(call: CallStart): Promise<void> {
+    return this.#open.capture.beginCall(call);
+  }
+
+  endCall(id: string, end: CallEnd): Promise<void> {
+    return this.#open.capture.endCall(id, end);
+  }
+
+  async endPrompt(): Promise<void> {
+    const workspace = this.#open;
+    await workspace.capture.endPrompt();
+    workspace.report();
+  }
+
+  pause(mayHaveWritten: boolean): Promise<void> {
+    return this.#open.capture.pause(mayHaveWritten);
+  }
+
+  /** Pi's thread is blocked on `done`. */
+  async resume(done: Int32Array): Promise<void> {
+    await this.#workspace?.capture.resume();
+    Atomics.store(done, 0, 1);
+    Atomics.notify(done, 0);
+  }
+
+  usersCommand(named: Named[]): Promise<void> {
+    return this.#open.capture.usersCommand(named);
+  }
+
+  saved(realPath: string, content: string): Promise<void> {
+    const { capture, site } = this.#open;
+    return capture.saved(toStoredPath(site.disk.root, realPath), content);
+  }
+
+  preview(action: Action) {
+    const { restorer, session } = this.#open;
+    return restorer.preview(session, action);
+  }
+
+  async restore(action: Action, options: RestoreOptions) {
+    const workspace = this.#open;
+    const outcome = await workspace.restorer.restore(workspace.session, action, options);
+    const last = workspace.session.history.items.at(-1);
+    workspace.announce(last ? [last.key] : []);
+    workspace.housekeeper.checkpointSoon();
+    return outcome;
+  }
+
+  async snapshot(): Promise<string> {
+    const { capture, session, housekeeper } = this.#open;
+    const snapshot = await capture.snapshotNow();
+    if (!snapshot) throw new Error("the files could not be read");
+    const previous = session.history.prompts.findLast((prompt) => prompt.after)?.after;
+    if (previous) await housekeeper.copyDifference(previous, snapshot);
+    return snapshot;
+  }
+
+  /** The next undo and the next redo. */
+  async nextSteps(): Promise<{ undo: StepView | undefined; redo: StepView | undefined }> {
+    const { undo, redo } = (await this.#history()).stacks;
+    return { undo: viewOf(undo.at(-1)), redo: viewOf(redo.at(-1)?.step) };
+  }
+
+  /** Oldest first. */
+  async prompts(): Promise<PromptView[]> {
+    const history = await this.#history();
+    return history.prompts.map(({ key, entry, last, number, text, changes, missing }) => {
+      const isUndone = history.stacks.undone.has(key);
+      return { key, entry, last, number, text, files: fileNames(changes).length, isUndone, isMissing: !!missing };
+    });
+  }
+
+  /** Newest first. */
+  recoverable() {
+    return this.#open.site.store
+      .recoverable()
+      .map(({ key, time, record }) => ({ key, time, title: record.title, files: fileNames(record.changes) }));
+  }
+
+  /** What the snapshots saw each call of the branch do. */
+  async seen() {
+    const calls = (await this.#history()).prompts.flatMap((prompt) => prompt.calls);
+    return seenByCall(this.#open.site.disk.root, calls);
+  }
+
+  async #history() {
+    const { capture, session } = this.#open;
+    if (capture.hasWorkToKeep) await capture.settled();
+    return session.history;
+  }
+
+  /** Ends the session, once all that it changed is in the store. The workspace stays open unless Pi `isQuitting`. */
+  async close(isQuitting: boolean): Promise<void> {
+    const workspace = this.#workspace;
+    if (!workspace?.session) return;
+    const { capture, housekeeper, session } = workspace;
+    // A prompt that only read is not worth waiting for the baseline.
+    if (capture.tracker || capture.hasWorkToKeep) {
+      await capture.settled();
+      await housekeeper.copyWanted();
+    }
+    try {
+      this.#parent = isQuitting ? undefined : session.footing;
+    } finally {
+      session.close();
+      if (isQuitting) {
+        await Promise.race([housekeeper.finished(), sleep(CLEANUP_GRACE_MS)]);
+        this.#closeWorkspace();
+      }
+    }
+  }
+
+  #closeWorkspace(): void {
+    this.#workspace?.close();
+    this.#workspace = undefined;
+  }
+}
+
+const cannotSync = ({ title, missing }: Item) => `The files of ${title} cannot be synced: ${missing?.detail}.`;
+
+function viewOf(step: Item | undefined): StepView | undefined {
+  if (!step) return undefined;
+  const files = describeChanges(step.changes, step.sequence).map(({ path, kind, from }) => ({
+    path,
+    kind,
+    ...(from && { from }),
+  }));
+  return { title: step.title, files, missing: step.missing?.detail };
+}

@@ -1,0 +1,88 @@
+import type { ContentId } from "../../../core/file-state.ts";
+import { borrowedFolder } from "./lending.ts";
+import { startGit } from "./run.ts";
+
+/** Starting a process stalls ours for milliseconds, so one serves a whole burst of work. */
+const KEEP_MS = 60_000;
+
+/** Reads borrowed blobs through one `git cat-file --batch`. One `read` at a time. */
+export class BlobReader {
+  readonly #storeFolder: string;
+  #git: { child: ReturnType<typeof startGit>; output: AsyncIterator<Buffer> } | undefined;
+  #chunk: Buffer = Buffer.alloc(0);
+  #used = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(storeFolder: string) {
+    this.#storeFolder = storeFolder;
+  }
+
+  /** Yields each id with its bytes, or without if git lacks it. Throws if git cannot run. Read it to the end. */
+  async *read(ids: ContentId[]): AsyncGenerator<[ContentId, Buffer | undefined]> {
+    clearTimeout(this.#timer);
+    let isComplete = false;
+    try {
+      this.#start().child.stdin.write(`${ids.join("\n")}\n`);
+      for (const id of ids) {
+        const size = Number((await this.#line()).split(" ")[2]);
+        yield [id, Number.isNaN(size) ? undefined : (await this.#bytes(size + 1)).subarray(0, size)];
+      }
+      isComplete = true;
+      this.#timer = setTimeout(() => this.close(), KEEP_MS);
+    } finally {
+      if (!isComplete) this.close();
+    }
+  }
+
+  #start() {
+    if (!this.#git) {
+      const child = startGit(this.#storeFolder, [
+        "--git-dir",
+        borrowedFolder(this.#storeFolder),
+        "cat-file",
+        "--batch",
+      ]);
+      child.on("error", () => child.stdout.destroy());
+      this.#git = { child, output: child.stdout[Symbol.asyncIterator]() };
+    }
+    return this.#git;
+  }
+
+  async #line(): Promise<string> {
+    for (let line = ""; ; ) {
+      const unread = await this.#unread();
+      const end = unread.indexOf("\n") + 1;
+      line += unread.toString("latin1", 0, end || unread.length);
+      this.#used += end || unread.length;
+      if (end) return line;
+    }
+  }
+
+  async #bytes(length: number): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafe(length);
+    for (let have = 0; have < length; ) {
+      const copied = (await this.#unread()).copy(bytes, have);
+      this.#used += copied;
+      have += copied;
+    }
+    return bytes;
+  }
+
+  /** At least one byte. */
+  async #unread(): Promise<Buffer> {
+    if (this.#used === this.#chunk.length) {
+      const next = await this.#git?.output.next();
+      if (!next || next.done) throw new Error("git could not read the files that it holds for the store");
+      [this.#chunk, this.#used] = [next.value, 0];
+    }
+    return this.#chunk.subarray(this.#used);
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#git?.child.stdin.end();
+    this.#git?.child.stdout.destroy();
+    this.#git = undefined;
+    [this.#chunk, this.#used] = [Buffer.alloc(0), 0];
+  }
+}

@@ -1,0 +1,123 @@
+import { reachOf } from "../../core/history/history.ts";
+import type { Remote } from "../../core/rpc.ts";
+import { describeFault } from "../../core/store/store.ts";
+import { listNames } from "../../core/words.ts";
+import type { Host } from "./api.ts";
+import { Capture } from "./capture/capture.ts";
+import { Housekeeper } from "./cleanup/housekeeper.ts";
+import { OpenSession, type SessionStart } from "./restore/open-session.ts";
+import { Restorer } from "./restore/restorer.ts";
+import { fileNames } from "./restore/wording.ts";
+import type { Site } from "./working-copy/workspace.ts";
+
+/** Everything that works on one workspace, wired together. It outlives sessions, so that they share one baseline. */
+export class Workspace {
+  readonly site: Site;
+  readonly capture: Capture;
+  readonly restorer: Restorer;
+  readonly housekeeper: Housekeeper;
+  session: OpenSession | undefined;
+  readonly #host: Remote<Host>;
+  readonly #said = new Set<string>();
+  #isClosed = false;
+
+  constructor(site: Site, host: Remote<Host>) {
+    this.site = site;
+    this.#host = host;
+    this.capture = new Capture(site, {
+      changed: (prompt, files) => this.#changed(prompt, files),
+      stepped: (prompt, failed) => void host.stepped(prompt, site.store.id, failed),
+      completed: (prompt, isStep) => this.#completed(prompt, isStep),
+      uncovered: (gaps) => {
+        const news = gaps.filter(
+          ({ path, why }) => (why === "too large" || why === "unreadable") && this.#isNews(path),
+        );
+        const names = listNames(news.map(({ path, why }) => `${path} (${why})`));
+        const limit = news.some(({ why }) => why === "too large")
+          ? " The limits are under `timeline` in settings.json."
+          : "";
+        if (news.length > 0) void host.warn(`Undo will not cover ${names}.${limit}`);
+      },
+      limited: (why) => this.#warnOnce(`Undo covers only the files that Pi names in ${site.disk.root}, as ${why}.`),
+      failed: (why) => this.#warnOnce(`Pi Timeline could not record changes: ${why}.`),
+    });
+    this.restorer = new Restorer(site, this.capture, host);
+    this.housekeeper = new Housekeeper(
+      site,
+      () => this.announce(undefined),
+      (error) => this.#warnOnce(`Pi Timeline could not record changes: ${describeFault(error, site.store.folder)}.`),
+    );
+    this.housekeeper.tidyAtStart();
+  }
+
+  open(start: SessionStart): OpenSession {
+    this.session?.close();
+    this.session = new OpenSession(this.site, start);
+    return this.session;
+  }
+
+  async recoverFromCrash(): Promise<void> {
+    for (const message of await this.restorer.recoverFromCrash()) void this.#host.warn(message);
+    this.session?.reread();
+  }
+
+  /** Tells Pi's thread that these records changed, or that any may have, and what the status now is. */
+  announce(keys: string[] | undefined): void {
+    this.session?.history.invalidate(keys);
+    void this.#host.changed(keys, []);
+    this.report();
+  }
+
+  report(): void {
+    if (!this.session || this.#isClosed) return;
+    const drift = fileNames(this.session.drift).length;
+    const status = {
+      workspace: this.site.disk.root,
+      storeFiles: this.site.storeFiles,
+      running: this.capture.running,
+      drift,
+    };
+    try {
+      void this.#host.status({ ...status, ...reachOf(this.session.history.stacks) });
+    } catch (error) {
+      void this.#host.status({ ...status, undo: 0, redo: 0, fault: describeFault(error, this.site.store.folder) });
+    }
+  }
+
+  /** Windows hear of a change once both its sides are in the store. The tool call does not wait for that. */
+  #changed(prompt: string, files: string[]): void {
+    this.session?.history.invalidate([prompt]);
+    setImmediate(async () => {
+      if (!this.#isClosed) await this.housekeeper.copyWanted();
+      void this.#host.changed([prompt], files);
+    });
+  }
+
+  #completed(prompt: string, isStep: boolean): void {
+    try {
+      if (isStep) this.session?.noteStep(prompt);
+    } catch {
+      // The capture that comes next will report the store's fault.
+    }
+    setImmediate(() => {
+      this.report();
+      if (isStep) void this.housekeeper.cleanUpIfDue("step");
+    });
+  }
+
+  #isNews(subject: string): boolean {
+    return this.#said.size < this.#said.add(subject).size;
+  }
+
+  #warnOnce(message: string): void {
+    if (this.#isNews(message)) void this.#host.warn(message);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.housekeeper.close();
+    this.capture.close();
+    this.session?.close();
+    this.site.close();
+  }
+}

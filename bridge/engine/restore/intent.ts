@@ -1,0 +1,172 @@
+import {
+  type Change,
+  compose,
+  describeChanges,
+  type FileChange,
+  invert,
+  othersVersions,
+  overlay,
+} from "../../../core/changes.ts";
+import { contentOf, isFolder } from "../../../core/file-state.ts";
+import type { History, Item } from "../../../core/history/history.ts";
+import { ancestorsOf } from "../../../core/paths.ts";
+import type { Action } from "../../../core/protocol.ts";
+import type { RestoreEntry } from "../../../core/session/entries.ts";
+import type { Store } from "../../../core/store/store.ts";
+import { count, listNames } from "../../../core/words.ts";
+import { gapsOf, passedOver } from "./gaps.ts";
+import { nothing, refusal, Stop } from "./stop.ts";
+
+/** What a restore is meant to do, before the disk has been looked at. */
+export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
+  /** A verb and its object: `Undo prompt 3 "Add a test"`. */
+  title: string;
+  /** `before` is what each path is expected to hold; `after` is what it must. A merge may list a path twice. */
+  wanted: Change[];
+  steps: Item[];
+  /** Versions that others made between two of the changes being undone, oldest first. */
+  buried: Change[];
+  /** Merge into the files as they are now, in these lines of the expected file or in all. */
+  merge?: { lines?: { start: number; end: number } | undefined };
+}
+
+export function intend(action: Action, history: History, store: Store, drift: Change[]): Intent {
+  if (history.hasNewerEntries && action.op !== "recover") {
+    throw refusal("restore files", "a newer Pi Timeline has written to this session; update Pi Timeline");
+  }
+  const { undo, redo } = history.stacks;
+  switch (action.op) {
+    case "undo":
+      if (undo.length === 0) throw nothingToUndo(history);
+      if (action.keepEdits) {
+        const intent = undoing(undo.slice(-1));
+        return { ...intent, wanted: intent.steps.flatMap(unwinding), buried: [], merge: {} };
+      }
+      return undoing(undo.slice(-(action.count ?? 1)));
+    case "restoreBefore": {
+      const prompt = promptOf(history, action.prompt);
+      const later = new Set(history.items.slice(history.items.indexOf(prompt)));
+      const steps = undo.filter((step) => later.has(step));
+      if (steps.length === 0) throw nothing(`There is nothing to undo from ${prompt.title} on.`);
+      return undoing(steps);
+    }
+    case "redo": {
+      const undone = redo.slice(-(action.count ?? 1)).reverse();
+      if (undone.length === 0) throw nothing("Nothing to redo.");
+      const steps = undone.map(({ step }) => step);
+      const title = titleOf("Redo", steps);
+      const wanted = [...overlay(undone.map(({ sequence }) => compose(sequence))).values()];
+      return { op: "redo", title, through: steps.at(-1)?.key ?? "", wanted, steps, buried: [] };
+    }
+    case "sync": {
+      if (drift.length === 0) throw nothing("The files are in sync with this branch.");
+      const buried = drift.flatMap(({ path, usersVersion: before, after }) =>
+        before && before !== after ? [{ path, before, after }] : [],
+      );
+      return { op: "sync", title: "Sync files to this branch", wanted: drift, steps: [], buried };
+    }
+    case "recover": {
+      const edits = store.recovered.get(action.key);
+      if (!edits) throw refusal("recover those edits", "they have been cleaned up");
+      return {
+        op: "recover",
+        title: "Recover overwritten edits",
+        wanted: invert(edits.changes),
+        steps: [],
+        buried: [],
+      };
+    }
+    case "revert":
+      return reverting(action, history);
+  }
+}
+
+function nothingToUndo(history: History): Stop {
+  const lost = history.prompts.findLast((prompt) => prompt.missing);
+  if (!lost?.missing) return nothing(["Nothing to undo.", ...gapsOf(passedOver(history, undefined))].join("\n"));
+  return new Stop({
+    kind: "refused",
+    message: `Nothing can be undone. There is no record of ${lost.title}: ${lost.missing.detail}.`,
+  });
+}
+
+function promptOf(history: History, key: string): Item {
+  const item = history.find(key);
+  if (!item) throw refusal("restore files", "that prompt is not on the current branch");
+  return item;
+}
+
+/** Refuses if a step is missing. */
+function titleOf(verb: string, steps: Item[]): string {
+  for (const step of steps) if (step.missing) throw refusal(`${verb} ${nameOf(step)}`, step.missing.detail);
+  const farthest = nameOf((verb === "Undo" ? steps[0] : steps.at(-1)) as Item);
+  if (steps.length === 1) return `${verb} ${farthest}`;
+  return `${verb} ${count(steps.length, "step")}, ${verb === "Undo" ? "back to before" : "up to"} ${farthest}`;
+}
+
+const nameOf = ({ title }: Item) => title.replace(/^Revert /, "the revert of ");
+
+/** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
+function undoing(steps: Item[]): Intent {
+  const title = titleOf("Undo", steps);
+  const net = overlay(steps.map((step) => step.changes));
+  const buried = othersVersions(steps.flatMap((step) => step.sequence))
+    .map(({ path, state }) => ({ path, before: state, after: net.get(path)?.before ?? state }))
+    .filter(({ before, after }) => before !== after);
+  return { op: "undo", title, through: steps[0]?.key ?? "", wanted: invert([...net.values()]), steps, buried };
+}
+
+function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert" }>, history: History): Intent {
+  const item = promptOf(history, prompt);
+  const part = paths ? `${lines ? "a change to " : ""}${listNames(paths, 2)} from ` : "";
+  const title = `Revert ${part}${nameOf(item)}`;
+  if (item.missing) throw refusal(title, item.missing.detail);
+  if (history.stacks.undone.has(item.key)) throw refusal(title, "it has been undone");
+  if (lines && paths?.length !== 1) throw refusal(title, "a hunk belongs to one file");
+  const chosen = new Set(paths);
+  const above = new Set(paths?.flatMap((path) => [...ancestorsOf(path)]));
+  const isChosen = ({ path, before, after }: Change) =>
+    !paths || chosen.has(path) || (above.has(path) && isFolder(before) !== isFolder(after));
+  const wanted = unwinding(item).filter(isChosen);
+  if (wanted.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
+  const renames = renamesOf(item);
+  const { undo } = history.stacks;
+  const later = undo.slice(undo.indexOf(item) + 1).map(renamesOf);
+  const follow = (change: Change): Change => {
+    if (lines && into !== undefined && chosen.has(change.path)) return { ...change, path: into };
+    if (!contentOf(change.before) || !contentOf(change.after)) return change;
+    return { ...change, path: later.reduce((path, renamed) => renamed.get(path)?.path ?? path, change.path) };
+  };
+  // A hunk of a renamed file is a change from what the old name held.
+  const withOrigin = (change: Change): Change => {
+    const renamed =
+      lines && change.after === "absent" && [...renames.values()].find(({ path }) => path === change.path);
+    return renamed ? { ...change, after: renamed.before } : change;
+  };
+  return {
+    op: "revert",
+    title,
+    wanted: wanted.map(withOrigin).map(follow),
+    steps: [item],
+    buried: [],
+    merge: { lines },
+  };
+}
+
+/** By old path. */
+function renamesOf({ changes, sequence }: Item): Map<string | undefined, FileChange> {
+  return new Map(describeChanges(changes, sequence).flatMap((file) => (file.from ? [[file.from, file]] : [])));
+}
+
+/** A step's inverse, newest first, in as many parts for a path as it takes to leave out what others did in between. */
+function unwinding({ sequence }: Item): Change[] {
+  const byPath = Map.groupBy(sequence.flat(), (change) => change.path);
+  return [...byPath.values()].flatMap((changes) => {
+    const runs: Change[][] = [];
+    for (const change of changes) {
+      if (runs.at(-1)?.at(-1)?.after === change.before) runs.at(-1)?.push(change);
+      else runs.push([change]);
+    }
+    return runs.reverse().flatMap((run) => invert(compose([run])));
+  });
+}

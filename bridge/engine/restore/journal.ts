@@ -1,0 +1,105 @@
+import { readFileSync, rmSync } from "node:fs";
+import type { Change } from "../../../core/changes.ts";
+import { type ContentId, contentId, isFolder } from "../../../core/file-state.ts";
+import { childPath, parentOf } from "../../../core/paths.ts";
+import type { RestoreRecord } from "../../../core/store/records.ts";
+import type { Store } from "../../../core/store/store.ts";
+import { claimChanges, claimInFlight } from "../capture/claims.ts";
+import { errorCode, isTemporary } from "../fs/disk.ts";
+import type { Site } from "../working-copy/workspace.ts";
+import { withoutUncarriable } from "./carrying.ts";
+import { Present } from "./present.ts";
+import { Writer } from "./writer.ts";
+
+// A restore is pending from before its first write until its entry is in the session. The entry decides: with it
+// the restore has happened, and without it the restore is rolled back. Only the holder of the restore lock is here.
+
+export function storedBytes(store: Store, id: ContentId): Buffer {
+  const bytes = store.contents.get(id);
+  if (!bytes) throw new Error(`content ${id.slice(0, 8)} is missing from the store`);
+  return bytes;
+}
+
+/** Call it inside a durable transaction. `saved` is newest first. */
+export function begin(site: Site, id: string, record: RestoreRecord, saved: Change[][]): void {
+  const { store } = site;
+  const { title, session, changes } = record;
+  const now = Date.now();
+  store.restores.put(id, record.status, record);
+  store.use(session, [id]);
+  for (const [age, batch] of saved.entries()) {
+    store.recovered.put(`${id}#${String(999_999 - age)}`, id, { title, session, changes: batch }, now);
+  }
+  claimInFlight(
+    site,
+    id,
+    now,
+    changes.map(({ path }) => path),
+  );
+}
+
+export function commit(site: Site, id: string, record: RestoreRecord): void {
+  const { store } = site;
+  store.db.transaction(() => {
+    claimChanges(site, id, store.claims.get(id)?.started ?? 0, record.changes);
+    store.restores.put(id, "done", { ...record, status: "done", drift: [] });
+    const session = store.sessions.get(record.session);
+    if (session) store.sessions.put(record.session, record.session, { ...session, drift: record.drift });
+  });
+}
+
+/** Puts back what the restore had written. What anyone else has changed since is left. Throws if it cannot. */
+export async function rollBack(site: Site, id: string, record: RestoreRecord): Promise<void> {
+  const { disk, store } = site;
+  const present = new Present(disk, record.changes, (path, stat) => disk.read(path, stat, contentId));
+  for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) {
+    const names = isFolder(present.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
+    for (const name of names) if (isTemporary(name) && name.includes(id)) rmSync(disk.locate(childPath(folder, name)));
+  }
+  const written = record.changes.filter(({ path, before }) => present.stateOf(path) !== before);
+  const back = written.flatMap(({ path, before, after }): Change[] => {
+    const now = present.stateOf(path);
+    const isHalfWay = isFolder(now) ? isFolder(before) || isFolder(after) : now === "absent";
+    return now === after || isHalfWay ? [{ path, before: now, after: before }] : [];
+  });
+  const failures = await new Writer(disk, present, id, (content) => storedBytes(store, content)).apply(
+    withoutUncarriable(back, present),
+    "go on",
+  );
+  const ours = failures.find(({ cause }) => !["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(errorCode(cause) ?? ""));
+  if (ours) throw ours;
+  const isClean = back.length === written.length && failures.length === 0;
+  store.db.transaction(() => {
+    store.restores.put(id, "rolled back", { ...record, status: "rolled back", changes: [], drift: [] });
+    store.claims.delete(id);
+    // A path that could not be put back may have held hand edits.
+    if (isClean) store.recovered.deleteOwnedBy(id);
+  });
+}
+
+/** Ends each restore that a crash or a failed roll-back left pending. Returns those that were rolled back. */
+export async function settlePending(site: Site): Promise<RestoreRecord[]> {
+  const rolledBack: RestoreRecord[] = [];
+  for (const { key: id, record } of site.store.restores.ownedBy("pending")) {
+    if (hasEntry(record.sessionFile, id)) commit(site, id, record);
+    else {
+      await rollBack(site, id, record);
+      rolledBack.push(record);
+    }
+  }
+  return rolledBack;
+}
+
+/** A line that the crash cut short is no entry: Pi passes over it. */
+function hasEntry(sessionFile: string | undefined, id: string): boolean {
+  try {
+    const bytes = readFileSync(sessionFile ?? "");
+    const at = bytes.lastIndexOf(id);
+    const end = bytes.indexOf("\n", at);
+    return (
+      at >= 0 && JSON.parse(bytes.toString("utf8", bytes.lastIndexOf("\n", at) + 1, end < 0 ? undefined : end)) !== null
+    );
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Change } from "../../../core/changes.ts";
+import {
+  type ContentId,
+  contentOf,
+  type FileState,
+  fileState,
+  isFolder,
+  kindOf,
+  modeOf,
+} from "../../../core/file-state.ts";
+import { revertAllInto } from "../../../core/text/merge.ts";
+import type { Conflict } from "../../../core/text/three-way.ts";
+import { printable } from "../../../core/words.ts";
+import type { Intent } from "./intent.ts";
+import { lowerFirst, Stop } from "./stop.ts";
+
+export interface Contents {
+  get(id: ContentId): Buffer;
+  put(bytes: Buffer): ContentId;
+}
+
+export function conflict({ title }: Intent, path: string, where?: Conflict): Stop {
+  const edits = `later edits to ${printable(path)}`;
+  const why = where?.isTooComplex ? `merging it with the ${edits} would take too long` : `${edits} conflict with it`;
+  const message = `Cannot ${lowerFirst(title)}: ${why}. No file was changed.`;
+  return new Stop({ kind: "conflict", message, path, line: where?.line ?? 0 });
+}
+
+/** What a path must hold so that `parts`, each meant for its own `before`, are made to `current` instead. */
+export function mergeChanges(
+  intent: Intent,
+  parts: readonly Change[],
+  current: FileState,
+  contents: Contents,
+): FileState {
+  const [newest, ...older] = parts;
+  if (!newest) return current;
+  const { path, before: expected, after: target } = newest;
+  const lines = intent.merge?.lines;
+  const isFile = (state: FileState) => kindOf(state) === "file";
+  const next = (state: FileState) => mergeChanges(intent, lines ? [] : older, state, contents);
+  if (![current, expected, target].every(isFile)) {
+    if (current === expected || current === target) return next(target);
+    if (isFolder(current) && isFolder(target)) return next(current);
+    if (isFolder(current) && isFolder(expected)) return next(target);
+    throw conflict(intent, path);
+  }
+  if (current === expected && !lines) return next(target);
+  const bytesOf = (state: FileState) => contents.get(contentOf(state) ?? "");
+  // A hunk's lines may have come from any of the parts.
+  const edits = (lines ? parts : [newest])
+    .filter(({ before, after }) => isFile(before) && isFile(after))
+    .map(({ before, after }) => ({ before: bytesOf(after), after: bytesOf(before) }));
+  const merge = revertAllInto(bytesOf(current), edits.reverse(), lines);
+  if (merge.kind === "conflict") throw conflict(intent, path, merge);
+  const keepsMode = lines !== undefined || modeOf(current) !== modeOf(expected);
+  return next(fileState(modeOf(keepsMode ? current : target), contents.put(merge.bytes)));
+}

@@ -1,0 +1,102 @@
+import type { Change } from "../../../core/changes.ts";
+import { contentId, isObserved } from "../../../core/file-state.ts";
+import { afterMove, afterStep } from "../../../core/history/drift.ts";
+import { History, type Item } from "../../../core/history/history.ts";
+import type { Mark } from "../../../core/session/entries.ts";
+import { type Lock, leaseName, tryLock } from "../../../core/store/locks.ts";
+import type { Drift, SessionRecord } from "../../../core/store/records.ts";
+import type { Site } from "../working-copy/workspace.ts";
+import { withoutUncarriable } from "./carrying.ts";
+import { Present } from "./present.ts";
+
+export interface SessionStart {
+  id: string;
+  file: string | undefined;
+  cwd: string;
+  marks: Mark[];
+  leaf: string | null;
+}
+
+/** What a branch has done to the files: the steps in effect, and how far the disk is known to be from that. */
+export interface Footing extends Drift {
+  steps: readonly Item[];
+}
+
+/** The session that this Pi has open: its history, its lease, and how its branch and the files have come apart. */
+export class OpenSession {
+  readonly id: string;
+  readonly file: string | undefined;
+  readonly history: History;
+  readonly record: SessionRecord;
+  readonly #site: Site;
+  #lease: Lock | undefined;
+
+  constructor(site: Site, { id, file, cwd, marks, leaf }: SessionStart) {
+    const { store } = site;
+    this.#site = site;
+    this.id = id;
+    this.file = file;
+    this.history = new History(() => store, store.id);
+    this.history.update(marks, leaf);
+    this.record = { drift: [], masked: [], ...store.sessions.get(id), file, cwd };
+    this.holdLease();
+    const keys = marks.flatMap((mark) => {
+      if (mark.kind === "ours" && mark.data.kind === "restore") return [mark.data.id];
+      return mark.kind === "user" || (mark.kind === "ours" && mark.data.kind === "run") ? [mark.key] : [];
+    });
+    store.db.transaction(() => {
+      store.use(id, keys);
+      this.#save();
+    });
+  }
+
+  get drift(): Change[] {
+    return this.record.drift;
+  }
+
+  /** Takes in what recovery from a crash has done to the session's records. */
+  reread(): void {
+    this.record.drift = this.#site.store.sessions.get(this.id)?.drift ?? [];
+    this.history.invalidate();
+  }
+
+  /** False while another Pi has this session open. */
+  holdLease(): boolean {
+    this.#lease ??= tryLock(this.#site.store.folder, leaseName(this.id), 50);
+    return this.#lease !== undefined;
+  }
+
+  /** Changes whenever a restore would mean something else. */
+  get token(): string {
+    const { undo, redo } = this.history.stacks;
+    return [this.history.items.at(-1)?.key, undo.length, redo.length, this.drift.length].join();
+  }
+
+  get footing(): Footing {
+    return { steps: this.history.stacks.undo, drift: this.drift, masked: this.record.masked };
+  }
+
+  /** Works out the drift after a move from another branch or session. Returns a step whose files cannot be synced. */
+  arriveFrom(old: Footing): Item | undefined {
+    const { drift, masked, lost } = afterMove(old, old.steps, this.history.stacks.undo);
+    const { disk } = this.#site;
+    const present = new Present(disk, drift, (path, stat) => disk.read(path, stat, contentId));
+    const differing = drift.filter(({ path, after }) => isObserved(after) && present.stateOf(path) !== after);
+    this.#save({ drift: withoutUncarriable(differing, present), masked });
+    return lost;
+  }
+
+  noteStep(key: string): void {
+    const step = this.drift.length > 0 ? this.history.find(key) : undefined;
+    this.#save(step && afterStep(this.record, step));
+  }
+
+  #save(drift?: Drift): void {
+    this.#site.store.sessions.put(this.id, this.id, Object.assign(this.record, drift));
+  }
+
+  close(): void {
+    this.#lease?.release();
+    this.#lease = undefined;
+  }
+}

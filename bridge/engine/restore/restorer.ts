@@ -1,0 +1,231 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import type { Change } from "../../../core/changes.ts";
+import { type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
+import { afterRestore } from "../../../core/history/drift.ts";
+import { toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
+import type { Action, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
+import type { RestoreEntry } from "../../../core/session/entries.ts";
+import type { RestoreRecord } from "../../../core/store/records.ts";
+import { describeFault } from "../../../core/store/store.ts";
+import { listNames, messageOf, printable } from "../../../core/words.ts";
+import type { Capture } from "../capture/capture.ts";
+import type { Site } from "../working-copy/workspace.ts";
+import { type Intent, intend } from "./intent.ts";
+import * as journal from "./journal.ts";
+import { exclusively } from "./lock.ts";
+import type { Contents } from "./merging.ts";
+import type { OpenSession } from "./open-session.ts";
+import { type Plan, planRestore } from "./plan.ts";
+import { Present } from "./present.ts";
+import { previewOf } from "./preview.ts";
+import { lowerFirst, nothing, refusal, Stop } from "./stop.ts";
+import { noteForModel, notes, summary } from "./wording.ts";
+import { Writer } from "./writer.ts";
+
+const LOCK_PATIENCE_MS = 30_000;
+
+/** What a restore needs of Pi's thread. */
+export interface RestoreHost {
+  /** The text of the editors that have unsaved changes to any of these absolute paths. */
+  unsaved(paths: string[]): Promise<{ path: string; bytes: Uint8Array }[]>;
+  /** Makes the restore part of the session. If this rejects, the restore is rolled back. */
+  commit(entry: Omit<RestoreEntry, "v">, noteForModel: string | undefined, replacedUnsaved: string[]): Promise<void>;
+}
+
+export interface RestoreOptions {
+  /** From a preview that the user agreed to. */
+  token?: string | undefined;
+  /** Returns the preview instead of going on, if it has cautions. */
+  unlessCautioned?: boolean;
+}
+
+/** The one operation behind undo, redo, sync, revert and recover: make these paths look like this. */
+export class Restorer {
+  readonly #site: Site;
+  readonly #capture: Capture;
+  readonly #host: RestoreHost;
+
+  constructor(site: Site, capture: Capture, host: RestoreHost) {
+    this.#site = site;
+    this.#capture = capture;
+    this.#host = host;
+  }
+
+  preview(session: OpenSession, action: Action): Promise<Preview> {
+    return this.#prepare(session, action, async (intent, unsaved) => {
+      const { store } = this.#site;
+      const scratch = new Map<ContentId, Buffer>();
+      const put = (bytes: Buffer) => {
+        const id = contentId(bytes);
+        if (intent.merge) scratch.set(id, Buffer.from(bytes));
+        return id;
+      };
+      const { plan } = this.#plan(intent, unsaved, {
+        put,
+        get: (id) => scratch.get(id) ?? journal.storedBytes(store, id),
+      });
+      return previewOf(this.#site, session, intent, plan);
+    });
+  }
+
+  restore(session: OpenSession, action: Action, options: RestoreOptions = {}): Promise<Outcome | Preview> {
+    return this.#prepare(session, action, async (intent, unsaved) => {
+      if (options.token !== undefined && options.token !== session.token) {
+        throw refusal(intent.title, "the session has moved on since you were asked; try again");
+      }
+      if (this.#capture.isInPrompt) throw refusal(intent.title, "Pi is working");
+      if (!session.holdLease()) throw refusal(intent.title, "this session is open in another Pi");
+      const outcome = await exclusively(this.#site, LOCK_PATIENCE_MS, async () => {
+        await journal.settlePending(this.#site);
+        return this.#run(session, intent, unsaved, options);
+      });
+      if (!outcome) throw refusal(intent.title, "another Pi is restoring files in this folder");
+      return outcome;
+    });
+  }
+
+  /** Finishes or rolls back what a crash left, unless the restore is still going on. Returns what to tell the user. */
+  recoverFromCrash(): Promise<string[]> {
+    const { store, queue, restoringFile } = this.#site;
+    return queue.run(async () => {
+      try {
+        if (!existsSync(restoringFile) && store.restores.ownedBy("pending").length === 0) return [];
+        const records = (await exclusively(this.#site, 0, () => journal.settlePending(this.#site))) ?? [];
+        return records.map(
+          ({ title }) => `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.`,
+        );
+      } catch (error) {
+        return [`An interrupted restore cannot be rolled back yet: ${describeFault(error, store.folder)}.`];
+      }
+    });
+  }
+
+  async #prepare<T>(
+    session: OpenSession,
+    action: Action,
+    go: (intent: Intent, unsaved: Map<string, Buffer>) => Promise<T>,
+  ): Promise<T | Unchanged> {
+    const { store, disk, queue } = this.#site;
+    await this.#capture.settled();
+    return queue.run(async () => {
+      let title = "restore files";
+      try {
+        const intent = intend(action, session.history, store, session.drift);
+        title = intent.title;
+        const [editors] = await Promise.all([
+          this.#host.unsaved(intent.wanted.map(({ path }) => toAbsolutePath(disk.root, path))),
+          this.#fetchContents(intent),
+        ]);
+        return await go(
+          intent,
+          new Map(editors.map(({ path, bytes }) => [toStoredPath(disk.root, path), Buffer.from(bytes)])),
+        );
+      } catch (error) {
+        return (error instanceof Stop ? error : refusal(title, describeFault(error, store.folder))).outcome;
+      }
+    });
+  }
+
+  #lacking(changes: readonly Change[]): Change[] {
+    return changes.filter(({ after }) => {
+      const id = contentOf(after);
+      return id !== undefined && !this.#site.store.contents.has(id);
+    });
+  }
+
+  async #fetchContents({ wanted }: Intent): Promise<void> {
+    const { store, copier } = this.#site;
+    const lacking = this.#lacking(wanted);
+    if (lacking.length === 0) return;
+    store.db.transaction(() => copier.want(lacking, ["after"]));
+    await copier.copy();
+  }
+
+  #plan(intent: Intent, unsaved: Map<string, Buffer>, contents: Contents): { plan: Plan; present: Present } {
+    const { disk, excluded } = this.#site;
+    const scanner = this.#capture.tracker?.scanner;
+    const present = new Present(
+      disk,
+      intent.wanted,
+      (path, stat) => scanner?.recall(path, stat) ?? disk.read(path, stat, contents.put),
+    );
+    const lost = this.#lacking(intent.wanted).map(({ path }) => path);
+    if (lost.length > 0) throw refusal(intent.title, `the store has lost the contents of ${listNames(lost)}`);
+    const plan = planRestore(intent, { disk, present, contents, unsaved });
+    const ours = plan.changes.find(({ path }) => excluded.has(path));
+    if (ours) throw refusal(intent.title, `${printable(ours.path)} holds Pi's own history`);
+    if (plan.changes.length === 0 && (intent.op === "revert" || intent.op === "recover")) {
+      throw nothing(
+        intent.op === "revert" ? "That change is no longer in the files." : "The files already have those edits.",
+      );
+    }
+    return { plan, present };
+  }
+
+  async #run(session: OpenSession, intent: Intent, unsaved: Map<string, Buffer>, options: RestoreOptions) {
+    const site = this.#site;
+    const { store, disk } = site;
+    const id = randomUUID();
+    const get = (content: ContentId) => journal.storedBytes(store, content);
+    const begun = store.db.durably(() => {
+      const { plan, present } = this.#plan(intent, unsaved, { get, put: (bytes) => store.contents.put(bytes) });
+      const preview = options.unlessCautioned ? previewOf(this.#site, session, intent, plan) : undefined;
+      if (preview && preview.cautions.length > 0) return preview;
+      const written = new Set(intent.op === "recover" ? [] : intent.wanted.map(({ path }) => path));
+      const record: RestoreRecord = {
+        status: "pending",
+        op: intent.op,
+        title: intent.title,
+        session: session.id,
+        sessionFile: session.file,
+        changes: plan.changes,
+        keptEdits: intent.op === "undo" && intent.merge !== undefined,
+        head: site.head(),
+        drift: afterRestore(session.record, written, intent.op === "undo" ? intent.steps : []).drift,
+      };
+      journal.begin(site, id, record, plan.saved);
+      return { plan, present, record };
+    });
+    if ("kind" in begun) return begun;
+    const { plan, present, record } = begun;
+    const paths = plan.changes.map(({ path }) => path);
+    try {
+      const [failure] = await new Writer(disk, present, id, get).apply(plan.changes, "stop");
+      if (failure) throw failure;
+      const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
+      if (intent.through !== undefined) entry.through = intent.through;
+      const replaced = paths.filter((path) => unsaved.has(path)).map((path) => toAbsolutePath(disk.root, path));
+      await this.#host.commit(entry, noteForModel(intent, plan), replaced);
+    } catch (error) {
+      throw await this.#rollBack(id, record, error);
+    } finally {
+      session.history.invalidate([id]);
+      this.#capture.restored(paths);
+    }
+    try {
+      journal.commit(site, id, record);
+    } catch {
+      // The entry is what counts. The next start or restore sees it, and marks this one done.
+    }
+    session.record.drift = record.drift;
+    return {
+      kind: "done" as const,
+      message: summary(intent, plan),
+      notes: notes(intent, plan, session.history),
+      overwritten: plan.overwritten,
+    };
+  }
+
+  async #rollBack(id: string, record: RestoreRecord, cause: unknown): Promise<Stop> {
+    try {
+      await journal.rollBack(this.#site, id, record);
+      return refusal(record.title, messageOf(cause));
+    } catch (error) {
+      const message =
+        `Cannot ${lowerFirst(record.title)}: ${messageOf(cause)}. Putting the files back failed too: ${messageOf(error)}. ` +
+        "Nothing is lost. It is tried again at the next start or restore.";
+      return new Stop({ kind: "refused", message });
+    }
+  }
+}

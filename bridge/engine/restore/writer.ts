@@ -1,0 +1,199 @@
+import fs, { type Stats } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import type { Change } from "../../../core/changes.ts";
+import {
+  type ContentId,
+  contentOf,
+  type FileState,
+  isCarried,
+  isFolder,
+  kindOf,
+  modeOf,
+} from "../../../core/file-state.ts";
+import { release } from "../../../core/memory.ts";
+import { ancestorsOf, childPath, parentOf } from "../../../core/paths.ts";
+import { printable } from "../../../core/words.ts";
+import { type Disk, errorCode, type Found, stampOf, temporaryName } from "../fs/disk.ts";
+import type { Present } from "./present.ts";
+
+const OWNER_MAY_WRITE = 0o300;
+/** On Windows a virus scanner or an indexer may hold a file for a moment. */
+const LOCKED_PATIENCE_MS = 1500;
+/** Creating and renaming files is most of a restore's time, and can be overlapped. */
+const FILES_AT_ONCE = 32;
+
+const CAUSES: Record<string, string> = {
+  EACCES: "permission denied; check its folder",
+  EPERM: "not permitted",
+  EROFS: "the file system is read-only",
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EBUSY: "another program is using it",
+};
+
+const open = promisify(fs.open);
+
+type Place = string | Buffer;
+
+/** Makes changes on disk. A file is replaced by rename, so it is never seen half written. */
+export class Writer {
+  readonly #disk: Disk;
+  readonly #present: Present;
+  readonly #restoreId: string;
+  readonly #bytesOf: (id: ContentId) => Buffer;
+  #serial = 0;
+
+  /** `present` is the look at the disk that the changes were planned on. */
+  constructor(disk: Disk, present: Present, restoreId: string, bytesOf: (id: ContentId) => Buffer) {
+    this.#disk = disk;
+    this.#present = present;
+    this.#restoreId = restoreId;
+    this.#bytesOf = bytesOf;
+  }
+
+  /** Returns the failures, each naming its path. No write is still going on by then. */
+  async apply(changes: readonly Change[], onFailure: "stop" | "go on"): Promise<Error[]> {
+    const parentsFirst = changes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+    const childrenFirst = parentsFirst.toReversed();
+    const failures: Error[] = [];
+    const each = async (changes: Iterable<Change>, act: (change: Change) => void | Promise<void>) => {
+      for (const change of changes) {
+        if (failures.length > 0 && onFailure === "stop") return;
+        try {
+          await act(change);
+        } catch (error) {
+          const cause = CAUSES[errorCode(error) ?? ""] ?? (error as Error).message;
+          failures.push(new Error(`${printable(change.path)} could not be written (${cause})`, { cause: error }));
+        }
+      }
+    };
+    const locate = (path: string) => this.#disk.locate(path);
+    const shut = parentsFirst.filter(({ before }) => isFolder(before) && ~modeOf(before) & OWNER_MAY_WRITE);
+    await each(shut, ({ path, before }) => fs.chmodSync(locate(path), modeOf(before) | OWNER_MAY_WRITE));
+    const sources = new Map(changes.flatMap(({ path, before }) => (isCarried(before) ? [[before, path]] : [])));
+    const holders = new Set(sources.values().flatMap(ancestorsOf));
+    const removals = childrenFirst.filter((change) => isRemovedFirst(change) && !isCarried(change.before));
+    await each(
+      removals.filter(({ path }) => !holders.has(path)),
+      (change) => this.#remove(change),
+    );
+    const newFolders = parentsFirst.filter(({ before, after }) => isFolder(after) && !isFolder(before));
+    await each(newFolders, ({ path, after }) => {
+      const owner = this.#ownerFor(path, "absent");
+      fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE);
+      if (owner) fs.chownSync(locate(path), owner.uid, owner.gid);
+    });
+    const arrivals = parentsFirst.filter(({ after }) => isCarried(after));
+    await each(arrivals, ({ path, after }) =>
+      this.#replace(path, locate(sources.get(after) as string), "absent", "absent"),
+    );
+    await each(
+      removals.filter(({ path }) => holders.has(path)),
+      (change) => this.#remove(change),
+    );
+    const files = parentsFirst.filter(({ after }) => contentOf(after));
+    // A rename locks its folder, so each lane takes a stretch of the tree.
+    const lanes = Map.groupBy(files, (_, at) => Math.floor((at * FILES_AT_ONCE) / files.length));
+    await Promise.all(lanes.values().map((lane) => each(lane, (change) => this.#write(change))));
+    const folders = childrenFirst.filter(({ path, after }) => isFolder(after) && this.#isFolder(path));
+    await each(folders, ({ path, after }) => fs.chmodSync(locate(path), modeOf(after)));
+    return failures;
+  }
+
+  /** Root in a container works on files that belong to the user outside it. */
+  #ownerFor(path: string, replaced: Found): Stats | undefined {
+    if (process.getuid?.() !== 0) return undefined;
+    const model = replaced === "absent" ? this.#disk.stat(parentOf(path)) : replaced;
+    return typeof model === "string" || model.uid === 0 ? undefined : model;
+  }
+
+  #isFolder(path: string): boolean {
+    const stat = this.#disk.stat(path);
+    return typeof stat !== "string" && stat.isDirectory();
+  }
+
+  #remove({ path, before }: Change): Promise<void> {
+    const place = this.#disk.locate(path);
+    if (isFolder(before)) return this.#patiently(() => fs.rmdirSync(place));
+    return this.#patiently(() => {
+      this.#expectUntouched(path, this.#present.statOf(path));
+      fs.unlinkSync(place);
+    });
+  }
+
+  async #write(change: Change): Promise<void> {
+    const { path, before, after } = change;
+    const temporary = this.#disk.locate(childPath(parentOf(path), temporaryName(this.#restoreId, this.#serial++)));
+    const old = isRemovedFirst(change) ? "absent" : this.#present.statOf(path);
+    try {
+      await this.#create(temporary, after, this.#ownerFor(path, old));
+      await this.#replace(path, temporary, before, old);
+    } catch (error) {
+      fs.rmSync(temporary, { force: true });
+      throw error;
+    }
+  }
+
+  async #create(place: Place, state: FileState, owner: Stats | undefined): Promise<void> {
+    const content = contentOf(state) ?? "";
+    if (kindOf(state) === "link") return fs.symlinkSync(this.#bytesOf(content), place);
+    const mode = modeOf(state);
+    const fd = await open(place, "wx", mode & 0o777);
+    try {
+      const bytes = this.#bytesOf(content);
+      fs.writeFileSync(fd, bytes);
+      release(bytes);
+      if (owner) fs.fchownSync(fd, owner.uid, owner.gid);
+      if ((fs.fstatSync(fd).mode & 0o7777) !== mode) fs.fchmodSync(fd, mode);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  /** Windows will not rename over a read-only file. */
+  async #replace(path: string, temporary: Place, before: FileState, old: Found): Promise<void> {
+    const place = this.#disk.locate(path);
+    const isReadOnly = this.#disk.platform.isWindows && kindOf(before) === "file" && !(modeOf(before) & 0o200);
+    this.#expectUntouched(path, old);
+    if (isReadOnly) fs.chmodSync(place, 0o666);
+    try {
+      await this.#patiently((isRetry) => {
+        if (isRetry && !isReadOnly) this.#expectUntouched(path, old);
+        return fs.promises.rename(temporary, place);
+      });
+    } catch (error) {
+      if (isReadOnly) fs.chmodSync(place, modeOf(before));
+      throw error;
+    }
+  }
+
+  /** What has changed since it was saved is not overwritten. */
+  #expectUntouched(path: string, old: Found): void {
+    const now = this.#disk.stat(path);
+    if (typeof old === "string" || typeof now === "string") {
+      if (now === "absent") return;
+    } else if (now.ino === old.ino && now.size === old.size) {
+      // Replacing another name of the same file alters its change time.
+      if (old.nlink > 1 ? now.mtimeMs === old.mtimeMs : stampOf(now) === stampOf(old)) return;
+    }
+    throw Object.assign(new Error("something else was written there meanwhile"), { code: "EEXIST" });
+  }
+
+  async #patiently(act: (isRetry: boolean) => void | Promise<void>): Promise<void> {
+    for (let waited = 0; ; waited += 25) {
+      try {
+        return await act(waited > 0);
+      } catch (error) {
+        const mayPass = this.#disk.platform.isWindows && ["EPERM", "EBUSY", "EACCES"].includes(errorCode(error) ?? "");
+        if (!mayPass || waited >= LOCKED_PATIENCE_MS) throw error;
+        await sleep(25);
+      }
+    }
+  }
+}
+
+/** A rename can put a file in a file's place; anything else must be cleared away. */
+function isRemovedFirst({ before, after }: Change): boolean {
+  return before !== "absent" && (after === "absent" || isFolder(before) !== isFolder(after));
+}

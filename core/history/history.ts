@@ -1,0 +1,259 @@
+import { type Change, compose, invert, type Uncovered } from "../changes.ts";
+import { Branch, type PromptSpan, type RestoreSpan, type Span } from "../session/branch.ts";
+import type { Mark, RestoreEntry } from "../session/entries.ts";
+import type { CallRecord, Missing, RestoreRecord } from "../store/records.ts";
+import type { SnapshotId } from "../store/snapshots.ts";
+import type { Store } from "../store/store.ts";
+import { firstLine } from "../words.ts";
+
+interface Recorded {
+  key: string;
+  time: number;
+  /** For a sentence: `prompt 3 "Add a test"`, or a restore's title. */
+  title: string;
+  /** The net change: Pi's own for a prompt, what was written for a restore. */
+  changes: Change[];
+  /** The same, call by call. */
+  sequence: Change[][];
+  /** Whether it is a unit of undo. A step can be `missing`; then it is refused, never skipped. */
+  isStep: boolean;
+  missing: Missing | undefined;
+  head: string | undefined;
+}
+
+export interface Prompt extends Recorded, Pick<PromptSpan, "kind" | "entry" | "last" | "number" | "text"> {
+  /** The session that ran it; in a fork, another's for an inherited prompt. */
+  session: string | undefined;
+  before: SnapshotId | undefined;
+  after: SnapshotId | undefined;
+  /** The calls on this branch that changed something. */
+  calls: CallRecord[];
+  uncovered: Uncovered[];
+  /** Why only named paths were covered. */
+  limited: string | undefined;
+  /** Its record says that it began and has not ended: it is running, or its Pi died. */
+  isUnfinished: boolean;
+}
+
+export interface Restore extends Recorded, Pick<RestoreEntry, "op" | "through"> {
+  kind: "restore";
+  status: RestoreRecord["status"] | undefined;
+  keptEdits: boolean;
+}
+
+/** Never mutated: an item that changes is replaced, so its identity can key a cache. */
+export type Item = Prompt | Restore;
+
+export interface Undone {
+  step: Item;
+  /** What a redo applies. */
+  sequence: Change[][];
+}
+
+export interface Stacks {
+  /** The last is the next to undo. */
+  undo: Item[];
+  /** The last is the next to redo. */
+  redo: Undone[];
+  /** The keys of the steps that are not in effect, also where redo has since ended. */
+  undone: Set<string>;
+}
+
+const LOST: Missing = { reason: "cleaned", detail: "its snapshots were cleaned up, or the store was deleted" };
+const UNRECORDED: Missing = { reason: "unrecorded", detail: "it ran while the bridge was not recording" };
+const UNKNOWN: Missing = { reason: "unrecorded", detail: "it ran without the bridge, or its record was removed" };
+const ELSEWHERE: Missing = { reason: "elsewhere", detail: "it was recorded in another folder" };
+
+type Work = Pick<Prompt, "calls" | "sequence" | "changes">;
+
+interface CallsRead {
+  key: string;
+  /** A record that is rewritten gets a new serial, so equal serials mean equal records. */
+  serials: string;
+  stored: CallRecord[];
+  work?: Work;
+}
+
+/** `known` itself if it is of the same calls, so that the identity of its parts can key a cache. */
+function workOf(calls: CallRecord[], known: Work | undefined): Work {
+  if (known?.calls.length === calls.length && known.calls.every((call, at) => call === calls[at])) return known;
+  const sequence = calls.map((call) => call.changes);
+  return { calls, sequence, changes: compose(sequence) };
+}
+
+/** The prompts, restores and stacks of a session's active branch: a pure function of its entries and the store. */
+export class History {
+  readonly #branch = new Branch();
+  readonly #store: () => Store | undefined;
+  readonly #storeId: string;
+  readonly #cache = new Map<string, Item>();
+  /** A running prompt is read again at each entry, mostly with the calls that it had, which may be huge. */
+  #lastRead: CallsRead | undefined;
+  #items: Item[] | undefined;
+  #stacks: Stacks | undefined;
+
+  /** `store` gives undefined while the workspace has none. `storeId` is the base name of its folder. */
+  constructor(store: () => Store | undefined, storeId: string) {
+    this.#store = store;
+    this.#storeId = storeId;
+  }
+
+  /** Takes new entries from anywhere in the session, and the branch's last entry. */
+  update(marks: Iterable<Mark>, leaf: string | null): void {
+    const changed = this.#branch.update(marks, leaf);
+    if (changed === "all") this.invalidate();
+    else if (changed.size > 0) this.invalidate(changed);
+  }
+
+  /** Says that the store's records for these keys, or for any, have changed. */
+  invalidate(keys?: Iterable<string>): void {
+    if (!keys) {
+      this.#cache.clear();
+      this.#lastRead = undefined;
+    }
+    for (const key of keys ?? []) this.#cache.delete(key);
+    this.#items = this.#stacks = undefined;
+  }
+
+  get leaf(): string | null {
+    return this.#branch.leaf;
+  }
+
+  get hasNewerEntries(): boolean {
+    return this.#branch.hasNewerEntries;
+  }
+
+  /** Oldest first. Throws if the store cannot be read. */
+  get items(): readonly Item[] {
+    this.#items ??= this.#branch.spans
+      .map((span) => this.#item(span))
+      .filter((item) => item.kind === "prompt" || item.status !== "rolled back");
+    return this.#items;
+  }
+
+  get prompts(): Prompt[] {
+    return this.items.filter((item) => item.kind === "prompt");
+  }
+
+  find(key: string): Item | undefined {
+    return this.items.findLast((item) => item.key === key);
+  }
+
+  get stacks(): Stacks {
+    this.#stacks ??= stacksOf(this.items);
+    return this.#stacks;
+  }
+
+  #item(span: Span): Item {
+    let item = this.#cache.get(span.key);
+    if (!item) {
+      item = span.kind === "prompt" ? this.#prompt(span) : this.#restore(span);
+      this.#cache.set(span.key, item);
+    }
+    return item;
+  }
+
+  #prompt({ turns, ...span }: PromptSpan): Prompt {
+    const store = this.#store();
+    const record = store?.prompts.get(span.key);
+    const read: Pick<CallsRead, "stored" | "work"> =
+      store && record ? this.#readCalls(store, span.key) : { stored: [] };
+    const { stored } = read;
+    // Where Pi died, or is still at work, the last turn's calls have changed files without a result to show for it.
+    const openTurn = record?.finished ? undefined : stored.at(-1)?.turn;
+    const onBranch = stored.filter(({ turn, call }) =>
+      turn === openTurn ? turns.has(turn) : turns.get(turn)?.has(call),
+    );
+    read.work = workOf(onBranch, read.work);
+    const { calls, sequence, changes } = read.work;
+    const entry = this.#branch.stepEntries.get(span.key);
+    let missing = record?.missing;
+    if (entry?.failed) missing ??= { reason: "failed", detail: entry.failed };
+    if (!record) missing ??= this.#whyUnknown(span);
+    const isWhole = calls.length === stored.length;
+    return {
+      ...span,
+      title: `prompt ${span.number} "${firstLine(span.text, 50)}"`,
+      session: record?.session,
+      before: record?.before,
+      after: (isWhole ? record?.after : undefined) ?? calls.at(-1)?.snapshot ?? record?.before,
+      calls,
+      sequence,
+      changes,
+      uncovered: [...new Map(calls.flatMap((call) => call.uncovered).map((gap) => [gap.path, gap])).values()],
+      limited: record?.limited,
+      isUnfinished: record?.finished === false,
+      head: record?.head,
+      missing,
+      isStep: missing ? turns.size > 0 && Boolean(entry ?? record?.hadStep) : changes.length > 0,
+    };
+  }
+
+  #readCalls(store: Store, key: string): CallsRead {
+    const last = this.#lastRead;
+    if (last?.key === key && last.serials === store.calls.serialsOwnedBy(key).join()) return last;
+    const rows = store.calls.ownedBy(key);
+    this.#lastRead = { key, serials: rows.map((row) => row.serial).join(), stored: rows.map((row) => row.record) };
+    return this.#lastRead;
+  }
+
+  /** A prompt that changed nothing has no entry of its own, but one before it shows that the bridge was there. */
+  #whyUnknown({ key, time }: Pick<PromptSpan, "key" | "time">): Missing {
+    const { stepEntries, firstStep } = this.#branch;
+    const entry = stepEntries.get(key);
+    if (entry) return entry.store === this.#storeId ? LOST : ELSEWHERE;
+    return firstStep < time ? UNKNOWN : UNRECORDED;
+  }
+
+  #restore({ key, time, data }: RestoreSpan): Restore {
+    const record = this.#store()?.restores.get(key);
+    const changes = record?.changes ?? [];
+    return {
+      kind: "restore",
+      key,
+      time,
+      op: data.op,
+      ...(data.through === undefined ? {} : { through: data.through }),
+      title: record?.title ?? `an earlier ${data.op}`,
+      status: record?.status,
+      keptEdits: record?.keptEdits ?? false,
+      changes,
+      sequence: [changes],
+      head: record?.head,
+      missing: !record || record.status === "cleaned" ? LOST : undefined,
+      isStep: data.op === "revert",
+    };
+  }
+}
+
+/** How many undos and redos are possible: each stack counts down to its first step that is missing. */
+export function reachOf({ undo, redo }: Stacks): { undo: number; redo: number } {
+  return {
+    undo: undo.length - 1 - undo.findLastIndex((step) => step.missing),
+    redo: redo.length - 1 - redo.findLastIndex(({ step }) => step.missing),
+  };
+}
+
+function stacksOf(items: readonly Item[]): Stacks {
+  const stacks: Stacks = { undo: [], redo: [], undone: new Set() };
+  const { undo, redo, undone } = stacks;
+  for (const item of items) {
+    if (item.isStep) {
+      undo.push(item);
+      redo.length = 0;
+    } else if (item.kind === "restore" && item.op === "undo") {
+      const at = undo.findLastIndex((step) => step.key === item.through);
+      for (const step of at < 0 ? [] : undo.splice(at).reverse()) {
+        redo.push({ step, sequence: item.keptEdits ? [invert(item.changes)] : step.sequence });
+        undone.add(step.key);
+      }
+    } else if (item.kind === "restore" && item.op === "redo") {
+      const at = redo.findLastIndex(({ step }) => step.key === item.through);
+      for (const { step } of at < 0 ? [] : redo.splice(at).reverse()) {
+        undo.push(step);
+        undone.delete(step.key);
+      }
+    }
+  }
+  return stacks;
+}

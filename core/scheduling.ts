@@ -1,0 +1,40 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+/** Long work that yields wherever it may be paused. */
+export type Work<T = void> = Generator<void, T>;
+
+export function finish<T>(work: Work<T>): T {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Runs work `sliceMs` at a time, letting messages and file events in between. `wrap` encloses each slice. */
+export async function inSlices<T>(
+  work: Work<T>,
+  sliceMs: number,
+  wrap: <R>(slice: () => R) => R = (slice) => slice(),
+): Promise<T> {
+  for (;;) {
+    const step = wrap(() => {
+      const deadline = performance.now() + sliceMs;
+      let next = work.next();
+      while (!next.done && performance.now() < deadline) next = work.next();
+      return next;
+    });
+    if (step.done) return step.value;
+    await nextTurn();
+  }
+}
+
+/** Runs jobs one at a time, in order. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<T>(job: () => T | Promise<T>): Promise<T> {
+    const result = this.#last.then(job);
+    this.#last = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,165 @@
+import type { Change, Uncovered } from "../changes.ts";
+import type { FileState } from "../file-state.ts";
+import type { RestoreEntry } from "../session/entries.ts";
+import type { Database, RECORD_TABLES } from "./database.ts";
+import type { SnapshotId } from "./snapshots.ts";
+
+/** Why there is nothing to show or restore. `detail` is a clause that can follow a colon. */
+export interface Missing {
+  reason: "unrecorded" | "failed" | "cleaned" | "elsewhere";
+  detail: string;
+}
+
+export interface Drift {
+  /** Where the files are (`before`) and the branch would have them (`after`), since a sync was passed up. */
+  drift: Change[];
+  /** Drift on paths that a later step changed. It is back when that step is undone. */
+  masked: { step: string; change: Change }[];
+}
+
+/** Key: Pi's session id. Time: last use. */
+export interface SessionRecord extends Drift {
+  file?: string | undefined;
+  cwd: string;
+}
+
+/** Key: `promptKey`. Owner: the session that ran it. */
+export interface PromptRecord {
+  session: string;
+  before?: SnapshotId;
+  after?: SnapshotId;
+  /** False while it runs, and for good if Pi died first. */
+  finished: boolean;
+  /** Where git's HEAD was when it ended; only good for comparing. */
+  head?: string | undefined;
+  /** Why only named paths were covered. */
+  limited?: string | undefined;
+  missing?: Missing;
+  /** With `missing`: there was, or may have been, a step. */
+  hadStep?: boolean;
+}
+
+/** Key: the prompt's key and a serial number. Owner: the prompt. Only calls that changed something have one. */
+export interface CallRecord {
+  /** The id of the assistant entry that holds the call. */
+  turn: string;
+  /** The outermost tool call's id. */
+  call: string;
+  changes: Change[];
+  uncovered: Uncovered[];
+  /** The workspace after the call. */
+  snapshot: SnapshotId;
+}
+
+/** Key: a random id. Owner: its status. A pending one is the journal. */
+export interface RestoreRecord {
+  status: "pending" | "done" | "rolled back" | "cleaned";
+  op: RestoreEntry["op"];
+  /** What was done, such as `Revert src/a.ts from prompt 3`. */
+  title: string;
+  session: string;
+  sessionFile?: string | undefined;
+  /** From what was on disk to what was written. */
+  changes: Change[];
+  /** An undo that merged, so that redo must return the bytes from just before it. */
+  keptEdits?: boolean;
+  head?: string | undefined;
+  /** The session's drift once this is done. */
+  drift: Change[];
+}
+
+/** Key: the restore's id and a serial number. Owner: the restore. */
+export interface RecoveredRecord {
+  /** The title of the restore that overwrote them. */
+  title: string;
+  session: string;
+  /** `before` is the user's version; `after` is what replaced it. */
+  changes: Change[];
+}
+
+/** Owner: a process. Time: when the write ended. Tells other Pi processes whose work a change is. */
+export interface ClaimRecord {
+  /** The process ids of the Pi processes that the owner descends from, and then its own. */
+  lineage: number[];
+  started: number;
+  /** The paths that a call in flight has named. */
+  writing: string[];
+  /** What it changed, once it has ended. */
+  changes: Change[];
+}
+
+/** Key: the process's id in this store. Tells clean-up what a running Pi still needs. */
+export interface ProcessRecord {
+  /** Absent while the baseline is being taken, when it may need any content. */
+  snapshot?: SnapshotId | undefined;
+  /** States that no snapshot or record holds yet. */
+  held: FileState[];
+}
+
+export interface Row<T> {
+  /** Grows with each row written to the table, rewrites included. */
+  serial: number;
+  key: string;
+  owner: string;
+  time: number;
+  record: T;
+}
+
+/** A table of JSON records, each with a key, an owner to find it by, and a time. */
+export class Records<T> {
+  readonly #db: Database;
+  readonly #table: string;
+
+  constructor(db: Database, table: (typeof RECORD_TABLES)[number]) {
+    this.#db = db;
+    this.#table = table;
+  }
+
+  get(key: string): T | undefined {
+    return this.#select("WHERE key = ?", key)[0]?.record;
+  }
+
+  /** In the order of their keys. */
+  ownedBy(owner: string): Row<T>[] {
+    return this.#select("WHERE owner = ? ORDER BY key", owner);
+  }
+
+  /** Those of `ownedBy`, without reading the records. */
+  serialsOwnedBy(owner: string): number[] {
+    const rows = this.#db.sql(`SELECT serial FROM ${this.#table} WHERE owner = ? ORDER BY key`).all(owner);
+    return rows.map((row) => row.serial as number);
+  }
+
+  /** Oldest first. */
+  since(time = 0): Row<T>[] {
+    return this.#select("WHERE time >= ? ORDER BY time, key", time);
+  }
+
+  /** Oldest first, passing over one owner's. */
+  othersSince(owner: string, time: number): Row<T>[] {
+    return this.#select("WHERE time >= ? AND owner != ? ORDER BY time, key", time, owner);
+  }
+
+  /** The next few rows in the order in which they were written. */
+  after(serial: number): Row<T>[] {
+    return this.#select("WHERE serial > ? ORDER BY serial LIMIT 50", serial);
+  }
+
+  put(key: string, owner: string, record: T, time = Date.now()): void {
+    const replace = `INSERT OR REPLACE INTO ${this.#table} (key, owner, time, record) VALUES (?, ?, ?, ?)`;
+    this.#db.sql(replace).run(key, owner, time, JSON.stringify(record));
+  }
+
+  delete(key: string): void {
+    this.#db.sql(`DELETE FROM ${this.#table} WHERE key = ?`).run(key);
+  }
+
+  deleteOwnedBy(owner: string): void {
+    this.#db.sql(`DELETE FROM ${this.#table} WHERE owner = ?`).run(owner);
+  }
+
+  #select(clause: string, ...values: (string | number)[]): Row<T>[] {
+    const rows = this.#db.sql(`SELECT serial, key, owner, time, record FROM ${this.#table} ${clause}`).all(...values);
+    return (rows as unknown as Row<string>[]).map((row) => ({ ...row, record: JSON.parse(row.record) }));
+  }
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../words.ts";
+import { Blobs } from "./blobs.ts";
+import { Database, databaseFile, sqliteCode } from "./database.ts";
+import { isLocked, leaseName, refuseIfInUse } from "./locks.ts";
+import {
+  type CallRecord,
+  type ClaimRecord,
+  type ProcessRecord,
+  type PromptRecord,
+  Records,
+  type RecoveredRecord,
+  type RestoreRecord,
+  type SessionRecord,
+} from "./records.ts";
+import { Snapshots } from "./snapshots.ts";
+
+/** One workspace's history, shared by all its sessions and processes. Only the bridge opens it to write. */
+export class Store {
+  readonly folder: string;
+  readonly db: Database;
+  readonly contents: Blobs;
+  readonly snapshots: Snapshots;
+  readonly sessions: Records<SessionRecord>;
+  readonly prompts: Records<PromptRecord>;
+  readonly calls: Records<CallRecord>;
+  readonly restores: Records<RestoreRecord>;
+  readonly recovered: Records<RecoveredRecord>;
+  readonly claims: Records<ClaimRecord>;
+  readonly processes: Records<ProcessRecord>;
+
+  /** Undefined if the workspace has no store yet. Explain what it throws with `describeFault`. */
+  static read(folder: string): Store | undefined {
+    return existsSync(databaseFile(folder)) ? new Store(folder, "read") : undefined;
+  }
+
+  constructor(folder: string, access: "read" | "write") {
+    const db = new Database(folder, access);
+    this.folder = folder;
+    this.db = db;
+    this.contents = new Blobs(db, "contents");
+    this.snapshots = new Snapshots(db);
+    this.sessions = new Records(db, "sessions");
+    this.prompts = new Records(db, "prompts");
+    this.calls = new Records(db, "calls");
+    this.restores = new Records(db, "restores");
+    this.recovered = new Records(db, "recovered");
+    this.claims = new Records(db, "claims");
+    this.processes = new Records(db, "processes");
+  }
+
+  /** What session entries call this store. */
+  get id(): string {
+    return basename(this.folder);
+  }
+
+  getMeta<T>(key: string): T | undefined {
+    const row = this.db.sql("SELECT value FROM meta WHERE key = ?").get(key);
+    return row && JSON.parse(row.value as string);
+  }
+
+  setMeta(key: string, value: unknown): void {
+    this.db.sql("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)").run(key, JSON.stringify(value));
+  }
+
+  /** Notes that a session's entries point at these prompts and restores, which a fork shares with its parent. */
+  use(session: string, keys: Iterable<string>): void {
+    const note = this.db.sql("INSERT OR IGNORE INTO uses (session, record) VALUES (?, ?)");
+    for (const key of keys) note.run(session, key);
+  }
+
+  /** Whether a Pi has the session open now. */
+  isRunning(sessionId: string): boolean {
+    return isLocked(this.folder, leaseName(sessionId));
+  }
+
+  /** The recovered edits of every session, newest first. Those of a restore that did not happen are left out. */
+  recoverable() {
+    const pending = this.restores.ownedBy("pending").map((row) => row.key);
+    return this.recovered
+      .since()
+      .filter((row) => !pending.some((id) => row.key.startsWith(id)))
+      .reverse();
+  }
+
+  close(): void {
+    this.db.close();
+  }
+}
+
+/** Ends the name of a store's folder from the moment that its deletion begins. */
+export const DELETED_SUFFIX = ".deleted";
+
+/** Throws if a Pi uses the store. It leaves its place in one step, so a Pi that starts meanwhile makes a new one. */
+export async function deleteStore(folder: string): Promise<void> {
+  refuseIfInUse(folder);
+  const renamed = join(dirname(folder), randomUUID() + DELETED_SUFFIX);
+  renameSync(folder, renamed);
+  await rm(renamed, { recursive: true, force: true, maxRetries: 3 });
+}
+
+const SQLITE_CAUSES: Record<number, string> = {
+  5: "another process has kept the store locked",
+  8: "the store is read-only",
+  10: "the store's disk failed to read or write, or is full",
+  11: "the store is damaged; delete its folder to start afresh",
+  13: "the disk is full",
+  14: "the store cannot be opened; check its permissions",
+  26: "the store is damaged; delete its folder to start afresh",
+};
+
+/** The cause of a failure, as a clause that can follow a colon. */
+export function describeFault(error: unknown, storeFolder: string): string {
+  const cause = SQLITE_CAUSES[sqliteCode(error) ?? 0];
+  if (cause) return `${cause} (${storeFolder})`;
+  return (error as NodeJS.ErrnoException).code === "ENOSPC" ? "the disk is full" : messageOf(error);
+}

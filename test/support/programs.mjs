@@ -1,0 +1,86 @@
+// Finds the programs that the tests and the sample need, and installs them where it can.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+
+const cache = join(homedir(), ".cache", "pi-timeline");
+
+const programs = {
+  "code-server": { setting: "CODE_SERVER", conda: "code-server=4.114.0" },
+  chromium: {
+    setting: "CHROMIUM",
+    names: ["chromium", "chromium-browser", "google-chrome"],
+    paths: ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"],
+    apt: "chromium",
+  },
+  tmux: { setting: "TMUX_PATH", apt: "tmux", conda: "tmux" },
+  // Pi does not start under older versions, so one on the PATH is not taken.
+  bun: { setting: "BUN", names: [], npm: "bun@1.4.4" },
+};
+
+export const onPath = (name) =>
+  process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, name))
+    .find((path) => existsSync(path));
+
+function lookUp(name) {
+  const { setting, names = [name], paths = [] } = programs[name];
+  const chosen = process.env[setting];
+  if (chosen && !existsSync(chosen)) throw new Error(`$${setting} is ${chosen}, which does not exist.`);
+  const candidates = [chosen, ...names.map(onPath), ...paths, join(cache, name, "bin", name)];
+  return candidates.find((path) => path && existsSync(path));
+}
+
+const run = (command, ...args) => spawnSync(command, args, { stdio: "inherit" }).status === 0;
+
+function installWithMicromamba(name) {
+  const { conda } = programs[name];
+  if (!conda || !onPath("micromamba")) return false;
+  console.log(`Installing ${name} in ${join(cache, name)}`);
+  return run("micromamba", "create", "-q", "-y", "-p", join(cache, name), "-c", "conda-forge", conda);
+}
+
+function installWithNpm(name) {
+  const { npm } = programs[name];
+  if (!npm) return false;
+  console.log(`Installing ${name} in ${join(cache, name)}`);
+  return run("npm", "install", "--global", "--prefix", join(cache, name), `--allow-scripts=${name}`, npm);
+}
+
+function installWithApt(name) {
+  const { apt } = programs[name];
+  if (!apt || !onPath("apt-get")) return false;
+  console.log(`Installing ${name} with apt-get`);
+  const aptGet = [...(process.getuid() === 0 ? [] : ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"];
+  return run(...aptGet, "update", "-qq") && run(...aptGet, "install", "-qq", "-y", "--no-install-recommends", apt);
+}
+
+/** The path of a program: from its environment variable, the PATH or our cache. Throws if it is missing. */
+export function findProgram(name) {
+  const path = lookUp(name);
+  if (path) return path;
+  const { setting, conda } = programs[name];
+  const automatic = conda ? " With micromamba on the PATH, `npm test` installs it." : "";
+  throw new Error(`${name} was not found. Install it, or set $${setting} to its path.${automatic}`);
+}
+
+/** Like `findProgram`, but first tries to install a missing program. */
+export function ensureProgram(name) {
+  if (!lookUp(name)) [installWithMicromamba, installWithNpm, installWithApt].some((install) => install(name));
+  return findProgram(name);
+}
+
+/** Runs a program in this terminal, and returns whether it succeeded. */
+export const succeeds = (program, ...args) => spawnSync(program, args, { stdio: "inherit" }).status === 0;
+
+export function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+/** Runs an npm script. Only its errors are shown. */
+export function npmRun(script) {
+  const { status } = spawnSync("npm", ["run", "--silent", script], { stdio: ["ignore", "ignore", "inherit"] });
+  if (status !== 0) fail(`npm run ${script} failed.`);
+}
