@@ -1,29 +1,26 @@
 import { commands, type ExtensionContext, window } from "vscode";
-import { registerContextKeys } from "./commands/context-keys.ts";
 import { registerDiffCommands } from "./diff/commands.ts";
 import { registerFileSystem } from "./diff/file-system.ts";
 import { linesWorker, quickWorker } from "./diff/worker-client.ts";
-import { WindowModel } from "./model/model.ts";
-import { registerInstall } from "./pi/install.ts";
-import { registerStart } from "./pi/start.ts";
-import { registerTerminals } from "./pi/terminals.ts";
+import { registerExplorerDecorations } from "./explorer/decorations.ts";
+import { registerInstall } from "./install/commands.ts";
+import { Model, registerContextKeys } from "./model/model.ts";
 import { registerRestores } from "./restore/commands.ts";
 import { registerDiffHunks } from "./server/diff-hunks.ts";
 import { registerLineAuthors } from "./server/line-authors.ts";
+import { registerSessionPicker } from "./session-picker/picker.ts";
+import { registerStatusBar } from "./session-picker/status-bar.ts";
+import { registerRowDecorations } from "./shared/row-tree.ts";
 import { registerStorage } from "./storage/show.ts";
+import { registerStart, registerTerminals } from "./terminal/terminal.ts";
+import { registerTimeline } from "./timeline/view.ts";
+import { registerTouched, registerTouchedCommands } from "./touched/view.ts";
 import { registerViewer } from "./viewer/index.ts";
-import { registerExplorerDecorations } from "./views/explorer.ts";
-import { registerRowDecorations } from "./views/row-decorations.ts";
-import { registerSessionPicker } from "./views/session-picker.ts";
-import { registerStatusBar } from "./views/status-bar.ts";
-import { registerTimeline } from "./views/timeline/view.ts";
-import { registerTouchedCommands } from "./views/touched/commands.ts";
-import { registerTouched } from "./views/touched/view.ts";
 
 /** Joins each surface to the one model. */
 export function register(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });
-  const model = new WindowModel(context.workspaceState, log);
+  const model = new Model(context.workspaceState, log);
   context.subscriptions.push(
     log,
     model,

@@ -1,7 +1,8 @@
 import type { FileChange } from "../../core/changes.ts";
 import { type Comparison, compareItem, type Moment } from "../../core/history/compare.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
-import type { Session, Target } from "../model/types.ts";
+import type { Session } from "../model/session.ts";
+import type { Target } from "../model/targets.ts";
 import { baselineFor } from "./scopes.ts";
 import { quickWorker } from "./worker-client.ts";
 

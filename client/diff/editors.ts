@@ -5,12 +5,12 @@ import type { FileState } from "../../core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../core/paths.ts";
 import type { Store } from "../../core/store/store.ts";
 import { count, printable } from "../../core/words.ts";
-import { inert } from "../commands/messages.ts";
-import type { Session } from "../model/types.ts";
+import type { Session } from "../model/session.ts";
+import { inert } from "../shared/messages.ts";
+import { windowUri } from "../shared/working-files.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";
 import { absentUri, contentUri, imageUri, noteUri, type Origin } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";
-import { windowUri } from "./working-files.ts";
 
 // These open VS Code's own editors on stored states. Each throws an error whose message is a clause ready to show.
 

@@ -15,8 +15,8 @@ import {
 } from "vscode";
 import { baseName } from "../../core/paths.ts";
 import { printable } from "../../core/words.ts";
-import { showFailure } from "../commands/messages.ts";
-import type { Model } from "../model/types.ts";
+import type { Model } from "../model/model.ts";
+import { showFailure } from "../shared/messages.ts";
 import { NOT_STORED } from "./sides.ts";
 import { SCHEME, sourceOf } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";

@@ -1,8 +1,7 @@
 import type { Moment } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
-import type { Session } from "../model/types.ts";
-
-export const isRunning = (session: Session, key: string) => session.bridge?.running.includes(key) ?? false;
+import type { Session } from "../model/session.ts";
+import { isRunning } from "../model/status.ts";
 
 /** How many of the branch's first prompts a fork took over from the session that it was forked from. */
 export function inheritedCount(session: Session, prompts: readonly Prompt[] = session.history.prompts): number {

@@ -4,7 +4,7 @@ import { namesIn, realPath, shortHash, workspaceCandidates } from "../../core/lo
 import { contains } from "../../core/paths.ts";
 import { markOf } from "../../core/session/entries.ts";
 import { messageOf } from "../../core/words.ts";
-import { pace } from "../threads/pace.ts";
+import { pace } from "../shared/pacing.ts";
 import { labelOf, type SessionPlace } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
 import type { Stores } from "./stores.ts";

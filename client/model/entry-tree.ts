@@ -1,6 +1,6 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Mark, markOf } from "../../core/session/entries.ts";
-import { slim } from "./slim.ts";
+import { slim } from "./session-file.ts";
 
 /** All the entries of a session, and the branch that leads to one of them. */
 export class EntryTree {

@@ -1,15 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { commands, Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
-import { showFailure, warn } from "../commands/messages.ts";
-import { editorHandlers, reportSaves } from "../link/editors.ts";
-import { LinkServer } from "../link/server.ts";
-import { agentDir } from "../pi/agent-dir.ts";
-import { HeadlessPis } from "../pi/headless.ts";
-import { piWithBridge } from "../pi/launch.ts";
-import { pace } from "../threads/pace.ts";
+import { editorHandlers, reportSaves } from "../connection/editors.ts";
+import { agentDir } from "../connection/find-pi.ts";
+import { HeadlessPis } from "../connection/headless.ts";
+import { piWithBridge } from "../connection/launch.ts";
+import { ConnectionServer } from "../connection/server.ts";
+import { showFailure, warn } from "../shared/messages.ts";
+import { pace } from "../shared/pacing.ts";
 import { type Choice, Sessions } from "./sessions.ts";
-import type { Model } from "./types.ts";
 
 const CHOICE_KEY = "choice";
 
@@ -17,10 +16,10 @@ const folders = () =>
   (workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => realPath(uri.fsPath));
 
 /** Joins the sessions and the link to this window. */
-export class WindowModel implements Model {
+export class Model {
   readonly sessions: Sessions;
   readonly ready: Promise<void>;
-  readonly link: LinkServer;
+  readonly link: ConnectionServer;
   readonly headless: HeadlessPis;
   readonly #log: LogOutputChannel;
   readonly #subscriptions: Disposable;
@@ -39,7 +38,7 @@ export class WindowModel implements Model {
       changed: () => this.#announce(),
       withBridge: (session, work) => this.headless.withBridge(session, work),
     });
-    this.link = new LinkServer({
+    this.link = new ConnectionServer({
       agentDir: agentDir(),
       listener: this.sessions,
       editors: editorHandlers,
@@ -112,4 +111,36 @@ export class WindowModel implements Model {
     }
     this.#isTelling = false;
   }
+}
+
+/** Keeps the `piTimeline.*` keys that the manifest's `when` clauses read. */
+export function registerContextKeys(model: Model): Disposable {
+  const known = new Map<string, boolean>();
+  let isLoaded = false;
+  const update = () => {
+    const session = model.current;
+    const keys = {
+      hasSession: session,
+      hasPrompts: session?.history.items.length,
+      connected: session?.bridge,
+      canUndo: session?.history.stacks.undo.length,
+      canRedo: session?.history.stacks.redo.length,
+      outOfSync: session?.drift.length,
+      canRecover: session?.canRecover,
+      fault: session?.fault,
+      pinned: model.sessions.pinned,
+      // Last, so that no welcome view goes by the other keys before they are set.
+      loaded: isLoaded,
+    };
+    for (const [key, value] of Object.entries(keys)) {
+      if (known.get(key) === Boolean(value)) continue;
+      known.set(key, Boolean(value));
+      void commands.executeCommand("setContext", `piTimeline.${key}`, Boolean(value));
+    }
+  };
+  void model.ready.finally(() => {
+    isLoaded = true;
+    update();
+  });
+  return model.onDidChange(update);
 }

@@ -1,15 +1,15 @@
-import type { History, Item } from "../../core/history/history.ts";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { History, type Item } from "../../core/history/history.ts";
 import { shortHash } from "../../core/locations.ts";
-import type { BridgeState } from "../../core/protocol.ts";
+import type { Params, Result } from "../../core/peer.ts";
+import type { BridgeState, ToBridge } from "../../core/protocol.ts";
 import { describeFault, type Store } from "../../core/store/store.ts";
 import { firstLine, messageOf } from "../../core/words.ts";
-import type { Bridge } from "../link/server.ts";
-import { pace } from "../threads/pace.ts";
+import type { Bridge } from "../connection/server.ts";
+import { pace } from "../shared/pacing.ts";
 import { EntryTree } from "./entry-tree.ts";
-import { GuardedHistory } from "./guarded-history.ts";
 import { isEntry, SessionFile } from "./session-file.ts";
 import type { Opened, Stores } from "./stores.ts";
-import type { Session } from "./types.ts";
 
 /** How many entries history takes in at a time. */
 const BATCH = 500;
@@ -23,16 +23,16 @@ export interface SessionPlace {
 
 export interface SessionNeeds {
   stores: Stores;
-  changed(session: TrackedSession): void;
+  changed(session: Session): void;
   /** A bridge that has the session open, started for the purpose if need be. */
-  withBridge<T>(session: TrackedSession, work: (bridge: Bridge) => Promise<T>): Promise<T>;
+  withBridge<T>(session: Session, work: (bridge: Bridge) => Promise<T>): Promise<T>;
 }
 
 export const labelOf = (name?: string, firstPrompt?: string) =>
   firstLine(name || firstPrompt || "", 80) || "New session";
 
 /** Keeps a `Session` up with its file, its store and its bridges. */
-export class TrackedSession implements Session {
+export class Session {
   readonly id: string;
   readonly cwd: string;
   readonly workspace: string;
@@ -87,7 +87,7 @@ export class TrackedSession implements Session {
     return (this.isFork && Date.parse(this.#file?.header?.timestamp ?? "")) || undefined;
   }
 
-  get entries() {
+  get entries(): readonly SessionEntry[] {
     return this.#tree.branch;
   }
 
@@ -115,13 +115,16 @@ export class TrackedSession implements Session {
     return !mayRun && !this.bridge?.running.includes(item.key);
   }
 
-  request: Session["request"] = async (method, params) => {
+  async request<K extends Exclude<keyof ToBridge, "saved">>(
+    method: K,
+    params: Params<ToBridge[K]>,
+  ): Promise<Result<ToBridge[K]>> {
     try {
       return await this.#needs.withBridge(this, (bridge) => bridge.peer.request(method, params));
     } finally {
       await this.refresh();
     }
-  };
+  }
 
   /** Settles with the refresh that is under way, if any. */
   get settled(): Promise<void> {
@@ -221,5 +224,20 @@ export class TrackedSession implements Session {
     const history = new GuardedHistory(() => this.store, this.storeId);
     history.onFault = (error) => this.#loseStore(error);
     return history;
+  }
+}
+
+/** A history that goes on without a store that fails, so that no surface has to. */
+export class GuardedHistory extends History {
+  onFault: (error: unknown) => void = () => {};
+
+  override get items(): readonly Item[] {
+    try {
+      return super.items;
+    } catch (error) {
+      this.onFault(error);
+      this.invalidate();
+      return super.items;
+    }
   }
 }

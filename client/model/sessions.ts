@@ -1,8 +1,8 @@
 import { type FSWatcher, watch } from "node:fs";
 import { storesFolder } from "../../core/locations.ts";
-import type { Bridge, BridgeListener } from "../link/server.ts";
+import type { Bridge, BridgeListener } from "../connection/server.ts";
 import { Catalog } from "./catalog.ts";
-import { type SessionNeeds, type SessionPlace, TrackedSession } from "./session.ts";
+import { Session, type SessionNeeds, type SessionPlace } from "./session.ts";
 import { Stores } from "./stores.ts";
 
 /** How many sessions stay in memory though they are neither shown nor running. */
@@ -31,9 +31,9 @@ const activityKey = ({ state }: Bridge) => `${state.pid}:${state.session}`;
 export class Sessions implements BridgeListener {
   readonly stores: Stores;
   readonly catalog: Catalog;
-  current: TrackedSession | undefined;
+  current: Session | undefined;
   readonly #needs: SessionsNeeds;
-  readonly #loaded = new Map<string, TrackedSession>();
+  readonly #loaded = new Map<string, Session>();
   #choice: Choice;
   #watchers: FSWatcher[] = [];
   #choosing = Promise.resolve();
@@ -52,8 +52,8 @@ export class Sessions implements BridgeListener {
   }
 
   /** Those that a connected Pi has open, the most recently active first. */
-  get running(): TrackedSession[] {
-    const rank = ({ live }: TrackedSession) => (live ? this.#choice.recent.indexOf(activityKey(live)) >>> 0 : 0);
+  get running(): Session[] {
+    const rank = ({ live }: Session) => (live ? this.#choice.recent.indexOf(activityKey(live)) >>> 0 : 0);
     return [...this.#loaded.values()].filter((session) => session.live).sort((a, b) => rank(a) - rank(b));
   }
 
@@ -61,7 +61,7 @@ export class Sessions implements BridgeListener {
     return this.catalog.list(this.#needs.folders());
   }
 
-  async open(id: string): Promise<TrackedSession | undefined> {
+  async open(id: string): Promise<Session | undefined> {
     const known = this.#loaded.get(id);
     if (known && known === this.current) return known;
     const session = known ?? (await this.#find(id));
@@ -155,22 +155,22 @@ export class Sessions implements BridgeListener {
     this.#needs.remember(this.#choice);
   }
 
-  async #find(id: string): Promise<TrackedSession | undefined> {
+  async #find(id: string): Promise<Session | undefined> {
     for await (const past of this.catalog.list(this.#needs.folders(), id)) if (past.id === id) return this.#track(past);
     return undefined;
   }
 
-  async #latest(): Promise<TrackedSession | undefined> {
+  async #latest(): Promise<Session | undefined> {
     // A session without a file is nowhere to be found again, so it stays on show.
     if (this.current && !this.current.file && this.current.history.items.length > 0) return this.current;
     for await (const past of this.past()) return this.#track(past);
     return undefined;
   }
 
-  #track(place: SessionPlace): TrackedSession {
+  #track(place: SessionPlace): Session {
     let session = this.#loaded.get(place.id);
     if (!session || (session.workspace !== place.workspace && session.bridges.size === 0)) {
-      session = new TrackedSession(place, {
+      session = new Session(place, {
         stores: this.stores,
         withBridge: this.#needs.withBridge,
         changed: (changed) => (changed === this.current || changed.live) && this.#needs.changed(),

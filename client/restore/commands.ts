@@ -1,24 +1,28 @@
-import { Disposable } from "vscode";
-import { describeChanges } from "../../core/changes.ts";
+import { Disposable, window } from "vscode";
+import { type Change, describeChanges, invert } from "../../core/changes.ts";
 import type { Prompt } from "../../core/history/history.ts";
+import { toAbsolutePath } from "../../core/paths.ts";
 import type { Action } from "../../core/protocol.ts";
-import { registerCommand } from "../commands/messages.ts";
-import { clicked, itemOf, pickPrompt, sessionOf } from "../commands/targets.ts";
-import type { WindowModel } from "../model/model.ts";
-import type { TrackedSession } from "../model/session.ts";
-import type { Target } from "../model/types.ts";
+import { count, listNames } from "../../core/words.ts";
+import { unsavedAt } from "../connection/editors.ts";
+import { openManyStates, openStates, storeOf } from "../diff/editors.ts";
+import { quickWorker } from "../diff/worker-client.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
+import type { Target } from "../model/targets.ts";
+import { clicked, itemOf, pickPrompt, sessionOf } from "../model/targets.ts";
+import { fullTime } from "../shared/format.ts";
+import { inert, inform, registerCommand } from "../shared/messages.ts";
 import { fork, rewind } from "./conversation.ts";
 import { restore } from "./flow.ts";
-import { recover } from "./recover.ts";
 
 /** Every command that puts files back. The bridge does the work; these ask and report. */
-export function registerRestores(model: WindowModel): Disposable {
+export function registerRestores(model: Model): Disposable {
   const onSession = (action: Action) => async () => restore(model, await sessionOf(model), action);
 
   /** From the palette there is no target, so the user picks among the prompts that `fits`. */
   const onPrompt =
-    (question: string, fits: Fits, run: (session: TrackedSession, prompt: Prompt) => unknown) =>
-    async (target?: Target) => {
+    (question: string, fits: Fits, run: (session: Session, prompt: Prompt) => unknown) => async (target?: Target) => {
       const session = await sessionOf(model, target);
       const offered = session.history.prompts.filter((prompt) => fits(prompt, session));
       const prompt = target?.key ? itemOf(session, target) : await pickPrompt(session, offered, question);
@@ -62,7 +66,40 @@ export function registerRestores(model: WindowModel): Disposable {
   );
 }
 
-type Fits = (prompt: Prompt, session: TrackedSession) => boolean;
+type Fits = (prompt: Prompt, session: Session) => boolean;
 
 const isAny: Fits = () => true;
 const isInEffect: Fits = (prompt, session) => prompt.isStep && !session.history.stacks.undone.has(prompt.key);
+
+const LABEL = "your overwritten edits";
+
+/** Shows edits that a restore overwrote, and puts them back if the user says so. */
+export async function recover(model: Model, session: Session): Promise<void> {
+  const choices = storeOf(session)
+    .recoverable()
+    .map(({ key, time, record }) => {
+      const names = listNames(record.changes.map((change) => change.path));
+      const detail = inert(`Overwritten by: ${record.title}`);
+      return { label: inert(names), description: fullTime(time), detail, names, key, changes: record.changes };
+    });
+  if (choices.length === 0) return inform("There are no overwritten edits to recover.");
+  const placeHolder = "Choose edits to look at. Nothing is written yet.";
+  const chosen = choices.length === 1 ? choices[0] : await window.showQuickPick(choices, { placeHolder });
+  if (!chosen) return;
+  const changes = invert(chosen.changes);
+  if (changes[0] && changes.length === 1) await openStates(session, changes[0], LABEL);
+  else await openManyStates(session, changes, `Your overwritten edits to ${count(changes.length, "file")}`);
+  // A dialog would keep the user from reading the diff, and a notification would fade meanwhile.
+  const question = { placeHolder: `Put back your version of ${chosen.names}?`, ignoreFocusOut: true };
+  if (await window.showQuickPick([{ label: "Recover", description: "or press Escape to leave it" }], question)) {
+    await restore(model, session, { op: "recover", key: chosen.key }, await stillAsShown(session, changes));
+  }
+}
+
+/** The paths that are still as the diff's left side shows them, on disk and in the editor. */
+async function stillAsShown(session: Session, changes: readonly Change[]): Promise<Set<string>> {
+  const paths = await quickWorker.run(storeOf(session), "stillAsBefore", session.workspace, changes);
+  const fileOf = (path: string) => toAbsolutePath(session.workspace, path);
+  const unsaved = new Set(unsavedAt(paths.map(fileOf)).map(({ path }) => path));
+  return new Set(paths.filter((path) => !unsaved.has(fileOf(path))));
+}

@@ -2,16 +2,16 @@ import { window } from "vscode";
 import { compose } from "../../core/changes.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count } from "../../core/words.ts";
-import type { WindowModel } from "../model/model.ts";
-import type { TrackedSession } from "../model/session.ts";
-import { resumeInPi } from "../pi/start.ts";
-import { ask, describePreview, listFiles, report, withProgress } from "./dialogs.ts";
-import { preview, stopIfBusy, whichSession } from "./flow.ts";
-import { forkSession } from "./fork-session.ts";
+import { forkSession } from "../connection/headless.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
+import { ask, withProgress } from "../shared/messages.ts";
+import { resumeInPi } from "../terminal/terminal.ts";
+import { describePreview, listFiles, preview, report, stopIfBusy, whichSession } from "./flow.ts";
 
 // The two restores that also move the conversation.
 
-export async function rewind(model: WindowModel, session: TrackedSession, prompt: Prompt): Promise<void> {
+export async function rewind(model: Model, session: Session, prompt: Prompt): Promise<void> {
   const where = whichSession(model, session);
   if (!(await stopIfBusy(session, "Rewind", where))) return;
   const plan = await preview(session, { op: "restoreBefore", prompt: prompt.key });
@@ -26,7 +26,7 @@ export async function rewind(model: WindowModel, session: TrackedSession, prompt
   report(await withProgress("Rewinding…", session.request("rewind", { prompt: prompt.key })), where);
 }
 
-export async function fork(model: WindowModel, session: TrackedSession, prompt: Prompt): Promise<void> {
+export async function fork(model: Model, session: Session, prompt: Prompt): Promise<void> {
   const where = whichSession(model, session);
   if (!(await stopIfBusy(session, "Fork", where))) return;
   const sync = await askToSync(session, prompt, where);
@@ -44,7 +44,7 @@ export async function fork(model: WindowModel, session: TrackedSession, prompt: 
 }
 
 /** Whether the fork should also put the files back. Undefined if the user cancels. */
-async function askToSync(session: TrackedSession, prompt: Prompt, where?: string): Promise<boolean | undefined> {
+async function askToSync(session: Session, prompt: Prompt, where?: string): Promise<boolean | undefined> {
   const { items, prompts } = session.history;
   const later = items.slice(items.findIndex(({ key }) => key === prompt.key) + 1);
   const paths = compose(later.map((item) => item.changes)).map((change) => change.path);

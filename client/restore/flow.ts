@@ -1,8 +1,10 @@
-import type { Action, Outcome } from "../../core/protocol.ts";
+import { commands, type Disposable, window } from "vscode";
+import type { Action, Outcome, Preview } from "../../core/protocol.ts";
+import { clip, count, listNames, printable } from "../../core/words.ts";
 import { openAgainstWorking } from "../diff/editors.ts";
-import type { WindowModel } from "../model/model.ts";
-import type { Session } from "../model/types.ts";
-import { ask, describePreview, type Ready, report, withProgress } from "./dialogs.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
+import { ask, inert, inform, warn, withProgress } from "../shared/messages.ts";
 
 const KEEP_EDITS = "Undo, Keeping My Edits";
 
@@ -16,7 +18,7 @@ const VERBS: Record<Action["op"], string> = {
 };
 
 /** A sentence that names the session, unless it is the only one that the user could mean. */
-export function whichSession(model: WindowModel, session: Session): string | undefined {
+export function whichSession(model: Model, session: Session): string | undefined {
   const isPlain = session === model.current && model.sessions.running.every((other) => other === session);
   return isPlain ? undefined : `Session: "${session.title}".`;
 }
@@ -38,7 +40,7 @@ export const preview = (session: Session, action: Action) =>
  * `agreed` holds paths whose present contents the user has already chosen to replace.
  */
 export async function restore(
-  model: WindowModel,
+  model: Model,
   session: Session,
   action: Action,
   agreed = new Set<string>(),
@@ -77,4 +79,47 @@ async function conclude(session: Session, action: Action, outcome: Outcome, wher
   if (!step || !change) return;
   const label = `before ${step.kind === "prompt" ? `prompt ${step.number}` : "the revert"} ↔ now`;
   await openAgainstWorking(session, outcome.path, change.before, label, { line: outcome.line });
+}
+
+export type Ready = Extract<Preview, { kind: "ready" }>;
+
+const LISTED = 8;
+const NOTICE_MS = 8000;
+
+/** Paragraphs that name the files, first those in which the user's own edits would be replaced. */
+export function listFiles(heading: string, paths: readonly string[], overwritten: readonly string[]): string[] {
+  const all = [...new Set([...overwritten, ...paths])];
+  if (all.length === 0) return [];
+  const names = all
+    .slice(0, LISTED)
+    .map((path, index) => `• ${printable(clip(path, 200))}${index < overwritten.length ? " (edited since)" : ""}`);
+  const rest = all.length > LISTED ? [`and ${count(all.length - LISTED, "other file")}`] : [];
+  const edits = `Your edits to ${count(overwritten.length, "file")} will be replaced. They are saved first, and "Recover Overwritten Edits" brings them back.`;
+  return [
+    [`${count(all.length, "file")} ${heading}:`, ...names, ...rest].join("\n"),
+    ...(overwritten.length > 0 ? [edits] : []),
+  ];
+}
+
+/** What a restore will do, in paragraphs. */
+export function describePreview({ cautions, files, overwritten }: Ready): string[] {
+  return [...cautions, ...listFiles("will change", files, overwritten)];
+}
+
+/** The last outcome's line in the status bar, which must not outlast the next outcome. */
+let notice: Disposable | undefined;
+
+/** `where` names the session, when that is not plain. An outcome that asks nothing of the user stays in the status bar. */
+export function report(outcome: Outcome, where: string | undefined): void {
+  const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
+  notice?.dispose();
+  if (outcome.kind === "nothing") inform(say());
+  else if (outcome.kind !== "done") warn(say());
+  else if (outcome.overwritten.length > 0) {
+    const saved = `Your edits to ${listNames(outcome.overwritten)} were saved.`;
+    void window
+      .showInformationMessage(inert(say(...outcome.notes, saved)), "Recover…")
+      .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
+  } else if (outcome.notes.length > 0 || where) inform(say(...outcome.notes));
+  else notice = window.setStatusBarMessage(`$(check) ${inert(outcome.message)}`, NOTICE_MS);
 }

@@ -9,7 +9,7 @@ import { Store } from "../../core/store/store.ts";
 import { Blame } from "../../core/text/blame.ts";
 import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
 import { type Link, lineageOf } from "../../core/text/lineage.ts";
-import type { Target } from "../model/types.ts";
+import type { Target } from "../model/targets.ts";
 import type { BranchMessage, WorkMessage } from "./messages.ts";
 
 /** A larger content is not read, so its lines have no author. */

@@ -1,10 +1,11 @@
 import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
 import type { Range } from "../../core/text/hunks.ts";
-import { inform, registerCommand } from "../commands/messages.ts";
-import { isRunning } from "../diff/scopes.ts";
 import { originOf, SCHEME, sourceOf } from "../diff/uri.ts";
 import { linesWorker } from "../diff/worker-client.ts";
-import type { Model, Target } from "../model/types.ts";
+import type { Model } from "../model/model.ts";
+import { isRunning } from "../model/status.ts";
+import type { Target } from "../model/targets.ts";
+import { inform, registerCommand } from "../shared/messages.ts";
 import { revertLink } from "./markdown.ts";
 import { COMMANDS } from "./messages.ts";
 

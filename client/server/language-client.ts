@@ -5,8 +5,8 @@ import type * as Library from "vscode-languageclient/node";
 import type { Item } from "../../core/history/history.ts";
 import type { Move } from "../../core/text/lineage.ts";
 import { clip, messageOf } from "../../core/words.ts";
-import type { Session } from "../model/types.ts";
-import { batches } from "../threads/batches.ts";
+import type { Session } from "../model/session.ts";
+import { batches } from "../shared/pacing.ts";
 import { PROMPT_LENGTH } from "./markdown.ts";
 import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
 

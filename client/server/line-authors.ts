@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
-import type { Model, Session } from "../model/types.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
 import type * as LanguageClient from "./language-client.ts";
 import { Moves } from "./moves.ts";
 

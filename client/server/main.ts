@@ -7,7 +7,7 @@ import {
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { messageOf } from "../../core/words.ts";
-import { fullTime } from "../views/time.ts";
+import { fullTime } from "../shared/format.ts";
 import { Authors } from "./authors.ts";
 import { describeLine } from "./markdown.ts";
 import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";

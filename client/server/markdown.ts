@@ -1,6 +1,6 @@
 import { clip, printable } from "../../core/words.ts";
-import type { Target } from "../model/types.ts";
-import { fullTime } from "../views/time.ts";
+import type { Target } from "../model/targets.ts";
+import { fullTime } from "../shared/format.ts";
 import type { Author } from "./authors.ts";
 import { COMMANDS } from "./messages.ts";
 

@@ -5,8 +5,8 @@ import { contentId, contentOf, EMPTY_CONTENT } from "../../core/file-state.ts";
 import type { Item } from "../../core/history/history.ts";
 import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
 import { type Move, nameBefore } from "../../core/text/lineage.ts";
-import { realPathOf } from "../diff/working-files.ts";
-import type { Session } from "../model/types.ts";
+import type { Session } from "../model/session.ts";
+import { realPathOf } from "../shared/working-files.ts";
 
 const KEY = "piTimeline.moves";
 const MOST_KEPT = 500;

@@ -5,10 +5,9 @@ import { storesFolder } from "../../core/locations.ts";
 import { isInUse, refuseIfInUse } from "../../core/store/locks.ts";
 import { deleteStore } from "../../core/store/store.ts";
 import { count, printable } from "../../core/words.ts";
-import { inert, inform, registerCommand, showFailure } from "../commands/messages.ts";
-import type { WindowModel } from "../model/model.ts";
-import { agentDir } from "../pi/agent-dir.ts";
-import { ask, withProgress } from "../restore/dialogs.ts";
+import { agentDir } from "../connection/find-pi.ts";
+import type { Model } from "../model/model.ts";
+import { ask, inert, inform, registerCommand, showFailure, withProgress } from "../shared/messages.ts";
 import { bytesUsed, formatBytes } from "./usage.ts";
 
 interface Usage {
@@ -20,7 +19,7 @@ interface Usage {
   recovered: number;
 }
 
-async function measure(model: WindowModel): Promise<Usage[]> {
+async function measure(model: Model): Promise<Usage[]> {
   const root = storesFolder(agentDir());
   const usages: Usage[] = [];
   for (const entry of await readdir(root, { withFileTypes: true }).catch(() => [])) {
@@ -39,7 +38,7 @@ async function measure(model: WindowModel): Promise<Usage[]> {
 
 const nameOf = ({ workspace }: Usage) => (workspace ? printable(basename(workspace) || workspace) : "Unknown folder");
 
-async function showStorage(model: WindowModel): Promise<void> {
+async function showStorage(model: Model): Promise<void> {
   const usages = await withProgress("Measuring the storage…", measure(model));
   if (usages.length === 0) return inform("Pi Timeline has stored nothing yet.");
   const total = usages.reduce((sum, { bytes }) => sum + bytes, 0);
@@ -58,7 +57,7 @@ async function showStorage(model: WindowModel): Promise<void> {
   if (chosen) await clear(model, chosen.usage).catch((error) => void showFailure("Nothing was cleared", error));
 }
 
-async function clear(model: WindowModel, usage: Usage): Promise<void> {
+async function clear(model: Model, usage: Usage): Promise<void> {
   await model.headless.endAll();
   refuseIfInUse(usage.folder);
   const paragraphs = [
@@ -72,6 +71,6 @@ async function clear(model: WindowModel, usage: Usage): Promise<void> {
   inform(`Cleared the history of "${nameOf(usage)}".`);
 }
 
-export function registerStorage(model: WindowModel): Disposable {
+export function registerStorage(model: Model): Disposable {
   return registerCommand("showStorage", "Cannot show the storage", () => showStorage(model));
 }

@@ -2,13 +2,13 @@ import { commands } from "vscode";
 import type { ComparedFile } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count, messageOf } from "../../core/words.ts";
-import { pickPrompt } from "../commands/targets.ts";
 import { changesInScope, type DiffTarget } from "../diff/changes.ts";
 import { storeOf } from "../diff/editors.ts";
 import { baselineFor } from "../diff/scopes.ts";
 import { DiffWorker } from "../diff/worker-client.ts";
-import { leftByReverts } from "../model/reverts.ts";
-import type { Session } from "../model/types.ts";
+import type { Session } from "../model/session.ts";
+import { leftByReverts } from "../model/status.ts";
+import { pickPrompt } from "../model/targets.ts";
 import {
   type Extent,
   type FileDiff,

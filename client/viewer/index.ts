@@ -1,9 +1,9 @@
 import { Check } from "bundled-typebox/value";
 import { commands, Disposable, type LogOutputChannel, ViewColumn, type WebviewPanel, window } from "vscode";
-import { registerCommand } from "../commands/messages.ts";
-import { itemOf, sessionOf } from "../commands/targets.ts";
 import type { DiffTarget } from "../diff/changes.ts";
-import type { Model } from "../model/types.ts";
+import type { Model } from "../model/model.ts";
+import { itemOf, sessionOf } from "../model/targets.ts";
+import { registerCommand } from "../shared/messages.ts";
 import { DiffViewer } from "./diff-viewer.ts";
 import { Place } from "./messages.ts";
 import { ownPrompts } from "./prompt-view.ts";

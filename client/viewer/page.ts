@@ -4,7 +4,8 @@ import type { Static, TSchema } from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 import { type LogOutputChannel, ThemeIcon, Uri, type Webview, type WebviewPanel } from "vscode";
 import { messageOf } from "../../core/words.ts";
-import type { Model, Session } from "../model/types.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
 import type { Place, ToPage } from "./messages.ts";
 import { sentence } from "./wording.ts";
 

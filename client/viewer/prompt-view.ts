@@ -5,9 +5,9 @@ import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
 import { shortSnapshot } from "../../core/store/snapshots.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
-import { baselineFor, inheritedCount, isRunning } from "../diff/scopes.ts";
-import { isReverted, type LeftByReverts } from "../model/reverts.ts";
-import type { Session } from "../model/types.ts";
+import { baselineFor, inheritedCount } from "../diff/scopes.ts";
+import type { Session } from "../model/session.ts";
+import { isReverted, isRunning, type LeftByReverts } from "../model/status.ts";
 import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
 import { fileBadges, promptBadges, REVERTED, sentence } from "./wording.ts";
 

@@ -1,7 +1,8 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { commands } from "vscode";
 import { inheritedCount } from "../diff/scopes.ts";
-import type { Session, Target } from "../model/types.ts";
+import type { Session } from "../model/session.ts";
+import type { Target } from "../model/targets.ts";
 import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./messages.ts";
 import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { detailOf, partsOf } from "./transcript-parts.ts";

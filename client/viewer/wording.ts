@@ -1,7 +1,7 @@
 import type { Author, ComparedFile } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
-import { isRunning } from "../diff/scopes.ts";
-import type { Session } from "../model/types.ts";
+import type { Session } from "../model/session.ts";
+import { isRunning } from "../model/status.ts";
 import type { Badge } from "./messages.ts";
 
 export const sentence = (clause: string) => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;

@@ -1,6 +1,6 @@
 // Whether a prompt costs more late in a session than early. Pi's own cost grows, so compare with bare Pi.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { LinkServer } from "../../client/link/server.ts";
+import { ConnectionServer } from "../../client/connection/server.ts";
 import { createProject, withScope } from "../support/project.ts";
 import { write } from "../support/script.ts";
 import { until } from "../support/wait.ts";
@@ -15,7 +15,7 @@ async function listenAsWindow(project) {
   const remember = ({ socket }) => sockets.push(socket);
   subscribe("net.server.socket", remember);
   const ignore = () => {};
-  const server = new LinkServer({
+  const server = new ConnectionServer({
     agentDir: project.agentDir,
     listener: { stateChanged: ignore, entriesArrived: ignore, storeChanged: ignore, closed: ignore },
     editors: { unsaved: () => [] },

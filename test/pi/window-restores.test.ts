@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { launchOf } from "../../client/pi/find.ts";
-import { forkSession } from "../../client/restore/fork-session.ts";
+import { launchOf } from "../../client/connection/find-pi.ts";
+import { forkSession } from "../../client/connection/headless.ts";
 import { leaseName, tryLock } from "../../core/store/locks.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, piCli, repository } from "../support/project.ts";

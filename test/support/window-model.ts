@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { WebSocket } from "ws";
-import { LinkServer } from "../../client/link/server.ts";
+import { HeadlessPis } from "../../client/connection/headless.ts";
+import { ConnectionServer } from "../../client/connection/server.ts";
 import { Sessions } from "../../client/model/sessions.ts";
-import { HeadlessPis } from "../../client/pi/headless.ts";
 import { windowsFolder } from "../../core/locations.ts";
 import { PROTOCOL_HEADER, PROTOCOL_VERSION, SECRET_HEADER } from "../../core/protocol.ts";
 
@@ -22,7 +22,7 @@ export async function startWindow(project, { folders = [project.cwd], choice = {
     changed: () => {},
     withBridge: (session, work) => headless.withBridge(session, work),
   });
-  const link = new LinkServer({
+  const link = new ConnectionServer({
     agentDir,
     log,
     listener: sessions,

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Installation } from "../../client/pi/installation.ts";
+import { Installation } from "../../client/install/installation.ts";
 import { createProject, folderState } from "../support/project.ts";
 
 function setUp(t) {

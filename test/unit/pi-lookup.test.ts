@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findPi, launchOf } from "../../client/pi/find.ts";
+import { findPi, launchOf } from "../../client/connection/find-pi.ts";
 
 const machine = (platform, home, env) => (programs) => ({
   platform,

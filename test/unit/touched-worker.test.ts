@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
-import { applyUpdate } from "../../client/views/touched/list-update.ts";
+import { applyUpdate } from "../../client/touched/list-update.ts";
 import { CWD, entriesOf, file, listed, tool } from "./touched-entries.ts";
 
 test("Files Touched lists what every nested call changed, and is sent only the rows that are new", async (t) => {
-  const worker = new Worker(new URL("../../client/views/touched/worker.ts", import.meta.url));
+  const worker = new Worker(new URL("../../client/touched/worker.ts", import.meta.url));
   t.after(() => worker.terminate());
   const ask = async (news) => {
     worker.postMessage({ id: 1, cwd: CWD, workspace: CWD, wantsList: true, ...news });

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ChangedFiles } from "../../client/views/changed-files.ts";
-import { folderRows, MOST_CHILDREN } from "../../client/views/folders.ts";
-import { fitHeadline } from "../../client/views/timeline/headline.ts";
-import { timelineRows } from "../../client/views/timeline/rows.ts";
-import { sizeOf } from "../../client/views/timeline/wording.ts";
+import { ChangedFiles } from "../../client/explorer/changed-files.ts";
+import { folderRows, MOST_CHILDREN } from "../../client/shared/rows.ts";
+import { timelineRows } from "../../client/timeline/rows.ts";
+import { fitHeadline, sizeOf } from "../../client/timeline/wording.ts";
 import { History } from "../../core/history/history.ts";
 
 const labels = (rows) => rows.map((row) => row.look.label);

@@ -1,0 +1,29 @@
+import { join } from "node:path";
+import { workspace } from "vscode";
+import { Remediable } from "../shared/messages.ts";
+import { agentDir, findPi, type Launch, launchOf } from "./find-pi.ts";
+
+export const EMBEDDED_BRIDGE = join(import.meta.dirname, "..", "bridge");
+
+const SETTING = "piTimeline.piPath";
+const INSTALL = "npm install -g @earendil-works/pi-coding-agent";
+
+/** How to run Pi with the embedded bridge. Throws, with what to do about it, if Pi cannot or may not run. */
+export function piWithBridge(args: string[]): Launch {
+  if (!workspace.isTrusted) {
+    throw new Remediable("Pi runs only in a folder that you trust", "Manage Workspace Trust", "workbench.trust.manage");
+  }
+  const setting = workspace.getConfiguration().get<unknown>(SETTING);
+  const chosen = typeof setting === "string" ? setting : "";
+  const pi = findPi(chosen);
+  if (!pi) {
+    const cause = chosen
+      ? `the setting ${SETTING} is "${chosen}", which is not a program`
+      : `Pi was not found. Install it with "${INSTALL}", or set ${SETTING} to where it is`;
+    throw new Remediable(cause, "Open Setting", "workbench.action.openSettings", SETTING);
+  }
+  const launch = launchOf(pi, [...args, "-e", join(EMBEDDED_BRIDGE, "index.js")]);
+  // Pi would resolve a relative folder against its own cwd.
+  if (process.env.PI_CODING_AGENT_DIR) launch.env.PI_CODING_AGENT_DIR = agentDir();
+  return launch;
+}

@@ -1,0 +1,37 @@
+import { commands, Disposable, window } from "vscode";
+import { agentDir } from "../connection/find-pi.ts";
+import { EMBEDDED_BRIDGE } from "../connection/launch.ts";
+import { inform, registerCommand, showFailure } from "../shared/messages.ts";
+import { Installation } from "./installation.ts";
+
+/** Install Bridge and Uninstall Bridge. An installed bridge is brought up to date at once. */
+export function registerInstall(version: string): Disposable {
+  const installation = new Installation(agentDir(), EMBEDDED_BRIDGE, version);
+  const look = async () => {
+    const isInstalled = await installation.isInstalled();
+    await commands.executeCommand("setContext", "piTimeline.bridgeInstalled", isInstalled);
+    return isInstalled;
+  };
+  const updated = look()
+    .then((isInstalled) => (isInstalled ? installation.install() : undefined))
+    .catch((error) => void showFailure("The installed bridge could not be updated", error));
+  const change = async (method: "install" | "uninstall", message: string) => {
+    await updated;
+    await installation[method]();
+    await look();
+    inform(message);
+  };
+  return Disposable.from(
+    registerCommand("installBridge", "The bridge was not installed", () =>
+      change(
+        "install",
+        "The bridge is installed, so every Pi loads it. In a Pi that is already running, type /reload.",
+      ),
+    ),
+    registerCommand("uninstallBridge", "The bridge was not removed", () =>
+      change("uninstall", "The bridge is removed. Your history is kept, and Start Pi still works."),
+    ),
+    // Another window may have installed or removed it.
+    window.onDidChangeWindowState(({ focused }) => focused && look()),
+  );
+}

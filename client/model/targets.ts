@@ -1,0 +1,67 @@
+import { window } from "vscode";
+import type { Item, Prompt } from "../../core/history/history.ts";
+import { firstLine } from "../../core/words.ts";
+import { inert, Remediable } from "../shared/messages.ts";
+import type { Session } from "./session.ts";
+import { isRunning } from "./status.ts";
+
+// From a command's argument to what it acts on. Each throws an error whose message is a clause ready to show.
+
+/** The target's session or, from the palette, the one that the views show. */
+export async function sessionOf<S extends Session>(
+  model: { ready: Promise<void>; current: S | undefined; open(id: string): Promise<S | undefined> },
+  target?: Pick<Target, "session">,
+): Promise<S> {
+  await model.ready;
+  const session = target?.session ? await model.open(target.session) : model.current;
+  if (session) return session;
+  if (target?.session) throw new Error("that session is no longer there");
+  throw new Remediable("this folder has no Pi session yet", "Start Pi", "piTimeline.startPi");
+}
+
+export function itemOf(session: Session, { key }: Target): Item {
+  const item = session.history.find(key);
+  if (!item) throw new Error("that prompt is not on the session's current branch");
+  return item;
+}
+
+/** VS Code passes nothing for a row that it is just redrawing. */
+export function clicked<T>(row: T | undefined): T {
+  if (!row) throw new Error("the list changed just as you clicked. Try again");
+  return row;
+}
+
+function remarkOn(session: Session, prompt: Prompt): string {
+  if (isRunning(session, prompt.key)) return "running";
+  if (prompt.missing) return "snapshot missing";
+  if (session.history.stacks.undone.has(prompt.key)) return "undone";
+  return prompt.isStep ? "" : "no change";
+}
+
+/** Offers the prompts newest first. */
+export async function pickPrompt(
+  session: Session,
+  prompts: readonly Prompt[],
+  placeHolder: string,
+): Promise<Prompt | undefined> {
+  if (prompts.length === 0) throw new Error("this session has no such prompt");
+  const choices = prompts.toReversed().map((prompt) => ({
+    label: inert(`${prompt.number}. ${firstLine(prompt.text, 80)}`),
+    description: remarkOn(session, prompt),
+    prompt,
+  }));
+  return (await window.showQuickPick(choices, { placeHolder }))?.prompt;
+}
+
+/** What every command on a prompt or a file takes: tree rows, the Diff Viewer and hover links all supply it. */
+export interface Target {
+  session: string;
+  /** The key of a prompt or a restore. */
+  key: string;
+  /** A stored path. */
+  path?: string;
+  /** Lines of the file as the prompt left it (from 0, end excluded): where a diff opens, or the hunk to revert. */
+  lines?: { start: number; end: number };
+  /** The stored path that the file has now, if it was renamed after the prompt: where a hunk is reverted. */
+  into?: string;
+}

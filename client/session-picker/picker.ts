@@ -1,0 +1,111 @@
+import { basename } from "node:path";
+import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
+import { realPath } from "../../core/locations.ts";
+import { printable } from "../../core/words.ts";
+import type { PastSession } from "../model/catalog.ts";
+import type { Model } from "../model/model.ts";
+import { fullTime } from "../shared/format.ts";
+import { inert, Remediable, registerCommand, warn } from "../shared/messages.ts";
+import { resumeInPi } from "../terminal/terminal.ts";
+
+interface Choice extends QuickPickItem {
+  /** Absent for following the active Pi. */
+  id?: string;
+  past?: PastSession;
+  fault?: string;
+}
+
+const RESUME = { iconPath: new ThemeIcon("terminal"), tooltip: "Resume in Pi" };
+/** The list is redrawn at most this often while sessions are being read. */
+const REDRAW_MS = 300;
+
+function choicesOf(model: Model, past: readonly PastSession[]): Choice[] {
+  const { pinned, running } = model.sessions;
+  const [only, ...others] = workspace.workspaceFolders ?? [];
+  const home = only && others.length === 0 ? realPath(only.uri.fsPath) : undefined;
+  const choice = (session: Pick<PastSession, "id" | "label" | "cwd" | "isFork">, icon: string, when: string) => {
+    const facts = [
+      when,
+      session.isFork && "fork",
+      session.cwd !== home && `in ${printable(basename(session.cwd))}`,
+      session.id === model.current?.id && (pinned ? "pinned" : "shown"),
+    ];
+    const description = inert(facts.filter(Boolean).join(" · "));
+    return { id: session.id, label: inert(session.label), description, iconPath: new ThemeIcon(icon) };
+  };
+  const section = (label: string, items: Choice[]) =>
+    items.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...items] : [];
+  const closed = past.filter(({ id }) => !running.some((session) => session.id === id));
+  return [
+    { label: "Follow the Active Pi", description: pinned ? "" : "(current choice)", iconPath: new ThemeIcon("eye") },
+    ...section(
+      "running",
+      running.map((session) => choice(session, "plug", session.bridge?.busy ? "working" : "idle")),
+    ),
+    ...section(
+      "past",
+      closed.map((past) => ({ ...choice(past, "history", fullTime(past.time)), past, buttons: [RESUME] })),
+    ),
+    ...section(
+      "cannot be read",
+      Array.from(model.sessions.catalog.unreadable, ([file, cause]) => ({
+        label: inert(printable(basename(file))),
+        description: inert(cause),
+        iconPath: new ThemeIcon("warning"),
+        fault: `The session file ${printable(file)} cannot be read: ${cause}.`,
+      })),
+    ),
+  ];
+}
+
+async function pickSession(model: Model): Promise<void> {
+  await model.ready;
+  if (!model.current) await model.sessions.choose();
+  if (!model.current && model.sessions.catalog.unreadable.size === 0) {
+    throw new Remediable("this folder has none yet", "Start Pi", "piTimeline.startPi");
+  }
+  const picker = window.createQuickPick<Choice>();
+  const past: PastSession[] = [];
+  let isOpen = true;
+  let drawn = 0;
+  const draw = () => {
+    const active = picker.activeItems[0]?.id;
+    picker.items = choicesOf(model, past);
+    if (active) picker.activeItems = picker.items.filter(({ id }) => id === active);
+    drawn = Date.now();
+  };
+  picker.placeholder = "Choose a session to pin to the views";
+  picker.matchOnDescription = picker.keepScrollPosition = picker.busy = true;
+  picker.onDidHide(() => {
+    isOpen = false;
+    picker.dispose();
+  });
+  picker.onDidAccept(() => {
+    const [chosen] = picker.selectedItems;
+    picker.hide();
+    if (chosen?.fault) warn(chosen.fault);
+    else if (chosen)
+      void window.withProgress({ location: { viewId: "piTimeline.timeline" } }, () => model.sessions.pin(chosen.id));
+  });
+  picker.onDidTriggerItemButton(({ item }) => {
+    picker.hide();
+    if (item.past) void resumeInPi(model, item.past);
+  });
+  draw();
+  picker.show();
+  for await (const session of model.sessions.past()) {
+    past.push(await model.sessions.catalog.named(session));
+    if (!isOpen) return;
+    if (Date.now() - drawn > REDRAW_MS) draw();
+  }
+  if (!isOpen) return;
+  draw();
+  picker.busy = false;
+}
+
+export function registerSessionPicker(model: Model): Disposable {
+  return Disposable.from(
+    registerCommand("pickSession", "Cannot list the sessions", () => pickSession(model)),
+    registerCommand("unpinSession", "Cannot unpin the session", () => model.sessions.pin(undefined)),
+  );
+}

@@ -1,0 +1,245 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import {
+  Disposable,
+  EventEmitter,
+  ThemeColor,
+  ThemeIcon,
+  type TreeDataProvider,
+  TreeItem,
+  TreeItemCollapsibleState,
+  type TreeView,
+  type TreeViewOptions,
+  Uri,
+  window,
+} from "vscode";
+import { baseName } from "../../core/paths.ts";
+import { pace } from "./pacing.ts";
+import type { Background, Look, Row, RowMark } from "./rows.ts";
+
+/** VS Code acts on a change at once, but puts off any within 200 ms of the last for as long as they keep coming. */
+const QUIET_MS = 210;
+
+/** How long the next redraw waits for VS Code to fetch the rows of the last. */
+const BUSY_MS = 2000;
+
+/** How long a redraw waits for work that its rows began, so that a row appears once and whole. */
+const PATIENCE_MS = 30;
+
+/** About how long VS Code takes to draw the rows that it has been given. */
+const DRAW_MS = 150;
+
+/** No id holds it. */
+const SEPARATOR = "\0";
+
+/** A row as VS Code holds it: the same object for as long as the row is there. */
+interface Node extends Row {
+  /** The ids from the top row down to this one. */
+  handle: string;
+  /** Whether it was drawn open, for as long as the user has neither opened nor closed it. */
+  isOpen: boolean | undefined;
+  /** VS Code has no way to close a row, but it opens or closes one with a new id as it is told. */
+  renewals: number;
+  /** The children that VS Code has been given. */
+  shown?: Node[] | undefined;
+}
+
+/** VS Code asks again for the children of each row that it is given, if that row is open. */
+const UNOPENED = { children: undefined, shown: undefined };
+
+type Options = Pick<TreeViewOptions<Node>, "canSelectMany" | "showCollapseAll">;
+
+/** Shows rows in a tree view. It compares them with what is on screen, and redraws only those that differ. */
+export class RowTree implements TreeDataProvider<Node>, Background {
+  readonly #changed = new EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.#changed.event;
+  readonly #drawn = Promise.withResolvers<void>();
+  readonly drawn = this.#drawn.promise;
+  readonly #view: TreeView<Node>;
+  readonly #root: Node;
+  readonly #ready: Promise<void>;
+  readonly #openedByUser = new Set<string>();
+  readonly #disposable: Disposable;
+  /** By handle. VS Code's own list is empty during a redraw. */
+  #selected: string[] = [];
+  #begun: Promise<unknown>[] = [];
+  #onAsked = () => {};
+  #isStale = false;
+  #isRedrawing = false;
+
+  /** VS Code gets no rows before they are `ready`, which spares it drawing an empty view first. */
+  constructor(viewId: string, ready: Promise<void>, rows: () => Row[], options: Options = {}) {
+    this.#ready = ready;
+    this.#root = { id: "", handle: "", isOpen: undefined, renewals: 0, look: { label: "" }, children: rows };
+    this.#view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
+    this.#disposable = Disposable.from(
+      this.#view,
+      this.#changed,
+      this.#view.onDidChangeVisibility(() => this.refresh()),
+      this.#view.onDidExpandElement(({ element }) => {
+        if (element.isOpen) return;
+        element.isOpen = undefined;
+        this.#openedByUser.add(element.handle);
+      }),
+      this.#view.onDidCollapseElement(({ element }) => {
+        element.isOpen = undefined;
+        this.#openedByUser.delete(element.handle);
+      }),
+      this.#view.onDidChangeSelection(({ selection }) => {
+        this.#selected = selection.map((node) => node.handle);
+      }),
+    );
+  }
+
+  /** Says that the rows may have changed. A hidden view does no work. */
+  refresh(): void {
+    this.#isStale = true;
+    if (!this.#isRedrawing) void this.#redraw();
+  }
+
+  awaits(work: Promise<unknown>): void {
+    this.#begun.push(work);
+    void work.then(() => this.refresh());
+  }
+
+  /** The ids of the top rows that the user has opened, or that are or hold the selection. */
+  get inUse(): Set<string> {
+    const handles = [...this.#openedByUser, ...this.#selected];
+    return new Set(handles.map((handle) => handle.split(SEPARATOR)[1] ?? ""));
+  }
+
+  /** Sets the text above the rows, or beside the title. VS Code takes even an equal one for a change. */
+  say(place: "message" | "description", text = ""): void {
+    if ((this.#view[place] ?? "") !== text) this.#view[place] = text;
+  }
+
+  async getChildren(parent = this.#root): Promise<Node[]> {
+    await this.#ready;
+    const rows = await this.#patiently(() => parent.children?.() ?? []);
+    const known = new Map(parent.shown?.map((node) => [node.id, node]));
+    parent.shown = rows.map((row) => {
+      const fresh = { handle: parent.handle + SEPARATOR + row.id, isOpen: startsOpen(row), renewals: 0 };
+      return Object.assign(known.get(row.id) ?? fresh, UNOPENED, row);
+    });
+    for (const node of parent.shown) this.#renewIfDue(node);
+    if (parent === this.#root) {
+      this.#onAsked();
+      setTimeout(this.#drawn.resolve, DRAW_MS);
+    }
+    return parent.shown;
+  }
+
+  getTreeItem(node: Node): TreeItem {
+    return treeItemOf(node, node.handle + SEPARATOR.repeat(node.renewals));
+  }
+
+  dispose(): void {
+    this.#disposable.dispose();
+  }
+
+  /** A row follows `startsOpen` until the user takes it over, and waits while it holds the selection. */
+  #isDueForRenewal(node: Node): boolean {
+    if (node.isOpen === undefined || node.isOpen === startsOpen(node)) return false;
+    return !this.#selected.some((handle) => (handle + SEPARATOR).startsWith(node.handle + SEPARATOR));
+  }
+
+  #renewIfDue(node: Node): void {
+    if (!this.#isDueForRenewal(node)) return;
+    node.isOpen = !node.isOpen;
+    node.renewals++;
+  }
+
+  async #redraw(): Promise<void> {
+    this.#isRedrawing = true;
+    try {
+      while (this.#isStale && this.#view.visible) {
+        await pace();
+        this.#isStale = false;
+        const changed = await this.#patiently(() => differences(this.#root));
+        if (changed.length === 0) continue;
+        for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
+        const isWhole = changed.some(([node]) => node === this.#root || this.#isDueForRenewal(node));
+        // Redraws must not queue up in a window that is busy.
+        const asked =
+          isWhole &&
+          new Promise<void>((resolve) => {
+            this.#onAsked = resolve;
+          });
+        this.#changed.fire(isWhole ? undefined : changed.map(([node]) => node));
+        await delay(QUIET_MS);
+        await Promise.race([asked, delay(BUSY_MS)]);
+      }
+    } finally {
+      this.#isRedrawing = false;
+    }
+  }
+
+  async #patiently<T>(make: () => T): Promise<T> {
+    this.#begun = [];
+    const first = make();
+    // The first rows begin their work on threads that have yet to start, so it would never end in time.
+    if (this.#begun.length === 0 || !this.#root.shown?.length) return first;
+    await Promise.race([Promise.all(this.#begun), delay(PATIENCE_MS)]);
+    await pace();
+    return make();
+  }
+}
+
+/** The topmost nodes that differ from their rows. Redrawing a node also redraws all under it. */
+function differences(node: Node, row: Row = node): [Node, Row][] {
+  if (!node.children !== !row.children || !isDeepStrictEqual(node.look, row.look)) return [[node, row]];
+  Object.assign(node, row);
+  const { shown } = node;
+  if (!shown) return [];
+  const rows = row.children?.() ?? [];
+  if (rows.length !== shown.length || shown.some((child, at) => child.id !== rows[at]?.id)) return [[node, row]];
+  return shown.flatMap((child, at) => differences(child, rows[at]));
+}
+
+export const startsOpen = (row: Row) => Boolean(row.children && row.look.startsOpen);
+
+/** A row in VS Code's terms. `id` is unique in its view. */
+export function treeItemOf(row: Row, id: string): TreeItem {
+  const { label, description, tooltip, spoken, icon, resource, context, command } = row.look;
+  const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
+  const item = new TreeItem(label, !row.children ? None : startsOpen(row) ? Expanded : Collapsed);
+  item.id = id;
+  item.description = description;
+  item.tooltip = tooltip ?? label;
+  item.accessibilityInformation = { label: spoken ?? `${label} ${description ?? ""}`.trim() };
+  item.contextValue = context;
+  if (resource) {
+    item.resourceUri = rowUri(resource);
+    item.iconPath = resource.isFolder ? ThemeIcon.Folder : ThemeIcon.File;
+  }
+  if (icon) item.iconPath = new ThemeIcon(icon[0], icon[1] ? new ThemeColor(icon[1]) : undefined);
+  if (command) item.command = { command, title: label, arguments: [row] };
+  return item;
+}
+
+// Rows have a scheme of their own, so that git's decorations of the working files stay off them.
+const SCHEME = "pi-timeline-row";
+
+const COLORS: Record<RowMark, string | undefined> = {
+  added: "gitDecoration.addedResourceForeground",
+  modified: "gitDecoration.modifiedResourceForeground",
+  deleted: "gitDecoration.deletedResourceForeground",
+  renamed: "gitDecoration.renamedResourceForeground",
+  dimmed: "gitDecoration.ignoredResourceForeground",
+  plain: undefined,
+};
+
+/** The decoration is spelt out in the URI, so it never has to be announced as changed. */
+export function rowUri({ name, mark = "plain", badge = "" }: NonNullable<Look["resource"]>): Uri {
+  return Uri.from({ scheme: SCHEME, path: `/${baseName(name).toWellFormed()}`, query: mark, fragment: badge });
+}
+
+export function registerRowDecorations(): Disposable {
+  return window.registerFileDecorationProvider({
+    provideFileDecoration({ scheme, query, fragment }) {
+      const color = COLORS[query as RowMark];
+      if (scheme !== SCHEME || !(color || fragment)) return undefined;
+      return { badge: fragment || undefined, color: color ? new ThemeColor(color) : undefined };
+    },
+  });
+}

@@ -1,0 +1,102 @@
+import { count, printable } from "../../core/words.ts";
+
+/** The letters and colours that a file's row can carry. */
+export type RowMark = "added" | "modified" | "deleted" | "renamed" | "dimmed" | "plain";
+
+/** All that VS Code is told about a row. It is plain data, and each string is shown as text. */
+export interface Look {
+  label: string;
+  description?: string;
+  tooltip?: string;
+  /** What a screen reader says, where the label and description leave something out. */
+  spoken?: string;
+  /** A codicon and a theme colour. */
+  icon?: [id: string, color?: string];
+  /** Gives the row the icon of the file or folder of this name. */
+  resource?: { name: string; isFolder?: boolean; mark?: RowMark; badge?: string };
+  /** Words that the menus in package.json look for. */
+  context?: string;
+  /** Runs on a click, with the row as its argument. */
+  command?: string;
+  /** Whether it is open, until the user opens or closes it. */
+  startsOpen?: boolean;
+}
+
+/** A row of a view. One that stands for a prompt or a file is also what the commands on it take. */
+export interface Row {
+  /** Unique among its siblings. VS Code keeps selection and expansion by it. */
+  id: string;
+  look: Look;
+  children?: (() => Row[]) | undefined;
+}
+
+/** What the makers of rows need of their view, for work that they begin. */
+export interface Background {
+  /** Settles once the view's first rows are on screen. Threads that start sooner take the cores that draw them. */
+  readonly drawn: Promise<void>;
+  /** Says that the rows being made will change when this work ends. */
+  awaits(work: Promise<unknown>): void;
+}
+
+/** VS Code copies every child of an open row on each redraw, so no row gets many more than this. */
+export const MOST_CHILDREN = 200;
+
+interface Folder<T> {
+  name: string;
+  files: T[];
+}
+
+/**
+ * Files as a tree, one level at a time: folders first, then files, each by name. A folder that holds only a folder
+ * shares its row. `depth` is the length of the start that all the paths have in common.
+ */
+export function folderRows<T extends { path: string }>(
+  files: readonly T[],
+  rowOf: (file: T) => Row,
+  startsOpen: boolean,
+  depth = 0,
+): Row[] {
+  const byFolder = Map.groupBy(files, ({ path }) => path.slice(depth, path.indexOf("/", depth + 1) + 1 || depth));
+  const here = (byFolder.get("") ?? []).map((file) => ({ name: file.path.slice(depth), file }));
+  byFolder.delete("");
+  const folders = [...byFolder.values()].map((inside) => ({ name: sharedFolder(inside, depth), files: inside }));
+  const folderRow = ({ name, files: inside }: Folder<T>): Row => ({
+    id: `${name}/`,
+    look: {
+      label: printable(name),
+      description: count(inside.length, "file"),
+      resource: { name, isFolder: true },
+      startsOpen,
+    },
+    children: () => folderRows(inside, rowOf, startsOpen, depth + name.length + 1),
+  });
+  return inRuns(
+    [...folders.sort(byName), ...here.sort(byName)],
+    (entry) => ("file" in entry ? rowOf(entry.file) : folderRow(entry)),
+    (run) => printable(`${run[0]?.name} … ${run.at(-1)?.name}`),
+  );
+}
+
+/** A row for each item or, where they are too many, for each run of them. */
+export function inRuns<T>(items: readonly T[], rowOf: (item: T) => Row, labelOf: (run: T[]) => string): Row[] {
+  if (items.length <= MOST_CHILDREN) return items.map(rowOf);
+  return Array.from({ length: Math.ceil(items.length / MOST_CHILDREN) }, (_, index) => {
+    const run = items.slice(index * MOST_CHILDREN, (index + 1) * MOST_CHILDREN);
+    return {
+      id: `/run ${index}`,
+      look: { label: labelOf(run), description: count(run.length, "item"), icon: ["ellipsis"] },
+      children: () => run.map(rowOf),
+    };
+  });
+}
+
+const byName = (a: { name: string }, b: { name: string }) => (a.name < b.name ? -1 : 1);
+
+function sharedFolder(files: readonly { path: string }[], depth: number): string {
+  const first = files[0]?.path ?? "";
+  let end = first.lastIndexOf("/");
+  for (const { path } of files) {
+    while (!path.startsWith(first.slice(0, end + 1))) end = first.lastIndexOf("/", end - 1);
+  }
+  return first.slice(depth, end);
+}

@@ -1,0 +1,102 @@
+import type { Uncovered } from "../../core/changes.ts";
+import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
+import type { ComparedFile } from "../../core/history/compare.ts";
+import { baseName, parentOf } from "../../core/paths.ts";
+import { count, printable } from "../../core/words.ts";
+import type { DiffTarget } from "../diff/changes.ts";
+import { octalMode } from "../diff/sides.ts";
+import { joined } from "../shared/format.ts";
+import { folderRows, inRuns, MOST_CHILDREN, type Row } from "../shared/rows.ts";
+import type { RevertMark } from "./summaries.ts";
+import { countKey, type Summary } from "./summaries.ts";
+import { linesOfFile } from "./wording.ts";
+
+export interface FilesOf {
+  target: DiffTarget;
+  /** Whether Pi's files can be reverted one by one. */
+  canRevert: boolean;
+  markOf?(file: ComparedFile): RevertMark;
+}
+
+const AUTHORS = {
+  pi: undefined,
+  restore: undefined,
+  other: ["not Pi's", "Someone else changed it. Undo leaves it alone."],
+  mixed: ["partly Pi's", "Pi and someone else both changed it."],
+};
+
+const NAMED = { ignored: "ignored", outside: "outside the workspace", unscanned: undefined };
+
+const GAPS: Record<Gap, string> = {
+  ignored: "it is ignored",
+  "too large": "it is too large",
+  unreadable: "it could not be read",
+  special: "it is not a regular file",
+};
+
+/** A flat list, as in Source Control; a very long one is grouped by folder. */
+export function fileRows({ files, counts }: Summary, owner: FilesOf): Row[] {
+  const isFlat = files.length <= MOST_CHILDREN;
+  const rowOf = (file: ComparedFile) => fileRow(file, linesOfFile(counts.get(countKey(file))), isFlat, owner);
+  return isFlat ? files.map(rowOf) : folderRows(files, rowOf, false);
+}
+
+function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean, owner: FilesOf): Row & DiffTarget {
+  const { target, canRevert } = owner;
+  const reverted = owner.markOf?.(file);
+  const { path, from, kind, before, after } = file;
+  const name = baseName(path);
+  const [author, authorInFull] = (target.scope === "between" ? undefined : AUTHORS[file.author]) ?? [];
+  const state = after === "absent" ? before : after;
+  const hasModes = kindOf(before) === kindOf(after) && kindOf(after) !== "link";
+  const facts = [
+    reverted,
+    lines,
+    kindOf(state) === "link" && "link",
+    isFolder(state) && "folder",
+    hasModes && modeOf(before) !== modeOf(after) && `mode ${octalMode(before)} → ${octalMode(after)}`,
+    file.named && NAMED[file.named],
+  ];
+  const origin = from && `from ${parentOf(from) === parentOf(path) ? baseName(from) : from}`;
+  const description = printable(joined(" · ", author, ...facts, isFlat && parentOf(path), origin));
+  const fate = printable(joined(" · ", from ? `renamed from ${from}` : kind, ...facts));
+  return {
+    ...target,
+    path,
+    change: file,
+    id: path,
+    look: {
+      label: printable(name),
+      description,
+      tooltip: joined("\n", printable(path), fate, authorInFull),
+      spoken: joined(", ", printable(name), kind, description),
+      // Many icon themes have none for a folder.
+      icon: isFolder(state) ? ["symbol-folder"] : kindOf(state) === "link" ? ["file-symlink-file"] : undefined,
+      resource: { name, mark: reverted === "reverted" ? "dimmed" : kind, badge: kind.charAt(0).toUpperCase() },
+      context: joined(
+        " ",
+        "file",
+        contentOf(after) && "openable",
+        canRevert && file.author !== "other" && reverted !== "reverted" && "revertable",
+      ),
+      command: "piTimeline.openDiff",
+    },
+  };
+}
+
+export function uncoveredRows(uncovered: readonly Uncovered[], target: DiffTarget): Row[] {
+  const rowOf = ({ path, why }: Uncovered): Row & DiffTarget => ({
+    ...target,
+    path,
+    id: `/uncovered ${path}`,
+    look: {
+      label: printable(baseName(path)),
+      description: printable(joined(" · ", `not covered: ${why}`, parentOf(path))),
+      tooltip: `${printable(path)}\nNot covered, because ${GAPS[why]}. It has no diff, and Undo cannot put it back.`,
+      icon: ["warning", "list.warningForeground"],
+      context: "openable",
+    },
+  });
+  const runs = inRuns(uncovered, rowOf, (run) => `${count(run.length, "file")} not covered`);
+  return runs.map((row) => (row.children ? { ...row, id: `/uncovered${row.id}` } : row));
+}

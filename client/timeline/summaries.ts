@@ -1,0 +1,145 @@
+import type { ComparedFile, Comparison } from "../../core/history/compare.ts";
+import type { Missing } from "../../core/store/records.ts";
+import type { Store } from "../../core/store/store.ts";
+import { messageOf } from "../../core/words.ts";
+import type { Counted } from "../diff/contents.ts";
+import { linesWorker } from "../diff/worker-client.ts";
+import { isReverted, type LeftByReverts } from "../model/status.ts";
+import { pace } from "../shared/pacing.ts";
+import type { Background } from "../shared/rows.ts";
+import { REVERTED } from "../viewer/wording.ts";
+import { type Size, sizeOf } from "./wording.ts";
+
+/** What a row is about. */
+export interface Subject {
+  id: string;
+  /** It is compared again when one of these is another object than last time. */
+  inputs: readonly unknown[];
+  compare(): Promise<Comparison>;
+  /** Whether a file counts towards the row's size. */
+  isOwn(file: ComparedFile): boolean;
+}
+
+/** A comparison and the line counts of its files, as far as they are known. */
+export interface Summary {
+  /** What it was worked out from. */
+  inputs: readonly unknown[];
+  files: readonly ComparedFile[];
+  missing: Missing | undefined;
+  counts: Map<string, Counted>;
+  /** Of the row's own files, if it has any. */
+  size: Size | undefined;
+  /** How many files are not its own. */
+  others: number;
+}
+
+interface Slot {
+  inputs: readonly unknown[];
+  summary: Summary | undefined;
+}
+
+/** Files sent to the worker at once. It may count fewer, so that other work gets its turn. */
+const BATCH = 200;
+
+/** Past this, the rest of a row's files are left uncounted. */
+const COUNTING_LIMIT_MS = 10_000;
+
+export const countKey = ({ before, after }: ComparedFile) => `${before} ${after}`;
+
+export const isSame = (a: readonly unknown[], b: readonly unknown[]) => a.every((input, at) => input === b[at]);
+
+/** Works out, in the background and once, what the rows that are shown need to know. */
+export class Summaries {
+  readonly #slots = new Map<string, Slot>();
+  readonly #view: Background;
+
+  constructor(view: Background) {
+    this.#view = view;
+  }
+
+  /** While a subject is being compared again, its last summary stands. */
+  get(store: Store | undefined, { id, inputs, compare, isOwn }: Subject): Summary | undefined {
+    const known = this.#slots.get(id);
+    if (known && isSame(known.inputs, inputs)) return known.summary;
+    const slot = { inputs, summary: known?.summary };
+    this.#slots.set(id, slot);
+    const counts = known?.summary?.counts ?? new Map<string, Counted>();
+    const publish = async (comparison: Comparison) => {
+      await pace();
+      const [files, missing] = comparison.kind === "files" ? [comparison.files] : [[], comparison];
+      const own = files.filter(isOwn);
+      const size = own.length > 0 ? sizeOf(own, (file) => counts.get(countKey(file))) : undefined;
+      slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
+      return comparison;
+    };
+    const compared = this.#view.drawn
+      .then(pace)
+      .then(() => {
+        if (store) linesWorker.start();
+        return compare();
+      })
+      .catch((error): Comparison => ({ kind: "missing", reason: "failed", detail: messageOf(error) }))
+      .then(publish);
+    const counted = compared.then(async (comparison) => {
+      if (!store || comparison.kind !== "files") return;
+      await countFiles(store, comparison.files, counts, () => this.#slots.get(id) === slot);
+      await publish(comparison);
+    });
+    this.#view.awaits(compared);
+    this.#view.awaits(counted);
+    return slot.summary;
+  }
+
+  clear(): void {
+    this.#slots.clear();
+  }
+}
+
+async function countFiles(
+  store: Store,
+  all: readonly ComparedFile[],
+  counts: Summary["counts"],
+  isWanted: () => boolean,
+) {
+  await pace();
+  const files = all.filter((file) => !counts.has(countKey(file)));
+  for (let done = 0, spent = 0; done < files.length && isWanted(); ) {
+    const batch = files.slice(done, spent < COUNTING_LIMIT_MS ? done + BATCH : undefined);
+    const giveUp = (kind: "too complex" | "missing") => ({ counted: batch.map(() => ({ kind })), took: 0 });
+    const { counted, took } =
+      spent < COUNTING_LIMIT_MS
+        ? await linesWorker.run(store, "countChanges", batch).catch(() => giveUp("missing"))
+        : giveUp("too complex");
+    for (const [at, lines] of counted.entries()) counts.set(countKey(batch[at] as ComparedFile), lines);
+    done += counted.length;
+    spent += took;
+  }
+}
+
+export type RevertMark = "reverted" | "partly reverted" | undefined;
+
+/** Tells how much of a change later reverts took out, as the Diff Viewer does. */
+export class RevertMarks {
+  readonly #marks = new Map<string, RevertMark>();
+  readonly #view: Background;
+
+  constructor(view: Background) {
+    this.#view = view;
+  }
+
+  /** Where a revert merged with other changes, the mark comes once the lines have been compared. */
+  get(store: Store | undefined, left: LeftByReverts | undefined, file: ComparedFile): RevertMark {
+    if (isReverted(left, file)) return "reverted";
+    const state = left?.(file.path);
+    if (!store || !state) return undefined;
+    const key = `${file.before} ${file.after} ${state}`;
+    if (this.#marks.has(key)) return this.#marks.get(key);
+    this.#marks.set(key, undefined);
+    const compared = linesWorker.run(store, "diffFile", file, { more: 0, unfolded: [] }, state).then(({ reverted }) => {
+      if (reverted) this.#marks.set(key, reverted.label === REVERTED.all.label ? "reverted" : "partly reverted");
+    });
+    // The file's own row says if its content is missing.
+    this.#view.awaits(compared.catch(() => {}));
+    return undefined;
+  }
+}

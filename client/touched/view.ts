@@ -1,0 +1,101 @@
+import { statSync } from "node:fs";
+import { commands, Disposable, type Memento, window } from "vscode";
+import { compose, describeChanges } from "../../core/changes.ts";
+import { contentOf } from "../../core/file-state.ts";
+import { letterOf, OPERATIONS } from "../../core/touched/operations.ts";
+import { printable } from "../../core/words.ts";
+import { fileOf, openState, openStates } from "../diff/editors.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
+import { clicked } from "../model/targets.ts";
+import { inform, registerCommand } from "../shared/messages.ts";
+import { RowTree } from "../shared/row-tree.ts";
+import { TouchedFeed } from "./feed.ts";
+import { type Layout, OPERATION_NAMES, touchedRows } from "./rows.ts";
+
+const LAYOUT_KEY = "touchedLayout";
+
+export function registerTouched(model: Model, state: Memento): Disposable {
+  let layout = state.get<Layout>(LAYOUT_KEY, { asTree: false, filter: [] });
+  let feed: TouchedFeed | undefined;
+
+  const rows = () => {
+    const session = model.current;
+    if (!session) return [];
+    if (!feed?.follows(session)) {
+      feed?.dispose();
+      feed = new TouchedFeed(session);
+    }
+    const work = feed.catchUp(tree.drawn);
+    if (work) tree.awaits(work);
+    return touchedRows(feed, layout);
+  };
+  const tree: RowTree = new RowTree("piTimeline.touched", model.ready, rows);
+
+  const arrange = (change: Partial<Layout>) => {
+    layout = { ...layout, ...change };
+    void state.update(LAYOUT_KEY, layout);
+    void commands.executeCommand("setContext", "piTimeline.touchedAsTree", layout.asTree);
+    void commands.executeCommand("setContext", "piTimeline.touchedFiltered", layout.filter.length > 0);
+    tree.say("description", layout.filter.map((operation) => OPERATION_NAMES[operation]).join(", "));
+    tree.refresh();
+  };
+  const pickFilter = async () => {
+    const choices = OPERATIONS.map((operation) => ({
+      label: OPERATION_NAMES[operation],
+      description: letterOf(operation),
+      picked: layout.filter.includes(operation),
+      operation,
+    }));
+    const picked = await window.showQuickPick(choices, {
+      canPickMany: true,
+      placeHolder: "Show only files that were…",
+    });
+    if (picked) arrange({ filter: picked.map(({ operation }) => operation) });
+  };
+  arrange({});
+  return Disposable.from(
+    tree,
+    new Disposable(() => feed?.dispose()),
+    model.onDidChange(() => tree.refresh()),
+    commands.registerCommand("piTimeline.viewTouchedAsTree", () => arrange({ asTree: true })),
+    commands.registerCommand("piTimeline.viewTouchedAsList", () => arrange({ asTree: false })),
+    commands.registerCommand("piTimeline.filterTouched", pickFilter),
+    commands.registerCommand("piTimeline.clearTouchedFilter", () => arrange({ filter: [] })),
+  );
+}
+
+/** The file itself or, if it is gone, the last content that the branch saw there. */
+async function openTouched(session: Session, path: string): Promise<void> {
+  const file = fileOf(session, path);
+  const stat = statSync(file.fsPath, { throwIfNoEntry: false });
+  if (stat?.isDirectory()) return commands.executeCommand("revealInExplorer", file);
+  if (stat) return commands.executeCommand("vscode.open", file, { preserveFocus: true });
+  const last = session.history.items
+    .flatMap((item) => item.sequence.flatMap((changes) => changes.filter((change) => change.path === path)))
+    .flatMap(({ before, after }) => [before, after])
+    .findLast(contentOf);
+  if (!last) throw new Error(`${printable(path)} does not exist now, and no step recorded its content`);
+  await openState(session, path, last, "last content");
+}
+
+/** From before the first step that changed the file to after the last. Steps that are undone do not count. */
+async function openBranchChange(session: Session, path: string): Promise<void> {
+  const steps = session.history.stacks.undo;
+  const sequence = steps.flatMap((step) => step.sequence);
+  const lost = steps.find((step) => step.missing);
+  const file = describeChanges(compose(sequence), sequence).find((row) => row.path === path || row.from === path);
+  if (file) return openStates(session, file, lost ? "recorded change on this branch" : "whole change on this branch");
+  const missing = (lost ?? session.history.prompts.find((prompt) => prompt.missing))?.missing;
+  if (missing) throw new Error(`a prompt has no snapshot, because ${missing.detail}`);
+  inform(`The steps in effect on this branch leave ${printable(path)} as it was.`);
+}
+
+export function registerTouchedCommands(model: Model): Disposable {
+  const onRow = (run: typeof openTouched) => (row?: { path: string }) =>
+    model.current && run(model.current, clicked(row).path);
+  return Disposable.from(
+    registerCommand("openTouched", "The file cannot be opened", onRow(openTouched)),
+    registerCommand("openBranchChange", "The change cannot be shown", onRow(openBranchChange)),
+  );
+}
