@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { registerFilesTouchedTracking } from "../core/touched/tracking.ts";
+import { registerFilesTouchedTracking } from "../core/touched/nested/tracking.ts";
 import { followSessions } from "./pi/events.ts";
 import { claimBridge } from "./pi/single-copy.ts";
 import { registerReadTool } from "./read/index.ts";

@@ -8,8 +8,8 @@ import {
   truncateToWidth,
   visibleWidth,
 } from "@earendil-works/pi-tui";
-import { letterOf, OPERATIONS } from "../../core/touched/operations.ts";
 import type { FilesTouchedEntry, FileTouchOperation } from "../../core/touched/types.ts";
+import { letterOf, OPERATIONS } from "../../core/touched/types.ts";
 import { printable } from "../../core/words.ts";
 
 const PAGE_ROWS = 15;

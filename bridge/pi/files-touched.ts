@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { createCollector } from "../../core/touched/collector.ts";
-import { letterOf } from "../../core/touched/operations.ts";
+import { createCollector } from "../../core/touched/index.ts";
 import type { Diagnostic, FilesTouchedEntry, SeenChange } from "../../core/touched/types.ts";
+import { letterOf } from "../../core/touched/types.ts";
 import { count, messageOf, printable } from "../../core/words.ts";
 import { openWithCode } from "./files-touched-open.ts";
 import { createPicker } from "./files-touched-picker.ts";

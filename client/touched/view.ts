@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { commands, Disposable, type Memento, window } from "vscode";
 import { compose, describeChanges } from "../../core/changes.ts";
 import { contentOf } from "../../core/file-state.ts";
-import { letterOf, OPERATIONS } from "../../core/touched/operations.ts";
+import { letterOf, OPERATIONS } from "../../core/touched/types.ts";
 import { printable } from "../../core/words.ts";
 import { fileOf, openState, openStates } from "../diff/editors.ts";
 import type { Model } from "../model/model.ts";

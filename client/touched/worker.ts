@@ -2,7 +2,7 @@ import { parentPort } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { seenByCall } from "../../core/history/calls.ts";
 import type { CallRecord } from "../../core/store/records.ts";
-import { type Collector, createCollector } from "../../core/touched/collector.ts";
+import { type Collector, createCollector } from "../../core/touched/index.ts";
 import type { TouchedRow } from "../../core/touched/types.ts";
 import { messageOf } from "../../core/words.ts";
 import type { Answer } from "../threads/thread.ts";

@@ -1,6 +1,6 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { markOf, textOf } from "../../core/session/entries.ts";
-import { type Fields, fieldsOf } from "../../core/touched/loose.ts";
+import { type Fields, fieldsOf } from "../../core/touched/common/fields.ts";
 import { clip, firstLine } from "../../core/words.ts";
 import type { CallDetail, Part } from "./messages.ts";
 import { sentence } from "./wording.ts";

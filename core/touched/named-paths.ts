@@ -1,11 +1,11 @@
-import { type Action, type NamedPath, noEvidence } from "./evidence.ts";
-import { isAbsolute, isDevice, resolveCwd } from "./paths.ts";
+import { type NamedPath, noEvidence, type PathAction } from "./common/evidence.ts";
+import { isAbsolute, isDevice, resolveCwd } from "./common/paths.ts";
 import { createRoots } from "./roots.ts";
 import { readCall } from "./tools/readers.ts";
 
 export type { NamedPath };
 
-function changedBy(action: Action): NamedPath[] {
+function changedBy(action: PathAction): NamedPath[] {
   if (action.kind === "move") {
     return [
       { path: action.from, deep: action.from !== action.to },

@@ -1,10 +1,8 @@
-// Applies one call to the table of files: first what its text shows, then what only the disk does.
-import { type Action, isTouch } from "./evidence.ts";
-import { createFolderIndex } from "./folder-index.ts";
-import { OPERATIONS } from "./operations.ts";
-import { nameOf, resolvePath } from "./paths.ts";
-import type { Table } from "./table.ts";
-import type { FileTouchOperation, SeenChange } from "./types.ts";
+// Applies one call to the table of files: first what its text shows, then what only the snapshots saw it do.
+import { isTouch, type PathAction } from "./common/evidence.ts";
+import { nameOf, resolvePath } from "./common/paths.ts";
+import { createFolderIndex, type PathTable } from "./table.ts";
+import { type FileTouchOperation, OPERATIONS, type SeenChange } from "./types.ts";
 
 /** A list that shares its tail, so that adding to a long history costs nothing. */
 interface PromptList {
@@ -16,13 +14,13 @@ export interface FileHistory {
   /** One bit for each of `OPERATIONS`. */
   operations: number;
   timestamp: number;
-  /** Orders rows of equal timestamp. */
+  /** This orders rows that have the same timestamp. */
   sequence: number;
   prompts?: PromptList;
   deleted: boolean;
 }
 
-export interface Moment {
+export interface CallTime {
   timestamp: number;
   /** The number of the prompt that the call belongs to, or -1. */
   prompt: number;
@@ -45,32 +43,32 @@ function mergePrompts(first: PromptList | undefined, second: PromptList | undefi
   return newer.reduceRight<PromptList | undefined>((earlier, prompt) => ({ prompt, earlier }), a ?? b);
 }
 
-function indexSeen(seen: readonly SeenChange[]) {
+function indexSnapshotChanges(seen: readonly SeenChange[]) {
   const arrived = new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
   const gone = new Set(seen.flatMap(({ kind, path, from }) => (kind === "deleted" ? path : (from ?? []))));
   const folders = createFolderIndex([...arrived, ...gone]);
   return {
     arrived,
-    holdsSeen: folders.holdsAny,
+    holdsChanges: folders.holdsAny,
     goneFrom: (folder: string) => folders.inside(folder).filter((path) => gone.has(path)),
   };
 }
 
-const NOTHING_SEEN = indexSeen([]);
+const NO_SNAPSHOT_CHANGES = indexSnapshotChanges([]);
 
-export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenChange[], moment: Moment): void {
+export function replay(table: PathTable<FileHistory>, actions: PathAction[], seen: SeenChange[], time: CallTime): void {
   const { values } = table;
-  const { timestamp, prompt } = moment;
-  /** The paths that the text changed. */
+  const { timestamp, prompt } = time;
+  /** The paths whose change the call's text accounts for. */
   const explained = new Set<string>();
-  const { arrived, holdsSeen, goneFrom } = seen.length > 0 ? indexSeen(seen) : NOTHING_SEEN;
+  const { arrived, holdsChanges, goneFrom } = seen.length > 0 ? indexSnapshotChanges(seen) : NO_SNAPSHOT_CHANGES;
   const exists = (path: string) => values.get(path)?.deleted === false;
 
-  function mark(path: string, operation: FileTouchOperation, carried = UNTOUCHED): void {
+  function mark(path: string, operation: FileTouchOperation, inherited = UNTOUCHED): void {
     const own = values.get(path) ?? UNTOUCHED;
-    const earlier = carried.prompts ? mergePrompts(own.prompts, carried.prompts) : own.prompts;
+    const earlier = inherited.prompts ? mergePrompts(own.prompts, inherited.prompts) : own.prompts;
     table.set(path, {
-      operations: own.operations | carried.operations | bitOf(operation),
+      operations: own.operations | inherited.operations | bitOf(operation),
       timestamp: Math.max(own.timestamp, timestamp),
       sequence: table.version(),
       prompts: prompt < 0 || earlier?.prompt === prompt ? earlier : { prompt, earlier },
@@ -80,13 +78,13 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
   }
 
   function moveFile(from: string, to: string): void {
-    const carried = values.get(from);
-    if (carried) table.set(from, undefined);
+    const inherited = values.get(from);
+    if (inherited) table.set(from, undefined);
     explained.add(from);
-    mark(to, "move", carried);
+    mark(to, "move", inherited);
   }
 
-  /** The files in a folder that is going away: those with a row, and those that the disk saw go. */
+  /** The files in a folder that is going away: those with a row, and those that the snapshots saw disappear. */
   function filesIn(folder: string): string[] {
     const unexplained = goneFrom(folder).filter((path) => !explained.has(path));
     return [...new Set([...table.inside(folder).filter(exists), ...unexplained])];
@@ -96,7 +94,7 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
     const holdsFiles = table.inside(destination).some(exists);
     if (from === destination) {
       // The source is unknown, and so is the name that it would get in a folder.
-      if (!holdsFiles && !holdsSeen(destination)) mark(destination, "move");
+      if (!holdsFiles && !holdsChanges(destination)) mark(destination, "move");
       return;
     }
     const files = filesIn(from);
@@ -119,16 +117,16 @@ export function replay(table: Table<FileHistory>, actions: Action[], seen: SeenC
   for (const action of actions) {
     if (action.kind === "move") move(action.from, action.to);
     else if (isTouch(action, "delete")) remove(action.path);
-    // A copy into a folder is better told by the files that arrived.
-    else if (!holdsSeen(action.path)) mark(action.path, action.operation === "create" ? "write" : action.operation);
+    // For a copy into a folder, the files that the snapshots saw arrive get the rows, and the folder gets none.
+    else if (!holdsChanges(action.path)) mark(action.path, action.operation === "create" ? "write" : action.operation);
   }
 
   const isExplained = (path: string, present: boolean) => explained.has(path) && exists(path) === present;
   for (const { kind, path, from } of seen) {
-    const left = from !== undefined && !isExplained(from, false);
+    const hasLeftOldPath = from !== undefined && !isExplained(from, false);
     if (isExplained(path, kind !== "deleted")) {
-      if (left) mark(from, "delete");
-    } else if (left) {
+      if (hasLeftOldPath) mark(from, "delete");
+    } else if (hasLeftOldPath) {
       moveFile(from, path);
     } else {
       mark(path, kind === "deleted" ? "delete" : kind === "modified" ? "edit" : "write");

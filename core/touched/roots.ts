@@ -1,15 +1,15 @@
 // RepoPrompt spells a path from one of its workspace roots, and never says where that root is.
-import { isAbsolute, nameOf, resolvePath, rulesFor } from "./paths.ts";
-import { addTo } from "./set-map.ts";
+import { isAbsolute, nameOf, resolvePath, rulesFor } from "./common/paths.ts";
+import { addTo } from "./table.ts";
 
-interface Rooted {
+interface RootedPath {
   root: string;
   rest: string;
-  /** `Root/rest` may just as well be a folder of the cwd. */
+  /** In the spelling `Root/rest`, `Root` could also be an ordinary folder in the cwd. */
   ambiguous: boolean;
 }
 
-function parseRooted(path: string): Rooted | undefined {
+function parseRooted(path: string): RootedPath | undefined {
   if (isAbsolute(path) || /^\.\.?[\\/]/.test(path)) return undefined;
   const [, root, separator, rest] = /^([^:\\/]+)(:[\\/]*|[\\/]+)(.+)$/s.exec(path) ?? [];
   if (!root || !rest) return undefined;
@@ -18,31 +18,35 @@ function parseRooted(path: string): Rooted | undefined {
 
 const isRootId = (root: string) => /^root@[\da-f-]+$/i.test(root);
 
-/** Learns roots from absolute paths that end like a rooted one. `onChange` tells that a root's folder is now another. */
+/**
+ * Learns where each root is from absolute paths that end in the same way as a path below that root. `onChange` is called
+ * when the folder of a root may have changed.
+ */
 export function createRoots(cwd: string, onChange: (root: string) => void) {
   const absolute = new Set<string>();
   const spellings = new Set<string>();
-  /** Both by file name. Absolute paths are indexed only once a rooted path has been seen. */
+  /** These two are keyed by file name. Absolute paths are indexed only after the first rooted path. */
   const absoluteByName = new Map<string, Set<string>>();
-  const rootedByName = new Map<string, Set<Rooted>>();
-  const namesakes = new Map<string, Set<string>>();
-  const others = new Map<string, Set<string>>();
+  const rootedByName = new Map<string, Set<RootedPath>>();
+  /** The folders where each root may be. Those that have the name of the root are preferred. */
+  const foldersOfSameName = new Map<string, Set<string>>();
+  const foldersOfOtherName = new Map<string, Set<string>>();
 
-  function folderOf({ root, ambiguous }: Rooted): string | undefined {
+  function folderOf({ root, ambiguous }: RootedPath): string | undefined {
     if (root === nameOf(cwd)) return cwd;
-    const folders = namesakes.get(root) ?? (ambiguous ? undefined : others.get(root));
+    const folders = foldersOfSameName.get(root) ?? (ambiguous ? undefined : foldersOfOtherName.get(root));
     return folders?.size === 1 ? [...folders][0] : undefined;
   }
 
-  function match(rooted: Rooted, path: string): void {
+  function match(rooted: RootedPath, path: string): void {
     const { root, rest, ambiguous } = rooted;
     if (!path.replaceAll(rulesFor(path).sep, "/").endsWith(`/${rest}`)) return;
     const folder = resolvePath(path.slice(0, -rest.length), cwd);
-    const isNamesake = nameOf(folder) === root;
-    // The cwd's root goes by the cwd's name, so another name means another folder.
-    if (!isNamesake && (ambiguous || (folder === cwd && !isRootId(root)))) return;
-    const candidates = isNamesake ? namesakes : others;
-    // Past two candidates it stays a tie.
+    const hasSameName = nameOf(folder) === root;
+    // RepoPrompt names a root after its folder, so a root with another name cannot be the cwd.
+    if (!hasSameName && (ambiguous || (folder === cwd && !isRootId(root)))) return;
+    const candidates = hasSameName ? foldersOfSameName : foldersOfOtherName;
+    // Two candidates already leave the root unknown, so a third changes nothing.
     if ((candidates.get(root)?.size ?? 0) < 2 && addTo(candidates, root, folder)) onChange(root);
   }
 

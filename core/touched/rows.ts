@@ -1,33 +1,33 @@
-import { createDisplay } from "./display.ts";
-import { OPERATIONS } from "./operations.ts";
+import { existsSync } from "node:fs";
+import { below, isAbsolute, nameOf, parentOf, resolvePath, rulesFor } from "./common/paths.ts";
 import { bitOf, type FileHistory } from "./replay.ts";
-import type { Table } from "./table.ts";
-import type { TouchedRow } from "./types.ts";
+import type { PathTable } from "./table.ts";
+import { OPERATIONS, type TouchedRow } from "./types.ts";
 
-interface Listed {
+interface CachedRow {
   path: string;
   history: FileHistory;
   row: TouchedRow;
-  /** Shared by the rows that have the same short name. */
-  namesakes: { count: number };
+  /** All rows with the same short name share this counter. */
+  sameName: { count: number };
   isOutdated?: true;
 }
 
-const newestFirst = ({ history: a }: Listed, { history: b }: Listed) =>
+const newestFirst = ({ history: a }: CachedRow, { history: b }: CachedRow) =>
   b.timestamp - a.timestamp || b.sequence - a.sequence;
 
 /** Returns a function that lists the table's files. It makes a new row only for a file that changed since its last call. */
 export function createRowList(
   cwd: string,
-  table: Table<FileHistory>,
+  table: PathTable<FileHistory>,
   promptIds: readonly string[],
 ): () => TouchedRow[] {
   const shorten = createDisplay(cwd);
-  const byPath = new Map<string, Listed>();
-  const byName = new Map<string, Listed["namesakes"]>();
-  let list: Listed[] = [];
+  const byPath = new Map<string, CachedRow>();
+  const byName = new Map<string, CachedRow["sameName"]>();
+  let list: CachedRow[] = [];
 
-  function add(path: string, history: FileHistory): Listed {
+  function add(path: string, history: FileHistory): CachedRow {
     const prompts: string[] = [];
     for (let link = history.prompts; link; link = link.earlier) prompts.push(promptIds[link.prompt] as string);
     const row = {
@@ -38,31 +38,55 @@ export function createRowList(
       prompts: prompts.reverse(),
       deleted: history.deleted,
     };
-    const namesakes = byName.get(row.displayPath) ?? { count: 0 };
-    byName.set(row.displayPath, namesakes);
-    namesakes.count++;
-    const listed = { path, history, row, namesakes };
-    byPath.set(path, listed);
-    return listed;
+    const sameName = byName.get(row.displayPath) ?? { count: 0 };
+    byName.set(row.displayPath, sameName);
+    sameName.count++;
+    const cached = { path, history, row, sameName };
+    byPath.set(path, cached);
+    return cached;
   }
 
   function remove(path: string): void {
-    const listed = byPath.get(path);
-    if (!listed) return;
+    const cached = byPath.get(path);
+    if (!cached) return;
     byPath.delete(path);
-    listed.isOutdated = true;
-    listed.namesakes.count--;
+    cached.isOutdated = true;
+    cached.sameName.count--;
   }
 
   return () => {
-    const fresh: Listed[] = [];
+    const fresh: CachedRow[] = [];
     for (const path of table.takeChanged()) {
       remove(path);
       const history = table.values.get(path);
       if (history) fresh.push(add(path, history));
     }
-    // The rest is in order already, so sorting takes one pass over it.
+    // The unchanged rows are in order already, so the sort needs only one pass over them.
     list = fresh.concat(list.filter(({ isOutdated }) => !isOutdated)).sort(newestFirst);
-    return list.map(({ path, row, namesakes }) => (namesakes.count > 1 ? { ...row, displayPath: path } : row));
+    return list.map(({ path, row, sameName }) => (sameName.count > 1 ? { ...row, displayPath: path } : row));
+  };
+}
+
+const MAX_PATH = 4096;
+
+/** Returns a function that gives a path its short name. */
+function createDisplay(cwd: string): (path: string) => string {
+  const repositories = new Map<string, string | undefined>();
+
+  function repositoryAround(path: string): string | undefined {
+    const folder = parentOf(path);
+    if (folder === undefined) return undefined;
+    if (!repositories.has(folder)) {
+      repositories.set(folder, existsSync(resolvePath(".git", folder)) ? folder : repositoryAround(folder));
+    }
+    return repositories.get(folder);
+  }
+
+  return (path) => {
+    const slashed = (relative: string) => relative.replaceAll(rulesFor(path).sep, "/");
+    const inCwd = path === cwd ? "." : below(cwd, path);
+    if (inCwd) return slashed(inCwd);
+    const repository = isAbsolute(path) && path.length <= MAX_PATH ? repositoryAround(path) : undefined;
+    return repository ? `${nameOf(repository)}/${slashed(below(repository, path) ?? "")}` : path;
   };
 }

@@ -1,4 +1,5 @@
-import { createFolderIndex } from "./folder-index.ts";
+// The collector's data structures: a table of values by path that can be rolled back, and an index of folders.
+import { parentOf } from "./common/paths.ts";
 
 /** Values by path, which can also go back to an earlier version. */
 export function createTable<Value>() {
@@ -46,4 +47,37 @@ export function createTable<Value>() {
   };
 }
 
-export type Table<Value> = ReturnType<typeof createTable<Value>>;
+export type PathTable<Value> = ReturnType<typeof createTable<Value>>;
+
+/** Resolved paths, found by any folder above them. */
+export function createFolderIndex(paths: readonly string[] = []) {
+  const children = new Map<string, Set<string>>();
+
+  function add(path: string): void {
+    let child = path;
+    for (let parent = parentOf(child); parent && addTo(children, parent, child); parent = parentOf(child)) {
+      child = parent;
+    }
+  }
+
+  paths.forEach(add);
+  return {
+    add,
+    holdsAny: (folder: string): boolean => children.has(folder),
+    /** The paths at any depth below `folder`, and the folders on the way to them. */
+    inside(folder: string): string[] {
+      const found = [...(children.get(folder) ?? [])];
+      for (const path of found) for (const child of children.get(path) ?? []) found.push(child);
+      return found;
+    },
+  };
+}
+
+/** Adds a value to the set under `key`. True if it was not there yet. */
+export function addTo<Key, Value>(sets: Map<Key, Set<Value>>, key: Key, value: Value): boolean {
+  const set = sets.get(key);
+  if (set?.has(value)) return false;
+  if (set) set.add(value);
+  else sets.set(key, new Set([value]));
+  return true;
+}

@@ -31,3 +31,9 @@ export interface Diagnostic {
   toolCallId: string;
   reasons: string[];
 }
+
+/** The operations, in the order in which they are shown. */
+export const OPERATIONS: readonly FileTouchOperation[] = ["read", "write", "edit", "move", "delete"];
+
+/** Returns R, W, E, M or D. */
+export const letterOf = (operation: FileTouchOperation): string => operation.charAt(0).toUpperCase();

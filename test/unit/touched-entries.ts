@@ -1,6 +1,6 @@
 // Builds session entries for the files-touched collector, and reads its rows back as literal values.
-import { createCollector } from "../../core/touched/collector.ts";
-import { letterOf } from "../../core/touched/operations.ts";
+import { createCollector } from "../../core/touched/index.ts";
+import { letterOf } from "../../core/touched/types.ts";
 
 export const CWD = "/srv/app";
 

@@ -1,18 +1,38 @@
 // What each known program does to the files that its arguments name.
-import { posix } from "node:path";
-import type { Touch } from "../evidence.ts";
-import { expandHome } from "../paths.ts";
-import { type Syntax, within } from "./options.ts";
-import { type Files, type Program, program } from "./program.ts";
-import { cp, gitMv, install, ln, mv, rsync } from "./transfers.ts";
-import type { Arg } from "./words.ts";
 
-const marks = (operation: Touch, valued?: string) =>
+import { posix } from "node:path";
+import type { TouchKind } from "../common/evidence.ts";
+import { expandHome } from "../common/paths.ts";
+import { type Arg, literal, type OptionSyntax, type ParsedOptions, parseOptions, within } from "./arguments.ts";
+
+/** Where a program reports what it does. Arguments that name no file (computed, `-`, a device) are dropped there. */
+export interface FileReporter {
+  touch(operation: TouchKind, paths: Arg[]): void;
+  move(from: Arg, to: Arg): void;
+  /** Reports paths that may change but get no row. With `deep`, what is inside them may change too. */
+  name(paths: Arg[], deep?: boolean): void;
+  /** Notes folders that the script makes, so that a later destination is known to be one. */
+  makeFolders?(paths: Arg[]): void;
+  isFolder?(path: Arg): boolean;
+  /** The file given by `<`. */
+  stdin?: Arg;
+}
+
+type Program = (args: Arg[], files: FileReporter) => void;
+
+const program =
+  (syntax: OptionSyntax, report: (options: ParsedOptions, files: FileReporter) => void): Program =>
+  (args, files) => {
+    const options = parseOptions(args, syntax);
+    if (!options.has("help version dry-run")) report(options, files);
+  };
+
+const marks = (operation: TouchKind, valued?: string) =>
   program({ valued }, ({ operands }, files) => files.touch(operation, operands));
 
 const names = (valued?: string) => program({ valued }, ({ operands }, files) => files.name(operands));
 
-function show(operands: Arg[], files: Files): void {
+function show(operands: Arg[], files: FileReporter): void {
   files.touch("read", operands);
   if (files.stdin && (operands.length === 0 || operands.some(({ text }) => text === "-"))) {
     files.touch("read", [files.stdin]);
@@ -58,7 +78,7 @@ const perl = program({ valued: "e E I", attached: "i M m F x C" }, (options, fil
   files.name([...paths, ...backups(paths, options.values("i").at(-1))]);
 });
 
-const PATCH: Syntax = {
+const PATCH: OptionSyntax = {
   valued: "p i o d r B D F V Y z g strip input output directory reject-file prefix ifdef fuzz suffix version-control",
 };
 
@@ -72,7 +92,7 @@ const patch = program(PATCH, (options, files) => {
   files.name([".orig", ".rej"].flatMap((text) => backups(target, { text, kind: "literal" })));
 });
 
-const CURL: Syntax = {
+const CURL: OptionSyntax = {
   valued:
     "o A b c C d D e E F H K m P Q r t T u U w x X y Y z output output-dir header data data-raw data-binary " +
     "data-urlencode form json request user user-agent referer cookie cookie-jar dump-header write-out url",
@@ -87,7 +107,7 @@ const curl = program(CURL, (options, files) => {
 
 const remoteName = (url: Arg): Arg => ({ ...url, text: posix.basename(url.text.replace(/[?#].*/s, "")) });
 
-const WGET: Syntax = {
+const WGET: OptionSyntax = {
   valued: "O o a e i t T w P U A R D l Q B I X output-document output-file header user-agent post-data",
 };
 
@@ -125,7 +145,75 @@ const gitCheckout: Program = (args, files) => {
   if (separator >= 0) files.name(args.slice(separator + 1));
 };
 
-/** By base name; git's commands are under `git <command>`. */
+const VALUED = "t S target-directory suffix";
+const RSYNC_VALUED =
+  "e f B T M rsh filter exclude include exclude-from include-from files-from rsync-path chmod chown port timeout " +
+  "bwlimit max-size min-size max-delete backup-dir suffix temp-dir partial-dir link-dest copy-dest compare-dest " +
+  "log-file out-format password-file block-size modify-window info debug";
+const SPELLED_AS_FOLDER = /(?:^|\/)\.\.?$|\/$/;
+const REMOTE = /^[^/]{2,}:/;
+
+const baseName = (source: Arg): Arg => ({ ...source, text: posix.basename(source.text) });
+
+/** Pairs each source with the path that it gets, and names every other path where it may land. */
+function transfers(options: ParsedOptions, files: FileReporter, nameInFolder = baseName, folder?: Arg): [Arg, Arg][] {
+  const sources = [...options.operands];
+  const destination = folder ?? sources.pop();
+  if (!destination) return [];
+  const isFolder = folder !== undefined || sources.length > 1 || SPELLED_AS_FOLDER.test(destination.text);
+  const suffix = options.values("S suffix").at(-1)?.text ?? "~";
+  return sources.map((source) => {
+    const inside = within(destination, nameInFolder(source));
+    // An earlier `mkdir` may not have run, so the destination itself is named even then.
+    const landings = isFolder && source.kind === "literal" ? [inside] : [destination, inside];
+    files.name(landings);
+    files.name([inside], true);
+    if (options.has("b backup suffix")) files.name(landings.map((path) => ({ ...path, text: path.text + suffix })));
+    return [source, isFolder || source.kind === "glob" || files.isFolder?.(destination) ? inside : destination];
+  });
+}
+
+function coreutilsTransfers(options: ParsedOptions, files: FileReporter): [Arg, Arg][] {
+  const keepsPath = (source: Arg) => ({ ...source, text: `./${source.text}` });
+  const nameInFolder = options.has("T") ? () => literal(".") : options.has("parents") ? keepsPath : baseName;
+  return transfers(options, files, nameInFolder, options.values("t target-directory").at(-1));
+}
+
+function moveAll(options: ParsedOptions, files: FileReporter): void {
+  for (const [source, target] of coreutilsTransfers(options, files)) files.move(source, target);
+}
+
+const mv = program({ valued: VALUED }, moveAll);
+
+const gitMv = program({}, (options, files) => {
+  if (!options.has("n")) moveAll(options, files);
+});
+
+const cp = program({ valued: VALUED }, (options, files) => {
+  for (const [, target] of coreutilsTransfers(options, files)) files.touch("write", [target]);
+});
+
+const rsync = program({ valued: RSYNC_VALUED }, (options, files) => {
+  if (options.has("n list-only")) return;
+  if (options.has("remove-source-files")) files.name(options.operands.slice(0, -1), true);
+  if (REMOTE.test(options.operands.at(-1)?.text ?? "")) return;
+  // `src/` stands for the contents of `src`.
+  const nameInFolder = (source: Arg) =>
+    source.text.endsWith("/") ? literal(".") : baseName({ ...source, text: source.text.replace(REMOTE, "") });
+  for (const [, target] of transfers(options, files, nameInFolder)) files.touch("write", [target]);
+});
+
+const ln = program({ valued: VALUED }, (options, files) => {
+  if (options.operands.length === 1) files.name(options.operands.map(baseName));
+  coreutilsTransfers(options, files);
+});
+
+const install = program({ valued: `${VALUED} m o g mode owner group` }, (options, files) => {
+  if (options.has("d directory")) files.name(options.operands);
+  else coreutilsTransfers(options, files);
+});
+
+/** The known programs by base name. Each of git's commands is listed as `git <command>`. */
 export const programs = new Map<string, Program>(
   Object.entries({
     cat: shows(),

@@ -1,13 +1,12 @@
-import { parseOptions, type Syntax } from "./options.ts";
-import type { Arg } from "./words.ts";
+import { type Arg, type OptionSyntax, parseOptions } from "./arguments.ts";
 
 /** Programs that run the rest of their arguments as a command. */
-interface Wrapper extends Syntax {
+interface Wrapper extends OptionSyntax {
   /** Options that change the folder first. */
   chdir?: string;
   /** Options with which nothing is run. */
-  inert?: string;
-  /** Operands of the wrapper's own. */
+  runsNothing?: string;
+  /** How many operands belong to the wrapper and come before the command. */
   skip?: number;
 }
 
@@ -17,10 +16,10 @@ const wrappers = new Map<string, Wrapper>(
     sudo: {
       valued: "u g h p C D R T U r t user group host prompt close-from chdir chroot command-timeout role type",
       chdir: "D chdir",
-      inert: "l v list validate",
+      runsNothing: "l v list validate",
     },
     doas: { valued: "u" },
-    command: { inert: "v V" },
+    command: { runsNothing: "v V" },
     builtin: {},
     exec: { valued: "a" },
     noglob: {},
@@ -49,7 +48,7 @@ export function unwrap(words: Arg[]): Invocation | undefined {
     const wrapper = wrappers.get(name);
     if (!wrapper) return { name, args: rest.slice(1), folders };
     const options = parseOptions(rest.slice(1), { ...wrapper, ordered: true });
-    if (wrapper.inert && options.has(wrapper.inert)) return undefined;
+    if (wrapper.runsNothing && options.has(wrapper.runsNothing)) return undefined;
     if (wrapper.chdir) folders.push(...options.values(wrapper.chdir));
     rest = options.operands.slice(wrapper.skip);
     if (name === "git") return { name: `git ${rest[0]?.text}`, args: rest.slice(1), folders };

@@ -1,10 +1,10 @@
-import type { Evidence } from "../evidence.ts";
-import { type Fields, fieldsOf, firstText, listOf } from "../loose.ts";
+import type { Evidence } from "../common/evidence.ts";
+import { type Fields, fieldsOf, firstText, listOf } from "../common/fields.ts";
 
 export interface ToolCall {
   name: string;
   input: unknown;
-  /** Resolved. */
+  /** The folder in which the call runs, already resolved. */
   cwd: string;
   /** `{ content, details, isError }`, as far as it is known. */
   result: Fields;
@@ -13,7 +13,7 @@ export interface ToolCall {
 }
 
 /** Adds what a call did to the evidence. */
-export type Reader = (call: ToolCall, evidence: Evidence) => void;
+export type CallReader = (call: ToolCall, evidence: Evidence) => void;
 
 const CLIP_MARK =
   /\[(?:value truncated|value limit|values omitted|depth limit|circular|unavailable object|Trace output truncated)\]/;

@@ -1,17 +1,17 @@
 // Codex's apply_patch. A patch can fail in part, so each header counts only if the result confirms it.
-import { fieldsOf, firstText, isFields, isText, listOf } from "../loose.ts";
-import { resolveToolPath } from "../paths.ts";
-import { hasFailed, isClipped, type Reader } from "./call.ts";
+import { fieldsOf, firstText, isFields, isText, listOf } from "../common/fields.ts";
+import { resolveToolPath } from "../common/paths.ts";
+import { type CallReader, hasFailed, isClipped } from "./call.ts";
 
-interface Section {
+interface PatchSection {
   verb: string;
   path: string;
   moveTo?: string;
   changesLines?: boolean;
 }
 
-function sectionsOf(patch: string, resolve: (path: string) => string): Section[] {
-  const sections: Section[] = [];
+function sectionsOf(patch: string, resolve: (path: string) => string): PatchSection[] {
+  const sections: PatchSection[] = [];
   const unquote = (path: string) => path.replace(/^(["'])(.*)\1$/, "$2");
   let underUpdate = false;
   for (const line of patch.split("\n")) {
@@ -29,7 +29,7 @@ function sectionsOf(patch: string, resolve: (path: string) => string): Section[]
   return sections;
 }
 
-export const readPatch: Reader = (call, { actions, gaps, alsoNamed }) => {
+export const readPatch: CallReader = (call, { actions, gaps, alsoNamed }) => {
   const { input, patchText, patch } = fieldsOf(call.input);
   const text = firstText(call.input, input, patchText, patch);
   const resolve = (path: string) => resolveToolPath(path, call.cwd);

@@ -1,28 +1,35 @@
+// This folder has a reader for each tool whose arguments say which files it touches. This file picks the reader.
 import { messageOf } from "../../words.ts";
-import { type Evidence, noEvidence, type Touch } from "../evidence.ts";
-import { fieldsOf, firstText } from "../loose.ts";
-import { resolveToolPath } from "../paths.ts";
+import { type Evidence, noEvidence, type TouchKind } from "../common/evidence.ts";
+import { fieldsOf, firstText } from "../common/fields.ts";
+import { resolveToolPath } from "../common/paths.ts";
 import { readScript } from "../shell/script.ts";
-import { hasFailed, outputOf, type Reader, requiredText, type ToolCall } from "./call.ts";
+import { type CallReader, hasFailed, requiredText, type ToolCall } from "./call.ts";
 import { readPatch } from "./patch.ts";
-import { mcpToolOf, readMcp, readRp, readRpExec } from "./repoprompt.ts";
+import { mcpToolOf, readMcp, readRepoPromptCli, readRp, readRpExec } from "./repoprompt.ts";
 
 const NOT_BASH = /(?:^|[\\/])(?:pwsh|powershell|cmd)(?:\.exe)?$/i;
 
 const fileTool =
-  (operation: Touch): Reader =>
+  (operation: TouchKind): CallReader =>
   (call, evidence) => {
     const input = fieldsOf(call.input);
     const path = requiredText(call, evidence, "path", input.path, input.file_path);
     if (path) evidence.actions.push({ kind: "touch", path: resolveToolPath(path, call.cwd), operation });
   };
 
-const readBash: Reader = (call, evidence) => {
+function readShellText(text: string, start: string | undefined, call: ToolCall, evidence: Evidence): void {
+  readScript(text, start, evidence, (name, args, folder) => {
+    if (name === "rp-cli" || name === "rpce-cli") readRepoPromptCli(args, folder, call, evidence);
+  });
+}
+
+const readBash: CallReader = (call, evidence) => {
   const text = requiredText(call, evidence, "command", fieldsOf(call.input).command);
-  if (text) readScript(text, call.cwd, evidence, () => outputOf(call));
+  if (text) readShellText(text, call.cwd, call, evidence);
 };
 
-const readExecCommand: Reader = (call, evidence) => {
+const readExecCommand: CallReader = (call, evidence) => {
   const input = fieldsOf(call.input);
   const text = requiredText(call, evidence, "command", input.cmd, input.command);
   if (!text || NOT_BASH.test(firstText(input.shell) ?? "")) return;
@@ -31,10 +38,10 @@ const readExecCommand: Reader = (call, evidence) => {
   const isLost = given === undefined && input.trace_truncated === true;
   const workdir = isLost ? undefined : requiredText(call, evidence, "workdir", given || ".");
   if (isLost) evidence.gaps.push("the arguments of exec_command are clipped");
-  readScript(text, workdir && resolveToolPath(workdir, call.cwd), evidence, () => outputOf(call));
+  readShellText(text, workdir && resolveToolPath(workdir, call.cwd), call, evidence);
 };
 
-const readers = new Map<string, Reader>([
+const readers = new Map<string, CallReader>([
   ["read", fileTool("read")],
   ["write", fileTool("write")],
   ["edit", fileTool("edit")],

@@ -1,10 +1,13 @@
+// This folder holds what every part of the collector uses: the evidence that reading a call yields (this file),
+// readers for values of unknown shape, and the rules for paths.
+
 import type { Static } from "bundled-typebox";
 import * as Type from "bundled-typebox";
 
 const Path = Type.String({ minLength: 1 });
 
-/** One thing that a call did. A path is resolved, or is in a RepoPrompt spelling that only the whole branch settles. */
-export const Action = Type.Union([
+/** One thing that a call did. A path is resolved, unless it starts at a RepoPrompt root (see roots.ts). */
+export const PathAction = Type.Union([
   Type.Object({
     kind: Type.Literal("touch"),
     path: Path,
@@ -18,8 +21,8 @@ export const Action = Type.Union([
   }),
   Type.Object({ kind: Type.Literal("move"), from: Path, to: Path }),
 ]);
-export type Action = Static<typeof Action>;
-export type Touch = Extract<Action, { kind: "touch" }>["operation"];
+export type PathAction = Static<typeof PathAction>;
+export type TouchKind = Extract<PathAction, { kind: "touch" }>["operation"];
 
 export interface NamedPath {
   path: string;
@@ -31,22 +34,22 @@ export interface NamedPath {
 
 /** What the text of a call shows. */
 export interface Evidence {
-  actions: Action[];
+  actions: PathAction[];
   /** Why `actions` may be incomplete. */
   gaps: string[];
-  /** Where present, collects the paths that the call may change without earning a mark. */
+  /** If present, this collects the paths that the call may change but that Files Touched does not list. */
   alsoNamed?: NamedPath[];
 }
 
 export const noEvidence = (): Evidence => ({ actions: [], gaps: [] });
 
-export const pathsOf = (action: Action): string[] =>
+export const pathsOf = (action: PathAction): string[] =>
   action.kind === "move" ? [action.from, action.to] : [action.path];
 
-export const isTouch = (action: Action, operation: Touch): boolean =>
+export const isTouch = (action: PathAction, operation: TouchKind): boolean =>
   action.kind === "touch" && action.operation === operation;
 
-export const mapPaths = (action: Action, map: (path: string) => string): Action =>
+export const mapPaths = (action: PathAction, map: (path: string) => string): PathAction =>
   action.kind === "move"
     ? { ...action, from: map(action.from), to: map(action.to) }
     : { ...action, path: map(action.path) };
