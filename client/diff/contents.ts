@@ -1,8 +1,8 @@
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf, type FileState, kindOf } from "../../core/file-state.ts";
 import type { Store } from "../../core/store/store.ts";
-import { countLines, type LineCounts } from "../../core/text/contents.ts";
-import { isBinary } from "../../core/text/text.ts";
+import { countLines, diffContents, type LineCounts } from "../../core/text/diff.ts";
+import { decodeText, isBinary } from "../../core/text/text.ts";
 import { messageOf } from "../../core/words.ts";
 import { DIFF_SIZE_LIMIT, type Facts, NOT_STORED } from "./sides.ts";
 
@@ -20,12 +20,12 @@ const MINIFIED = { size: 1_000_000, meanLine: 100_000 };
 function isMinified(bytes: Buffer): boolean {
   if (bytes.length < MINIFIED.size) return false;
   const mostLines = Math.floor(bytes.length / MINIFIED.meanLine);
-  return bytes.toString("latin1").split(/\r\n?|\n/, mostLines + 1).length <= mostLines;
+  return decodeText(bytes).split(/\r\n?|\n/, mostLines + 1).length <= mostLines;
 }
 
 export function factsOf(state: FileState, size: number, bytes: () => Buffer): Facts {
   if (size > DIFF_SIZE_LIMIT) return { kind: "large", size };
-  if (kindOf(state) === "link") return { kind: "link", target: bytes().toString() };
+  if (kindOf(state) === "link") return { kind: "link", target: decodeText(bytes()) };
   const content = bytes();
   return { kind: isBinary(content) ? "binary" : isMinified(content) ? "minified" : "text", size };
 }
@@ -57,7 +57,8 @@ function countChange(store: Store, { before, after }: Change): Counted {
   try {
     if (sides.some((id) => id && (store.contents.size(id) ?? 0) > DIFF_SIZE_LIMIT)) return { kind: "too complex" };
     const [old, current] = sides.map((id) => (id ? read(store, id) : Buffer.alloc(0))) as [Buffer, Buffer];
-    return countLines(old, current);
+    const diff = diffContents(old, current);
+    return diff.kind === "text" ? { kind: "text", ...countLines(diff.hunks) } : diff;
   } catch {
     return { kind: "missing" };
   }

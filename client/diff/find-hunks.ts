@@ -2,19 +2,20 @@ import { describeChanges } from "../../core/changes.ts";
 import { type ContentId, contentOf } from "../../core/file-state.ts";
 import type { Item } from "../../core/history/history.ts";
 import type { Store } from "../../core/store/store.ts";
-import { diffTexts } from "../../core/text/contents.ts";
+import { type ContentDiff, diffContents } from "../../core/text/diff.ts";
 import { hunksAt, type Range, rangeBefore, sizeOf } from "../../core/text/hunks.ts";
 import { read } from "./contents.ts";
 import type { Origin } from "./uri.ts";
 
 /** Each hover in a diff asks about the same two contents. */
-let latest: { pair: string; diff: ReturnType<typeof diffTexts> } | undefined;
+let latest: { pair: string; diff: ContentDiff } | undefined;
 
 function compare(store: Store, before: ContentId | undefined, after: ContentId | undefined) {
   const bytesOf = (content: ContentId | undefined) => (content ? read(store, content) : Buffer.alloc(0));
   const pair = `${before} ${after}`;
-  if (latest?.pair !== pair) latest = { pair, diff: diffTexts(bytesOf(before), bytesOf(after)) };
-  if (!latest.diff) throw new Error("the file is binary, or comparing it line by line would take too long");
+  if (latest?.pair !== pair) latest = { pair, diff: diffContents(bytesOf(before), bytesOf(after)) };
+  if (latest.diff.kind !== "text")
+    throw new Error("the file is binary, or comparing it line by line would take too long");
   return latest.diff;
 }
 

@@ -1,8 +1,7 @@
 import type { FileChange } from "../../core/changes.ts";
 import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
-import { diffLines } from "../../core/text/diff.ts";
-import { countsOf } from "../../core/text/hunks.ts";
-import { isBinary } from "../../core/text/text.ts";
+import { countLines, diffContents } from "../../core/text/diff.ts";
+import { decodeText } from "../../core/text/text.ts";
 import { count, printable } from "../../core/words.ts";
 import { NOT_STORED, octalMode } from "../diff/sides.ts";
 import { layOut } from "./layout.ts";
@@ -33,7 +32,7 @@ const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
  */
 export function diffFile(contents: Contents, change: FileChange, extent: Extent, reverted?: FileState): FileDiff {
   const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
-  const notes = describeStates(change, (state) => printable(read(state).toString()));
+  const notes = describeStates(change, (state) => printable(decodeText(read(state))));
   const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
   const states = [change.before, change.after];
   const files = states.filter(isFile);
@@ -45,12 +44,14 @@ export function diffFile(contents: Contents, change: FileChange, extent: Extent,
   const size = sizes.map((bytes) => count(bytes, "byte")).join(" → ");
   if (sizes.some((bytes) => bytes > SIZE_LIMIT)) return only(`This file is too large to show here (${size}).`);
   if (sizes.every((bytes) => bytes === 0)) return only("An empty file.");
-  const bytes = states.map((state) => (isFile(state) ? read(state) : Buffer.alloc(0)));
-  if (bytes.some(isBinary)) return only(`A binary file (${size}).`);
+  const bytes = states.map((state) => (isFile(state) ? read(state) : Buffer.alloc(0))) as [Buffer, Buffer];
+  const diff = diffContents(...bytes);
+  if (diff.kind === "binary") return only(`A binary file (${size}).`);
 
   const [before, after] = bytes.map(readVersion);
-  const hunks = before && after && diffLines(before.texts, after.texts);
-  if (!hunks) return only(`Comparing this file line by line would take too long (${size}).`);
+  if (diff.kind !== "text" || !before || !after)
+    return only(`Comparing this file line by line would take too long (${size}).`);
+  const { hunks } = diff;
   const hidden = describeHidden(before, after, hunks);
   if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
   const later = reverted && files.length === 2 ? linesOf(contents, reverted) : undefined;
@@ -59,8 +60,9 @@ export function diffFile(contents: Contents, change: FileChange, extent: Extent,
   return {
     notes: [...notes, ...hidden],
     ...(gone.size > 0 && { reverted: gone.size === hunks.length ? REVERTED.all : REVERTED.some }),
-    counts: countsOf(hunks),
-    hasHunks: change.kind === "modified" && files.length === 2 && before.encoding === after.encoding,
+    counts: countLines(hunks),
+    hasHunks:
+      change.kind === "modified" && files.length === 2 && (before.encoding ?? "UTF-8") === (after.encoding ?? "UTF-8"),
     ...layOut(before.texts, after.texts, marked, extent),
   };
 }

@@ -1,9 +1,9 @@
 import { type ContentId, EMPTY_CONTENT } from "../file-state.ts";
 import { shortHash } from "../locations.ts";
-import { diffTexts } from "./contents.ts";
+import { diffContents } from "./diff.ts";
 import { type Hunk, lineBefore, within } from "./hunks.ts";
 import type { Link, Work } from "./lineage.ts";
-import { hasWords } from "./text.ts";
+import { decodeText, hasWords } from "./text.ts";
 
 /** A hunk with a hash of each side's text. */
 interface SignedHunk extends Hunk {
@@ -18,8 +18,8 @@ interface Difference {
 }
 
 function differenceOf(a: Buffer, b: Buffer): Difference | undefined {
-  const diff = diffTexts(a, b);
-  if (!diff) return undefined;
+  const diff = diffContents(a, b);
+  if (diff.kind !== "text") return undefined;
   const { before, after, hunks } = diff;
   const wordy = (lines: string[]) => lines.filter(hasWords).length;
   const [had, has] = [wordy(before), wordy(after)];
@@ -61,7 +61,9 @@ export class Blame {
   /** The hunks from a stored content to an editor's text. */
   since(content: ContentId, text: string): Hunk[] | undefined {
     const stored = this.#read(content);
-    return stored && diffTexts(stored, Buffer.from(text))?.hunks;
+    // The editor shows decoded text, so the stored content is decoded before the two are compared.
+    const diff = stored && diffContents(Buffer.from(decodeText(stored)), Buffer.from(text));
+    return diff?.kind === "text" ? diff.hunks : undefined;
   }
 
   /** Makes the diffs that `trace` may need, newest first, pausing after each link. */

@@ -1,18 +1,46 @@
 import { diffArrays } from "diff";
-import { firstWhere, type Hunk, sizeOf, slack, within } from "./hunks.ts";
+import { firstWhere, type Hunk, sizeOf, slideDistance, within } from "./hunks.ts";
+import { decodeText, encodingOf, isBinary, splitLines, toRawText } from "./text.ts";
 
 /** How long one comparison may take, in milliseconds. */
 const TIME_LIMIT = 2000;
 
-/** The search for a shortest diff is quadratic in the lines that moved. Past this many, it is cut into pieces. */
-const MOST_MOVED = 1000;
+/** The search for a shortest diff is quadratic in the lines that moved, so beyond this many it is done in pieces. */
+const MAX_MOVED_LINES = 1000;
+
+/** Says why two contents have no line diff. "too complex" means over the time limit, or over a million lines. */
+type NoDiff = { kind: "binary" } | { kind: "too complex" };
+
+/** `before` and `after` are the lines as they were compared, which may be raw text. */
+export type ContentDiff = { kind: "text"; before: string[]; after: string[]; hunks: Hunk[] } | NoDiff;
+
+export type LineCounts = ({ kind: "text" } & ReturnType<typeof countLines>) | NoDiff;
+
+/**
+ * Compares two versions of a file; an absent file is an empty buffer. Every view counts and draws these hunks.
+ * As in VS Code's diff editor, a different line end or byte order mark does not make a line a changed one.
+ */
+export function diffContents(oldBytes: Buffer, newBytes: Buffer, timeLimit?: number): ContentDiff {
+  const versions = [oldBytes, newBytes];
+  if (versions.some(isBinary)) return { kind: "binary" };
+  // Decoding would turn all invalid bytes into U+FFFD, and so make different lines equal.
+  const toText = versions.map(encodingOf).includes("unknown") ? toRawText : decodeText;
+  const [before, after] = versions.map((bytes) => splitLines(toText(bytes))?.texts);
+  const hunks = before && after && diffLines(before, after, timeLimit);
+  return hunks ? { kind: "text", before, after, hunks } : { kind: "too complex" };
+}
+
+export function countLines(hunks: readonly Hunk[]): { added: number; removed: number } {
+  const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
+  return { added: total("after"), removed: total("before") };
+}
 
 const hunkOf = (beforeStart: number, beforeEnd: number, afterStart: number, afterEnd: number): Hunk => ({
   before: { start: beforeStart, end: beforeEnd },
   after: { start: afterStart, end: afterEnd },
 });
 
-/** The hunks from one list of lines to another, always the same for the same lines. Undefined if time runs out. */
+/** Compares two lists of lines. The same lines always give the same hunks. Returns undefined if time runs out. */
 export function diffLines(
   before: readonly string[],
   after: readonly string[],
@@ -23,7 +51,7 @@ export function diffLines(
   const ids = new Map<string, number>();
   const intern = (line: string) => ids.get(line) ?? ids.set(line, ids.size).size - 1;
   const [a, b] = [within(before, middle.before).map(intern), within(after, middle.after).map(intern)];
-  const [inA, inB] = [tally(a, ids.size), tally(b, ids.size)];
+  const [inA, inB] = [countOccurrences(a, ids.size), countOccurrences(b, ids.size)];
   // The library sets aside the lines that the other side lacks, at no cost.
   const unmatched = a.filter((id) => !inB[id]).length + b.filter((id) => !inA[id]).length;
   const hunks: Hunk[] = [];
@@ -41,9 +69,9 @@ export function diffLines(
   };
 
   const isFound =
-    search(hunkOf(0, a.length, 0, b.length), unmatched + MOST_MOVED) ||
+    search(hunkOf(0, a.length, 0, b.length), unmatched + MAX_MOVED_LINES) ||
     piecesBetweenAnchors(a, b, (id) => inA[id] === 1 && inB[id] === 1).every((piece) => search(piece));
-  return isFound ? settle(before, after, hunks) : undefined;
+  return isFound ? slideDown(before, after, hunks) : undefined;
 }
 
 /** Leaves out the lines that both sides start and end with. */
@@ -55,7 +83,7 @@ function trim(before: readonly string[], after: readonly string[], { before: a, 
   return hunkOf(a.start + head, a.end - tail, b.start + head, b.end - tail);
 }
 
-function tally(ids: readonly number[], distinct: number): Uint32Array {
+function countOccurrences(ids: readonly number[], distinct: number): Uint32Array {
   const counts = new Uint32Array(distinct);
   for (const id of ids) counts[id] = (counts[id] ?? 0) + 1;
   return counts;
@@ -76,11 +104,11 @@ interface Anchor {
 
 /** Cuts both sides at the longest series of unique lines that kept their order, as a patience diff does. */
 function piecesBetweenAnchors(a: number[], b: number[], isUnique: (id: number) => boolean): Hunk[] {
-  const placeInB = new Map(b.map((id, y) => [id, y]));
+  const lineInB = new Map(b.map((id, y) => [id, y]));
   const piles: Anchor[] = [];
   for (const [x, id] of a.entries()) {
     if (!isUnique(id)) continue;
-    const y = placeInB.get(id) as number;
+    const y = lineInB.get(id) as number;
     const pile = firstWhere(piles, (top) => top.y > y);
     piles[pile] = { x, y, previous: piles[pile - 1] };
   }
@@ -94,14 +122,14 @@ function piecesBetweenAnchors(a: number[], b: number[], isUnique: (id: number) =
 }
 
 /** Moves each hunk as far down as it goes, so that one edit gives one hunk whatever else has changed. */
-function settle(before: readonly string[], after: readonly string[], hunks: readonly Hunk[]): Hunk[] {
-  const settled: Hunk[] = [];
+function slideDown(before: readonly string[], after: readonly string[], hunks: readonly Hunk[]): Hunk[] {
+  const moved: Hunk[] = [];
   for (const [at, found] of hunks.entries()) {
-    append(settled, found);
-    const hunk = trim(before, after, settled.pop() as Hunk);
+    append(moved, found);
+    const hunk = trim(before, after, moved.pop() as Hunk);
     if (sizeOf(hunk.before) + sizeOf(hunk.after) === 0) continue;
-    const by = slack(before, after, hunk, "down", hunks[at + 1]);
-    settled.push(hunkOf(hunk.before.start + by, hunk.before.end + by, hunk.after.start + by, hunk.after.end + by));
+    const by = slideDistance(before, after, hunk, "down", hunks[at + 1]);
+    moved.push(hunkOf(hunk.before.start + by, hunk.before.end + by, hunk.after.start + by, hunk.after.end + by));
   }
-  return settled;
+  return moved;
 }

@@ -1,4 +1,4 @@
-/** Lines from 0, end excluded. An empty range is the gap above line `start`. */
+/** A range of lines, counted from 0, without its end. An empty range is the gap above line `start`. */
 export interface Range {
   start: number;
   end: number;
@@ -17,12 +17,10 @@ export const touch = (a: Range, b: Range) => a.start <= b.end && b.start <= a.en
 /** Whether two ranges share a line, or one is a gap in or beside the other. */
 const isAt = (a: Range, b: Range) => (sizeOf(a) > 0 && sizeOf(b) > 0 ? overlap(a, b) : touch(a, b));
 
-export function countsOf(hunks: readonly Hunk[]): { added: number; removed: number } {
-  const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + sizeOf(hunk[side]), 0);
-  return { added: total("after"), removed: total("before") };
-}
-
-/** The index of the first item that passes a test which all later ones pass too; else the length. */
+/**
+ * Finds by binary search the first item that passes a test which all later ones pass too. Returns the length if none
+ * does.
+ */
 export function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {
@@ -33,8 +31,8 @@ export function firstWhere<T>(items: readonly T[], passes: (item: T) => boolean)
   return low;
 }
 
-/** Among repeated lines, a plain insertion or removal fits in several places. This is how far it can move. */
-export function slack(
+/** Among repeated lines, a pure insertion or removal fits in several places. Returns how many lines it can move. */
+export function slideDistance(
   before: readonly string[],
   after: readonly string[],
   hunk: Hunk,
@@ -54,8 +52,8 @@ export function slack(
   return by;
 }
 
-/** The lines of one side that a hunk covers, and those above that it might just as well have been drawn at. */
-export function reachOf(
+/** Returns the lines of one side that a hunk covers, with those above it where it could equally have been placed. */
+export function possibleRangeOf(
   before: readonly string[],
   after: readonly string[],
   hunks: readonly Hunk[],
@@ -63,10 +61,12 @@ export function reachOf(
   side: keyof Hunk,
 ): Range {
   const hunk = hunks[at] as Hunk;
-  return { start: hunk[side].start - slack(before, after, hunk, "up", hunks[at - 1]), end: hunk[side].end };
+  return { start: hunk[side].start - slideDistance(before, after, hunk, "up", hunks[at - 1]), end: hunk[side].end };
 }
 
-/** The hunks at some lines of one side; or else those that another diff program may have drawn there. */
+/**
+ * Finds the hunks at some lines of one side. If there are none, finds those that another diff program may place there.
+ */
 export function hunksAt<H extends Hunk>(
   before: readonly string[],
   after: readonly string[],
@@ -75,17 +75,19 @@ export function hunksAt<H extends Hunk>(
   lines: Range,
 ): H[] {
   const exact = hunks.filter((hunk) => isAt(hunk[side], lines));
-  return exact.length > 0 ? exact : hunks.filter((_, at) => isAt(reachOf(before, after, hunks, at, side), lines));
+  return exact.length > 0
+    ? exact
+    : hunks.filter((_, at) => isAt(possibleRangeOf(before, after, hunks, at, side), lines));
 }
 
 /** Whether any of the hunks is at these lines of `before`. */
 export function changesAt(hunks: readonly Hunk[], lines: Range): boolean {
   const first = firstWhere(hunks, (hunk) => hunk.before.end >= lines.start);
-  // The first may end just above the lines, and the second then decides.
+  // The first hunk may end just above the lines, so the second one is checked too.
   return hunks.slice(first, first + 2).some((hunk) => isAt(hunk.before, lines));
 }
 
-/** Where a line of `after` was in `before`. Undefined if it is in a hunk. */
+/** Maps a line of `after` to its number in `before`. Returns undefined if the line is in a hunk. */
 export function lineBefore(hunks: readonly Hunk[], line: number): number | undefined {
   const above = hunks[firstWhere(hunks, (hunk) => hunk.after.start > line) - 1];
   if (!above) return line;
@@ -95,7 +97,7 @@ export function lineBefore(hunks: readonly Hunk[], line: number): number | undef
 export const flip = (hunks: readonly Hunk[]): Hunk[] =>
   hunks.map(({ before, after }) => ({ before: after, after: before }));
 
-/** Where lines of `after` were in `before`. A hunk that holds one of their ends counts whole. */
+/** Maps lines of `after` to `before`. If the range starts or ends inside a hunk, that whole hunk is included. */
 export function rangeBefore(hunks: readonly Hunk[], range: Range): Range {
   const holding = (line: number) => hunks[firstWhere(hunks, (hunk) => hunk.after.end > line)] as Hunk;
   const start = lineBefore(hunks, range.start) ?? holding(range.start).before.start;

@@ -120,7 +120,8 @@ test("line ends and encodings change no line's author", () => {
   const utf16 = Buffer.from("\ufeffa\r\nb\r\n", "utf16le");
   assert.equal(credits([prompt(change(utf16, "a b C"))], "a b C"), "- - 1");
   const legacy = [prompt(change(Buffer.from("é\n", "latin1"), Buffer.from("é\nü\n", "latin1")))];
-  assert.equal(credits(legacy, "é ü"), "- 1");
+  // The code page is not guessed, so a line that the editor decoded with one has no known author.
+  assert.equal(credits(legacy, "é ü"), "- -");
   assert.equal(credits(legacy, "\ufffd \ufffd"), "- 1");
 });
 

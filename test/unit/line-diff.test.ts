@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { diffArrays } from "diff";
-import { countLines, diffContents, linesOf } from "../../core/text/contents.ts";
-import { diffLines } from "../../core/text/diff.ts";
+import { countLines, diffContents, diffLines } from "../../core/text/diff.ts";
+import { decodeText, splitLines } from "../../core/text/text.ts";
 import { editLines, fileOf, seeded } from "./line-edits.ts";
 
-const counts = (before, after) => countLines(Buffer.from(before), Buffer.from(after));
+function counts(before, after) {
+  const { kind, hunks } = diffContents(Buffer.from(before), Buffer.from(after));
+  return { kind, ...(hunks && countLines(hunks)) };
+}
 const text = (added, removed) => ({ kind: "text", added, removed });
 const utf16 = (string) => Buffer.from(`\ufeff${string}`, "utf16le");
 
@@ -34,17 +37,17 @@ test("hunks lead from one side to the other by the fewest lines", () => {
   }
 });
 
-test("a line end, a final newline, a byte order mark and a legacy byte each count as a change", () => {
-  assert.deepEqual(counts("a\nb\n", "a\r\nb\r\n"), text(2, 2));
-  assert.deepEqual(counts("a\nb\n", "a\nb"), text(1, 1));
-  assert.deepEqual(counts("a\nb\n", "\ufeffa\nb\n"), text(1, 1));
+test("a byte that is not UTF-8 changes a line, but a line end, a final newline or a byte order mark does not", () => {
+  assert.deepEqual(counts("a\nb\n", "a\r\nb\r\n"), text(0, 0));
+  assert.deepEqual(counts("a\nb\n", "a\nb"), text(0, 0));
+  assert.deepEqual(counts("a\nb\n", "\ufeffa\nb\n"), text(0, 0));
   assert.deepEqual(counts([0x61, 10, 0xe9, 10], [0x61, 10, 0xe8, 10]), text(1, 1));
   assert.deepEqual(counts("", "a\n\nb"), text(3, 0));
 });
 
 test("UTF-16 with a byte order mark is text", () => {
   assert.deepEqual(counts(utf16("a\r\nb\r\n"), utf16("a\r\nĊ\r\nb\r\n")), text(1, 0));
-  assert.deepEqual(linesOf(utf16("a\r\nĊ").swap16()), { texts: ["a", "Ċ"], ends: ["\r\n", ""] });
+  assert.deepEqual(splitLines(decodeText(utf16("a\r\nĊ").swap16())), { texts: ["a", "Ċ"], ends: ["\r\n", ""] });
   assert.deepEqual(counts("a\n", "a\0\n"), { kind: "binary" });
 });
 

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { diffContents } from "../../core/text/contents.ts";
+import { diffContents } from "../../core/text/diff.ts";
 import { revertAllInto, revertInto } from "../../core/text/merge.ts";
 import { editLines, fileOf, seeded } from "./line-edits.ts";
 
@@ -87,7 +87,7 @@ const LEGACY = [
   ["Shift JIS", "日本", "表", byTable({ 日: "\x93\xfa", 本: "\x96\x7b", 表: "\x95\x5c" })],
 ];
 for (const [name, kept, removed, legacy] of LEGACY) {
-  test(`the file keeps its encoding, between ${name} and Unicode in every direction`, () => {
+  test(`versions in ${name} or Unicode merge if their encodings are the same, and conflict if not`, () => {
     const encoders = Object.entries({ ...ENCODINGS, [name]: legacy });
     for (const [was, then] of encoders) {
       for (const [is, now] of encoders) {
@@ -96,9 +96,12 @@ for (const [name, kept, removed, legacy] of LEGACY) {
           then(`${kept}\n${removed}\n-\n`),
           then(`${kept}\nnew\n-\n`),
         );
+        const isSame = was.replace(" with a mark", "") === is.replace(" with a mark", "");
         assert.deepEqual(
           merge,
-          { kind: "merged", bytes: now(`${kept}\r\n${removed}\r\n-\r\nmine\r\n`) },
+          isSame
+            ? { kind: "merged", bytes: now(`${kept}\r\n${removed}\r\n-\r\nmine\r\n`) }
+            : { kind: "conflict", line: 0 },
           `${was} to ${is}`,
         );
       }
@@ -113,17 +116,20 @@ test("text whose encoding cannot be told, or that the file cannot hold, is a con
   assert.equal(revertInto(latin("new\n-\né\n"), utf8("日\n-\né\n"), utf8("new\n-\né\n")).kind, "conflict");
 });
 
-test("bytes that the change damaged come back, and stray bytes stay", () => {
+test("ASCII merges with UTF-8 and with a code page, but not with UTF-16, and two code pages do not mix", () => {
   const latin = (text) => Buffer.from(text, "latin1");
-  assert.deepEqual(
-    revertInto(Buffer.from("caf\ufffd\n-\nx\n"), latin("café\n-\n"), Buffer.from("caf\ufffd\n-\n")).bytes,
-    latin("café\n-\nx\n"),
-  );
-  const stray = (text) => Buffer.concat([Buffer.from(text), Buffer.of(0xff)]);
-  assert.deepEqual(
-    revertInto(stray("é\nB\n-\n"), Buffer.from("é\nü\n-\n"), Buffer.from("é\nB\n-\n")).bytes,
-    stray("é\nü\n-\n"),
-  );
+  for (const save of [latin, ENCODINGS["UTF-8"]]) {
+    assert.deepEqual(revertInto(save("B\n-\né\n"), save("b\n-\n"), save("B\n-\n")).bytes, save("b\n-\né\n"));
+    assert.deepEqual(revertInto(save("B\n-\nx\n"), save("é\n-\n"), save("B\n-\n")).bytes, save("é\n-\nx\n"));
+  }
+  assert.equal(revert("b\n-\n", "B\n-\n", ENCODINGS["UTF-16 LE"]("B\n-\n")), 0);
+  assert.equal(revert(latin("é\n-\nü\n"), latin("B\n-\nü\n"), latin("B\n-\n\x81\n")), 0);
+});
+
+test("bytes that the change damaged come back if the file is as it was left, and are a conflict if not", () => {
+  const [before, after] = [Buffer.from("café\n-\n", "latin1"), Buffer.from("caf\ufffd\n-\n")];
+  assert.deepEqual(revertInto(after, before, after).bytes, before);
+  assert.equal(revert(before, after, `${after}x\n`), 0);
 });
 
 /** Files of distinct lines, among which `common` in ten are blank lines and braces. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { countChanges } from "../../client/diff/contents.ts";
 import { diffFile, SIZE_LIMIT } from "../../client/viewer/file-diff.ts";
 import { contentId, fileState, linkState } from "../../core/file-state.ts";
 import { revertInto } from "../../core/text/merge.ts";
@@ -111,9 +112,26 @@ test("UTF-16, CRLF and a byte order mark give the same diff as plain text", () =
 test("bytes that are not UTF-8 are told apart, and do not spoil the other lines", () => {
   const latin = (text) => Buffer.concat([Buffer.from("naïve\n"), Buffer.from(text, "latin1")]);
   const shown = diff(latin("café\n"), latin("cafè\n"));
-  assert.deepEqual(rowsOf(shown), [" naïve", "-caf[\udce9]", "+caf[\udce8]"]);
-  assert.deepEqual(shown.notes, ["Bytes that are not UTF-8 are shown by their values."]);
-  assert.deepEqual(rowsOf(diff("naïve\n", latin("é\n"))), [" naïve", "+\udce9"]);
+  assert.deepEqual(rowsOf(shown), [" naïve", "-caf\ufffd", "+caf\ufffd"]);
+  assert.deepEqual(shown.notes, ["Bytes that are not UTF-8 are shown as \ufffd."]);
+  assert.deepEqual(rowsOf(diff("naïve\n", latin("é\n"))), [" naïve", "+\ufffd"]);
+});
+
+test("the Timeline counts the lines that the viewer counts and draws", () => {
+  for (const [before, after, added, removed] of [
+    ["a\r\nb\r\nc\r\n", "a\nB\nc\n", 1, 1],
+    ["a\nb", "a\nb\nc\n", 1, 0],
+    ["a\n", "\ufeffa\r\n", 0, 0],
+    [utf16("é\nb\n"), "é\n", 0, 1],
+    [Buffer.of(0xe9), Buffer.of(0xe8), 1, 1],
+  ]) {
+    const { counted } = countChanges({ contents }, [{ before: file(before), after: file(after) }]);
+    assert.deepEqual(counted, [{ kind: "text", added, removed }]);
+    const shown = diff(before, after);
+    assert.deepEqual(shown.counts, { added, removed });
+    const drawn = (sign) => rowsOf(shown).filter((row) => row.startsWith(sign)).length;
+    assert.deepEqual([drawn("+"), drawn("-")], [added, removed]);
+  }
 });
 
 test("a content that the store lacks is an error, never an empty side", () => {
