@@ -7,7 +7,7 @@ import { storeFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { Action } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
-import type { Mark } from "../../core/session/entries.ts";
+import type { EntryOutline } from "../../core/session/entries.ts";
 import { describeFault } from "../../core/store/store.ts";
 import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
@@ -38,8 +38,8 @@ export class Engine {
   async open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): Promise<string | undefined> {
     let root = session.cwd;
     try {
-      const stores = session.marks.flatMap((mark) =>
-        mark.kind === "ours" && mark.data.kind === "step" ? mark.data.store : [],
+      const stores = session.outlines.flatMap((outline) =>
+        outline.kind === "ours" && outline.data.kind === "step" ? outline.data.store : [],
       );
       root = chooseWorkspace(session.cwd, settings, stores.at(-1));
       const setup = JSON.stringify([root, agentDir, settings]);
@@ -77,17 +77,20 @@ export class Engine {
   }
 
   /** The branch has grown by these entries. */
-  append(marks: Mark[], leaf: string | null): void {
-    this.#open.session.history.update(marks, leaf);
+  append(outlines: EntryOutline[], leaf: string | null): void {
+    this.#open.session.history.update(outlines, leaf);
   }
 
   /** The user chose another place in the tree. Says whether that alters which changes are in effect. */
-  async move(marks: Mark[], leaf: string | null): Promise<{ matters: boolean; warning: string | undefined }> {
+  async move(
+    outlines: EntryOutline[],
+    leaf: string | null,
+  ): Promise<{ matters: boolean; warning: string | undefined }> {
     const workspace = this.#open;
     const { session } = workspace;
     await workspace.capture.settled();
     const old = session.footing;
-    session.history.update(marks, leaf);
+    session.history.update(outlines, leaf);
     const lost = session.arriveFrom(old);
     workspace.announce([]);
     return { matters: old.drift.length + session.drift.length > 0, warning: lost && cannotSync(lost) };

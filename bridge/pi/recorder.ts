@@ -7,7 +7,7 @@ import type {
   ToolResultEvent,
   UserBashEvent,
 } from "@earendil-works/pi-coding-agent";
-import { type Mark, textOf } from "../../core/session/entries.ts";
+import { type EntryOutline, textOf } from "../../core/session/entries.ts";
 import { namedPaths } from "../../core/touched/named-paths.ts";
 import { messageOf } from "../../core/words.ts";
 import type { CallEnd, CallStart } from "../engine/capture/call.ts";
@@ -97,13 +97,13 @@ export class Recorder {
     return match ? match.streamingBehavior === "steer" : this.#lastRole === "toolResult";
   }
 
-  onMarks(marks: Mark[]): void {
-    for (const mark of marks) {
-      if (mark.kind === "turn") this.#turn = mark.id;
-      const opens = mark.kind === "user" || (mark.kind === "ours" && mark.data.kind === "run");
+  onOutlines(outlines: EntryOutline[]): void {
+    for (const outline of outlines) {
+      if (outline.kind === "turn") this.#turn = outline.id;
+      const opens = outline.kind === "user" || (outline.kind === "ours" && outline.data.kind === "run");
       if (!opens || !this.#prompt || this.#prompt.key) continue;
-      this.#prompt.key = mark.key;
-      void this.#timeline.engine.beginPrompt(mark.key);
+      this.#prompt.key = outline.key;
+      void this.#timeline.engine.beginPrompt(outline.key);
     }
   }
 

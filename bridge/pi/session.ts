@@ -22,7 +22,7 @@ export interface Session {
 export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): Session {
   const timeline: Timeline = new Timeline(pi, ctx, {
     status: (status) => showWidget(status),
-    marks: (marks) => recorder.onMarks(marks),
+    outlines: (outlines) => recorder.onOutlines(outlines),
     handlers: () => windowHandlers(timeline, restores, registry),
   });
   const shortcut = timeline.settings.shortcut as KeyId;

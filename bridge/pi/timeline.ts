@@ -5,13 +5,13 @@ import { realPath, restoringFile, storeFolder, windowsFolder, workspaceCandidate
 import type { Handlers } from "../../core/peer.ts";
 import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
-import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type Mark, markOf } from "../../core/session/entries.ts";
+import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type EntryOutline, outlineOf } from "../../core/session/entries.ts";
+import { pathTo } from "../../core/session/tree.ts";
 import { readSettings, type Settings } from "../../core/settings.ts";
 import { clip, messageOf } from "../../core/words.ts";
 import type { Host, Status } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Editors } from "./editors.ts";
-import { EntryFeed } from "./entry-feed.ts";
 import { tell } from "./notices.ts";
 import { attachWorker, detachWorker } from "./worker-thread.ts";
 
@@ -20,7 +20,7 @@ type WithoutVersion<T> = T extends unknown ? Omit<T, "v"> : never;
 export interface TimelineListener {
   status(status: Status): void;
   /** These entries have just been sent to the worker. */
-  marks(marks: Mark[]): void;
+  outlines(outlines: EntryOutline[]): void;
   /** How to answer a window. */
   handlers(): Handlers<ToBridge>;
 }
@@ -37,7 +37,8 @@ export class Timeline {
   isClosed = false;
   readonly #pi: ExtensionAPI;
   readonly #listener: TimelineListener;
-  readonly #feed: EntryFeed;
+  /** The ids of the entries that the worker has been sent. */
+  readonly #sent = new Set<string>();
   readonly #agentDir = resolve(getAgentDir());
   readonly #isHeadless = process.env[HEADLESS_VARIABLE] === "1";
   readonly #said = new Set<string>();
@@ -50,7 +51,6 @@ export class Timeline {
     this.ctx = ctx;
     this.settings = settings;
     this.#listener = listener;
-    this.#feed = new EntryFeed(ctx.sessionManager);
     this.status = { workspace: ctx.cwd, undo: 0, redo: 0, drift: 0, running: [] };
     this.engine = this.#attach();
     for (const problem of problems) this.warnOnce(`Pi Timeline: ${problem}`);
@@ -81,9 +81,16 @@ export class Timeline {
   async open(isFork: boolean): Promise<void> {
     const { sessionManager: sessions, cwd } = this.ctx;
     this.engine = this.#attach();
-    this.#sentLeaf = this.#feed.leaf;
-    const marks = this.#feed.all().map(markOf);
-    const session = { id: sessions.getSessionId(), file: sessions.getSessionFile(), cwd, marks, leaf: this.#sentLeaf };
+    this.#sentLeaf = sessions.getLeafId();
+    const outlines = sessions.getEntries().map(outlineOf);
+    for (const { id } of outlines) this.#sent.add(id);
+    const session = {
+      id: sessions.getSessionId(),
+      file: sessions.getSessionFile(),
+      cwd,
+      outlines,
+      leaf: this.#sentLeaf,
+    };
     const request = {
       agentDir: this.#agentDir,
       settings: this.settings,
@@ -140,10 +147,10 @@ export class Timeline {
   /** Passes on the entries that the branch has gained. */
   catchUp(): void {
     if (this.isClosed) return;
-    const marks = this.#takeNews();
-    if (marks.length > 0) {
-      void this.engine.append(marks, this.#sentLeaf);
-      this.#listener.marks(marks);
+    const outlines = this.#takeNews();
+    if (outlines.length > 0) {
+      void this.engine.append(outlines, this.#sentLeaf);
+      this.#listener.outlines(outlines);
     }
     this.editors?.sendState();
   }
@@ -155,11 +162,17 @@ export class Timeline {
     if (warning) tell(this.ctx, warning, "warning");
   }
 
-  #takeNews(): Mark[] {
-    const entries = this.#feed.news();
-    if (entries.length > 0 && !this.ctx.sessionManager.getSessionFile()) this.editors?.sendEntries(entries);
-    this.#sentLeaf = this.#feed.leaf;
-    return entries.map(markOf);
+  #takeNews(): EntryOutline[] {
+    const sessions = this.ctx.sessionManager;
+    const entries = pathTo(
+      sessions.getLeafEntry(),
+      ({ parentId }) => (parentId === null ? undefined : sessions.getEntry(parentId)),
+      ({ id }) => this.#sent.has(id),
+    );
+    for (const { id } of entries) this.#sent.add(id);
+    if (entries.length > 0 && !sessions.getSessionFile()) this.editors?.sendEntries(entries);
+    this.#sentLeaf = sessions.getLeafId();
+    return entries.map(outlineOf);
   }
 
   append(data: WithoutVersion<EntryData>): void {

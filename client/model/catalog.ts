@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn, realPath, shortHash, workspaceCandidates } from "../../core/locations.ts";
 import { contains } from "../../core/paths.ts";
-import { markOf } from "../../core/session/entries.ts";
+import { outlineOf } from "../../core/session/entries.ts";
 import { messageOf } from "../../core/words.ts";
 import { pace } from "../shared/pacing.ts";
 import { labelOf, type SessionPlace } from "./session.ts";
@@ -109,8 +109,8 @@ export class Catalog {
     await file
       .read({
         entry: (entry) => {
-          const mark = markOf(entry);
-          if (mark.kind === "user") prompt = mark.text;
+          const outline = outlineOf(entry);
+          if (outline.kind === "user") prompt = outline.text;
           return prompt !== undefined;
         },
       })

@@ -12,7 +12,7 @@ const decoder = new TextDecoder();
 export const isEntry = (value: unknown): value is SessionEntry =>
   typeof (value as SessionEntry | null)?.id === "string" && typeof (value as SessionEntry).type === "string";
 
-export interface Reading {
+export interface EntryReader {
   /** The file was rewritten, so what was read before no longer holds. */
   restart?(): void;
   /** `length` is that of its line. Return true to stop; the file cannot then be read further. */
@@ -38,7 +38,7 @@ export class SessionFile {
   }
 
   /** Throws if the file cannot be read or is not a session. Calls must not overlap. */
-  async read(reading: Reading): Promise<void> {
+  async read(reader: EntryReader): Promise<void> {
     const file = openSync(this.path, "r");
     try {
       if (!this.#tail.equals(readAt(file, this.#offset - this.#tail.length, this.#tail.length))) {
@@ -46,15 +46,15 @@ export class SessionFile {
         this.#tail = Buffer.alloc(0);
         this.header = this.damagedLine = undefined;
         this.#lastId = null;
-        reading.restart?.();
+        reader.restart?.();
       }
-      await this.#readLines(file, reading);
+      await this.#readLines(file, reader);
     } finally {
       closeSync(file);
     }
   }
 
-  async #readLines(file: number, reading: Reading): Promise<void> {
+  async #readLines(file: number, reader: EntryReader): Promise<void> {
     let pieces: Buffer[] = [];
     for (let position = this.#offset; ; ) {
       await pace();
@@ -63,7 +63,7 @@ export class SessionFile {
       position += slice.length;
       const end = slice.lastIndexOf(NEWLINE) + 1;
       if (end > 0) {
-        if (this.#takeLines(Buffer.concat([...pieces, slice.subarray(0, end)]), reading)) return;
+        if (this.#takeLines(Buffer.concat([...pieces, slice.subarray(0, end)]), reader)) return;
         pieces = [];
       }
       pieces.push(slice.subarray(end));
@@ -73,17 +73,17 @@ export class SessionFile {
     const line = decoder.decode(rest);
     const value = parse(line);
     if (value === undefined) return;
-    this.#take(value, line, reading);
+    this.#take(value, line, reader);
     this.#passOver(rest);
   }
 
   /** Takes bytes that end in a newline. Returns true to stop. */
-  #takeLines(bytes: Buffer, reading: Reading): boolean {
+  #takeLines(bytes: Buffer, reader: EntryReader): boolean {
     for (const line of decoder.decode(bytes).split("\n").slice(0, -1)) {
-      if (line.trim() && (!this.header || (reading.wants?.(line) ?? true))) {
+      if (line.trim() && (!this.header || (reader.wants?.(line) ?? true))) {
         const value = parse(line);
         if (value === undefined) this.damagedLine ??= this.#lines + 1;
-        else if (this.#take(value, line, reading)) return true;
+        else if (this.#take(value, line, reader)) return true;
       }
       this.#lines++;
     }
@@ -91,9 +91,9 @@ export class SessionFile {
     return false;
   }
 
-  #take(value: unknown, line: string, reading: Reading): boolean | undefined {
+  #take(value: unknown, line: string, reader: EntryReader): boolean | undefined {
     const entry = this.#entryOf(value);
-    return entry && reading.entry(entry, line.length);
+    return entry && reader.entry(entry, line.length);
   }
 
   #passOver(bytes: Buffer): void {
@@ -139,13 +139,13 @@ const OUTPUT_LIMIT = 2000;
 const FILE_TOOLS = new Set(["read", "write", "edit"]);
 const OUTPUT_TOOLS = new Set([...FILE_TOOLS, "bash", "powershell", "grep", "find", "ls"]);
 
-type Part = { type?: string; name?: string; mimeType?: string; arguments?: unknown } | null;
+type ContentPart = { type?: string; name?: string; mimeType?: string; arguments?: unknown } | null;
 
 /** An entry without its bulk, so that a large session takes little memory. `length` is that of its JSON, if known. */
-export function slim(entry: SessionEntry, length = Infinity): SessionEntry {
+export function withoutBulk(entry: SessionEntry, length = Infinity): SessionEntry {
   if (length <= OUTPUT_LIMIT || entry.type !== "message" || !entry.message) return entry;
   const message: { role: string; toolName?: string; content?: unknown; details?: unknown } = { ...entry.message };
-  if (Array.isArray(message.content)) message.content = message.content.map(slimPart);
+  if (Array.isArray(message.content)) message.content = message.content.map(partWithoutBulk);
   const isOutput = message.role === "toolResult" && !message.toolName?.startsWith?.("rp");
   if (isOutput) message.content = clipStrings(message.content);
   if (isOutput && OUTPUT_TOOLS.has(message.toolName ?? "")) message.details = clipStrings(message.details);
@@ -153,7 +153,7 @@ export function slim(entry: SessionEntry, length = Infinity): SessionEntry {
   return { ...entry, message: isBulk ? clipStrings(message) : message } as SessionEntry;
 }
 
-function slimPart(part: Part): unknown {
+function partWithoutBulk(part: ContentPart): unknown {
   if (part?.type === "image") return { type: "image", mimeType: part.mimeType, data: "" };
   const isBulk = part?.type === "thinking" || (part?.type === "toolCall" && FILE_TOOLS.has(part.name ?? ""));
   return isBulk ? clipStrings(part) : part;

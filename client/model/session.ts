@@ -3,12 +3,12 @@ import { History, type Item } from "../../core/history/history.ts";
 import { shortHash } from "../../core/locations.ts";
 import type { Params, Result } from "../../core/peer.ts";
 import type { BridgeState, ToBridge } from "../../core/protocol.ts";
+import { type EntryOutline, outlineOf } from "../../core/session/entries.ts";
 import { describeFault, type Store } from "../../core/store/store.ts";
 import { firstLine, messageOf } from "../../core/words.ts";
 import type { Bridge } from "../connection/server.ts";
 import { pace } from "../shared/pacing.ts";
-import { EntryTree } from "./entry-tree.ts";
-import { isEntry, SessionFile } from "./session-file.ts";
+import { isEntry, SessionFile, withoutBulk } from "./session-file.ts";
 import type { Opened, Stores } from "./stores.ts";
 
 /** How many entries history takes in at a time. */
@@ -31,7 +31,35 @@ export interface SessionNeeds {
 export const labelOf = (name?: string, firstPrompt?: string) =>
   firstLine(name || firstPrompt || "", 80) || "New session";
 
-/** Keeps a `Session` up with its file, its store and its bridges. */
+/** What has been read of a session, on all its branches. */
+interface EntriesRead {
+  byId: Map<string, SessionEntry>;
+  /** The outlines that history has not been given yet. */
+  pending: EntryOutline[];
+  /** The id of the entry that was added last, which is where Pi reopens a session. */
+  last: string | null;
+  name?: string | undefined;
+  firstPrompt?: string;
+}
+
+const noEntries = (): EntriesRead => ({ byId: new Map(), pending: [], last: null });
+
+/** A history that goes on without its store if that fails, so that no feature has to handle the failure. */
+class FaultTolerantHistory extends History {
+  onFault: (error: unknown) => void = () => {};
+
+  override get items(): readonly Item[] {
+    try {
+      return super.items;
+    } catch (error) {
+      this.onFault(error);
+      this.invalidate();
+      return super.items;
+    }
+  }
+}
+
+/** One Pi session, running or past. It keeps itself up to date with its file, its store and its bridges. */
 export class Session {
   readonly id: string;
   readonly cwd: string;
@@ -42,12 +70,17 @@ export class Session {
   history: History;
   bridge: BridgeState | undefined;
   isOpenElsewhere = false;
+  /** The stored paths that are out of sync with the branch. */
   drift: readonly string[] = [];
+  /** The branch's entries without their bulk, oldest first. Like `history.path`, it is replaced only by a move. */
+  entries: SessionEntry[] = [];
   /** Whether the workspace has recovered edits. */
   canRecover = false;
   readonly #needs: SessionNeeds;
   #file: SessionFile | undefined;
-  #tree = new EntryTree();
+  #read = noEntries();
+  /** The path of history that `entries` was made from. */
+  #path: History["path"] | undefined;
   #opened: Opened = {};
   #fileFault: string | undefined;
   #staleKeys: Set<string> | "all" = "all";
@@ -68,7 +101,7 @@ export class Session {
   }
 
   get label(): string {
-    return labelOf(this.bridge?.name ?? this.#tree.name, this.#tree.firstPrompt);
+    return labelOf(this.bridge?.name ?? this.#read.name, this.#read.firstPrompt);
   }
 
   get title(): string {
@@ -85,10 +118,6 @@ export class Session {
 
   get forkedAt(): number | undefined {
     return (this.isFork && Date.parse(this.#file?.header?.timestamp ?? "")) || undefined;
-  }
-
-  get entries(): readonly SessionEntry[] {
-    return this.#tree.branch;
   }
 
   get store(): Store | undefined {
@@ -133,7 +162,7 @@ export class Session {
 
   /** Takes entries that came over the link. */
   receive(entries: readonly unknown[]): void {
-    for (const entry of entries) if (isEntry(entry)) this.#tree.add(entry);
+    for (const entry of entries) if (isEntry(entry)) this.#add(entry);
   }
 
   /** Says that the store's records for these keys, or for any, have changed. The next refresh reads them. */
@@ -161,26 +190,47 @@ export class Session {
     if (state?.file) this.#file ??= new SessionFile(state.file);
     await this.#readFile(state !== undefined);
     this.#readStore();
-    const tree = this.#tree;
-    const kept = tree.moveTo(state ? state.leaf : this.#file ? tree.last : tree.leaf);
-    for (let end = kept + BATCH; end < tree.branch.length; end += BATCH) {
-      this.history.update(tree.takeMarks(), tree.branch[end]?.id ?? null);
-      void this.history.items;
-      await pace();
-    }
-    this.history.update(tree.takeMarks(), tree.leaf);
-    void this.history.items;
+    await this.#moveTo(state ? state.leaf : this.#file ? this.#read.last : this.history.leaf);
     this.bridge = live;
     const line = this.#file?.damagedLine;
-    if (line && tree.isCut) this.#fileFault ??= `line ${line} of ${this.file} is damaged, which hides all before it`;
+    if (line && this.history.path[0]?.parent)
+      this.#fileFault ??= `line ${line} of ${this.file} is damaged, which hides all before it`;
+  }
+
+  #add(entry: SessionEntry, length?: number): undefined {
+    const read = this.#read;
+    if (read.byId.has(entry.id)) return;
+    const outline = outlineOf(entry);
+    read.byId.set(entry.id, withoutBulk(entry, length));
+    read.pending.push(outline);
+    read.last = entry.id;
+    if (outline.kind === "user") read.firstPrompt ??= outline.text;
+    if (entry.type === "session_info") read.name = typeof entry.name === "string" ? entry.name : undefined;
+  }
+
+  /** Brings history and `entries` to a leaf, a batch at a time. They stay put if that entry has not arrived yet. */
+  async #moveTo(wanted: string | null): Promise<void> {
+    const { history } = this;
+    const { byId, pending } = this.#read;
+    const leaf = wanted === null || byId.has(wanted) ? wanted : history.leaf;
+    history.update(pending.splice(0), history.leaf);
+    const stages = history.tree.pathTo(leaf, history.leaf).filter((_, at) => at > 0 && at % BATCH === 0);
+    for (const id of [...stages.map((entry) => entry.id), leaf]) {
+      history.update([], id);
+      if (history.path !== this.#path) [this.#path, this.entries] = [history.path, []];
+      for (const next of history.path.slice(this.entries.length)) this.entries.push(byId.get(next.id) as SessionEntry);
+      // Reading the items now spares the views from reading the store for all of them in one turn.
+      void history.items;
+      if (id !== leaf) await pace();
+    }
   }
 
   async #readFile(mayBeUnwritten: boolean): Promise<void> {
     try {
       await this.#file?.read({
-        entry: (entry, length) => this.#tree.add(entry, length),
+        entry: (entry, length) => this.#add(entry, length),
         restart: () => {
-          this.#tree = new EntryTree();
+          this.#read = noEntries();
           this.history = this.#newHistory();
         },
       });
@@ -221,23 +271,8 @@ export class Session {
   }
 
   #newHistory(): History {
-    const history = new GuardedHistory(() => this.store, this.storeId);
+    const history = new FaultTolerantHistory(() => this.store, this.storeId);
     history.onFault = (error) => this.#loseStore(error);
     return history;
-  }
-}
-
-/** A history that goes on without a store that fails, so that no surface has to. */
-export class GuardedHistory extends History {
-  onFault: (error: unknown) => void = () => {};
-
-  override get items(): readonly Item[] {
-    try {
-      return super.items;
-    } catch (error) {
-      this.onFault(error);
-      this.invalidate();
-      return super.items;
-    }
   }
 }

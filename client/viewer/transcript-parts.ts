@@ -1,5 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { markOf, textOf } from "../../core/session/entries.ts";
+import { outlineOf, textOf } from "../../core/session/entries.ts";
 import { type Fields, fieldsOf } from "../../core/touched/common/fields.ts";
 import { clip, firstLine } from "../../core/words.ts";
 import type { CallDetail, Part } from "./messages.ts";
@@ -78,8 +78,8 @@ export function partsOf(entries: readonly SessionEntry[], titleOf: (key: string)
     if (entry.type === "branch_summary") return aside("Summary of another branch", entry.summary);
     if (entry.type === "custom_message" && entry.display)
       return aside(`Message from ${firstLine(stringOf(entry.customType), 60)}`, textOf(entry.content));
-    const mark = markOf(entry);
-    const title = mark.kind === "ours" && mark.data.kind === "restore" ? titleOf(mark.data.id) : undefined;
+    const outline = outlineOf(entry);
+    const title = outline.kind === "ours" && outline.data.kind === "restore" ? titleOf(outline.data.id) : undefined;
     return title ? [{ kind: "event", text: sentence(title) }] : [];
   });
 }

@@ -1,6 +1,7 @@
 import { type Change, compose, invert, type Uncovered } from "../changes.ts";
 import { Branch, type PromptSpan, type RestoreSpan, type Span } from "../session/branch.ts";
-import type { Mark, RestoreEntry } from "../session/entries.ts";
+import type { EntryOutline, RestoreEntry } from "../session/entries.ts";
+import { SessionTree } from "../session/tree.ts";
 import type { CallRecord, Missing, RestoreRecord } from "../store/records.ts";
 import type { SnapshotId } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
@@ -59,23 +60,23 @@ export interface Stacks {
   undone: Set<string>;
 }
 
-const LOST: Missing = { reason: "cleaned", detail: "its snapshots were cleaned up, or the store was deleted" };
+const CLEANED: Missing = { reason: "cleaned", detail: "its snapshots were cleaned up, or the store was deleted" };
 const UNRECORDED: Missing = { reason: "unrecorded", detail: "it ran while the bridge was not recording" };
 const UNKNOWN: Missing = { reason: "unrecorded", detail: "it ran without the bridge, or its record was removed" };
 const ELSEWHERE: Missing = { reason: "elsewhere", detail: "it was recorded in another folder" };
 
-type Work = Pick<Prompt, "calls" | "sequence" | "changes">;
+type CallChanges = Pick<Prompt, "calls" | "sequence" | "changes">;
 
 interface CallsRead {
   key: string;
   /** A record that is rewritten gets a new serial, so equal serials mean equal records. */
   serials: string;
   stored: CallRecord[];
-  work?: Work;
+  composed?: CallChanges;
 }
 
 /** `known` itself if it is of the same calls, so that the identity of its parts can key a cache. */
-function workOf(calls: CallRecord[], known: Work | undefined): Work {
+function changesOf(calls: CallRecord[], known: CallChanges | undefined): CallChanges {
   if (known?.calls.length === calls.length && known.calls.every((call, at) => call === calls[at])) return known;
   const sequence = calls.map((call) => call.changes);
   return { calls, sequence, changes: compose(sequence) };
@@ -83,26 +84,41 @@ function workOf(calls: CallRecord[], known: Work | undefined): Work {
 
 /** The prompts, restores and stacks of a session's active branch: a pure function of its entries and the store. */
 export class History {
-  readonly #branch = new Branch();
+  readonly tree: SessionTree;
   readonly #store: () => Store | undefined;
   readonly #storeId: string;
   readonly #cache = new Map<string, Item>();
   /** A running prompt is read again at each entry, mostly with the calls that it had, which may be huge. */
   #lastRead: CallsRead | undefined;
+  #branch = new Branch();
   #items: Item[] | undefined;
   #stacks: Stacks | undefined;
 
-  /** `store` gives undefined while the workspace has none. `storeId` is the base name of its folder. */
-  constructor(store: () => Store | undefined, storeId: string) {
+  /** `store` gives undefined while the workspace has no store. `storeId` is the base name of the store's folder. */
+  constructor(store: () => Store | undefined, storeId: string, tree = new SessionTree()) {
     this.#store = store;
     this.#storeId = storeId;
+    this.tree = tree;
   }
 
-  /** Takes new entries from anywhere in the session, and the branch's last entry. */
-  update(marks: Iterable<Mark>, leaf: string | null): void {
-    const changed = this.#branch.update(marks, leaf);
-    if (changed === "all") this.invalidate();
-    else if (changed.size > 0) this.invalidate(changed);
+  /** Adds new entries from anywhere in the session, and moves to the branch that ends at `leaf`. */
+  update(outlines: Iterable<EntryOutline>, leaf: string | null): void {
+    const stepped = this.tree.add(outlines);
+    const from = this.leaf;
+    const path = this.tree.pathTo(leaf, from);
+    if (from !== null && leaf !== from && path[0]?.parent !== from) {
+      this.#branch = new Branch();
+      this.invalidate();
+    }
+    const changed = [...stepped, ...this.#branch.extend(path)];
+    if (changed.length > 0) this.invalidate(changed);
+  }
+
+  /** The history of the branch that ends at any entry. Later changes to this history do not keep it up to date. */
+  at(leaf: string | null): History {
+    const history = new History(this.#store, this.#storeId, this.tree);
+    history.update([], leaf);
+    return history;
   }
 
   /** Says that the store's records for these keys, or for any, have changed. */
@@ -116,7 +132,12 @@ export class History {
   }
 
   get leaf(): string | null {
-    return this.#branch.leaf;
+    return this.path.at(-1)?.id ?? null;
+  }
+
+  /** The branch's entries, oldest first. The array grows with the branch, and a move to another branch replaces it. */
+  get path(): readonly EntryOutline[] {
+    return this.#branch.path;
   }
 
   get hasNewerEntries(): boolean {
@@ -156,17 +177,17 @@ export class History {
   #prompt({ turns, ...span }: PromptSpan): Prompt {
     const store = this.#store();
     const record = store?.prompts.get(span.key);
-    const read: Pick<CallsRead, "stored" | "work"> =
+    const read: Pick<CallsRead, "stored" | "composed"> =
       store && record ? this.#readCalls(store, span.key) : { stored: [] };
     const { stored } = read;
-    // Where Pi died, or is still at work, the last turn's calls have changed files without a result to show for it.
+    // Where Pi died, or is still at composed, the last turn's calls have changed files without a result to show for it.
     const openTurn = record?.finished ? undefined : stored.at(-1)?.turn;
     const onBranch = stored.filter(({ turn, call }) =>
       turn === openTurn ? turns.has(turn) : turns.get(turn)?.has(call),
     );
-    read.work = workOf(onBranch, read.work);
-    const { calls, sequence, changes } = read.work;
-    const entry = this.#branch.stepEntries.get(span.key);
+    read.composed = changesOf(onBranch, read.composed);
+    const { calls, sequence, changes } = read.composed;
+    const entry = this.tree.stepEntries.get(span.key);
     let missing = record?.missing;
     if (entry?.failed) missing ??= { reason: "failed", detail: entry.failed };
     if (!record) missing ??= this.#whyUnknown(span);
@@ -199,10 +220,10 @@ export class History {
 
   /** A prompt that changed nothing has no entry of its own, but one before it shows that the bridge was there. */
   #whyUnknown({ key, time }: Pick<PromptSpan, "key" | "time">): Missing {
-    const { stepEntries, firstStep } = this.#branch;
+    const { stepEntries, firstStepTime } = this.tree;
     const entry = stepEntries.get(key);
-    if (entry) return entry.store === this.#storeId ? LOST : ELSEWHERE;
-    return firstStep < time ? UNKNOWN : UNRECORDED;
+    if (entry) return entry.store === this.#storeId ? CLEANED : ELSEWHERE;
+    return firstStepTime < time ? UNKNOWN : UNRECORDED;
   }
 
   #restore({ key, time, data }: RestoreSpan): Restore {
@@ -220,7 +241,7 @@ export class History {
       changes,
       sequence: [changes],
       head: record?.head,
-      missing: !record || record.status === "cleaned" ? LOST : undefined,
+      missing: !record || record.status === "cleaned" ? CLEANED : undefined,
       isStep: data.op === "revert",
     };
   }

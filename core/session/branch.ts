@@ -1,4 +1,4 @@
-import type { Mark, RestoreEntry, StepEntry } from "./entries.ts";
+import type { EntryOutline, RestoreEntry } from "./entries.ts";
 
 /** A prompt as the session's entries tell it. */
 export interface PromptSpan {
@@ -27,84 +27,55 @@ export type Span = PromptSpan | RestoreSpan;
 
 const RUN_TEXT = "(started without a message)";
 
-/** Groups the entries of a session's active branch into prompts and restores. One more entry costs one entry. */
+/** Groups the entries that lead to one leaf into prompts and restores. One more entry costs one entry. */
 export class Branch {
-  spans: Span[] = [];
-  leaf: string | null = null;
+  /** The entries, oldest first. */
+  readonly path: EntryOutline[] = [];
+  readonly spans: Span[] = [];
   /** Whether a newer Pi Timeline wrote entries on this branch that this one cannot read. */
   hasNewerEntries = false;
-  /** By prompt, from anywhere in the session: a step's entry may lie past the end of the branch. */
-  readonly stepEntries = new Map<string, StepEntry>();
-  /** When the earliest of those was written. */
-  firstStep = Number.POSITIVE_INFINITY;
-  readonly #marks = new Map<string, Mark>();
   #prompt: PromptSpan | undefined;
   #results: Set<string> | undefined;
   #steering: number | undefined;
 
-  /** Takes entries from anywhere in the session and moves to `leaf`. Returns the keys of the spans that changed. */
-  update(marks: Iterable<Mark>, leaf: string | null): Set<string> | "all" {
-    const changed = new Set<string>();
-    for (const mark of marks) {
-      this.#marks.set(mark.id, mark);
-      if (mark.kind !== "ours" || mark.data.kind !== "step") continue;
-      this.stepEntries.set(mark.data.prompt, mark.data);
-      this.firstStep = Math.min(this.firstStep, mark.time);
-      changed.add(mark.data.prompt);
-    }
-    // A set, because a damaged file may hold a cycle.
-    const path = new Set<Mark>();
-    let mark = leaf === null ? undefined : this.#marks.get(leaf);
-    while (mark && mark.id !== this.leaf && !path.has(mark)) {
-      path.add(mark);
-      mark = mark.parent === null ? undefined : this.#marks.get(mark.parent);
-    }
-    const continues = this.leaf === null || mark?.id === this.leaf;
-    if (!continues) this.#clear();
-    for (const next of [...path].reverse()) {
-      const span = this.#follow(next);
-      if (span) changed.add(span.key);
-      this.leaf = next.id;
-    }
-    return continues ? changed : "all";
+  /** Adds the next entries of the branch, and returns the keys of the spans that they changed. */
+  extend(outlines: readonly EntryOutline[]): string[] {
+    return outlines.flatMap((outline) => {
+      this.path.push(outline);
+      return this.#follow(outline)?.key ?? [];
+    });
   }
 
-  #clear(): void {
-    this.spans = [];
-    this.leaf = null;
-    this.hasNewerEntries = false;
-    this.#prompt = this.#results = this.#steering = undefined;
-  }
-
-  #follow(mark: Mark): Span | undefined {
+  #follow(outline: EntryOutline): Span | undefined {
     const prompt = this.#prompt;
-    switch (mark.kind) {
+    switch (outline.kind) {
       case "user":
-        if (!prompt || this.#steering === undefined || mark.sent !== this.#steering) return this.#open(mark, mark.text);
+        if (!prompt || this.#steering === undefined || outline.sent !== this.#steering)
+          return this.#open(outline, outline.text);
         this.#steering = undefined;
         break;
       case "turn":
         this.#results = new Set();
-        prompt?.turns.set(mark.id, this.#results);
+        prompt?.turns.set(outline.id, this.#results);
         break;
       case "result":
-        this.#results?.add(mark.call);
+        this.#results?.add(outline.call);
         break;
       case "ours":
-        return this.#followOurs(mark);
+        return this.#followOurs(outline);
       case "newer":
         this.hasNewerEntries = true;
         return undefined;
       case "other":
         return undefined;
     }
-    if (prompt) prompt.last = mark.id;
+    if (prompt) prompt.last = outline.id;
     return prompt;
   }
 
-  #followOurs(mark: Extract<Mark, { kind: "ours" }>): Span | undefined {
-    const { data, time } = mark;
-    if (data.kind === "run") return this.#open(mark, RUN_TEXT);
+  #followOurs(outline: Extract<EntryOutline, { kind: "ours" }>): Span | undefined {
+    const { data, time } = outline;
+    if (data.kind === "run") return this.#open(outline, RUN_TEXT);
     if (data.kind === "steer") this.#steering = data.message;
     if (data.kind !== "restore") return undefined;
     this.spans.push({ kind: "restore", key: data.id, time, data });

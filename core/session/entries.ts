@@ -43,7 +43,7 @@ export type StepEntry = Extract<EntryData, { kind: "step" }>;
 const TEXT_LIMIT = 4000;
 
 /** The little that history needs to know of a session entry. */
-export type Mark = { id: string; parent: string | null } & (
+export type EntryOutline = { id: string; parent: string | null } & (
   | { kind: "user"; key: string; time: number; sent: number; text: string }
   | { kind: "turn" }
   | { kind: "result"; call: string }
@@ -67,7 +67,7 @@ const asTyped = (text: string) =>
   clip(text.replace(/^<skill name="([^"]+)"[^>]*>\n.*?\n<\/skill>\s*/s, "/skill:$1 "), TEXT_LIMIT);
 
 /** Accepts any entry that has an id, however odd the rest is. */
-export function markOf(entry: SessionEntry): Mark {
+export function outlineOf(entry: SessionEntry): EntryOutline {
   const { id } = entry;
   const parent = entry.parentId ?? null;
   const timeOf = () => Date.parse(entry.timestamp) || 0;

@@ -21,12 +21,12 @@ async function record(project, platform, change) {
     host,
   );
   project.defer(() => workspace.close());
-  const marks = [
+  const outlines = [
     { id: "1", parent: null, kind: "user", key: "prompt", time: 0, sent: 0, text: "Work" },
     { id: "2", parent: "1", kind: "turn" },
     { id: "3", parent: "2", kind: "result", call: "call" },
   ];
-  const session = workspace.open({ id: "session", file: undefined, cwd: project.cwd, marks, leaf: "3" });
+  const session = workspace.open({ id: "session", file: undefined, cwd: project.cwd, outlines, leaf: "3" });
   await workspace.capture.beginPrompt("prompt", "session");
   await workspace.capture.beginCall({ id: "call", outermost: "call", turn: "2", named: [], opaque: true });
   change();

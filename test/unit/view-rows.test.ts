@@ -37,11 +37,11 @@ test("each of 10,000 files is reached once, and no row has many children", () =>
 /** A session that ran without the bridge, and has one now. */
 function sceneOf(prompts) {
   const history = new History(() => undefined, "store");
-  const marks = Array.from({ length: prompts }, (_, at) => {
+  const outlines = Array.from({ length: prompts }, (_, at) => {
     const [id, parent] = [`${at + 1}`, at ? `${at}` : null];
     return { kind: "user", id, parent, key: id, time: 0, sent: 0, text: `Text ${id}` };
   });
-  history.update(marks, `${prompts}`);
+  history.update(outlines, `${prompts}`);
   return { session: { id: "session", history, drift: [], bridge: { running: [] }, wasInterrupted: () => false } };
 }
 
@@ -107,13 +107,13 @@ test("a prompt's text takes the room that its facts leave, and gives way to the 
 test("a prompt offers no way back past a step whose snapshots are gone", () => {
   const scene = sceneOf(2);
   const data = { v: 1, kind: "step", prompt: "2", store: "store" };
-  const marks = [
+  const outlines = [
     { kind: "turn", id: "turn", parent: "2" },
     { kind: "ours", id: "step", parent: "turn", key: "step", time: 0, data },
   ];
   const menus = () => timelineRows(scene, new Set()).at(-1).look.context;
   assert.equal(menus(), "prompt settled rewindable");
-  scene.session.history.update(marks, "step");
+  scene.session.history.update(outlines, "step");
   assert.equal(menus(), "prompt settled");
 });
 

@@ -2,7 +2,7 @@ import type { Change } from "../../../core/changes.ts";
 import { contentId, isObserved } from "../../../core/file-state.ts";
 import { afterMove, afterStep } from "../../../core/history/drift.ts";
 import { History, type Item } from "../../../core/history/history.ts";
-import type { Mark } from "../../../core/session/entries.ts";
+import type { EntryOutline } from "../../../core/session/entries.ts";
 import { type Lock, leaseName, tryLock } from "../../../core/store/locks.ts";
 import type { Drift, SessionRecord } from "../../../core/store/records.ts";
 import type { Site } from "../working-copy/workspace.ts";
@@ -13,7 +13,7 @@ export interface SessionStart {
   id: string;
   file: string | undefined;
   cwd: string;
-  marks: Mark[];
+  outlines: EntryOutline[];
   leaf: string | null;
 }
 
@@ -31,18 +31,18 @@ export class OpenSession {
   readonly #site: Site;
   #lease: Lock | undefined;
 
-  constructor(site: Site, { id, file, cwd, marks, leaf }: SessionStart) {
+  constructor(site: Site, { id, file, cwd, outlines, leaf }: SessionStart) {
     const { store } = site;
     this.#site = site;
     this.id = id;
     this.file = file;
     this.history = new History(() => store, store.id);
-    this.history.update(marks, leaf);
+    this.history.update(outlines, leaf);
     this.record = { drift: [], masked: [], ...store.sessions.get(id), file, cwd };
     this.holdLease();
-    const keys = marks.flatMap((mark) => {
-      if (mark.kind === "ours" && mark.data.kind === "restore") return [mark.data.id];
-      return mark.kind === "user" || (mark.kind === "ours" && mark.data.kind === "run") ? [mark.key] : [];
+    const keys = outlines.flatMap((outline) => {
+      if (outline.kind === "ours" && outline.data.kind === "restore") return [outline.data.id];
+      return outline.kind === "user" || (outline.kind === "ours" && outline.data.kind === "run") ? [outline.key] : [];
     });
     store.db.transaction(() => {
       store.use(id, keys);
