@@ -1,13 +1,13 @@
 import { commands, type ExtensionContext, window } from "vscode";
+import { registerBlame } from "./blame/index.ts";
 import { registerDiffCommands } from "./diff/commands.ts";
 import { registerFileSystem } from "./diff/file-system.ts";
+import { registerDiffHunks } from "./diff/revert-hunk.ts";
 import { linesWorker, quickWorker } from "./diff/worker-client.ts";
 import { registerExplorerDecorations } from "./explorer/decorations.ts";
 import { registerInstall } from "./install/commands.ts";
 import { Model, registerContextKeys } from "./model/model.ts";
 import { registerRestores } from "./restore/commands.ts";
-import { registerDiffHunks } from "./server/diff-hunks.ts";
-import { registerLineAuthors } from "./server/line-authors.ts";
 import { registerSessionPicker } from "./session-picker/picker.ts";
 import { registerStatusBar } from "./session-picker/status-bar.ts";
 import { registerRowDecorations } from "./shared/row-tree.ts";
@@ -41,7 +41,7 @@ export function register(context: ExtensionContext): void {
     registerDiffCommands(model),
     registerDiffHunks(model),
     registerViewer(model, log),
-    registerLineAuthors(model, context.workspaceState, log),
+    registerBlame(model, context.workspaceState, log),
     registerRestores(model),
 
     registerStart(model),

@@ -1,6 +1,21 @@
+import type { ToPage } from "../client/viewer/messages.ts";
 import { createViewer } from "./diff/viewer.ts";
-import { mount } from "./host.ts";
+import { blankState, type Page, post, remember } from "./shared/page.ts";
 import { createTranscript } from "./transcript.ts";
+
+/** Shows a page, or in its place the reason why there is nothing to show, and asks the extension for its content. */
+function mount<Message extends { type: string }>(page: Page<Message>): void {
+  window.addEventListener("message", ({ data, origin }: MessageEvent<Message | ToPage>) => {
+    if (origin !== window.origin) return;
+    const shared = data as ToPage;
+    if (shared.type === "place") return remember(shared.place);
+    if (shared.type === "empty")
+      return document.body.replaceChildren(blankState("history", shared.title, shared.detail));
+    if (!page.element.isConnected) document.body.replaceChildren(page.element);
+    page.receive(data as Message);
+  });
+  post({ type: "ready" });
+}
 
 if (document.body.dataset.page === "transcript") mount(createTranscript());
 else mount(createViewer());

@@ -1,7 +1,6 @@
 import type { CallDetail, Exchange, FromTranscript, Part, ToTranscript } from "../client/viewer/messages.ts";
 import { count } from "../core/words.ts";
-import { arrange, badges, button, el, icon, redraw, time } from "./dom.ts";
-import { type Page, post } from "./host.ts";
+import { arrange, badges, button, el, icon, type Page, post, redraw, time } from "./shared/page.ts";
 
 type Call = Extract<Part, { kind: "call" }>;
 

@@ -12,8 +12,8 @@ import { Container, Text } from "@earendil-works/pi-tui";
 import type { Static } from "bundled-typebox";
 import * as Type from "bundled-typebox";
 import type { ReadLimits } from "./limits.ts";
+import type { Position } from "./page.ts";
 import { type Page, type PageLimits, readPage, withNotice } from "./page.ts";
-import type { Position } from "./scan.ts";
 
 const optionalNumber = (description: string) => Type.Optional(Type.Number({ description }));
 

@@ -9,9 +9,9 @@ import type { Session } from "../model/session.ts";
 import { clicked, itemOf, pickPrompt, sessionOf } from "../model/targets.ts";
 import { inform, registerCommand } from "../shared/messages.ts";
 import { changesAcross, changesInScope, type DiffTarget, stretch } from "./changes.ts";
-import { fileOf, openManyStates, openStates, storeOf } from "./editors.ts";
+import { fileOf, openManyStates, openStates } from "./editors.ts";
 import { workingUri } from "./uri.ts";
-import { quickWorker } from "./worker-client.ts";
+import { quickWorker, storeOf } from "./worker-client.ts";
 
 const TITLE_TEXT = 30;
 

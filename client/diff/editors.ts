@@ -3,14 +3,13 @@ import { commands, ProgressLocation, Range, type TextDocumentShowOptions, type U
 import type { Change } from "../../core/changes.ts";
 import type { FileState } from "../../core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../core/paths.ts";
-import type { Store } from "../../core/store/store.ts";
 import { count, printable } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
 import { inert } from "../shared/messages.ts";
 import { windowUri } from "../shared/working-files.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";
 import { absentUri, contentUri, imageUri, noteUri, type Origin } from "./uri.ts";
-import { quickWorker } from "./worker-client.ts";
+import { quickWorker, storeOf } from "./worker-client.ts";
 
 // These open VS Code's own editors on stored states. Each throws an error whose message is a clause ready to show.
 
@@ -29,11 +28,6 @@ const FILES_PER_EDITOR = 300;
 
 /** As this window spells it, so that editors show it relative to their folder. */
 export const fileOf = (session: Session, path: string) => windowUri(toAbsolutePath(session.workspace, path));
-
-export function storeOf(session: Session): Store {
-  if (!session.store) throw new Error(session.fault ?? "this folder has no snapshots");
-  return session.store;
-}
 
 async function inspect(session: Session, changes: readonly Change[]) {
   const states = changes.flatMap(({ before, after }) => [before, after]);

@@ -1,30 +1,30 @@
 import type { Store } from "../../core/store/store.ts";
-import { Thread } from "../threads/thread.ts";
-import type { jobs } from "./jobs.ts";
+import type { Session } from "../model/session.ts";
+import { Thread } from "../shared/thread.ts";
+import type { Jobs, runJob } from "./worker.ts";
 
-type Jobs = typeof jobs;
 type Arguments<K extends keyof Jobs> = Parameters<Jobs[K]> extends [unknown, ...infer Rest] ? Rest : never;
 
-export interface Question {
-  folder: string;
-  job: keyof Jobs;
-  args: unknown[];
-}
-
 /** Runs jobs on a store one after another, off the extension host's thread. */
-export class DiffWorker extends Thread<Question> {
+export class DiffWorker extends Thread<{ runJob: typeof runJob }> {
   constructor() {
     super("diff-worker.cjs");
   }
 
-  /** Rejects with the cause as a clause. */
+  /** If the job fails, the message of the error is a clause that can be shown to the user. */
   run<K extends keyof Jobs>(store: Store, job: K, ...args: Arguments<K>): Promise<ReturnType<Jobs[K]>> {
-    return this.ask({ folder: store.folder, job, args });
+    return this.start().runJob(store.folder, job, args) as Promise<ReturnType<Jobs[K]>>;
   }
 }
 
-/** For quick jobs that a click or a redraw waits on: comparing snapshots, reading a content. */
+/** Runs the quick jobs that a click or a redraw waits for, such as comparing snapshots or reading a content. */
 export const quickWorker = new DiffWorker();
 
-/** For line diffs, any one of which can use up its whole time bound. */
+/** Runs line diffs, which can each take seconds and so must not delay the quick jobs. */
 export const linesWorker = new DiffWorker();
+
+/** Returns the store to run a job on, or throws the reason why the session has none. */
+export function storeOf(session: Session): Store {
+  if (!session.store) throw new Error(session.fault ?? "this folder has no snapshots");
+  return session.store;
+}

@@ -1,20 +1,48 @@
-import { parentPort } from "node:worker_threads";
+// The entry point of the diff workers. They read and compare stored contents, which would block the extension host.
+import { type MessagePort, parentPort } from "node:worker_threads";
+import type { Change, FileChange } from "../../core/changes.ts";
+import type { ContentId, FileState } from "../../core/file-state.ts";
+import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../core/history/compare.ts";
+import type { Item } from "../../core/history/history.ts";
+import { Channel } from "../../core/rpc.ts";
+import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { describeFault, Store } from "../../core/store/store.ts";
-import type { Answer } from "../threads/thread.ts";
-import { jobs } from "./jobs.ts";
-import type { Question } from "./worker-client.ts";
+import { countChanges, findHunks, inspect, read } from "./contents.ts";
+import { compareToDisk, stillAsBefore } from "./disk.ts";
+import { diffFile } from "./file-diff.ts";
+import type { Extent } from "./layout.ts";
 
-// The store is opened for each job, so this thread never holds on to one that has been cleared.
-function answer({ id, folder, job, args }: Question & { id: number }): Answer {
+/** Each job gets the store first. Its other arguments and its result are copied between the threads. */
+const jobs = {
+  read: (store: Store, content: ContentId): Uint8Array => read(store, content),
+  inspect,
+  countChanges,
+  compareItem,
+  /** `items` is the part of the branch that holds both moments. */
+  compareMoments: (store: Store, items: readonly Item[], from: Moment, to: Moment) =>
+    compareMoments(store, { items }, from, to),
+  compareToSnapshot: (store: Store, items: readonly Item[], from: Moment, to: SnapshotId) =>
+    compareToSnapshot(store, { items }, from, to),
+  compareToDisk,
+  stillAsBefore: (_: Store, workspace: string, changes: readonly Change[]) => stillAsBefore(workspace, changes),
+  findHunks,
+  diffFile: (store: Store, change: FileChange, extent: Extent, reverted?: FileState) =>
+    diffFile(store.contents, change, extent, reverted),
+};
+
+export type Jobs = typeof jobs;
+
+/** The store is opened for each job, so that this thread never holds on to one that has been cleared. */
+export function runJob(storeFolder: string, job: keyof Jobs, args: unknown[]): unknown {
   let store: Store | undefined;
   try {
-    store = new Store(folder, "read");
-    return { id, result: (jobs[job] as (store: Store, ...args: unknown[]) => unknown)(store, ...args) };
+    store = new Store(storeFolder, "read");
+    return (jobs[job] as (store: Store, ...args: unknown[]) => unknown)(store, ...args);
   } catch (error) {
-    return { id, fault: describeFault(error, folder) };
+    throw new Error(describeFault(error, storeFolder));
   } finally {
     store?.close();
   }
 }
 
-parentPort?.on("message", (question) => parentPort?.postMessage(answer(question)));
+new Channel(parentPort as MessagePort, () => ({ runJob }));

@@ -1,7 +1,6 @@
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { count, listNames, printable } from "../../core/words.ts";
-import { changesBetween, stretch } from "../diff/changes.ts";
-import { inheritedCount } from "../diff/scopes.ts";
+import { changesBetween, inheritedCount, stretch } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
 import type { Row } from "../shared/rows.ts";

@@ -3,11 +3,11 @@ import type { Missing } from "../../core/store/records.ts";
 import type { Store } from "../../core/store/store.ts";
 import { messageOf } from "../../core/words.ts";
 import type { Counted } from "../diff/contents.ts";
+import { REVERTED } from "../diff/file-diff.ts";
 import { linesWorker } from "../diff/worker-client.ts";
 import { isReverted, type LeftByReverts } from "../model/status.ts";
 import { pace } from "../shared/pacing.ts";
 import type { Background } from "../shared/rows.ts";
-import { REVERTED } from "../viewer/wording.ts";
 import { type Size, sizeOf } from "./wording.ts";
 
 /** What a row is about. */

@@ -6,7 +6,7 @@ import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { fullTime, joined } from "../shared/format.ts";
 import { folderRows, inRuns, MOST_CHILDREN, type Row, type RowMark } from "../shared/rows.ts";
 import type { TouchedFeed } from "./feed.ts";
-import type { TouchedFile } from "./list-update.ts";
+import type { TouchedFile } from "./worker.ts";
 
 export interface Layout {
   asTree: boolean;

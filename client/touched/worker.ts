@@ -1,49 +1,54 @@
-import { parentPort } from "node:worker_threads";
+// The worker thread that holds the files-touched collector of one branch. A single call that touches thousands of
+// files would otherwise block the extension host.
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { seenByCall } from "../../core/history/calls.ts";
+import { Channel } from "../../core/rpc.ts";
 import type { CallRecord } from "../../core/store/records.ts";
-import { type Collector, createCollector } from "../../core/touched/index.ts";
-import type { TouchedRow } from "../../core/touched/types.ts";
-import { messageOf } from "../../core/words.ts";
-import type { Answer } from "../threads/thread.ts";
-import { type ListUpdate, updateBetween } from "./list-update.ts";
+import { createCollector } from "../../core/touched/index.ts";
+import type { FileTouchOperation, TouchedRow } from "../../core/touched/types.ts";
 
-// Holds the files-touched collector of one branch. One huge call keeps it busy for longer than the host may be.
+export type TouchedFile = Omit<TouchedRow, "operations"> & { operations: FileTouchOperation[] };
+
+/** Describes a list by its new files and by ranges of the previous list, so that its size follows what changed. */
+export type ListUpdate = (TouchedFile | [start: number, end: number])[];
+
+function updateBetween(before: readonly TouchedRow[], now: readonly TouchedRow[]): ListUpdate {
+  const indexes = new Map(before.map((row, at) => [row, at]));
+  const update: ListUpdate = [];
+  for (const row of now) {
+    const [at, last] = [indexes.get(row), update.at(-1)];
+    if (at === undefined) update.push({ ...row, operations: [...row.operations] });
+    else if (Array.isArray(last) && last[1] === at) last[1]++;
+    else update.push([at, at + 1]);
+  }
+  return update;
+}
 
 export interface TouchedList {
   update: ListUpdate;
   gaps: string[];
 }
 
-export interface News {
-  cwd: string;
-  workspace: string;
-  calls?: CallRecord[];
-  entries?: SessionEntry[];
-  /** Asks for a `TouchedList` as JSON, which the host reads several times faster than a cloned object. */
-  wantsList?: boolean;
-}
-
-let collector: Collector | undefined;
+const { cwd, workspace } = workerData as { cwd: string; workspace: string };
+const collector = createCollector(cwd);
 let rows: TouchedRow[] = [];
 
-function take({ cwd, workspace, calls = [], entries = [], wantsList }: News): string | undefined {
-  collector ??= createCollector(cwd);
-  for (const { turn, call, changes } of seenByCall(workspace, calls)) collector.addSeen(turn, call, changes);
-  for (const entry of entries) collector.add(entry);
-  if (!wantsList) return undefined;
-  const before = rows;
-  rows = collector.rows();
-  const gaps = [...new Set(collector.diagnostics().flatMap(({ reasons }) => reasons))];
-  return JSON.stringify({ update: updateBetween(before, rows), gaps } satisfies TouchedList);
-}
+const methods = {
+  addCalls(calls: CallRecord[]): void {
+    for (const { turn, call, changes } of seenByCall(workspace, calls)) collector.addSeen(turn, call, changes);
+  },
+  addEntries(entries: SessionEntry[]): void {
+    for (const entry of entries) collector.add(entry);
+  },
+  /** Returns a `TouchedList` as JSON, which the extension host reads several times faster than a cloned object. */
+  list(): string {
+    const before = rows;
+    rows = collector.rows();
+    const gaps = [...new Set(collector.diagnostics().flatMap(({ reasons }) => reasons))];
+    return JSON.stringify({ update: updateBetween(before, rows), gaps } satisfies TouchedList);
+  },
+};
+export type TouchedWorker = typeof methods;
 
-function answer({ id, ...news }: News & { id: number }): Answer {
-  try {
-    return { id, result: take(news) };
-  } catch (error) {
-    return { id, fault: messageOf(error) };
-  }
-}
-
-parentPort?.on("message", (question) => parentPort?.postMessage(answer(question)));
+new Channel(parentPort as MessagePort, () => methods);

@@ -2,22 +2,13 @@ import { commands } from "vscode";
 import type { ComparedFile } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count, messageOf } from "../../core/words.ts";
-import { changesInScope, type DiffTarget } from "../diff/changes.ts";
-import { storeOf } from "../diff/editors.ts";
-import { baselineFor } from "../diff/scopes.ts";
-import { DiffWorker } from "../diff/worker-client.ts";
+import { baselineFor, changesInScope, type DiffTarget } from "../diff/changes.ts";
+import type { Extent, FileDiff } from "../diff/layout.ts";
+import { DiffWorker, storeOf } from "../diff/worker-client.ts";
 import type { Session } from "../model/session.ts";
 import { leftByReverts } from "../model/status.ts";
 import { pickPrompt } from "../model/targets.ts";
-import {
-  type Extent,
-  type FileDiff,
-  FromViewer,
-  type Place,
-  type Scope,
-  type Stop,
-  type ToViewer,
-} from "./messages.ts";
+import { FromViewer, type Place, type Scope, type Stop, type ToViewer } from "./messages.ts";
 import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { fileRow, filesOf, ownPrompts, promptView, stopsOf, type Viewed, versionOf, viewId } from "./prompt-view.ts";
 import { sentence } from "./wording.ts";

@@ -1,5 +1,6 @@
 import type { Static, TProperties } from "bundled-typebox";
 import * as Type from "bundled-typebox";
+import type { FileDiff } from "../diff/layout.ts";
 
 // All that the extension and its two pages say to each other. The pages import only the types.
 
@@ -10,7 +11,6 @@ const oneOf = <T extends string>(...values: T[]) => Type.Union(values.map((value
 const Index = Type.Integer({ minimum: 0 });
 /** Lines from 0, end excluded. */
 const Range = Type.Object({ start: Index, end: Index });
-export type Range = Static<typeof Range>;
 
 const Scope = oneOf("prompt", "upTo");
 export type Scope = Static<typeof Scope>;
@@ -23,14 +23,7 @@ export const Place = Type.Object({
 });
 export type Place = Static<typeof Place>;
 
-/** How much of a file's diff to lay out. */
-const Extent = Type.Object({
-  /** How many times the reader asked for more changes. */
-  more: Index,
-  /** Unchanged lines to show, numbered in the old file, which stays the same while a prompt runs. */
-  unfolded: Type.Array(Range, { maxItems: 2000 }),
-});
-export type Extent = Static<typeof Extent>;
+const Extent = Type.Object({ more: Index, unfolded: Type.Array(Range, { maxItems: 2000 }) });
 
 /** Sent by the Diff Viewer. `view` and `version` say what the reader saw, so that a late click does nothing. */
 export const FromViewer = Type.Union([
@@ -107,30 +100,6 @@ export interface PromptView {
   /** The first of the files that match the filter. */
   files: FileRow[];
   hasMoreFiles: boolean;
-}
-
-/** A run of a line's text: as it is on both sides, changed, or the words that stand for text left out. */
-export type Piece = [kind: "plain" | "marked" | "omitted", text: string];
-export type Line = Piece[];
-
-/** `before` and `after` are the block's lines in the old and the new file. */
-export type Block = { before: Range; after: Range } & (
-  | { kind: "same"; lines: Line[] }
-  | { kind: "fold" }
-  | { kind: "change"; removed: Line[]; added: Line[]; isReverted?: boolean }
-);
-
-export interface FileDiff {
-  /** Sentences on the differences that text does not show, or on why there is no text. */
-  notes: string[];
-  counts?: { added: number; removed: number };
-  blocks: Block[];
-  /** The changed lines past the last block. */
-  rest?: { lines: number; canShow: boolean };
-  /** Whether each change is a hunk that can be reverted alone. */
-  hasHunks?: boolean;
-  /** Says that some or all of them have been. */
-  reverted?: Badge;
 }
 
 /** `place` is for the page to keep. */

@@ -5,11 +5,12 @@ import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
 import { shortSnapshot } from "../../core/store/snapshots.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
-import { baselineFor, inheritedCount } from "../diff/scopes.ts";
+import { baselineFor, inheritedCount } from "../diff/changes.ts";
+import { REVERTED } from "../diff/file-diff.ts";
 import type { Session } from "../model/session.ts";
 import { isReverted, isRunning, type LeftByReverts } from "../model/status.ts";
 import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
-import { fileBadges, promptBadges, REVERTED, sentence } from "./wording.ts";
+import { fileBadges, promptBadges, sentence } from "./wording.ts";
 
 /** One prompt in one scope, compared. */
 export interface Viewed {

@@ -1,6 +1,6 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { commands } from "vscode";
-import { inheritedCount } from "../diff/scopes.ts";
+import { inheritedCount } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import type { Target } from "../model/targets.ts";
 import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./messages.ts";

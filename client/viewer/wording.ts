@@ -13,11 +13,6 @@ const AUTHORS: Record<Author, Badge[]> = {
   mixed: [{ label: "Partly Pi's", detail: "Pi and someone else both changed it." }],
 };
 
-export const REVERTED = {
-  all: { label: "Reverted", detail: "A later revert took this out of the files." },
-  some: { label: "Partly reverted", detail: "A later revert took some of these changes out of the file." },
-};
-
 export const INTERRUPTED = {
   label: "Interrupted",
   detail: "Pi ended before the prompt did. What its last tool call wrote may be missing here.",

@@ -50,8 +50,8 @@ export const editorBundles = [
   forNode("client/extension.ts", "dist/client/extension.cjs"),
   forNode("client/diff/worker.ts", "dist/client/diff-worker.cjs"),
   forNode("client/touched/worker.ts", "dist/client/touched-worker.cjs"),
-  forNode("client/server/main.ts", "dist/client/server.cjs"),
-  forNode("client/server/language-client.ts", "dist/client/language-client.cjs"),
+  forNode("client/blame/server.ts", "dist/client/server.cjs"),
+  forNode("client/blame/language-client.ts", "dist/client/language-client.cjs"),
   { entryPoints: ["webview/main.ts"], outfile: "dist/webview/main.js", target: "es2023" },
   {
     entryPoints: ["webview/main.css"],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { Authors } from "../../client/server/authors.ts";
+import { Authors } from "../../client/blame/authors.ts";
 import { fileState } from "../../core/file-state.ts";
 import { Store } from "../../core/store/store.ts";
 import { editLines, seeded } from "./line-edits.ts";
@@ -26,15 +26,15 @@ const change = (before, after, path = "f") => ({ path, before: stateOf(before), 
 const prompt = (...calls) => ({ kind: "prompt", sequence: calls.map((call) => [call].flat()) });
 const restore = (...changes) => ({ kind: "restore", sequence: [changes] });
 
-/** The author of each line of the editor's text. Works are numbered, and timed, from 1. */
+/** The author of each line of the editor's text. Prompts and restores are numbered, and timed, from 1. */
 function authorsOf(history, text, { path = "f", moves = [], running = [] } = {}) {
-  const works = history.map((work, at) => ({ ...work, key: `${at + 1}`, number: at + 1, time: at + 1, text: "" }));
-  authors.receive(works);
+  const items = history.map((item, at) => ({ ...item, key: `${at + 1}`, number: at + 1, time: at + 1, text: "" }));
+  authors.receive(items);
   authors.setBranch({
     session: "s",
-    workspace: folder,
+    itemspace: folder,
     storeFolder: folder,
-    keys: works.map(({ key }) => key),
+    keys: items.map(({ key }) => key),
     running,
     moves,
   });
@@ -133,9 +133,9 @@ test("through any mix of prompts, hand edits, undo and redo, each line has its t
     const history = [];
     const versions = [];
     let lines = Array.from({ length: 8 }, by("-"));
-    const writeAs = (work, next) => {
+    const writeAs = (item, next) => {
       versions.push(lines);
-      history.push(work(change(lines.join(" "), next.join(" "))));
+      history.push(item(change(lines.join(" "), next.join(" "))));
       lines = next;
     };
     for (let step = 0; step < 15; step++) {

@@ -1,16 +1,20 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
-import { applyUpdate } from "../../client/touched/list-update.ts";
+import { applyUpdate } from "../../client/touched/feed.ts";
+import { Channel } from "../../core/rpc.ts";
 import { CWD, entriesOf, file, listed, tool } from "./touched-entries.ts";
 
 test("Files Touched lists what every nested call changed, and is sent only the rows that are new", async (t) => {
-  const worker = new Worker(new URL("../../client/touched/worker.ts", import.meta.url));
+  const worker = new Worker(new URL("../../client/touched/worker.ts", import.meta.url), {
+    workerData: { cwd: CWD, workspace: CWD },
+  });
   t.after(() => worker.terminate());
-  const ask = async (news) => {
-    worker.postMessage({ id: 1, cwd: CWD, workspace: CWD, wantsList: true, ...news });
-    return JSON.parse((await once(worker, "message"))[0].result).update;
+  const { remote } = new Channel(worker, () => undefined);
+  const ask = async ({ calls = [], entries }) => {
+    await remote.addCalls(calls);
+    await remote.addEntries(entries);
+    return JSON.parse(await remote.list()).update;
   };
   const calls = ["a", "b"].map((path) => ({
     turn: "turn-1",

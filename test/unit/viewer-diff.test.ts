@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { countChanges } from "../../client/diff/contents.ts";
-import { diffFile, SIZE_LIMIT } from "../../client/viewer/file-diff.ts";
+import { diffFile, SIZE_LIMIT } from "../../client/diff/file-diff.ts";
 import { contentId, fileState, linkState } from "../../core/file-state.ts";
 import { revertInto } from "../../core/text/merge.ts";
 

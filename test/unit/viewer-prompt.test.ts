@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { hunksGone } from "../../client/diff/file-diff.ts";
 import { promptView, stopsOf } from "../../client/viewer/prompt-view.ts";
-import { hunksGone } from "../../client/viewer/reverted.ts";
 import { diffLines } from "../../core/text/diff.ts";
 
 const promptOf = (more) => ({

@@ -1,6 +1,7 @@
-import type { Block, Line, Piece, Range } from "../../client/viewer/messages.ts";
+import type { Block, Line, Piece } from "../../client/diff/layout.ts";
+import { type Range, sizeOf } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
-import { button, el, icon, iconButton } from "../dom.ts";
+import { button, el, icon, iconButton } from "../shared/page.ts";
 
 export interface BlockActions {
   open(lines: Range): void;
@@ -12,13 +13,11 @@ export interface BlockActions {
 const UNFOLD_STEP = 50;
 
 /** Characters that draw nothing or reorder text, and the lone surrogates that stand for bytes. Emoji keep their glue. */
-const INVISIBLE = /((?!\t|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Cs}\p{DI}\p{Zl}\p{Zp}])/u;
-
-const size = (range: Range) => range.end - range.start;
+const INVISIBLE = /((?!\t|\u200c|\u200d|\ufe0f)[\p{Cc}\p{DI}\p{Zl}\p{Zp}])/u;
 
 function drawInvisible(char: string): HTMLElement {
   const code = (char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
-  return el("span", "invisible", char.isWellFormed() ? `U+${code}` : `0x${code.slice(2)}`);
+  return el("span", "invisible", `U+${code}`);
 }
 
 function drawText(text: string): (Node | string)[] {
@@ -67,7 +66,7 @@ function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }:
   const place = `Line ${block.after.start + 1}`;
   element.tabIndex = -1;
   element.role = "group";
-  element.ariaLabel = `${place}: ${count(size(block.before), "line")} removed, ${size(block.after)} added`;
+  element.ariaLabel = `${place}: ${count(sizeOf(block.before), "line")} removed, ${sizeOf(block.after)} added`;
   if (block.isReverted) {
     element.classList.add("reverted");
     element.append(el("span", "badge", "Reverted"));
@@ -95,9 +94,9 @@ function drawFold({ before }: Block, isFirst: boolean, isLast: boolean, { unfold
   const top = { start: before.start, end: before.start + UNFOLD_STEP };
   const bottom = { start: before.end - UNFOLD_STEP, end: before.end };
   const ends = isFirst ? [bottom] : isLast ? [top] : [top, bottom];
-  const ranges = size(before) <= 2 * UNFOLD_STEP ? [before] : ends;
+  const ranges = sizeOf(before) <= 2 * UNFOLD_STEP ? [before] : ends;
   const attributes = { class: "fold", title: "Show Unchanged Lines" };
-  return button(attributes, () => unfold(ranges), icon("unfold"), count(size(before), "unchanged line"));
+  return button(attributes, () => unfold(ranges), icon("unfold"), count(sizeOf(before), "unchanged line"));
 }
 
 export function drawBlocks(blocks: Block[], actions: BlockActions): HTMLElement {

@@ -1,8 +1,10 @@
-import type { Extent, FileAction, FileDiff, FileRow, FromViewer, Range } from "../../client/viewer/messages.ts";
+import type { Extent, FileDiff } from "../../client/diff/layout.ts";
+import type { FileAction, FileRow, FromViewer } from "../../client/viewer/messages.ts";
+import type { Range } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
-import { badges, button, el, icon, iconButton, note, redraw } from "../dom.ts";
+import { badges, button, el, icon, iconButton, note, redraw } from "../shared/page.ts";
 import { drawBlocks } from "./blocks.ts";
-import { keepingPlace } from "./place.ts";
+import { keepingPlace } from "./scrolling.ts";
 
 /** How a card was left. `top` is its distance from the top of the screen. */
 export interface CardPlace {

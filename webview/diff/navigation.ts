@@ -1,5 +1,5 @@
 import type { FromViewer, Mark, PromptView, Scope, Stop } from "../../client/viewer/messages.ts";
-import { button, el, icon, iconButton, redraw } from "../dom.ts";
+import { button, el, icon, iconButton, redraw } from "../shared/page.ts";
 
 const MARKS: Record<Mark, { glyph: string; meaning: string }> = {
   changed: { glyph: "●", meaning: "changed" },

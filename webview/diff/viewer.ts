@@ -1,11 +1,8 @@
 import type { FromViewer, PromptView, ToViewer } from "../../client/viewer/messages.ts";
-import { badges, blankState, button, el, icon, note, redraw, time } from "../dom.ts";
-import { type Page, post } from "../host.ts";
-import { createBookmark } from "./bookmark.ts";
+import { badges, blankState, button, el, icon, note, type Page, post, redraw, time } from "../shared/page.ts";
 import { createFileList } from "./file-list.ts";
-import { listenForKeys } from "./keys.ts";
 import { createNavigation, legend } from "./navigation.ts";
-import { moveFocus } from "./place.ts";
+import { moveFocus } from "./scrolling.ts";
 
 /** With fewer files than this, a filter is only clutter. */
 const FILTER_FROM = 8;
@@ -31,7 +28,6 @@ function drawPromptBar({ id, canRevert, total, ...prompt }: PromptView): HTMLEle
 export function createViewer(): Page<ToViewer> {
   const navigation = createNavigation(send);
   const files = createFileList(send);
-  const keepBookmark = createBookmark(files.cards, send);
   const banner = el("div", "banner");
   const text = el("div", { class: "prompt-text", dir: "auto" });
   const promptBar = el("div", "prompt-bar");
@@ -85,7 +81,7 @@ export function createViewer(): Page<ToViewer> {
       text.scrollTop = 0;
       scrollTo(0, 0);
     }
-    keepBookmark(prompt);
+    files.keepBookmark(prompt);
     const scope = prompt.scope === "upTo" ? ", from the baseline" : "";
     redraw(announcement, `${position}${scope}. ${prompt.summary}.`, (words) => [words]);
     shown = prompt;
@@ -117,4 +113,27 @@ export function createViewer(): Page<ToViewer> {
   }
 
   return { element, receive };
+}
+
+interface Shortcut {
+  /** By `KeyboardEvent.key`, in lower case. */
+  keys: Record<string, () => void>;
+  meaning: string;
+}
+
+const KEY_LABELS: Record<string, string> = { arrowleft: "←", arrowright: "→", home: "Home", end: "End" };
+
+/** Listens for keys pressed alone, outside a text box. Returns a line of help for each shortcut. */
+function listenForKeys(shortcuts: Shortcut[]): HTMLElement[] {
+  const actions = new Map(shortcuts.flatMap(({ keys }) => Object.entries(keys)));
+  document.addEventListener("keydown", (event) => {
+    const isChord = event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key !== "/");
+    const action = actions.get(event.key.toLowerCase());
+    if (!action || isChord || event.defaultPrevented || event.target instanceof HTMLInputElement) return;
+    event.preventDefault();
+    action();
+  });
+  return shortcuts.map(({ keys, meaning }) =>
+    el("span", {}, ...Object.keys(keys).map((key) => el("kbd", {}, KEY_LABELS[key] ?? key.toUpperCase())), meaning),
+  );
 }

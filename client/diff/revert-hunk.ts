@@ -1,13 +1,12 @@
 import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
 import type { Range } from "../../core/text/hunks.ts";
-import { originOf, SCHEME, sourceOf } from "../diff/uri.ts";
-import { linesWorker } from "../diff/worker-client.ts";
 import type { Model } from "../model/model.ts";
 import { isRunning } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
 import { inform, registerCommand } from "../shared/messages.ts";
-import { revertLink } from "./markdown.ts";
-import { COMMANDS } from "./messages.ts";
+import { COMMANDS, revertLink } from "./hover-links.ts";
+import { originOf, SCHEME, sourceOf } from "./uri.ts";
+import { linesWorker } from "./worker-client.ts";
 
 // The ways to revert one hunk from VS Code's diff editor: its title bar, its menus, the palette and a hover.
 

@@ -1,51 +1,65 @@
+// Starts the language server and sends it the history. This file is a bundle of its own, as its library is slow to load.
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
 import type * as Library from "vscode-languageclient/node";
 import type { Item } from "../../core/history/history.ts";
-import type { Move } from "../../core/text/lineage.ts";
 import { clip, messageOf } from "../../core/words.ts";
+import { COMMANDS } from "../diff/hover-links.ts";
 import type { Session } from "../model/session.ts";
 import { batches } from "../shared/pacing.ts";
-import { PROMPT_LENGTH } from "./markdown.ts";
-import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
+import type { BranchMessage } from "./authors.ts";
+import type { BlameItem, UserRename } from "./line-history.ts";
 
-// A bundle of its own, since the library is slow to load. The host is let go between reading, running and starting it.
+/** What the window tells the language server, beyond the Language BlameClient Protocol. */
+export interface Notifications {
+  /** Prompts and restores that are new or have changed. They take effect with the next branch. */
+  "piTimeline/items": { items: BlameItem[] };
+  /** The branch to answer from. Null means none, and also closes the store. */
+  "piTimeline/branch": { branch: BranchMessage | null };
+}
+
+/** How many characters of a prompt a hover shows. */
+const PROMPT_LENGTH = 240;
+
+// The pause lets the extension host do other work between reading, evaluating and starting the library.
 const PAUSE_MS = 5;
 
 /** Roughly how many changes go in one message, so that none holds up the extension host. */
 const BATCH = 5000;
 
-function workOf(item: Item): WorkMessage {
+function blameItemOf(item: Item): BlameItem {
   const { kind, key, time, sequence } = item;
   const [number, text] = item.kind === "prompt" ? [item.number, clip(item.text.trim(), PROMPT_LENGTH)] : [0, ""];
   return { kind, key, time, sequence, number, text };
 }
 
-/** Runs the language server, and keeps it up with one session. */
-export class Server {
+/** Runs the language server, and keeps it up to date with one session. */
+export class BlameClient {
   #client: Library.LanguageClient | undefined;
   readonly #log: LogOutputChannel;
-  #wanted: { session: Session | undefined; moves: readonly Move[] } = { session: undefined, moves: [] };
-  #told: { store: Session["store"]; id: string; items: Item[]; running: string; moves: readonly Move[] } | undefined;
-  #telling = Promise.resolve();
+  #wanted: { session: Session | undefined; moves: readonly UserRename[] } = { session: undefined, moves: [] };
+  #sent:
+    | { store: Session["store"]; id: string; items: Item[]; running: string; moves: readonly UserRename[] }
+    | undefined;
+  #queue = Promise.resolve();
 
   constructor(log: LogOutputChannel) {
     this.#log = log;
     this.#enqueue(() => this.#start());
   }
 
-  follow(session: Session | undefined, moves: readonly Move[]): void {
+  follow(session: Session | undefined, moves: readonly UserRename[]): void {
     this.#wanted = { session, moves };
-    this.#enqueue(() => this.#tell());
+    this.#enqueue(() => this.#sendChanges());
   }
 
   dispose(): void {
     this.#enqueue(async () => this.#client?.dispose());
   }
 
-  #enqueue(work: () => Promise<void>): void {
-    this.#telling = this.#telling.then(work).catch((error) => this.#log.warn(`Line hovers: ${messageOf(error)}`));
+  #enqueue(task: () => Promise<void>): void {
+    this.#queue = this.#queue.then(task).catch((error) => this.#log.warn(`Line hovers: ${messageOf(error)}`));
   }
 
   async #start(): Promise<void> {
@@ -70,34 +84,38 @@ export class Server {
     );
     // A server that was restarted knows nothing.
     this.#client.onDidChangeState(({ newState }) => {
-      if (newState !== State.Running) this.#told = undefined;
-      else this.#enqueue(() => this.#tell());
+      if (newState !== State.Running) this.#sent = undefined;
+      else this.#enqueue(() => this.#sendChanges());
     });
     await this.#client.start();
   }
 
-  async #tell(): Promise<void> {
+  async #sendChanges(): Promise<void> {
     const client = this.#client;
     if (!client?.isRunning()) return;
     const { session, moves } = this.#wanted;
-    const send = (branch: BranchMessage | null) => client.sendNotification(BRANCH, { branch });
+    const send = <K extends keyof Notifications>(method: K, params: Notifications[K]) =>
+      client.sendNotification(method, params);
     const store = session?.store;
-    if (this.#told && (this.#told.store !== store || this.#told.id !== session?.id)) {
-      this.#told = undefined;
-      await send(null);
+    if (this.#sent && (this.#sent.store !== store || this.#sent.id !== session?.id)) {
+      this.#sent = undefined;
+      await send("piTimeline/branch", { branch: null });
     }
     if (!session || !store) return;
     const items = session.history.items.filter((item) => item.sequence.length > 0);
-    const known = new Set(this.#told?.items);
+    const known = new Set(this.#sent?.items);
     const fresh = items.filter((item) => !known.has(item));
     const running = session.bridge?.running ?? [];
-    const isRestSame = moves === this.#told?.moves && running.join() === this.#told.running;
+    const isRestSame = moves === this.#sent?.moves && running.join() === this.#sent.running;
     if (fresh.length === 0 && items.length === known.size && isRestSame) return;
-    this.#told = { store, id: session.id, items, running: running.join(), moves };
+    this.#sent = { store, id: session.id, items, running: running.join(), moves };
     for (const batch of batches(fresh, BATCH, (item) => item.changes.length + 1)) {
-      await client.sendNotification(WORKS, { works: batch.map(workOf) });
+      await send("piTimeline/items", { items: batch.map(blameItemOf) });
     }
     const keys = items.map((item) => item.key);
-    await send({ session: session.id, workspace: session.workspace, storeFolder: store.folder, keys, running, moves });
+    const { id, workspace } = session;
+    await send("piTimeline/branch", {
+      branch: { session: id, workspace, storeFolder: store.folder, keys, running, moves },
+    });
   }
 }

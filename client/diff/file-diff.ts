@@ -1,19 +1,21 @@
 import type { FileChange } from "../../core/changes.ts";
 import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
-import { countLines, diffContents } from "../../core/text/diff.ts";
-import { decodeText } from "../../core/text/text.ts";
+import { countLines, diffContents, diffLines } from "../../core/text/diff.ts";
+import { changesAt, type Hunk, lineBefore } from "../../core/text/hunks.ts";
+import { bomOf, decodeText, encodingOf, type Lines, splitLines } from "../../core/text/text.ts";
 import { count, printable } from "../../core/words.ts";
-import { NOT_STORED, octalMode } from "../diff/sides.ts";
-import { layOut } from "./layout.ts";
-import type { Extent, FileDiff } from "./messages.ts";
-import { hunksGone } from "./reverted.ts";
-import { describeHidden, readVersion } from "./text-version.ts";
-import { REVERTED } from "./wording.ts";
+import { type Extent, type FileDiff, layOut } from "./layout.ts";
+import { NOT_STORED, octalMode } from "./sides.ts";
 
 /** The viewer does not read a larger file. */
 export const SIZE_LIMIT = 4 * 1024 * 1024;
 
-export interface Contents {
+export const REVERTED = {
+  all: { label: "Reverted", detail: "A later revert took this out of the files." },
+  some: { label: "Partly reverted", detail: "A later revert took some of these changes out of the file." },
+};
+
+interface ContentReader {
   size(id: ContentId): number | undefined;
   get(id: ContentId): Buffer | undefined;
 }
@@ -30,7 +32,7 @@ const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
  * What the page shows of one change. `reverted` is what reverts have left of the file since.
  * Throws, with a clause, if a content cannot be read.
  */
-export function diffFile(contents: Contents, change: FileChange, extent: Extent, reverted?: FileState): FileDiff {
+export function diffFile(contents: ContentReader, change: FileChange, extent: Extent, reverted?: FileState): FileDiff {
   const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
   const notes = describeStates(change, (state) => printable(decodeText(read(state))));
   const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
@@ -67,7 +69,7 @@ export function diffFile(contents: Contents, change: FileChange, extent: Extent,
   };
 }
 
-function linesOf(contents: Contents, state: FileState): string[] | undefined {
+function linesOf(contents: ContentReader, state: FileState): string[] | undefined {
   const id = contentOf(state) ?? "";
   const bytes = (contents.size(id) ?? Infinity) <= SIZE_LIMIT ? contents.get(id) : undefined;
   return bytes && readVersion(bytes)?.texts;
@@ -92,4 +94,61 @@ function describeStates({ before, after, from }: FileChange, targetOf: (link: Fi
   const isTurned = isFile(after) && isExecutable(before) !== isExecutable(after);
   const effect = isTurned ? `: it is ${isExecutable(after) ? "now" : "no longer"} executable` : "";
   return [`The ${kindOf(after)}'s mode changed from ${octalMode(before)} to ${octalMode(after)}${effect}.`];
+}
+
+/** The hunks whose place is, in `later`, as it was before them. It must show from both sides, as a diff may slide. */
+export function hunksGone(
+  hunks: readonly Hunk[],
+  lines: Record<"before" | "after" | "later", readonly string[]>,
+): Set<Hunk> {
+  const [stayed, went] = [lines.before, lines.after].map((side) => diffLines(side, lines.later));
+  if (!stayed || !went) return new Set();
+  return new Set(hunks.filter(({ before, after }) => !changesAt(stayed, before) && changesAt(went, after)));
+}
+
+/** One version of a text file: its lines, and its encoding in words. An empty file has no encoding. */
+interface TextVersion extends Lines {
+  encoding: string | undefined;
+}
+
+const NOT_UNICODE = "an encoding other than UTF-8";
+const BOM_NAMES = { "utf-8": "UTF-8 with a byte order mark", "utf-16le": "UTF-16 LE", "utf-16be": "UTF-16 BE" };
+const END_NAMES = { "\n": "LF", "\r\n": "CRLF", "\r": "CR" };
+
+/** Returns undefined for more than a million lines. */
+function readVersion(bytes: Buffer): TextVersion | undefined {
+  const [lines, bom] = [splitLines(decodeText(bytes)), bomOf(bytes)];
+  const encoding = encodingOf(bytes) === "unknown" ? NOT_UNICODE : bom ? BOM_NAMES[bom.encoding] : "UTF-8";
+  return lines && { ...lines, encoding: bytes.length > 0 ? encoding : undefined };
+}
+
+function endsOf({ ends }: Lines): string {
+  const names = Object.entries(END_NAMES).flatMap(([end, name]) => (ends.includes(end) ? [name] : []));
+  return names.length > 1 ? `a mix of ${names.join(" and ")}` : (names[0] ?? "");
+}
+
+/** Sentences on the differences that the lines do not show. An absent file is an empty one. */
+function describeHidden(before: TextVersion, after: TextVersion, hunks: readonly Hunk[]): string[] {
+  const notes: string[] = [];
+  if (before.encoding && after.encoding && before.encoding !== after.encoding) {
+    notes.push(`The encoding changed from ${before.encoding} to ${after.encoding}.`);
+  }
+  if ([before, after].some(({ encoding }) => encoding === NOT_UNICODE)) {
+    notes.push("Bytes that are not UTF-8 are shown as \ufffd.");
+  }
+  const [oldEnds, newEnds] = [endsOf(before), endsOf(after)];
+  if (oldEnds && newEnds && oldEnds !== newEnds) notes.push(`Line ends changed from ${oldEnds} to ${newEnds}.`);
+  else if (oldEnds.startsWith("a mix")) {
+    const changed = after.ends.flatMap((end, line) => {
+      const old = before.ends[lineBefore(hunks, line) ?? -1];
+      return old && end && old !== end ? [line + 1] : [];
+    });
+    if (changed.length > 0)
+      notes.push(`Line ends changed on ${count(changed.length, "line")}, from line ${changed[0]}.`);
+  }
+  const [hadNewline, hasNewline] = [before, after].map(({ ends }) => ends.at(-1) !== "");
+  if (before.texts.length > 0 && after.texts.length > 0 && hadNewline !== hasNewline) {
+    notes.push(`The newline at the end of the file was ${hasNewline ? "added" : "removed"}.`);
+  }
+  return notes;
 }

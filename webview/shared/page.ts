@@ -1,4 +1,4 @@
-import type { Badge } from "../client/viewer/messages.ts";
+import type { Badge } from "../../client/viewer/messages.ts";
 
 type Child = Node | string | false | undefined;
 
@@ -64,4 +64,23 @@ export function redraw<T>(parent: HTMLElement, data: T, draw: (data: T) => Child
   if (!focused) return;
   const controls = [...parent.querySelectorAll<HTMLElement>("button, [tabindex]")];
   controls.find((control) => nameOf(control) === nameOf(focused))?.focus({ preventScroll: true });
+}
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  getState(): Record<string, unknown> | undefined;
+  setState(state: object): void;
+};
+
+const vscode = acquireVsCodeApi();
+
+export const post = (message: { type: string }) => vscode.postMessage(message);
+
+/** VS Code keeps these fields across a window reload, and gives them to the page and to the extension. */
+export const remember = (fields: object) => vscode.setState({ ...vscode.getState(), ...fields });
+export const recall = (field: string) => vscode.getState()?.[field];
+
+export interface Page<Message> {
+  element: HTMLElement;
+  receive(message: Message): void;
 }

@@ -1,3 +1,4 @@
+// The language server, which runs in a process of its own. It gives the line hover and the "Revert" code action.
 import {
   CodeActionKind,
   CodeActionTriggerKind,
@@ -7,10 +8,10 @@ import {
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { messageOf } from "../../core/words.ts";
+import { COMMANDS, chatLink, diffLink, plainMarkdown, revertLink } from "../diff/hover-links.ts";
 import { fullTime } from "../shared/format.ts";
-import { Authors } from "./authors.ts";
-import { describeLine } from "./markdown.ts";
-import { BRANCH, type BranchMessage, COMMANDS, WORKS, type WorkMessage } from "./messages.ts";
+import { Authors, type LineAuthor } from "./authors.ts";
+import type { Notifications } from "./language-client.ts";
 
 const connection = createConnection();
 const documents = new TextDocuments(TextDocument);
@@ -29,6 +30,15 @@ function authorAt(uri: string, line: number) {
   }
 }
 
+function describeLine({ prompt: { number, text, time }, target, canRevert }: LineAuthor): string {
+  const heading = `**Changed by Pi in prompt ${number}** · ${plainMarkdown(fullTime(time))}`;
+  const links = [diffLink(target), chatLink(target), ...(canRevert ? [revertLink(target)] : [])];
+  return [heading, plainMarkdown(text), links.join(" · ")].filter(Boolean).join("\n\n");
+}
+
+const on = <K extends keyof Notifications>(method: K, handler: (params: Notifications[K]) => void) =>
+  connection.onNotification(method, handler);
+
 connection.onInitialize(() => ({
   capabilities: {
     textDocumentSync: TextDocumentSyncKind.Incremental,
@@ -36,11 +46,11 @@ connection.onInitialize(() => ({
     codeActionProvider: { codeActionKinds: [CodeActionKind.RefactorRewrite] },
   },
 }));
-// The first date that a process formats is slow, and should not be a hover's.
+// Formatting the first date in a process is slow, so it is done before the first hover.
 connection.onInitialized(() => void fullTime(0));
 
-connection.onNotification(WORKS, ({ works }: { works: WorkMessage[] }) => authors.receive(works));
-connection.onNotification(BRANCH, ({ branch }: { branch: BranchMessage | null }) => {
+on("piTimeline/items", ({ items }) => authors.receive(items));
+on("piTimeline/branch", ({ branch }) => {
   authors.setBranch(branch);
   documents.all().forEach(prepare);
 });
@@ -54,7 +64,8 @@ connection.onHover(({ textDocument, position: { line } }) => {
 });
 
 connection.onCodeAction(({ textDocument, range, context }) => {
-  // Only when asked: a light bulb on each of Pi's lines would bury those of the file's own language.
+  // The action is offered only on request. A light bulb on each of Pi's lines would hide those of the file's own
+  // language.
   if (context.triggerKind === CodeActionTriggerKind.Automatic) return [];
   const author = authorAt(textDocument.uri, range.start.line);
   if (!author?.canRevert) return [];

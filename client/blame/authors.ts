@@ -1,0 +1,117 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import type { TextDocument } from "vscode-languageserver-textdocument";
+import { compose, describeChanges } from "../../core/changes.ts";
+import type { ContentId } from "../../core/file-state.ts";
+import { realPath } from "../../core/locations.ts";
+import { toStoredPath } from "../../core/paths.ts";
+import { Store } from "../../core/store/store.ts";
+import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
+import type { Target } from "../model/targets.ts";
+import { Blame, type BlameItem, type Revision, revisionsOf, type UserRename } from "./line-history.ts";
+
+export interface BranchMessage {
+  session: string;
+  workspace: string;
+  storeFolder: string;
+  /** The keys of the branch's prompts and restores, oldest first. */
+  keys: string[];
+  /** The keys of the prompts that have not ended. */
+  running: readonly string[];
+  moves: readonly UserRename[];
+}
+
+/** A larger content is not read, so its lines have no author. */
+const SIZE_LIMIT = 20 * 1024 * 1024;
+
+export interface LineAuthor {
+  prompt: BlameItem;
+  target: Target;
+  canRevert: boolean;
+}
+
+/** A revert treats a file that one call moved and edited as a new file, whose only hunk holds the user's lines too. */
+function canRevert({ item: { sequence }, path, moved }: Revision): boolean {
+  return !moved || describeChanges(compose(sequence), sequence).some((file) => file.path === path && file.from);
+}
+
+interface DocumentHistory {
+  path: string;
+  revisions: Revision[];
+  /** The hunks from the last revision to one version of the editor's text. */
+  sinceLastRevision?: { version: number; hunks: Hunk[] | undefined };
+}
+
+/** Tells which prompt of one branch wrote each line of the open documents. */
+export class Authors {
+  #items = new Map<string, BlameItem>();
+  #branch: (BranchMessage & { items: BlameItem[] }) | undefined;
+  #store: Store | undefined;
+  #blame = this.#newBlame();
+  #histories = new WeakMap<TextDocument, DocumentHistory>();
+
+  receive(items: readonly BlameItem[]): void {
+    for (const item of items) this.#items.set(item.key, item);
+  }
+
+  setBranch(branch: BranchMessage | null): void {
+    const items = branch?.keys.flatMap((key) => this.#items.get(key) ?? []) ?? [];
+    this.#items = new Map(items.map((item) => [item.key, item]));
+    this.#branch = branch ? { ...branch, items } : undefined;
+    this.#histories = new WeakMap();
+    if (this.#store?.folder === branch?.storeFolder) return;
+    this.#store?.close();
+    this.#store = undefined;
+    this.#blame = this.#newBlame();
+  }
+
+  /** Computes the diffs that a hover would wait for, answering requests in between. Stops if the branch changes. */
+  async prepare(document: TextDocument): Promise<void> {
+    const branch = this.#branch;
+    for (const _ of this.#blame.prepare(this.#historyOf(document)?.revisions ?? [])) {
+      await nextTurn();
+      if (branch !== this.#branch) return;
+    }
+  }
+
+  /** Returns undefined unless a prompt is known to have written the line. */
+  of(document: TextDocument, line: number): LineAuthor | undefined {
+    const history = this.#historyOf(document);
+    const last = history?.revisions.at(-1);
+    // An editor shows one more line after the final newline.
+    const isPastEnd = document.offsetAt({ line, character: 0 }) === document.getText().length;
+    if (!this.#branch || !history || !last || isPastEnd) return undefined;
+    if (history.sinceLastRevision?.version !== document.version) {
+      history.sinceLastRevision = {
+        version: document.version,
+        hunks: this.#blame.since(last.after, document.getText()),
+      };
+    }
+    const stored = history.sinceLastRevision.hunks && lineBefore(history.sinceLastRevision.hunks, line);
+    const origin = stored === undefined ? undefined : this.#blame.trace(history.revisions, stored);
+    if (!origin) return undefined;
+    const { item, path } = origin.revision;
+    const lines = { start: origin.line, end: origin.line + 1 };
+    const into = path === history.path ? {} : { into: history.path };
+    const target = { session: this.#branch.session, key: item.key, path, lines, ...into };
+    // While a prompt runs its lines move, and by the time of a click the target could be another hunk.
+    return { prompt: item, target, canRevert: !this.#branch.running.includes(item.key) && canRevert(origin.revision) };
+  }
+
+  #historyOf(document: TextDocument): DocumentHistory | undefined {
+    if (this.#branch && !this.#histories.has(document)) {
+      const { workspace, items, moves } = this.#branch;
+      const path = toStoredPath(workspace, realPath(fileURLToPath(document.uri)));
+      this.#histories.set(document, { path, revisions: revisionsOf(path, items, moves, this.#blame.resembles) });
+    }
+    return this.#histories.get(document);
+  }
+
+  #newBlame(): Blame {
+    return new Blame((content: ContentId) => {
+      this.#store ??= this.#branch && Store.read(this.#branch.storeFolder);
+      const contents = this.#store?.contents;
+      return (contents?.size(content) ?? 0) > SIZE_LIMIT ? undefined : contents?.get(content);
+    });
+  }
+}

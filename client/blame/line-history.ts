@@ -1,0 +1,270 @@
+// Works out the history of a file through its renames, and follows a line back through it to the prompt that wrote it.
+
+import type { Change } from "../../core/changes.ts";
+import { type ContentId, contentOf, EMPTY_CONTENT, type FileState, isObserved, kindOf } from "../../core/file-state.ts";
+import { shortHash } from "../../core/locations.ts";
+import { baseName } from "../../core/paths.ts";
+import { diffContents } from "../../core/text/diff.ts";
+import { type Hunk, lineBefore, within } from "../../core/text/hunks.ts";
+import { decodeText, hasWords } from "../../core/text/text.ts";
+
+/** What blame needs to know of a prompt or a restore. */
+export interface BlameItem {
+  kind: "prompt" | "restore";
+  key: string;
+  time: number;
+  sequence: readonly (readonly Change[])[];
+  /** A prompt's number, and the start of its text. */
+  number: number;
+  text: string;
+}
+
+/** A file or folder that the user moved. */
+export interface UserRename {
+  from: string;
+  to: string;
+  time: number;
+}
+
+/**
+ * A period in which only one prompt or restore changed a file. If its `before` is not the `after` of the previous
+ * revision, someone else changed the file in between.
+ */
+export interface Revision {
+  item: BlameItem;
+  /** The file's stored path when the item ended. */
+  path: string;
+  /** Whether the item moved it there. */
+  moved: boolean;
+  before: ContentId;
+  after: ContentId;
+}
+
+/** Whether the second content is mostly the lines of the first. */
+export type Resembles = (a: ContentId, b: ContentId) => boolean;
+
+/** How many deleted files are read to see whether an added one came from them. */
+const MAX_CANDIDATES = 20;
+
+interface ChangeIndex {
+  byPath: Map<string, Change[]>;
+  deletions: Change[];
+}
+
+const indexes = new WeakMap<BlameItem, ChangeIndex>();
+
+const textAt = (state: FileState) => (kindOf(state) === "file" && contentOf(state)) || EMPTY_CONTENT;
+
+function indexOf(item: BlameItem): ChangeIndex {
+  let index = indexes.get(item);
+  if (!index) {
+    const changes = item.sequence.flat();
+    const deletions = changes.filter(({ before, after }) => after === "absent" && textAt(before) !== EMPTY_CONTENT);
+    index = { byPath: Map.groupBy(changes, (change) => change.path), deletions };
+    indexes.set(item, index);
+  }
+  return index;
+}
+
+/** Finds the deletion that makes this change a rename. The rename may have edits, and may overwrite another file. */
+function sourceOf({ path, before, after }: Change, deletions: Change[], resembles: Resembles): Change | undefined {
+  const content = textAt(after);
+  if (content === EMPTY_CONTENT) return undefined;
+  const hasSameName = (deletion: Change) => Number(baseName(deletion.path) === baseName(path));
+  const others = deletions.filter((deletion) => deletion.path !== path).sort((a, b) => hasSameName(b) - hasSameName(a));
+  const exact = others.find((deletion) => textAt(deletion.before) === content);
+  if (exact || before !== "absent") return exact;
+  return others.slice(0, MAX_CANDIDATES).find((deletion) => resembles(textAt(deletion.before), content));
+}
+
+/** Returns one item's changes to the file that it left at `path`, oldest first, under each name that the file had. */
+function changesTo(path: string, { byPath, deletions }: ChangeIndex, resembles: Resembles): Change[] {
+  const changes: Change[] = [];
+  const unused = new Set(deletions);
+  let earlier = [...(byPath.get(path) ?? [])];
+  for (let change = earlier.pop(); change; change = earlier.pop()) {
+    const source = sourceOf(change, [...unused], resembles);
+    changes.push(source ? { ...source, after: change.after } : change);
+    if (!source) continue;
+    unused.delete(source);
+    const atSource = byPath.get(source.path) ?? [];
+    earlier = atSource.slice(0, atSource.indexOf(source));
+  }
+  return changes.reverse();
+}
+
+const isUnder = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
+
+/** The name that a file had before a move. */
+export function nameBefore({ from, to }: UserRename, path: string): string {
+  return isUnder(to, path) ? from + path.slice(to.length) : path;
+}
+
+/** Returns the history of the file that is now at `path`. The result, `items` and `moves` are all oldest first. */
+export function revisionsOf(
+  path: string,
+  items: readonly BlameItem[],
+  moves: readonly UserRename[],
+  resembles: Resembles,
+): Revision[] {
+  const revisions: Revision[] = [];
+  const movesLeft = [...moves];
+  let name = path;
+  for (const item of items.toReversed()) {
+    while ((movesLeft.at(-1)?.time ?? -Infinity) > item.time) {
+      const move = movesLeft.pop() as UserRename;
+      // The user renamed a file away from this name, so the file that has the name now is a different one.
+      if (isUnder(move.from, name)) return revisions.reverse();
+      name = nameBefore(move, name);
+    }
+    const index = indexOf(item);
+    if (!index.byPath.has(name)) continue;
+    const changes = changesTo(name, index, resembles);
+    const moved = changes[0]?.path !== name;
+    for (const change of changes.toReversed()) {
+      // The earlier content was not recorded, so the authors of its lines are unknown.
+      if (change.movedIn || !isObserved(change.before)) return revisions.reverse();
+      // What the user saved during a call is theirs, whatever the call had done by then.
+      const [before, after] = [textAt(change.usersVersion ?? change.before), textAt(change.after)];
+      const later = revisions.at(-1);
+      if (later?.item === item && later.before === after) later.before = before;
+      else revisions.push({ item, path: name, moved, before, after });
+    }
+    name = changes[0]?.path ?? name;
+  }
+  return revisions.reverse();
+}
+
+/** A hunk with a hash of each side's text. */
+interface HashedHunk extends Hunk {
+  removed: string;
+  added: string;
+}
+
+interface HashedDiff {
+  hunks: HashedHunk[];
+  /** The share of the lines with words that are unchanged, counted on the side that has fewer. */
+  similarity: number;
+}
+
+function hashedDiffOf(a: Buffer, b: Buffer): HashedDiff | undefined {
+  const diff = diffContents(a, b);
+  if (diff.kind !== "text") return undefined;
+  const { before, after, hunks } = diff;
+  const countWithWords = (lines: string[]) => lines.filter(hasWords).length;
+  const [had, has] = [countWithWords(before), countWithWords(after)];
+  const stayed = hunks.reduce((left, hunk) => left - countWithWords(within(after, hunk.after)), has);
+  return {
+    hunks: hunks.map((hunk) => ({
+      ...hunk,
+      removed: shortHash(JSON.stringify(within(before, hunk.before))),
+      added: shortHash(JSON.stringify(within(after, hunk.after))),
+    })),
+    similarity: stayed / Math.max(Math.min(had, has), 1),
+  };
+}
+
+/** The revision that last changed a line, and the number that the line had when that prompt ended. */
+export interface LineOrigin {
+  revision: Revision;
+  line: number;
+}
+
+/** A line of the content on one side of a revision. */
+interface LinePosition {
+  at: number;
+  side: "before" | "after";
+  line: number;
+}
+
+/** Follows lines back through stored contents. It caches its diffs, which are small, but never the text. */
+export class Blame {
+  readonly #read: (content: ContentId) => Buffer | undefined;
+  readonly #differences = new Map<string, HashedDiff | undefined>();
+
+  constructor(read: (content: ContentId) => Buffer | undefined) {
+    this.#read = (content) => (content === EMPTY_CONTENT ? Buffer.alloc(0) : read(content));
+  }
+
+  resembles = (a: ContentId, b: ContentId): boolean => (this.#between(a, b)?.similarity ?? 0) >= 0.5;
+
+  /** The hunks from a stored content to an editor's text. */
+  since(content: ContentId, text: string): Hunk[] | undefined {
+    const stored = this.#read(content);
+    // The editor shows decoded text, so the stored content is decoded before the two are compared.
+    const diff = stored && diffContents(Buffer.from(decodeText(stored)), Buffer.from(text));
+    return diff?.kind === "text" ? diff.hunks : undefined;
+  }
+
+  /** Makes the diffs that `trace` may need, newest first, pausing after each revision. */
+  *prepare(revisions: readonly Revision[]): Generator<void> {
+    for (let at = revisions.length - 1; at >= 0; at--) {
+      const { before, after } = revisions[at] as Revision;
+      this.#between(before, after);
+      this.#between(revisions[at - 1]?.after ?? before, before);
+      yield;
+    }
+  }
+
+  /**
+   * Finds the prompt that wrote a line of the last revision's `after`. Returns undefined if no prompt is known to have.
+   */
+  trace(revisions: readonly Revision[], line: number): LineOrigin | undefined {
+    let position: LinePosition | undefined = { at: revisions.length - 1, side: "after", line };
+    let origin: LineOrigin | undefined;
+    while (position) {
+      const revision: Revision | undefined = revisions[position.at];
+      if (!revision) return undefined;
+      if (position.side === "before") {
+        const previous: Revision | undefined = revisions[position.at - 1];
+        const line: number | undefined = previous && this.#lineBefore(previous.after, revision.before, position.line);
+        position = line === undefined ? undefined : { at: position.at - 1, side: "after", line };
+      } else if (revision.item.kind === "restore") {
+        position = this.#beforeRestore(revisions, position);
+      } else {
+        if (origin?.revision.item !== revision.item) origin = { revision, line: position.line };
+        const hunks = this.#between(revision.before, revision.after)?.hunks;
+        const line: number | undefined = hunks && lineBefore(hunks, position.line);
+        if (line === undefined) return hunks && origin;
+        position = { at: position.at, side: "before", line };
+      }
+    }
+    return undefined;
+  }
+
+  /** A restore writes nothing new, so a line that it brings back is looked for in the last version that had it. */
+  #beforeRestore(revisions: readonly Revision[], { at, line }: LinePosition): LinePosition | undefined {
+    const { before, after } = revisions[at] as Revision;
+    for (let earlier = at - 1; earlier >= 0; earlier--) {
+      const side = (["after", "before"] as const).find((each) => revisions[earlier]?.[each] === after);
+      if (side) return { at: earlier, side, line };
+    }
+    const hunks = this.#between(before, after)?.hunks;
+    const hunk = hunks?.find((each) => each.after.start <= line && line < each.after.end);
+    if (!hunk) return hunks && { at, side: "before", line: lineBefore(hunks, line) as number };
+    const [origin, secondMatch] = revisions.slice(0, at).flatMap((revision, index) => {
+      const theirs =
+        revision.item.kind === "prompt" ? this.#between(revision.before, revision.after)?.hunks : undefined;
+      const same = theirs?.filter((each) => each.removed === hunk.added) ?? [];
+      return same.map(
+        (each): LinePosition => ({ at: index, side: "before", line: each.before.start + line - hunk.after.start }),
+      );
+    });
+    return secondMatch ? undefined : origin;
+  }
+
+  #lineBefore(before: ContentId, after: ContentId, line: number): number | undefined {
+    const hunks = this.#between(before, after)?.hunks;
+    return hunks && lineBefore(hunks, line);
+  }
+
+  #between(before: ContentId, after: ContentId): HashedDiff | undefined {
+    if (before === after) return { hunks: [], similarity: 1 };
+    const pair = before + after;
+    if (!this.#differences.has(pair)) {
+      const [a, b] = [this.#read(before), this.#read(after)];
+      if (a && b) this.#differences.set(pair, hashedDiffOf(a, b));
+    }
+    return this.#differences.get(pair);
+  }
+}
