@@ -12,12 +12,12 @@ import { registerSessionPicker } from "./session-picker/picker.ts";
 import { registerStatusBar } from "./session-picker/status-bar.ts";
 import { registerRowDecorations } from "./shared/row-tree.ts";
 import { registerStorage } from "./storage/show.ts";
-import { registerStart, registerTerminals } from "./terminal/terminal.ts";
+import { registerTerminals } from "./terminal/terminal.ts";
 import { registerTimeline } from "./timeline/view.ts";
-import { registerTouched, registerTouchedCommands } from "./touched/view.ts";
+import { registerTouched } from "./touched/view.ts";
 import { registerViewer } from "./viewer/index.ts";
 
-/** Joins each surface to the one model. */
+/** Creates the model, and registers each feature with it. */
 export function register(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });
   const model = new Model(context.workspaceState, log);
@@ -30,7 +30,6 @@ export function register(context: ExtensionContext): void {
     // The views come first, as VS Code takes some time to ask for their rows.
     registerTimeline(model),
     registerTouched(model, context.workspaceState),
-    registerTouchedCommands(model),
     registerRowDecorations(),
     registerExplorerDecorations(model),
     registerContextKeys(model),
@@ -44,7 +43,6 @@ export function register(context: ExtensionContext): void {
     registerBlame(model, context.workspaceState, log),
     registerRestores(model),
 
-    registerStart(model),
     registerInstall(context.extension.packageJSON.version),
     registerTerminals(model),
     registerStorage(model),

@@ -20,10 +20,13 @@ import { showFailure } from "../shared/messages.ts";
 import { windowUri } from "../shared/working-files.ts";
 import type { Bridge, EditorHandlers } from "./server.ts";
 
-/** The documents whose text was last given. Only one text of a file is saved, so no other may be dropped. */
+/**
+ * The documents whose unsaved text was last sent to a bridge, by path. The bridge saves only one text for each file, so
+ * only that document's changes may be dropped.
+ */
 let given = new Map<string, Editable>();
 
-/** Nothing if it cannot be encoded. It then stays in its editor. */
+/** Encodes a document's unsaved text. If that fails, the user is warned and the text stays in its editor. */
 async function textOf(path: string, document: Editable) {
   try {
     return [{ path, version: document.version, bytes: Buffer.from(await bytesOf(document)).toString("base64") }];
@@ -56,7 +59,7 @@ export const editorHandlers: EditorHandlers = {
   },
 };
 
-/** Tells each Pi that is at work what the user saves, so that it is not taken for Pi's. */
+/** Tells each working Pi what the user saves, so that the change is not attributed to Pi. */
 export function reportSaves(bridges: ReadonlySet<Bridge>): Disposable {
   async function report(uri: Uri, read: () => Thenable<Uint8Array>): Promise<void> {
     const working = [...bridges].filter(({ state }) => state.busy || state.running.length > 0);
@@ -86,11 +89,11 @@ export function unsavedAt(paths: readonly string[]): { path: string; document: E
   });
 }
 
-/** What Save would write. Rejects with a clause. */
+/** Returns the bytes that Save would write. An error's message is a clause that can be shown. */
 export async function bytesOf(document: Editable): Promise<Uint8Array> {
   if (!isNotebook(document)) return workspace.encode(document.getText(), { encoding: document.encoding });
   const cells = document.getCells().map(({ kind, document: text, metadata, outputs }) => {
-    // The command below garbles their bytes, and then never answers.
+    // VS Code's command for encoding a notebook garbles the bytes of outputs, and then never answers.
     if (outputs.length > 0) throw new Error("a notebook that has outputs cannot be copied to the recovered edits");
     return Object.assign(new NotebookCellData(kind, text.getText(), text.languageId), { metadata });
   });

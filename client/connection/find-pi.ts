@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, posix, resolve, win32 } from "node:path";
 
-/** What the look-up depends on, so that every platform's can be tested on one. */
+/** The facts about the machine that the look-up depends on. Tests pass those of other platforms. */
 export interface Machine {
   platform: NodeJS.Platform;
   env: NodeJS.ProcessEnv;
@@ -26,14 +26,14 @@ const thisMachine: Machine = {
 
 const pathsOf = (machine: Machine) => (machine.platform === "win32" ? win32 : posix);
 
-/** A relative entry would find a `pi` that a project brought along. */
+/** The absolute folders on the PATH. A relative one could find a `pi` that came with a project. */
 function searchPath(machine: Machine): string[] {
   const { delimiter, isAbsolute } = pathsOf(machine);
   const entries = (machine.env.PATH ?? "").split(delimiter);
   return entries.map((entry) => entry.replaceAll('"', "")).filter((entry) => isAbsolute(entry));
 }
 
-/** An editor that was started from the desktop may lack the shell's PATH. */
+/** Where Pi is commonly installed. An editor that was started from the desktop may lack the shell's PATH. */
 function usualFolders(machine: Machine): string[] {
   const { join } = pathsOf(machine);
   const inHome = [".pi/agent/bin", ".local/bin", ".bun/bin", ".npm-global/bin", ".volta/bin", ".nix-profile/bin"];
@@ -57,7 +57,7 @@ export interface Launch {
   program: string;
   /** A string is a Windows command line, to be passed on as it is. */
   args: string[] | string;
-  /** To add to the environment. */
+  /** The variables to add to the environment. */
   env: Record<string, string>;
 }
 
@@ -65,7 +65,7 @@ export interface Launch {
 export function launchOf(pi: string, args: string[], machine = thisMachine): Launch {
   const { dirname, delimiter } = pathsOf(machine);
   if (machine.platform !== "win32") {
-    // Pi is a script for the `node` that lies beside it.
+    // Pi is a script that needs the `node` in its own folder, so that folder must be on the PATH.
     const isOnPath = searchPath(machine).includes(dirname(pi));
     const PATH = [dirname(pi), ...searchPath(machine)].join(delimiter);
     return { program: pi, args, env: isOnPath ? {} : { PATH } };

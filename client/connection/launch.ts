@@ -1,6 +1,7 @@
+// A Pi that the window starts, in a terminal or without one, loads the bridge that ships with the extension.
 import { join } from "node:path";
 import { workspace } from "vscode";
-import { Remediable } from "../shared/messages.ts";
+import { ErrorWithButton } from "../shared/messages.ts";
 import { agentDir, findPi, type Launch, launchOf } from "./find-pi.ts";
 
 export const EMBEDDED_BRIDGE = join(import.meta.dirname, "..", "bridge");
@@ -11,7 +12,11 @@ const INSTALL = "npm install -g @earendil-works/pi-coding-agent";
 /** How to run Pi with the embedded bridge. Throws, with what to do about it, if Pi cannot or may not run. */
 export function piWithBridge(args: string[]): Launch {
   if (!workspace.isTrusted) {
-    throw new Remediable("Pi runs only in a folder that you trust", "Manage Workspace Trust", "workbench.trust.manage");
+    throw new ErrorWithButton(
+      "Pi runs only in a folder that you trust",
+      "Manage Workspace Trust",
+      "workbench.trust.manage",
+    );
   }
   const setting = workspace.getConfiguration().get<unknown>(SETTING);
   const chosen = typeof setting === "string" ? setting : "";
@@ -20,7 +25,7 @@ export function piWithBridge(args: string[]): Launch {
     const cause = chosen
       ? `the setting ${SETTING} is "${chosen}", which is not a program`
       : `Pi was not found. Install it with "${INSTALL}", or set ${SETTING} to where it is`;
-    throw new Remediable(cause, "Open Setting", "workbench.action.openSettings", SETTING);
+    throw new ErrorWithButton(cause, "Open Setting", "workbench.action.openSettings", SETTING);
   }
   const launch = launchOf(pi, [...args, "-e", join(EMBEDDED_BRIDGE, "index.js")]);
   // Pi would resolve a relative folder against its own cwd.

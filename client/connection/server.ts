@@ -1,9 +1,11 @@
+// This folder connects the window to the bridges that run inside Pi. This file is the server that they connect to.
+// editors.ts answers their requests, and the other files find Pi and start one for a session that has none.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { windowsFolder } from "../../core/locations.ts";
@@ -37,29 +39,30 @@ export interface BridgeListener {
 
 export type EditorHandlers = Pick<Handlers<ToWindow>, "unsaved" | "discard" | "open">;
 
-export interface LinkOptions {
+export interface ServerOptions {
   agentDir: string;
   listener: BridgeListener;
   editors: EditorHandlers;
   log(message: string): void;
-  /** A bridge of another version tried to connect. Told once for each version. */
+  /** Called when a bridge of another protocol version tries to connect, once for each version. */
   mismatch(message: string): void;
 }
 
-/** The window's end of the link: a websocket server on loopback, for bridges that have read the window's file. */
+/** A websocket server on loopback. It admits only the bridges that have read the secret in the window's file. */
 export class ConnectionServer {
   readonly bridges = new Set<Bridge>();
-  readonly #options: LinkOptions;
-  readonly #file: PublishedWindow;
+  readonly #options: ServerOptions;
+  /** The file by which bridges find this window. */
+  readonly #file: string;
   readonly #secrets = { bridgeSecret: randomBytes(32).toString("hex"), windowSecret: randomBytes(32).toString("hex") };
   readonly #http = createServer((_request, response) => response.writeHead(403, { connection: "close" }).end());
   readonly #sockets = new WebSocketServer({ noServer: true, maxPayload: SOCKET_LIMIT, skipUTF8Validation: true });
   readonly #waiters = new Set<(bridge: Bridge) => void>();
   readonly #mismatches = new Set<number>();
 
-  constructor(options: LinkOptions) {
+  constructor(options: ServerOptions) {
     this.#options = options;
-    this.#file = new PublishedWindow(options.agentDir);
+    this.#file = join(windowsFolder(options.agentDir), `${process.pid}-${randomBytes(4).toString("hex")}.json`);
     this.#sockets.on("headers", (headers) => headers.push(...this.#proof()));
     this.#http.on("upgrade", (request, socket, head) => {
       if (!this.#admits(request, socket)) return;
@@ -71,10 +74,14 @@ export class ConnectionServer {
   async publish(folders: string[]): Promise<void> {
     if (!this.#http.listening) await once(this.#http.listen(0, "127.0.0.1"), "listening");
     const { port } = this.#http.address() as AddressInfo;
-    this.#file.write({ protocol: PROTOCOL_VERSION, pid: process.pid, port, folders, ...this.#secrets });
+    const content: WindowFile = { protocol: PROTOCOL_VERSION, pid: process.pid, port, folders, ...this.#secrets };
+    mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
+    removeStaleFiles(dirname(this.#file));
+    writeFileSync(`${this.#file}.draft`, JSON.stringify(content), { mode: 0o600 });
+    renameSync(`${this.#file}.draft`, this.#file);
   }
 
-  /** The next bridge to connect with such a state. Rejects with the signal's reason. */
+  /** Waits for the next bridge to connect with a state that `fits`. Rejects with the signal's reason. */
   nextBridge(fits: (state: BridgeState) => boolean, signal: AbortSignal): Promise<Bridge> {
     const { promise, resolve, reject } = Promise.withResolvers<Bridge>();
     const waiter = (bridge: Bridge) => fits(bridge.state) && resolve(bridge);
@@ -84,7 +91,7 @@ export class ConnectionServer {
   }
 
   dispose(): void {
-    this.#file.remove();
+    rmSync(this.#file, { force: true });
     for (const socket of this.#sockets.clients) socket.terminate();
     this.#http.close();
     this.#http.closeAllConnections();
@@ -144,38 +151,14 @@ export class ConnectionServer {
   }
 }
 
-/** The file by which bridges find this window. */
-export class PublishedWindow {
-  readonly #folder: string;
-  readonly #path: string;
-
-  constructor(agentDir: string) {
-    this.#folder = windowsFolder(agentDir);
-    this.#path = join(this.#folder, `${process.pid}-${randomBytes(4).toString("hex")}.json`);
-  }
-
-  write(content: WindowFile): void {
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    this.#removeStale();
-    const draft = `${this.#path}.draft`;
-    writeFileSync(draft, JSON.stringify(content), { mode: 0o600 });
-    renameSync(draft, this.#path);
-  }
-
-  remove(): void {
-    rmSync(this.#path, { force: true });
-  }
-
-  /** A window that crashed leaves its file behind. */
-  #removeStale(): void {
-    for (const name of readdirSync(this.#folder)) {
-      const path = join(this.#folder, name);
-      try {
-        const { pid } = JSON.parse(readFileSync(path, "utf8"));
-        process.kill(pid, 0);
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code === "ESRCH") rmSync(path, { force: true });
-      }
+/** Removes the files that windows left behind when they crashed. */
+function removeStaleFiles(folder: string): void {
+  for (const name of readdirSync(folder)) {
+    const path = join(folder, name);
+    try {
+      process.kill(JSON.parse(readFileSync(path, "utf8")).pid, 0);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ESRCH") rmSync(path, { force: true });
     }
   }
 }

@@ -5,7 +5,7 @@ import type { FileState } from "../../core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../core/paths.ts";
 import { count, printable } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
-import { inert } from "../shared/messages.ts";
+import { asPlainText } from "../shared/messages.ts";
 import { windowUri } from "../shared/working-files.ts";
 import { type Facts, planSides, type Side } from "./sides.ts";
 import { absentUri, contentUri, imageUri, noteUri, type Origin } from "./uri.ts";
@@ -139,7 +139,7 @@ async function pickPart(changes: readonly Shown[]) {
   const total = Math.ceil(changes.length / FILES_PER_EDITOR);
   const parts = Array.from({ length: total }, (_, index) => {
     const part = changes.slice(index * FILES_PER_EDITOR, (index + 1) * FILES_PER_EDITOR);
-    const range = inert(printable(`${part[0]?.path} … ${part.at(-1)?.path}`));
+    const range = asPlainText(printable(`${part[0]?.path} … ${part.at(-1)?.path}`));
     return { label: `Part ${index + 1}`, description: range, changes: part, suffix: `, part ${index + 1} of ${total}` };
   });
   const placeHolder = `${count(changes.length, "file")} are too many for one editor. Choose a part to open.`;

@@ -7,7 +7,7 @@ export class ChangedFiles {
   readonly #changes = new Map<string, { step: Item; change: Change }[]>();
   #steps: readonly Item[] = [];
 
-  /** Takes the undo stack, and returns the paths whose answer may now be another. */
+  /** Takes the undo stack, and returns the paths for which `lastStep` may have changed. */
   update(steps: readonly Item[]): Set<string> {
     const differs = this.#steps.findIndex((step, at) => step.changes !== steps[at]?.changes);
     const kept = differs < 0 ? this.#steps.length : differs;

@@ -1,3 +1,4 @@
+// This folder marks, in the Explorer, the files that Pi changed on the branch in view.
 import { Disposable, EventEmitter, type Uri, window, workspace } from "vscode";
 import { toStoredPath } from "../../core/paths.ts";
 import { fileOf } from "../diff/editors.ts";
@@ -11,7 +12,7 @@ const SETTING = "piTimeline.explorerDecorations";
 /** For more files than this, VS Code is told to ask again about those that it shows. */
 const MOST_NAMED = 200;
 
-/** Marks the files that Pi changed on this branch. The mark has no colour, so git's stays. */
+/** The mark has no colour, so that git's colour still shows. */
 export function registerExplorerDecorations(model: Model): Disposable {
   const changed = new EventEmitter<Uri[] | undefined>();
   const files = new ChangedFiles();

@@ -1,24 +1,25 @@
+// This folder installs the bridge in Pi's extensions folder, so that a Pi that the window did not start loads it too.
 import { commands, Disposable, window } from "vscode";
 import { agentDir } from "../connection/find-pi.ts";
 import { EMBEDDED_BRIDGE } from "../connection/launch.ts";
 import { inform, registerCommand, showFailure } from "../shared/messages.ts";
 import { Installation } from "./installation.ts";
 
-/** Install Bridge and Uninstall Bridge. An installed bridge is brought up to date at once. */
+/** Registers Install Bridge and Uninstall Bridge, and brings an installed bridge up to date at once. */
 export function registerInstall(version: string): Disposable {
   const installation = new Installation(agentDir(), EMBEDDED_BRIDGE, version);
-  const look = async () => {
+  const checkInstalled = async () => {
     const isInstalled = await installation.isInstalled();
     await commands.executeCommand("setContext", "piTimeline.bridgeInstalled", isInstalled);
     return isInstalled;
   };
-  const updated = look()
+  const updated = checkInstalled()
     .then((isInstalled) => (isInstalled ? installation.install() : undefined))
     .catch((error) => void showFailure("The installed bridge could not be updated", error));
   const change = async (method: "install" | "uninstall", message: string) => {
     await updated;
     await installation[method]();
-    await look();
+    await checkInstalled();
     inform(message);
   };
   return Disposable.from(
@@ -32,6 +33,6 @@ export function registerInstall(version: string): Disposable {
       change("uninstall", "The bridge is removed. Your history is kept, and Start Pi still works."),
     ),
     // Another window may have installed or removed it.
-    window.onDidChangeWindowState(({ focused }) => focused && look()),
+    window.onDidChangeWindowState(({ focused }) => focused && checkInstalled()),
   );
 }

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import * as Type from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
 
-/** Says that the folder is our copy, and which files in it are. */
+/** This file marks the folder as our copy, and lists the files in it that are ours. */
 const RECEIPT = "installed-by-vscode.json";
 const Receipt = Type.Object({
   version: Type.String(),
   files: Type.Array(Type.String({ pattern: "^\\w[\\w.-]*$" })),
 });
 
-/** Pi finds an extension by these, so they come last and go first. */
+/** Pi finds an extension by these files, so they are written last and removed first. */
 const isEntryPoint = (name: string) => Number(name === "index.js" || name === "package.json");
 
 /** The copy of the bridge in Pi's extensions folder, which a plain `pi` loads. */
@@ -59,7 +59,7 @@ export class Installation {
     return Check(Receipt, receipt) ? receipt : undefined;
   }
 
-  /** By rename, so that a Pi that is starting never reads half a file. */
+  /** Writes by rename, so that a Pi that is starting never reads half a file. */
   async #put(name: string, bytes: Buffer): Promise<void> {
     const path = join(this.folder, name);
     if ((await readFile(path).catch(() => undefined))?.equals(bytes)) return;

@@ -5,11 +5,11 @@ import { contains } from "../../core/paths.ts";
 import { outlineOf } from "../../core/session/entries.ts";
 import { messageOf } from "../../core/words.ts";
 import { pace } from "../shared/pacing.ts";
-import { labelOf, type SessionPlace } from "./session.ts";
+import { labelOf, type SessionLocation } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
 import type { Stores } from "./stores.ts";
 
-export interface PastSession extends SessionPlace {
+export interface PastSession extends SessionLocation {
   file: string;
   /** When its file last changed. */
   time: number;
@@ -44,8 +44,8 @@ export class Catalog {
   }
 
   /**
-   * Newest first, each read only as far as its first prompt, and only when it is asked for. Those without a prompt
-   * are left out. `likelyId` is tried first.
+   * Yields the sessions that have a prompt, newest first, but starting with `likelyId`. Each file is read only when its
+   * turn comes, and only as far as its first prompt.
    */
   async *list(folders: readonly string[], likelyId?: string): AsyncGenerator<PastSession> {
     const dated = [];
@@ -64,7 +64,7 @@ export class Catalog {
     }
   }
 
-  /** The same session under its name, if it has one. That takes reading the whole file. */
+  /** Returns the session labelled with its name, if it has one. Finding the name takes reading the whole file. */
   async named(session: PastSession): Promise<PastSession> {
     const known = this.#named.get(session.file);
     if (known?.time === session.time) return known;
@@ -86,13 +86,13 @@ export class Catalog {
   #files(folders: readonly string[]): Set<string> {
     const roots = [...new Set(folders.flatMap(workspacesOf))];
     const prefixes = roots.map(folderPrefix);
-    const homes = namesIn(this.#sessionsFolder)
+    const sessionFolders = namesIn(this.#sessionsFolder)
       .filter((name) => prefixes.some((prefix) => name.toLowerCase().startsWith(prefix)))
       .map((name) => join(this.#sessionsFolder, name));
-    if (process.env.PI_CODING_AGENT_SESSION_DIR) homes.push(process.env.PI_CODING_AGENT_SESSION_DIR);
+    if (process.env.PI_CODING_AGENT_SESSION_DIR) sessionFolders.push(process.env.PI_CODING_AGENT_SESSION_DIR);
     const files = new Set<string>();
-    for (const home of homes) {
-      for (const name of namesIn(home)) if (name.endsWith(".jsonl")) files.add(join(home, name));
+    for (const folder of sessionFolders) {
+      for (const name of namesIn(folder)) if (name.endsWith(".jsonl")) files.add(join(folder, name));
     }
     // The store also knows of session files that are kept elsewhere.
     for (const root of roots) {
@@ -125,6 +125,6 @@ export class Catalog {
   }
 }
 
-function belongsTo(folder: string, { cwd, workspace }: SessionPlace): boolean {
+function belongsTo(folder: string, { cwd, workspace }: SessionLocation): boolean {
   return contains(folder, realPath(cwd)) || contains(workspace, folder);
 }

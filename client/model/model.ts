@@ -1,3 +1,5 @@
+// This folder is the model: the window's sessions, kept up to date from their files, stores and bridges. Features read
+// it and listen to it, and ask a bridge for every change.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { commands, Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
@@ -8,48 +10,49 @@ import { piWithBridge } from "../connection/launch.ts";
 import { ConnectionServer } from "../connection/server.ts";
 import { showFailure, warn } from "../shared/messages.ts";
 import { pace } from "../shared/pacing.ts";
-import { type Choice, Sessions } from "./sessions.ts";
+import { type SessionChoice, Sessions } from "./sessions.ts";
 
 const CHOICE_KEY = "choice";
 
 const folders = () =>
   (workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => realPath(uri.fsPath));
 
-/** Joins the sessions and the link to this window. */
+/** Joins the sessions and the bridges' connections to this window. */
 export class Model {
   readonly sessions: Sessions;
+  /** Settles once the session to show at start has been read, or it is known that there is none. */
   readonly ready: Promise<void>;
-  readonly link: ConnectionServer;
+  readonly server: ConnectionServer;
   readonly headless: HeadlessPis;
   readonly #log: LogOutputChannel;
   readonly #subscriptions: Disposable;
   readonly #listeners = new Set<() => void>();
   /** The listeners that have yet to hear of a change. */
-  readonly #untold = new Set<() => void>();
-  #isTelling = false;
+  readonly #unnotified = new Set<() => void>();
+  #isNotifying = false;
 
   constructor(state: Memento, log: LogOutputChannel) {
     this.#log = log;
     this.sessions = new Sessions({
       agentDir: agentDir(),
       folders,
-      choice: state.get<Choice>(CHOICE_KEY, { recent: [] }),
+      choice: state.get<SessionChoice>(CHOICE_KEY, { recent: [] }),
       remember: (choice) => void state.update(CHOICE_KEY, choice),
       changed: () => this.#announce(),
       withBridge: (session, work) => this.headless.withBridge(session, work),
     });
-    this.link = new ConnectionServer({
+    this.server = new ConnectionServer({
       agentDir: agentDir(),
       listener: this.sessions,
       editors: editorHandlers,
       log: (message) => log.warn(message),
       mismatch: warn,
     });
-    this.headless = new HeadlessPis({ link: this.link, launch: piWithBridge, log: (message) => log.warn(message) });
+    this.headless = new HeadlessPis({ server: this.server, launch: piWithBridge, log: (message) => log.warn(message) });
     this.#subscriptions = Disposable.from(
-      this.link,
+      this.server,
       this.sessions,
-      reportSaves(this.link.bridges),
+      reportSaves(this.server.bridges),
       // A Pi without the bridge may have begun a session meanwhile.
       window.onDidChangeWindowState(({ focused }) => focused && !this.current?.bridge && this.sessions.choose()),
       workspace.onDidChangeWorkspaceFolders(() => this.#takeFolders()),
@@ -57,35 +60,39 @@ export class Model {
     this.ready = this.#takeFolders();
   }
 
+  /** The session that the views show: the pinned one, or else the most recently active. */
   get current() {
     return this.sessions.current;
   }
 
+  /** Calls `listener` soon after `current` is another session, or it or any running session has changed. */
   onDidChange(listener: () => void): Disposable {
     this.#listeners.add(listener);
     return new Disposable(() => {
       this.#listeners.delete(listener);
-      this.#untold.delete(listener);
+      this.#unnotified.delete(listener);
     });
   }
 
+  /** Reads a session of this window's folders, as for a tab or a hover that outlived a reload. */
   open(sessionId: string) {
     return this.sessions.open(sessionId);
   }
 
+  /** Opens a store by its id, as for a URI that outlived a reload. */
   store(storeId: string) {
     return this.sessions.stores.open(storeId).store;
   }
 
   dispose(): void {
     this.#listeners.clear();
-    this.#untold.clear();
+    this.#unnotified.clear();
     void this.headless.endAll();
     this.#subscriptions.dispose();
   }
 
   async #takeFolders(): Promise<void> {
-    const published = this.link.publish(folders()).catch((error) => {
+    const published = this.server.publish(folders()).catch((error) => {
       this.#log.error(error);
       void showFailure("Pi cannot connect to this window", error);
     });
@@ -93,23 +100,26 @@ export class Model {
   }
 
   #announce(): void {
-    for (const listener of this.#listeners) this.#untold.add(listener);
-    if (!this.#isTelling) void this.#tell();
+    for (const listener of this.#listeners) this.#unnotified.add(listener);
+    if (!this.#isNotifying) void this.#notify();
   }
 
-  /** Changes that come together are told once. After a huge prompt, all the listeners in one turn would hold up the host. */
-  async #tell(): Promise<void> {
-    this.#isTelling = true;
+  /**
+   * Notifies each listener once of all the changes that came together. The calls are spread over several turns, because
+   * after a huge prompt they would hold up the extension host.
+   */
+  async #notify(): Promise<void> {
+    this.#isNotifying = true;
     await nextTurn();
-    for (const listener of this.#untold) {
+    for (const listener of this.#unnotified) {
       await pace();
       try {
-        if (this.#untold.delete(listener)) listener();
+        if (this.#unnotified.delete(listener)) listener();
       } catch (error) {
         this.#log.error(error as Error);
       }
     }
-    this.#isTelling = false;
+    this.#isNotifying = false;
   }
 }
 
@@ -129,7 +139,7 @@ export function registerContextKeys(model: Model): Disposable {
       canRecover: session?.canRecover,
       fault: session?.fault,
       pinned: model.sessions.pinned,
-      // Last, so that no welcome view goes by the other keys before they are set.
+      // This key is set last, so that no welcome view reads the other keys before they are set.
       loaded: isLoaded,
     };
     for (const [key, value] of Object.entries(keys)) {

@@ -13,11 +13,11 @@ export const isEntry = (value: unknown): value is SessionEntry =>
   typeof (value as SessionEntry | null)?.id === "string" && typeof (value as SessionEntry).type === "string";
 
 export interface EntryReader {
-  /** The file was rewritten, so what was read before no longer holds. */
+  /** Called when the file was rewritten, so that what was read before no longer holds. */
   restart?(): void;
-  /** `length` is that of its line. Return true to stop; the file cannot then be read further. */
+  /** Called with each entry and the length of its line. Returning true stops the reading for good. */
   entry(entry: SessionEntry, length: number): boolean | undefined;
-  /** Lines that fail this test are passed over unparsed. The header never is. */
+  /** Lines that fail this test are skipped without being parsed, except for the header. */
   wants?(line: string): boolean;
 }
 
@@ -127,7 +127,7 @@ function parse(line: string): unknown {
   }
 }
 
-/** Not through the thread pool: each answer from there would wait for a turn, and a slice takes microseconds. */
+/** Reads synchronously. A slice takes microseconds, but an answer from the thread pool would wait for a turn. */
 function readAt(file: number, position: number, length: number): Buffer {
   const buffer = Buffer.allocUnsafe(length);
   return buffer.subarray(0, readSync(file, buffer, 0, length, position));
@@ -135,13 +135,16 @@ function readAt(file: number, position: number, length: number): Buffer {
 
 const OUTPUT_LIMIT = 2000;
 
-/** Of these tools, Files Touched reads no bulk. Any other tool's arguments and details may be its evidence. */
+/** Files Touched does not need the long arguments of these tools. It may need those of any other tool. */
 const FILE_TOOLS = new Set(["read", "write", "edit"]);
 const OUTPUT_TOOLS = new Set([...FILE_TOOLS, "bash", "powershell", "grep", "find", "ls"]);
 
 type ContentPart = { type?: string; name?: string; mimeType?: string; arguments?: unknown } | null;
 
-/** An entry without its bulk, so that a large session takes little memory. `length` is that of its JSON, if known. */
+/**
+ * Drops an entry's images and clips its long output, so that a large session takes little memory. `length` is the
+ * length of the entry's JSON, if that is known.
+ */
 export function withoutBulk(entry: SessionEntry, length = Infinity): SessionEntry {
   if (length <= OUTPUT_LIMIT || entry.type !== "message" || !entry.message) return entry;
   const message: { role: string; toolName?: string; content?: unknown; details?: unknown } = { ...entry.message };

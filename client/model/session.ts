@@ -9,22 +9,22 @@ import { firstLine, messageOf } from "../../core/words.ts";
 import type { Bridge } from "../connection/server.ts";
 import { pace } from "../shared/pacing.ts";
 import { isEntry, SessionFile, withoutBulk } from "./session-file.ts";
-import type { Opened, Stores } from "./stores.ts";
+import type { OpenedStore, Stores } from "./stores.ts";
 
 /** How many entries history takes in at a time. */
 const BATCH = 500;
 
-export interface SessionPlace {
+export interface SessionLocation {
   id: string;
   cwd: string;
   workspace: string;
   file: string | undefined;
 }
 
-export interface SessionNeeds {
+export interface SessionOptions {
   stores: Stores;
   changed(session: Session): void;
-  /** A bridge that has the session open, started for the purpose if need be. */
+  /** Runs `work` with a bridge that has the session open, starting one if need be. */
   withBridge<T>(session: Session, work: (bridge: Bridge) => Promise<T>): Promise<T>;
 }
 
@@ -63,12 +63,15 @@ class FaultTolerantHistory extends History {
 export class Session {
   readonly id: string;
   readonly cwd: string;
+  /** The folder that stored paths are relative to. */
   readonly workspace: string;
   readonly storeId: string;
   /** Its connected bridges, the latest last. */
   readonly bridges = new Set<Bridge>();
   history: History;
+  /** The state of its Pi, while that is connected. */
   bridge: BridgeState | undefined;
+  /** Whether a Pi that has yet to connect has it open, as happens just after the window has loaded. */
   isOpenElsewhere = false;
   /** The stored paths that are out of sync with the branch. */
   drift: readonly string[] = [];
@@ -76,27 +79,27 @@ export class Session {
   entries: SessionEntry[] = [];
   /** Whether the workspace has recovered edits. */
   canRecover = false;
-  readonly #needs: SessionNeeds;
+  readonly #options: SessionOptions;
   #file: SessionFile | undefined;
   #read = noEntries();
   /** The path of history that `entries` was made from. */
   #path: History["path"] | undefined;
-  #opened: Opened = {};
+  #opened: OpenedStore = {};
   #fileFault: string | undefined;
   #staleKeys: Set<string> | "all" = "all";
-  /** What SQLite called the store's version when all of history was last read. */
+  /** SQLite's data version of the store when all of history was last read. */
   #readAt: unknown;
   #hasConnected = false;
   #refreshing: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
 
-  constructor(place: SessionPlace, needs: SessionNeeds) {
-    this.id = place.id;
-    this.cwd = place.cwd;
-    this.workspace = place.workspace;
-    this.storeId = shortHash(place.workspace);
-    this.#needs = needs;
-    this.#file = place.file === undefined ? undefined : new SessionFile(place.file);
+  constructor(location: SessionLocation, options: SessionOptions) {
+    this.id = location.id;
+    this.cwd = location.cwd;
+    this.workspace = location.workspace;
+    this.storeId = shortHash(location.workspace);
+    this.#options = options;
+    this.#file = location.file === undefined ? undefined : new SessionFile(location.file);
     this.history = this.#newHistory();
   }
 
@@ -104,6 +107,7 @@ export class Session {
     return labelOf(this.bridge?.name ?? this.#read.name, this.#read.firstPrompt);
   }
 
+  /** The label, with a word that tells a fork from its parent. */
   get title(): string {
     return this.isFork ? `Fork · ${this.label}` : this.label;
   }
@@ -124,6 +128,7 @@ export class Session {
     return this.#opened.store;
   }
 
+  /** Why history cannot be read or is not being recorded, as a clause. */
   get fault(): string | undefined {
     const newer = this.history.hasNewerEntries
       ? "a newer Pi Timeline recorded this session; update the extension"
@@ -131,12 +136,13 @@ export class Session {
     return this.bridge?.fault ?? this.#fileFault ?? this.#opened.fault ?? newer;
   }
 
-  /** The Pi that a user has this session open in. Of two, only one can record. */
+  /** The bridge of the Pi in which a user has this session open. If there are two, this is the one that records. */
   get live(): Bridge | undefined {
     const live = [...this.bridges].filter(({ state }) => !state.headless);
     return live.findLast(({ state }) => !state.fault) ?? live.at(-1);
   }
 
+  /** Whether the item is a prompt whose Pi died before the prompt ended. */
   wasInterrupted(item: Item): boolean {
     if (item.kind !== "prompt" || !item.isUnfinished || this.isOpenElsewhere) return false;
     // A prompt is in the store before Pi has said that it runs.
@@ -144,12 +150,13 @@ export class Session {
     return !mayRun && !this.bridge?.running.includes(item.key);
   }
 
+  /** Sends a request to the session's bridge, starting a headless Pi for it if none is running. */
   async request<K extends Exclude<keyof ToBridge, "saved">>(
     method: K,
     params: Params<ToBridge[K]>,
   ): Promise<Result<ToBridge[K]>> {
     try {
-      return await this.#needs.withBridge(this, (bridge) => bridge.peer.request(method, params));
+      return await this.#options.withBridge(this, (bridge) => bridge.peer.request(method, params));
     } finally {
       await this.refresh();
     }
@@ -160,7 +167,7 @@ export class Session {
     return this.#refreshing;
   }
 
-  /** Takes entries that came over the link. */
+  /** Takes the entries that a bridge sends for a session that has no file. */
   receive(entries: readonly unknown[]): void {
     for (const entry of entries) if (isEntry(entry)) this.#add(entry);
   }
@@ -171,19 +178,19 @@ export class Session {
     else if (this.#staleKeys !== "all") for (const key of keys) this.#staleKeys.add(key);
   }
 
-  /** Settles, and never rejects, once all that has happened so far is taken in. Calls made meanwhile share a run. */
+  /** Settles, and never rejects, once all that has happened so far has been read. Calls that wait share one read. */
   refresh(): Promise<void> {
     this.#queued ??= this.#refreshing.then(async () => {
       this.#queued = undefined;
       await this.#catchUp();
-      this.#needs.changed(this);
+      this.#options.changed(this);
     });
     this.#refreshing = this.#queued;
     return this.#queued;
   }
 
   async #catchUp(): Promise<void> {
-    // Taken before the file is read, so that the file holds all that the state speaks of.
+    // The state is taken before the file is read, so that the file holds every entry that the state refers to.
     const live = this.live?.state;
     const state = live ?? [...this.bridges].at(-1)?.state;
     this.#hasConnected ||= state !== undefined;
@@ -245,7 +252,7 @@ export class Session {
 
   #readStore(): void {
     const before = this.store;
-    this.#opened = this.#needs.stores.open(this.storeId);
+    this.#opened = this.#options.stores.open(this.storeId);
     const { store } = this;
     const stale = this.#staleKeys;
     this.#staleKeys = new Set();

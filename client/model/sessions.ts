@@ -2,7 +2,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { storesFolder } from "../../core/locations.ts";
 import type { Bridge, BridgeListener } from "../connection/server.ts";
 import { Catalog } from "./catalog.ts";
-import { Session, type SessionNeeds, type SessionPlace } from "./session.ts";
+import { Session, type SessionLocation, type SessionOptions } from "./session.ts";
 import { Stores } from "./stores.ts";
 
 /** How many sessions stay in memory though they are neither shown nor running. */
@@ -10,18 +10,18 @@ const IDLE_KEPT = 3;
 const RECENT_KEPT = 20;
 
 /** What a window remembers across a reload. */
-export interface Choice {
+export interface SessionChoice {
   pinned?: string | undefined;
-  /** The Pi processes that were active, each with its session, the latest first. */
+  /** The Pis that were active, each as `pid:session`, the latest first. */
   recent: string[];
 }
 
-export interface SessionsNeeds extends Pick<SessionNeeds, "withBridge"> {
+export interface SessionsOptions extends Pick<SessionOptions, "withBridge"> {
   agentDir: string;
   /** The window's folders, as real paths. */
   folders(): string[];
-  choice: Choice;
-  remember(choice: Choice): void;
+  choice: SessionChoice;
+  remember(choice: SessionChoice): void;
   changed(): void;
 }
 
@@ -32,33 +32,33 @@ export class Sessions implements BridgeListener {
   readonly stores: Stores;
   readonly catalog: Catalog;
   current: Session | undefined;
-  readonly #needs: SessionsNeeds;
+  readonly #options: SessionsOptions;
   readonly #loaded = new Map<string, Session>();
-  #choice: Choice;
+  #choice: SessionChoice;
   #watchers: FSWatcher[] = [];
   #choosing = Promise.resolve();
-  #turn = 0;
+  #choiceCount = 0;
   #isDisposed = false;
 
-  constructor(needs: SessionsNeeds) {
-    this.#needs = needs;
-    this.#choice = needs.choice;
-    this.stores = new Stores(needs.agentDir);
-    this.catalog = new Catalog(needs.agentDir, this.stores);
+  constructor(options: SessionsOptions) {
+    this.#options = options;
+    this.#choice = options.choice;
+    this.stores = new Stores(options.agentDir);
+    this.catalog = new Catalog(options.agentDir, this.stores);
   }
 
   get pinned(): string | undefined {
     return this.#choice.pinned;
   }
 
-  /** Those that a connected Pi has open, the most recently active first. */
+  /** The sessions that a connected Pi has open, the most recently active first. */
   get running(): Session[] {
     const rank = ({ live }: Session) => (live ? this.#choice.recent.indexOf(activityKey(live)) >>> 0 : 0);
     return [...this.#loaded.values()].filter((session) => session.live).sort((a, b) => rank(a) - rank(b));
   }
 
   past() {
-    return this.catalog.list(this.#needs.folders());
+    return this.catalog.list(this.#options.folders());
   }
 
   async open(id: string): Promise<Session | undefined> {
@@ -69,7 +69,7 @@ export class Sessions implements BridgeListener {
     return session;
   }
 
-  /** Shows this session whatever Pi does; or, with none, follows the active Pi again. */
+  /** Shows this session whatever Pi does. Without an id, the views follow the active Pi again. */
   pin(id: string | undefined): Promise<void> {
     this.#remember({ pinned: id });
     return this.choose();
@@ -85,25 +85,25 @@ export class Sessions implements BridgeListener {
 
   /** Shows the pinned session, else that of the active Pi, else the latest on disk. */
   choose(): Promise<void> {
-    this.#choosing = this.#choose(++this.#turn);
+    this.#choosing = this.#choose(++this.#choiceCount);
     return this.#choosing;
   }
 
-  async #choose(turn: number): Promise<void> {
+  async #choose(count: number): Promise<void> {
     const pinned = this.pinned === undefined ? undefined : await this.open(this.pinned);
     const session = pinned ?? this.running[0] ?? (await this.#latest());
     await session?.refresh();
-    if (turn !== this.#turn) return this.#choosing;
+    if (count !== this.#choiceCount) return this.#choosing;
     if (this.#isDisposed) return;
     if (this.pinned !== undefined && !pinned) this.#remember({ pinned: undefined });
     this.current = session;
     const idle = [...this.#loaded.values()].filter((other) => other !== session && other.bridges.size === 0);
     for (const { id } of idle.slice(0, -IDLE_KEPT)) this.#loaded.delete(id);
     this.#watch();
-    this.#needs.changed();
+    this.#options.changed();
   }
 
-  /** Takes in whatever happened to the loaded sessions without a bridge saying so. */
+  /** Reads the loaded sessions again, for changes that no bridge has reported. */
   async refresh(): Promise<void> {
     await Promise.all([...this.#loaded.values()].map((session) => session.refresh()));
   }
@@ -150,41 +150,42 @@ export class Sessions implements BridgeListener {
     this.stores.dispose();
   }
 
-  #remember(change: Partial<Choice>): void {
+  #remember(change: Partial<SessionChoice>): void {
     this.#choice = { ...this.#choice, ...change };
-    this.#needs.remember(this.#choice);
+    this.#options.remember(this.#choice);
   }
 
   async #find(id: string): Promise<Session | undefined> {
-    for await (const past of this.catalog.list(this.#needs.folders(), id)) if (past.id === id) return this.#track(past);
+    for await (const past of this.catalog.list(this.#options.folders(), id))
+      if (past.id === id) return this.#track(past);
     return undefined;
   }
 
   async #latest(): Promise<Session | undefined> {
-    // A session without a file is nowhere to be found again, so it stays on show.
+    // A session without a file could not be found again, so the views keep showing it.
     if (this.current && !this.current.file && this.current.history.items.length > 0) return this.current;
     for await (const past of this.past()) return this.#track(past);
     return undefined;
   }
 
-  #track(place: SessionPlace): Session {
-    let session = this.#loaded.get(place.id);
-    if (!session || (session.workspace !== place.workspace && session.bridges.size === 0)) {
-      session = new Session(place, {
+  #track(location: SessionLocation): Session {
+    let session = this.#loaded.get(location.id);
+    if (!session || (session.workspace !== location.workspace && session.bridges.size === 0)) {
+      session = new Session(location, {
         stores: this.stores,
-        withBridge: this.#needs.withBridge,
-        changed: (changed) => (changed === this.current || changed.live) && this.#needs.changed(),
+        withBridge: this.#options.withBridge,
+        changed: (changed) => (changed === this.current || changed.live) && this.#options.changed(),
       });
-      this.#loaded.set(place.id, session);
+      this.#loaded.set(location.id, session);
     }
     return session;
   }
 
-  /** No bridge tells of a store that is deleted, or of a session that runs without one. */
+  /** Watches for what no bridge reports: a store that is deleted, or a session that runs without a bridge. */
   #watch(): void {
     const file = this.current?.live ? undefined : this.current?.file;
     for (const watcher of this.#watchers) watcher.close();
-    this.#watchers = [storesFolder(this.#needs.agentDir), ...(file ? [file] : [])].flatMap((path) => {
+    this.#watchers = [storesFolder(this.#options.agentDir), ...(file ? [file] : [])].flatMap((path) => {
       try {
         return watch(path, () => void this.current?.refresh()).on("error", () => {});
       } catch {

@@ -4,13 +4,13 @@ import { storesFolder } from "../../core/locations.ts";
 import { databaseFile } from "../../core/store/database.ts";
 import { describeFault, Store } from "../../core/store/store.ts";
 
-/** Neither is set while the workspace has no store. */
-export interface Opened {
+/** Neither field is set while the workspace has no store. */
+export interface OpenedStore {
   store?: Store;
   fault?: string;
 }
 
-/** This window's read-only connections, one to a store. */
+/** This window's read-only connections, one for each store. */
 export class Stores {
   readonly #folder: string;
   readonly #open = new Map<string, { store: Store; identity: string }>();
@@ -19,8 +19,8 @@ export class Stores {
     this.#folder = storesFolder(agentDir);
   }
 
-  /** The store as it is on disk now: one that was deleted or replaced is let go. Never throws. */
-  open(id: string): Opened {
+  /** Opens the store that is on disk now, and closes one that was deleted or replaced. Never throws. */
+  open(id: string): OpenedStore {
     if (!/^[0-9a-f]{16}$/.test(id)) return {};
     const folder = join(this.#folder, id);
     try {
@@ -39,7 +39,7 @@ export class Stores {
     }
   }
 
-  /** For a look-up in which a store that cannot be read counts as none. */
+  /** Reads from a store without keeping it open. A store that cannot be read gives undefined. */
   peek<T>(id: string, read: (store: Store) => T): T | undefined {
     const wasOpen = this.#open.has(id);
     const { store } = this.open(id);

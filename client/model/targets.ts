@@ -1,22 +1,20 @@
 import { window } from "vscode";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { firstLine } from "../../core/words.ts";
-import { inert, Remediable } from "../shared/messages.ts";
+import { asPlainText, ErrorWithButton } from "../shared/messages.ts";
+import type { Model } from "./model.ts";
 import type { Session } from "./session.ts";
-import { isRunning } from "./status.ts";
+import { statusOf } from "./status.ts";
 
-// From a command's argument to what it acts on. Each throws an error whose message is a clause ready to show.
+// These functions find what a command acts on from its argument. Their errors' messages are clauses that can be shown.
 
 /** The target's session or, from the palette, the one that the views show. */
-export async function sessionOf<S extends Session>(
-  model: { ready: Promise<void>; current: S | undefined; open(id: string): Promise<S | undefined> },
-  target?: Pick<Target, "session">,
-): Promise<S> {
+export async function sessionOf(model: Model, target?: Pick<Target, "session">): Promise<Session> {
   await model.ready;
   const session = target?.session ? await model.open(target.session) : model.current;
   if (session) return session;
   if (target?.session) throw new Error("that session is no longer there");
-  throw new Remediable("this folder has no Pi session yet", "Start Pi", "piTimeline.startPi");
+  throw new ErrorWithButton("this folder has no Pi session yet", "Start Pi", "piTimeline.startPi");
 }
 
 export function itemOf(session: Session, { key }: Target): Item {
@@ -31,14 +29,7 @@ export function clicked<T>(row: T | undefined): T {
   return row;
 }
 
-function remarkOn(session: Session, prompt: Prompt): string {
-  if (isRunning(session, prompt.key)) return "running";
-  if (prompt.missing) return "snapshot missing";
-  if (session.history.stacks.undone.has(prompt.key)) return "undone";
-  return prompt.isStep ? "" : "no change";
-}
-
-/** Offers the prompts newest first. */
+/** Lets the user pick one of the prompts, which are listed newest first. */
 export async function pickPrompt(
   session: Session,
   prompts: readonly Prompt[],
@@ -46,8 +37,8 @@ export async function pickPrompt(
 ): Promise<Prompt | undefined> {
   if (prompts.length === 0) throw new Error("this session has no such prompt");
   const choices = prompts.toReversed().map((prompt) => ({
-    label: inert(`${prompt.number}. ${firstLine(prompt.text, 80)}`),
-    description: remarkOn(session, prompt),
+    label: asPlainText(`${prompt.number}. ${firstLine(prompt.text, 80)}`),
+    description: statusOf(session, prompt).replace(/^changed$/, ""),
     prompt,
   }));
   return (await window.showQuickPick(choices, { placeHolder }))?.prompt;

@@ -1,3 +1,6 @@
+// This folder holds the commands that put files back. The bridge does the work, and these ask and report. flow.ts takes
+// one restore from its preview to its outcome, and conversation.ts adds Rewind and Fork.
+
 import { Disposable, window } from "vscode";
 import { type Change, describeChanges, invert } from "../../core/changes.ts";
 import type { Prompt } from "../../core/history/history.ts";
@@ -9,22 +12,28 @@ import { openManyStates, openStates } from "../diff/editors.ts";
 import { quickWorker, storeOf } from "../diff/worker-client.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
+import { canRevert } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
 import { clicked, itemOf, pickPrompt, sessionOf } from "../model/targets.ts";
 import { fullTime } from "../shared/format.ts";
-import { inert, inform, registerCommand } from "../shared/messages.ts";
+import { asPlainText, inform, registerCommand } from "../shared/messages.ts";
 import { fork, rewind } from "./conversation.ts";
 import { restore } from "./flow.ts";
 
-/** Every command that puts files back. The bridge does the work; these ask and report. */
+type PromptFilter = (session: Session, prompt: Prompt) => boolean;
+
+const isAny: PromptFilter = () => true;
+const isInEffect: PromptFilter = (session, { isStep, key }) => isStep && !session.history.stacks.undone.has(key);
+
 export function registerRestores(model: Model): Disposable {
   const onSession = (action: Action) => async () => restore(model, await sessionOf(model), action);
 
-  /** From the palette there is no target, so the user picks among the prompts that `fits`. */
+  /** Makes a command on a prompt. From the palette it has no target, so the user picks a prompt that `fits`. */
   const onPrompt =
-    (question: string, fits: Fits, run: (session: Session, prompt: Prompt) => unknown) => async (target?: Target) => {
+    (question: string, fits: PromptFilter, run: (session: Session, prompt: Prompt) => unknown) =>
+    async (target?: Target) => {
       const session = await sessionOf(model, target);
-      const offered = session.history.prompts.filter((prompt) => fits(prompt, session));
+      const offered = session.history.prompts.filter((prompt) => fits(session, prompt));
       const prompt = target?.key ? itemOf(session, target) : await pickPrompt(session, offered, question);
       if (prompt?.kind === "restore") throw new Error("that row is not a prompt");
       if (prompt) await run(session, prompt);
@@ -42,7 +51,7 @@ export function registerRestores(model: Model): Disposable {
   const restoreBefore = onPrompt("Restore the files to before which prompt?", isInEffect, (session, { key }) =>
     restore(model, session, { op: "restoreBefore", prompt: key }),
   );
-  const revertPrompt = onPrompt("Revert which prompt, keeping the later ones?", isInEffect, (session, { key }) =>
+  const revertPrompt = onPrompt("Revert which prompt, keeping the later ones?", canRevert, (session, { key }) =>
     restore(model, session, { op: "revert", prompt: key }),
   );
   const rewindTo = onPrompt("Rewind to before which prompt?", isAny, (...chosen) => rewind(model, ...chosen));
@@ -66,11 +75,6 @@ export function registerRestores(model: Model): Disposable {
   );
 }
 
-type Fits = (prompt: Prompt, session: Session) => boolean;
-
-const isAny: Fits = () => true;
-const isInEffect: Fits = (prompt, session) => prompt.isStep && !session.history.stacks.undone.has(prompt.key);
-
 const LABEL = "your overwritten edits";
 
 /** Shows edits that a restore overwrote, and puts them back if the user says so. */
@@ -79,8 +83,8 @@ export async function recover(model: Model, session: Session): Promise<void> {
     .recoverable()
     .map(({ key, time, record }) => {
       const names = listNames(record.changes.map((change) => change.path));
-      const detail = inert(`Overwritten by: ${record.title}`);
-      return { label: inert(names), description: fullTime(time), detail, names, key, changes: record.changes };
+      const detail = asPlainText(`Overwritten by: ${record.title}`);
+      return { label: asPlainText(names), description: fullTime(time), detail, names, key, changes: record.changes };
     });
   if (choices.length === 0) return inform("There are no overwritten edits to recover.");
   const placeHolder = "Choose edits to look at. Nothing is written yet.";

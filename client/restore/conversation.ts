@@ -2,14 +2,13 @@ import { window } from "vscode";
 import { compose } from "../../core/changes.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count } from "../../core/words.ts";
-import { forkSession } from "../connection/headless.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { ask, withProgress } from "../shared/messages.ts";
 import { resumeInPi } from "../terminal/terminal.ts";
 import { describePreview, listFiles, preview, report, stopIfBusy, whichSession } from "./flow.ts";
 
-// The two restores that also move the conversation.
+// Rewind and Fork are the two restores that also move the conversation.
 
 export async function rewind(model: Model, session: Session, prompt: Prompt): Promise<void> {
   const where = whichSession(model, session);
@@ -31,8 +30,7 @@ export async function fork(model: Model, session: Session, prompt: Prompt): Prom
   if (!(await stopIfBusy(session, "Fork", where))) return;
   const sync = await askToSync(session, prompt, where);
   if (sync === undefined) return;
-  const forking = forkSession(model, session, { prompt: prompt.key, sync });
-  const { outcome, fork: state } = await withProgress("Forking…", forking);
+  const { outcome, fork: state } = await withProgress("Forking…", model.headless.fork(session, prompt.key, sync));
   report(outcome, where);
   if (!state) return;
   const isFollowed = !state.headless || model.sessions.running.length === 0;
@@ -43,7 +41,7 @@ export async function fork(model: Model, session: Session, prompt: Prompt): Prom
   }
 }
 
-/** Whether the fork should also put the files back. Undefined if the user cancels. */
+/** Asks whether the fork should also put the files back. Returns undefined if the user cancels. */
 async function askToSync(session: Session, prompt: Prompt, where?: string): Promise<boolean | undefined> {
   const { items, prompts } = session.history;
   const later = items.slice(items.findIndex(({ key }) => key === prompt.key) + 1);

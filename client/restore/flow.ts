@@ -4,7 +4,7 @@ import { clip, count, listNames, printable } from "../../core/words.ts";
 import { openAgainstWorking } from "../diff/editors.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
-import { ask, inert, inform, warn, withProgress } from "../shared/messages.ts";
+import { ask, asPlainText, inform, warn, withProgress } from "../shared/messages.ts";
 
 const KEEP_EDITS = "Undo, Keeping My Edits";
 
@@ -23,7 +23,7 @@ export function whichSession(model: Model, session: Session): string | undefined
   return isPlain ? undefined : `Session: "${session.title}".`;
 }
 
-/** False if Pi is at work and the user lets it go on. */
+/** Offers to stop Pi if it is working. Returns false if the user lets it go on. */
 export async function stopIfBusy(session: Session, verb: string, where: string | undefined): Promise<boolean> {
   if (!session.bridge?.busy) return true;
   const detail = "Files are never put back while Pi's tools may be writing them.";
@@ -50,8 +50,8 @@ export async function restore(
   if (!(await stopIfBusy(session, VERBS[action.op], where))) return;
   const plan = await preview(session, action);
   if (plan.kind !== "ready") return conclude(session, action, plan, where);
-  const isNews = (path: string) => !agreed.has(path);
-  plan.overwritten = plan.overwritten.filter(isNews);
+  const isUnconfirmed = (path: string) => !agreed.has(path);
+  plan.overwritten = plan.overwritten.filter(isUnconfirmed);
   if (needsConsent(action, plan)) {
     const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
     const buttons = canKeep ? [verb, KEEP_EDITS] : [verb];
@@ -60,11 +60,11 @@ export async function restore(
     if (chosen !== verb) return restore(model, session, { op: "undo", keepEdits: true });
   }
   const outcome = await withProgress("Restoring files…", session.request("restore", { action, token: plan.token }));
-  if (outcome.kind === "done") outcome.overwritten = outcome.overwritten.filter(isNews);
+  if (outcome.kind === "done") outcome.overwritten = outcome.overwritten.filter(isUnconfirmed);
   await conclude(session, action, outcome, where);
 }
 
-function needsConsent(action: Action, { steps, overwritten, cautions }: Ready): boolean {
+function needsConsent(action: Action, { steps, overwritten, cautions }: ReadyPreview): boolean {
   return steps > 1 || overwritten.length > 0 || cautions.length > 0 || action.op === "sync";
 }
 
@@ -81,7 +81,7 @@ async function conclude(session: Session, action: Action, outcome: Outcome, wher
   await openAgainstWorking(session, outcome.path, change.before, label, { line: outcome.line });
 }
 
-export type Ready = Extract<Preview, { kind: "ready" }>;
+export type ReadyPreview = Extract<Preview, { kind: "ready" }>;
 
 const LISTED = 8;
 const NOTICE_MS = 8000;
@@ -102,14 +102,14 @@ export function listFiles(heading: string, paths: readonly string[], overwritten
 }
 
 /** What a restore will do, in paragraphs. */
-export function describePreview({ cautions, files, overwritten }: Ready): string[] {
+export function describePreview({ cautions, files, overwritten }: ReadyPreview): string[] {
   return [...cautions, ...listFiles("will change", files, overwritten)];
 }
 
 /** The last outcome's line in the status bar, which must not outlast the next outcome. */
 let notice: Disposable | undefined;
 
-/** `where` names the session, when that is not plain. An outcome that asks nothing of the user stays in the status bar. */
+/** Reports an outcome, in the status bar if it asks nothing of the user. `where` comes from `whichSession`. */
 export function report(outcome: Outcome, where: string | undefined): void {
   const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
   notice?.dispose();
@@ -118,8 +118,8 @@ export function report(outcome: Outcome, where: string | undefined): void {
   else if (outcome.overwritten.length > 0) {
     const saved = `Your edits to ${listNames(outcome.overwritten)} were saved.`;
     void window
-      .showInformationMessage(inert(say(...outcome.notes, saved)), "Recover…")
+      .showInformationMessage(asPlainText(say(...outcome.notes, saved)), "Recover…")
       .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
   } else if (outcome.notes.length > 0 || where) inform(say(...outcome.notes));
-  else notice = window.setStatusBarMessage(`$(check) ${inert(outcome.message)}`, NOTICE_MS);
+  else notice = window.setStatusBarMessage(`$(check) ${asPlainText(outcome.message)}`, NOTICE_MS);
 }

@@ -1,3 +1,5 @@
+// This folder lets the user choose the session that the views show. status-bar.ts shows that session's state, and opens
+// the picker on a click.
 import { basename } from "node:path";
 import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
@@ -5,11 +7,11 @@ import { printable } from "../../core/words.ts";
 import type { PastSession } from "../model/catalog.ts";
 import type { Model } from "../model/model.ts";
 import { fullTime } from "../shared/format.ts";
-import { inert, Remediable, registerCommand, warn } from "../shared/messages.ts";
+import { asPlainText, ErrorWithButton, registerCommand, warn } from "../shared/messages.ts";
 import { resumeInPi } from "../terminal/terminal.ts";
 
-interface Choice extends QuickPickItem {
-  /** Absent for following the active Pi. */
+interface SessionItem extends QuickPickItem {
+  /** The session's id. The item that follows the active Pi has none. */
   id?: string;
   past?: PastSession;
   fault?: string;
@@ -19,7 +21,7 @@ const RESUME = { iconPath: new ThemeIcon("terminal"), tooltip: "Resume in Pi" };
 /** The list is redrawn at most this often while sessions are being read. */
 const REDRAW_MS = 300;
 
-function choicesOf(model: Model, past: readonly PastSession[]): Choice[] {
+function choicesOf(model: Model, past: readonly PastSession[]): SessionItem[] {
   const { pinned, running } = model.sessions;
   const [only, ...others] = workspace.workspaceFolders ?? [];
   const home = only && others.length === 0 ? realPath(only.uri.fsPath) : undefined;
@@ -30,10 +32,10 @@ function choicesOf(model: Model, past: readonly PastSession[]): Choice[] {
       session.cwd !== home && `in ${printable(basename(session.cwd))}`,
       session.id === model.current?.id && (pinned ? "pinned" : "shown"),
     ];
-    const description = inert(facts.filter(Boolean).join(" · "));
-    return { id: session.id, label: inert(session.label), description, iconPath: new ThemeIcon(icon) };
+    const description = asPlainText(facts.filter(Boolean).join(" · "));
+    return { id: session.id, label: asPlainText(session.label), description, iconPath: new ThemeIcon(icon) };
   };
-  const section = (label: string, items: Choice[]) =>
+  const section = (label: string, items: SessionItem[]) =>
     items.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...items] : [];
   const closed = past.filter(({ id }) => !running.some((session) => session.id === id));
   return [
@@ -49,8 +51,8 @@ function choicesOf(model: Model, past: readonly PastSession[]): Choice[] {
     ...section(
       "cannot be read",
       Array.from(model.sessions.catalog.unreadable, ([file, cause]) => ({
-        label: inert(printable(basename(file))),
-        description: inert(cause),
+        label: asPlainText(printable(basename(file))),
+        description: asPlainText(cause),
         iconPath: new ThemeIcon("warning"),
         fault: `The session file ${printable(file)} cannot be read: ${cause}.`,
       })),
@@ -62,9 +64,9 @@ async function pickSession(model: Model): Promise<void> {
   await model.ready;
   if (!model.current) await model.sessions.choose();
   if (!model.current && model.sessions.catalog.unreadable.size === 0) {
-    throw new Remediable("this folder has none yet", "Start Pi", "piTimeline.startPi");
+    throw new ErrorWithButton("this folder has none yet", "Start Pi", "piTimeline.startPi");
   }
-  const picker = window.createQuickPick<Choice>();
+  const picker = window.createQuickPick<SessionItem>();
   const past: PastSession[] = [];
   let isOpen = true;
   let drawn = 0;

@@ -3,7 +3,7 @@ import { reachOf } from "../../core/history/history.ts";
 import { count } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 
-/** The connection and the two counts, once the window has a session. */
+/** Shows whether Pi is connected and how many steps can be undone and redone, once the window has a session. */
 export function registerStatusBar(model: Model): Disposable {
   const item = window.createStatusBarItem("piTimeline.status", StatusBarAlignment.Left, 10);
   item.name = "Pi Timeline";

@@ -1,3 +1,4 @@
+// These keep long work from holding up the extension host, whose one thread all extensions share.
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 const TURN_MS = 8;

@@ -15,7 +15,7 @@ import {
 } from "vscode";
 import { baseName } from "../../core/paths.ts";
 import { pace } from "./pacing.ts";
-import type { Background, Look, Row, RowMark } from "./rows.ts";
+import type { BackgroundWork, RowAppearance, RowColor, TreeRow } from "./rows.ts";
 
 /** VS Code acts on a change at once, but puts off any within 200 ms of the last for as long as they keep coming. */
 const QUIET_MS = 210;
@@ -24,43 +24,46 @@ const QUIET_MS = 210;
 const BUSY_MS = 2000;
 
 /** How long a redraw waits for work that its rows began, so that a row appears once and whole. */
-const PATIENCE_MS = 30;
+const PENDING_WORK_MS = 30;
 
 /** About how long VS Code takes to draw the rows that it has been given. */
 const DRAW_MS = 150;
 
-/** No id holds it. */
+/** This character separates the ids in a handle, and occurs in no id. */
 const SEPARATOR = "\0";
 
 /** A row as VS Code holds it: the same object for as long as the row is there. */
-interface Node extends Row {
+interface RowNode extends TreeRow {
   /** The ids from the top row down to this one. */
   handle: string;
   /** Whether it was drawn open, for as long as the user has neither opened nor closed it. */
   isOpen: boolean | undefined;
-  /** VS Code has no way to close a row, but it opens or closes one with a new id as it is told. */
+  /**
+   * How often the row was given a new id. VS Code cannot be told to close a row, but it draws a row with a new id open
+   * or closed as it is told.
+   */
   renewals: number;
   /** The children that VS Code has been given. */
-  shown?: Node[] | undefined;
+  shown?: RowNode[] | undefined;
 }
 
 /** VS Code asks again for the children of each row that it is given, if that row is open. */
 const UNOPENED = { children: undefined, shown: undefined };
 
-type Options = Pick<TreeViewOptions<Node>, "canSelectMany" | "showCollapseAll">;
+type ViewOptions = Pick<TreeViewOptions<RowNode>, "canSelectMany" | "showCollapseAll">;
 
 /** Shows rows in a tree view. It compares them with what is on screen, and redraws only those that differ. */
-export class RowTree implements TreeDataProvider<Node>, Background {
-  readonly #changed = new EventEmitter<Node[] | undefined>();
+export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
+  readonly #changed = new EventEmitter<RowNode[] | undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
   readonly #drawn = Promise.withResolvers<void>();
   readonly drawn = this.#drawn.promise;
-  readonly #view: TreeView<Node>;
-  readonly #root: Node;
+  readonly #view: TreeView<RowNode>;
+  readonly #root: RowNode;
   readonly #ready: Promise<void>;
   readonly #openedByUser = new Set<string>();
   readonly #disposable: Disposable;
-  /** By handle. VS Code's own list is empty during a redraw. */
+  /** The handles of the selected rows. VS Code's own list is empty during a redraw. */
   #selected: string[] = [];
   #begun: Promise<unknown>[] = [];
   #onAsked = () => {};
@@ -68,7 +71,7 @@ export class RowTree implements TreeDataProvider<Node>, Background {
   #isRedrawing = false;
 
   /** VS Code gets no rows before they are `ready`, which spares it drawing an empty view first. */
-  constructor(viewId: string, ready: Promise<void>, rows: () => Row[], options: Options = {}) {
+  constructor(viewId: string, ready: Promise<void>, rows: () => TreeRow[], options: ViewOptions = {}) {
     this.#ready = ready;
     this.#root = { id: "", handle: "", isOpen: undefined, renewals: 0, look: { label: "" }, children: rows };
     this.#view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
@@ -97,7 +100,7 @@ export class RowTree implements TreeDataProvider<Node>, Background {
     if (!this.#isRedrawing) void this.#redraw();
   }
 
-  awaits(work: Promise<unknown>): void {
+  refreshAfter(work: Promise<unknown>): void {
     this.#begun.push(work);
     void work.then(() => this.refresh());
   }
@@ -108,14 +111,14 @@ export class RowTree implements TreeDataProvider<Node>, Background {
     return new Set(handles.map((handle) => handle.split(SEPARATOR)[1] ?? ""));
   }
 
-  /** Sets the text above the rows, or beside the title. VS Code takes even an equal one for a change. */
-  say(place: "message" | "description", text = ""): void {
+  /** Sets the text above the rows, or beside the title. VS Code would redraw even if the text were the same. */
+  setText(place: "message" | "description", text = ""): void {
     if ((this.#view[place] ?? "") !== text) this.#view[place] = text;
   }
 
-  async getChildren(parent = this.#root): Promise<Node[]> {
+  async getChildren(parent = this.#root): Promise<RowNode[]> {
     await this.#ready;
-    const rows = await this.#patiently(() => parent.children?.() ?? []);
+    const rows = await this.#withPendingWork(() => parent.children?.() ?? []);
     const known = new Map(parent.shown?.map((node) => [node.id, node]));
     parent.shown = rows.map((row) => {
       const fresh = { handle: parent.handle + SEPARATOR + row.id, isOpen: startsOpen(row), renewals: 0 };
@@ -129,7 +132,7 @@ export class RowTree implements TreeDataProvider<Node>, Background {
     return parent.shown;
   }
 
-  getTreeItem(node: Node): TreeItem {
+  getTreeItem(node: RowNode): TreeItem {
     return treeItemOf(node, node.handle + SEPARATOR.repeat(node.renewals));
   }
 
@@ -137,13 +140,15 @@ export class RowTree implements TreeDataProvider<Node>, Background {
     this.#disposable.dispose();
   }
 
-  /** A row follows `startsOpen` until the user takes it over, and waits while it holds the selection. */
-  #isDueForRenewal(node: Node): boolean {
+  /**
+   * A row follows `startsOpen` until the user opens or closes it, but it is not renewed while it holds the selection.
+   */
+  #isDueForRenewal(node: RowNode): boolean {
     if (node.isOpen === undefined || node.isOpen === startsOpen(node)) return false;
     return !this.#selected.some((handle) => (handle + SEPARATOR).startsWith(node.handle + SEPARATOR));
   }
 
-  #renewIfDue(node: Node): void {
+  #renewIfDue(node: RowNode): void {
     if (!this.#isDueForRenewal(node)) return;
     node.isOpen = !node.isOpen;
     node.renewals++;
@@ -155,7 +160,7 @@ export class RowTree implements TreeDataProvider<Node>, Background {
       while (this.#isStale && this.#view.visible) {
         await pace();
         this.#isStale = false;
-        const changed = await this.#patiently(() => differences(this.#root));
+        const changed = await this.#withPendingWork(() => differences(this.#root));
         if (changed.length === 0) continue;
         for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
         const isWhole = changed.some(([node]) => node === this.#root || this.#isDueForRenewal(node));
@@ -174,19 +179,20 @@ export class RowTree implements TreeDataProvider<Node>, Background {
     }
   }
 
-  async #patiently<T>(make: () => T): Promise<T> {
+  /** Calls `make`. If that begins background work, waits briefly for the work and calls `make` again. */
+  async #withPendingWork<T>(make: () => T): Promise<T> {
     this.#begun = [];
     const first = make();
-    // The first rows begin their work on threads that have yet to start, so it would never end in time.
+    // The work of the first rows runs on threads that have yet to start, so waiting for it would be in vain.
     if (this.#begun.length === 0 || !this.#root.shown?.length) return first;
-    await Promise.race([Promise.all(this.#begun), delay(PATIENCE_MS)]);
+    await Promise.race([Promise.all(this.#begun), delay(PENDING_WORK_MS)]);
     await pace();
     return make();
   }
 }
 
 /** The topmost nodes that differ from their rows. Redrawing a node also redraws all under it. */
-function differences(node: Node, row: Row = node): [Node, Row][] {
+function differences(node: RowNode, row: TreeRow = node): [RowNode, TreeRow][] {
   if (!node.children !== !row.children || !isDeepStrictEqual(node.look, row.look)) return [[node, row]];
   Object.assign(node, row);
   const { shown } = node;
@@ -196,10 +202,10 @@ function differences(node: Node, row: Row = node): [Node, Row][] {
   return shown.flatMap((child, at) => differences(child, rows[at]));
 }
 
-export const startsOpen = (row: Row) => Boolean(row.children && row.look.startsOpen);
+export const startsOpen = (row: TreeRow) => Boolean(row.children && row.look.startsOpen);
 
-/** A row in VS Code's terms. `id` is unique in its view. */
-export function treeItemOf(row: Row, id: string): TreeItem {
+/** Turns a row into VS Code's tree item. `id` must be unique in the view. */
+export function treeItemOf(row: TreeRow, id: string): TreeItem {
   const { label, description, tooltip, spoken, icon, resource, context, command } = row.look;
   const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
   const item = new TreeItem(label, !row.children ? None : startsOpen(row) ? Expanded : Collapsed);
@@ -220,7 +226,7 @@ export function treeItemOf(row: Row, id: string): TreeItem {
 // Rows have a scheme of their own, so that git's decorations of the working files stay off them.
 const SCHEME = "pi-timeline-row";
 
-const COLORS: Record<RowMark, string | undefined> = {
+const COLORS: Record<RowColor, string | undefined> = {
   added: "gitDecoration.addedResourceForeground",
   modified: "gitDecoration.modifiedResourceForeground",
   deleted: "gitDecoration.deletedResourceForeground",
@@ -230,14 +236,14 @@ const COLORS: Record<RowMark, string | undefined> = {
 };
 
 /** The decoration is spelt out in the URI, so it never has to be announced as changed. */
-export function rowUri({ name, mark = "plain", badge = "" }: NonNullable<Look["resource"]>): Uri {
+export function rowUri({ name, mark = "plain", badge = "" }: NonNullable<RowAppearance["resource"]>): Uri {
   return Uri.from({ scheme: SCHEME, path: `/${baseName(name).toWellFormed()}`, query: mark, fragment: badge });
 }
 
 export function registerRowDecorations(): Disposable {
   return window.registerFileDecorationProvider({
     provideFileDecoration({ scheme, query, fragment }) {
-      const color = COLORS[query as RowMark];
+      const color = COLORS[query as RowColor];
       if (scheme !== SCHEME || !(color || fragment)) return undefined;
       return { badge: fragment || undefined, color: color ? new ThemeColor(color) : undefined };
     },

@@ -1,10 +1,11 @@
+// A view describes its rows as plain data, which row-tree.ts shows. This file also groups long lists of rows.
 import { count, printable } from "../../core/words.ts";
 
 /** The letters and colours that a file's row can carry. */
-export type RowMark = "added" | "modified" | "deleted" | "renamed" | "dimmed" | "plain";
+export type RowColor = "added" | "modified" | "deleted" | "renamed" | "dimmed" | "plain";
 
 /** All that VS Code is told about a row. It is plain data, and each string is shown as text. */
-export interface Look {
+export interface RowAppearance {
   label: string;
   description?: string;
   tooltip?: string;
@@ -12,36 +13,36 @@ export interface Look {
   spoken?: string;
   /** A codicon and a theme colour. */
   icon?: [id: string, color?: string];
-  /** Gives the row the icon of the file or folder of this name. */
-  resource?: { name: string; isFolder?: boolean; mark?: RowMark; badge?: string };
+  /** The row gets the icon of the file or folder of this name. */
+  resource?: { name: string; isFolder?: boolean; mark?: RowColor; badge?: string };
   /** Words that the menus in package.json look for. */
   context?: string;
-  /** Runs on a click, with the row as its argument. */
+  /** The command that a click runs, with the row as its argument. */
   command?: string;
   /** Whether it is open, until the user opens or closes it. */
   startsOpen?: boolean;
 }
 
 /** A row of a view. One that stands for a prompt or a file is also what the commands on it take. */
-export interface Row {
-  /** Unique among its siblings. VS Code keeps selection and expansion by it. */
+export interface TreeRow {
+  /** The id is unique among the row's siblings. VS Code keeps selection and expansion by it. */
   id: string;
-  look: Look;
-  children?: (() => Row[]) | undefined;
+  look: RowAppearance;
+  children?: (() => TreeRow[]) | undefined;
 }
 
-/** What the makers of rows need of their view, for work that they begin. */
-export interface Background {
-  /** Settles once the view's first rows are on screen. Threads that start sooner take the cores that draw them. */
+/** How code that makes rows tells its view about work that it has begun in the background. */
+export interface BackgroundWork {
+  /** Settles once the view's first rows are on screen. A thread that started sooner would slow their drawing. */
   readonly drawn: Promise<void>;
-  /** Says that the rows being made will change when this work ends. */
-  awaits(work: Promise<unknown>): void;
+  /** Redraws the rows when this work ends. */
+  refreshAfter(work: Promise<unknown>): void;
 }
 
 /** VS Code copies every child of an open row on each redraw, so no row gets many more than this. */
 export const MOST_CHILDREN = 200;
 
-interface Folder<T> {
+interface FolderGroup<T> {
   name: string;
   files: T[];
 }
@@ -52,15 +53,15 @@ interface Folder<T> {
  */
 export function folderRows<T extends { path: string }>(
   files: readonly T[],
-  rowOf: (file: T) => Row,
+  rowOf: (file: T) => TreeRow,
   startsOpen: boolean,
   depth = 0,
-): Row[] {
+): TreeRow[] {
   const byFolder = Map.groupBy(files, ({ path }) => path.slice(depth, path.indexOf("/", depth + 1) + 1 || depth));
   const here = (byFolder.get("") ?? []).map((file) => ({ name: file.path.slice(depth), file }));
   byFolder.delete("");
   const folders = [...byFolder.values()].map((inside) => ({ name: sharedFolder(inside, depth), files: inside }));
-  const folderRow = ({ name, files: inside }: Folder<T>): Row => ({
+  const folderRow = ({ name, files: inside }: FolderGroup<T>): TreeRow => ({
     id: `${name}/`,
     look: {
       label: printable(name),
@@ -77,8 +78,8 @@ export function folderRows<T extends { path: string }>(
   );
 }
 
-/** A row for each item or, where they are too many, for each run of them. */
-export function inRuns<T>(items: readonly T[], rowOf: (item: T) => Row, labelOf: (run: T[]) => string): Row[] {
+/** Makes a row for each item or, if there are too many, a row for each run of them. */
+export function inRuns<T>(items: readonly T[], rowOf: (item: T) => TreeRow, labelOf: (run: T[]) => string): TreeRow[] {
   if (items.length <= MOST_CHILDREN) return items.map(rowOf);
   return Array.from({ length: Math.ceil(items.length / MOST_CHILDREN) }, (_, index) => {
     const run = items.slice(index * MOST_CHILDREN, (index + 1) * MOST_CHILDREN);

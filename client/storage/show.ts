@@ -1,40 +1,13 @@
-import { readdir } from "node:fs/promises";
-import { basename, join } from "node:path";
+// This folder is Show Storage, which lists the size of each workspace's store and clears the one that the user picks.
+import { basename } from "node:path";
 import { type Disposable, ThemeIcon, window } from "vscode";
-import { storesFolder } from "../../core/locations.ts";
 import { isInUse, refuseIfInUse } from "../../core/store/locks.ts";
 import { deleteStore } from "../../core/store/store.ts";
 import { count, printable } from "../../core/words.ts";
-import { agentDir } from "../connection/find-pi.ts";
 import type { Model } from "../model/model.ts";
-import { ask, inert, inform, registerCommand, showFailure, withProgress } from "../shared/messages.ts";
-import { bytesUsed, formatBytes } from "./usage.ts";
-
-interface Usage {
-  id: string;
-  folder: string;
-  bytes: number;
-  /** Unknown for a store that cannot be read. */
-  workspace: string | undefined;
-  recovered: number;
-}
-
-async function measure(model: Model): Promise<Usage[]> {
-  const root = storesFolder(agentDir());
-  const usages: Usage[] = [];
-  for (const entry of await readdir(root, { withFileTypes: true }).catch(() => [])) {
-    if (!entry.isDirectory()) continue;
-    const id = entry.name;
-    const facts = model.sessions.stores.peek(id, (store) => ({
-      workspace: store.getMeta<string>("workspace"),
-      recovered: store.recoverable().length,
-    }));
-    const workspace = id === model.current?.storeId ? model.current.workspace : facts?.workspace;
-    const folder = join(root, id);
-    usages.push({ id, folder, bytes: await bytesUsed(folder), workspace, recovered: facts?.recovered ?? 0 });
-  }
-  return usages.sort((a, b) => b.bytes - a.bytes);
-}
+import { formatBytes } from "../shared/format.ts";
+import { ask, asPlainText, inform, registerCommand, showFailure, withProgress } from "../shared/messages.ts";
+import { measure, type Usage } from "./usage.ts";
 
 const nameOf = ({ workspace }: Usage) => (workspace ? printable(basename(workspace) || workspace) : "Unknown folder");
 
@@ -43,9 +16,9 @@ async function showStorage(model: Model): Promise<void> {
   if (usages.length === 0) return inform("Pi Timeline has stored nothing yet.");
   const total = usages.reduce((sum, { bytes }) => sum + bytes, 0);
   const choices = usages.map((usage) => ({
-    label: inert(nameOf(usage)),
+    label: asPlainText(nameOf(usage)),
     description: formatBytes(usage.bytes) + (isInUse(usage.folder) ? " · Pi is running" : ""),
-    detail: inert(printable(usage.workspace ?? usage.folder)),
+    detail: asPlainText(printable(usage.workspace ?? usage.folder)),
     iconPath: new ThemeIcon("database"),
     usage,
   }));
@@ -66,7 +39,7 @@ async function clear(model: Model, usage: Usage): Promise<void> {
   ];
   if (!(await ask(`Clear the history of "${nameOf(usage)}"?`, paragraphs, "Clear History"))) return;
   model.sessions.stores.close(usage.id);
-  // The store has left its place by the time that the sessions look for it again.
+  // `deleteStore` moves the store away before it returns, so the sessions no longer find it when they refresh.
   await withProgress("Clearing…", Promise.all([deleteStore(usage.folder), model.sessions.refresh()]));
   inform(`Cleared the history of "${nameOf(usage)}".`);
 }

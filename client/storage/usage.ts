@@ -1,5 +1,8 @@
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { storesFolder } from "../../core/locations.ts";
+import { agentDir } from "../connection/find-pi.ts";
+import type { Model } from "../model/model.ts";
 
 const AT_ONCE = 200;
 
@@ -17,7 +20,29 @@ export async function bytesUsed(folder: string): Promise<number> {
   return total;
 }
 
-export function formatBytes(bytes: number): string {
-  if (bytes < 999_500) return `${Math.ceil(bytes / 1e3)} KB`;
-  return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+export interface Usage {
+  id: string;
+  folder: string;
+  bytes: number;
+  /** The workspace is unknown if the store cannot be read. */
+  workspace: string | undefined;
+  recovered: number;
+}
+
+/** Measures every store on this machine, and returns the largest first. */
+export async function measure(model: Model): Promise<Usage[]> {
+  const root = storesFolder(agentDir());
+  const usages: Usage[] = [];
+  for (const entry of await readdir(root, { withFileTypes: true }).catch(() => [])) {
+    if (!entry.isDirectory()) continue;
+    const id = entry.name;
+    const facts = model.sessions.stores.peek(id, (store) => ({
+      workspace: store.getMeta<string>("workspace"),
+      recovered: store.recoverable().length,
+    }));
+    const workspace = id === model.current?.storeId ? model.current.workspace : facts?.workspace;
+    const folder = join(root, id);
+    usages.push({ id, folder, bytes: await bytesUsed(folder), workspace, recovered: facts?.recovered ?? 0 });
+  }
+  return usages.sort((a, b) => b.bytes - a.bytes);
 }

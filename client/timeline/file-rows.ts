@@ -6,12 +6,12 @@ import { count, printable } from "../../core/words.ts";
 import type { DiffTarget } from "../diff/changes.ts";
 import { octalMode } from "../diff/sides.ts";
 import { joined } from "../shared/format.ts";
-import { folderRows, inRuns, MOST_CHILDREN, type Row } from "../shared/rows.ts";
+import { folderRows, inRuns, MOST_CHILDREN, type TreeRow } from "../shared/rows.ts";
 import type { RevertMark } from "./summaries.ts";
-import { countKey, type Summary } from "./summaries.ts";
+import { type ChangeSummary, countKey } from "./summaries.ts";
 import { linesOfFile } from "./wording.ts";
 
-export interface FilesOf {
+export interface FileRowOptions {
   target: DiffTarget;
   /** Whether Pi's files can be reverted one by one. */
   canRevert: boolean;
@@ -34,14 +34,19 @@ const GAPS: Record<Gap, string> = {
   special: "it is not a regular file",
 };
 
-/** A flat list, as in Source Control; a very long one is grouped by folder. */
-export function fileRows({ files, counts }: Summary, owner: FilesOf): Row[] {
+/** Lists the files flat, as Source Control does. A very long list is grouped by folder. */
+export function fileRows({ files, counts }: ChangeSummary, owner: FileRowOptions): TreeRow[] {
   const isFlat = files.length <= MOST_CHILDREN;
   const rowOf = (file: ComparedFile) => fileRow(file, linesOfFile(counts.get(countKey(file))), isFlat, owner);
   return isFlat ? files.map(rowOf) : folderRows(files, rowOf, false);
 }
 
-function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean, owner: FilesOf): Row & DiffTarget {
+function fileRow(
+  file: ComparedFile,
+  lines: string | undefined,
+  isFlat: boolean,
+  owner: FileRowOptions,
+): TreeRow & DiffTarget {
   const { target, canRevert } = owner;
   const reverted = owner.markOf?.(file);
   const { path, from, kind, before, after } = file;
@@ -70,7 +75,7 @@ function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean,
       description,
       tooltip: joined("\n", printable(path), fate, authorInFull),
       spoken: joined(", ", printable(name), kind, description),
-      // Many icon themes have none for a folder.
+      // Many icon themes have no icon for a folder.
       icon: isFolder(state) ? ["symbol-folder"] : kindOf(state) === "link" ? ["file-symlink-file"] : undefined,
       resource: { name, mark: reverted === "reverted" ? "dimmed" : kind, badge: kind.charAt(0).toUpperCase() },
       context: joined(
@@ -84,8 +89,8 @@ function fileRow(file: ComparedFile, lines: string | undefined, isFlat: boolean,
   };
 }
 
-export function uncoveredRows(uncovered: readonly Uncovered[], target: DiffTarget): Row[] {
-  const rowOf = ({ path, why }: Uncovered): Row & DiffTarget => ({
+export function uncoveredRows(uncovered: readonly Uncovered[], target: DiffTarget): TreeRow[] {
+  const rowOf = ({ path, why }: Uncovered): TreeRow & DiffTarget => ({
     ...target,
     path,
     id: `/uncovered ${path}`,

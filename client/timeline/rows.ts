@@ -3,9 +3,9 @@ import { count, listNames, printable } from "../../core/words.ts";
 import { changesBetween, inheritedCount, stretch } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
-import type { Row } from "../shared/rows.ts";
+import type { TreeRow } from "../shared/rows.ts";
 import { fileRows } from "./file-rows.ts";
-import type { Scene } from "./item-rows.ts";
+import type { TimelineContext } from "./item-rows.ts";
 import { itemRow } from "./item-rows.ts";
 
 // Older prompts are folded into blocks. Only rows that are shown cost anything, so a long session costs no more
@@ -16,7 +16,7 @@ const ALWAYS_SHOWN = 20;
 const PAUSE_MS = 15 * 60_000;
 
 /** A prompt, and the reverts that came after it and before the next. */
-interface Stop {
+interface PromptGroup {
   prompt: Prompt;
   previous: Prompt | undefined;
   reverts: Item[];
@@ -25,57 +25,66 @@ interface Stop {
 /** The last prompt, and the last revert after it. */
 type Latest = readonly (Item | undefined)[];
 
-function stopsOf(items: readonly Item[]): Stop[] {
-  const stops: Stop[] = [];
+function groupsOf(items: readonly Item[]): PromptGroup[] {
+  const groups: PromptGroup[] = [];
   for (const item of items) {
-    if (item.kind === "prompt") stops.push({ prompt: item, previous: stops.at(-1)?.prompt, reverts: [] });
-    else if (item.isStep) stops.at(-1)?.reverts.push(item);
+    if (item.kind === "prompt") groups.push({ prompt: item, previous: groups.at(-1)?.prompt, reverts: [] });
+    else if (item.isStep) groups.at(-1)?.reverts.push(item);
   }
-  return stops;
+  return groups;
 }
 
-const idsOf = ({ prompt, reverts }: Stop) => [prompt.key, `${prompt.key} between`, ...reverts.map(({ key }) => key)];
+const idsOf = ({ prompt, reverts }: PromptGroup) => [
+  prompt.key,
+  `${prompt.key} between`,
+  ...reverts.map(({ key }) => key),
+];
 
-function stopRows(scene: Scene, stops: readonly Stop[], latest: Latest = []): Row[] {
-  return stops.toReversed().flatMap(({ prompt, previous, reverts }) => {
+function groupRows(context: TimelineContext, groups: readonly PromptGroup[], latest: Latest = []): TreeRow[] {
+  return groups.toReversed().flatMap(({ prompt, previous, reverts }) => {
     const followsPause = !previous || prompt.time - previous.time >= PAUSE_MS;
     const rows = [prompt, ...reverts]
       .reverse()
       .map((item) =>
-        itemRow(scene, item, { isLatest: latest.includes(item), followsPause: followsPause && item === prompt }),
+        itemRow(context, item, { isLatest: latest.includes(item), followsPause: followsPause && item === prompt }),
       );
-    const between = previous && betweenRow(scene, previous, prompt);
+    const between = previous && betweenRow(context, previous, prompt);
     return between ? [...rows, between] : rows;
   });
 }
 
-/** The latest prompts, then blocks of older ones. A block waits to fold while the user has a row of it in use. */
-function foldedRows(scene: Scene, stops: readonly Stop[], inUse: ReadonlySet<string>, latest?: Latest): Row[] {
-  const blocks: Row[] = [];
+/** Makes rows for the latest prompts, then blocks of older ones. A block is not folded while a row in it is in use. */
+function foldedRows(
+  context: TimelineContext,
+  groups: readonly PromptGroup[],
+  inUse: ReadonlySet<string>,
+  latest?: Latest,
+): TreeRow[] {
+  const blocks: TreeRow[] = [];
   let folded = 0;
-  for (; stops.length - folded >= BLOCK + ALWAYS_SHOWN; folded += BLOCK) {
-    const block = stops.slice(folded, folded + BLOCK);
+  for (; groups.length - folded >= BLOCK + ALWAYS_SHOWN; folded += BLOCK) {
+    const block = groups.slice(folded, folded + BLOCK);
     if (inUse.size > 0 && block.flatMap(idsOf).some((id) => inUse.has(id))) break;
-    const [first, last] = [(block[0] as Stop).prompt, (block.at(-1) as Stop).prompt];
+    const [first, last] = [(block[0] as PromptGroup).prompt, (block.at(-1) as PromptGroup).prompt];
     blocks.unshift({
       id: `block ${first.key}`,
       look: { label: `Prompts ${first.number}–${last.number}`, description: shortTime(last.time), icon: ["layers"] },
-      children: () => stopRows(scene, block),
+      children: () => groupRows(context, block),
     });
   }
-  return [...stopRows(scene, stops.slice(folded), latest), ...blocks];
+  return [...groupRows(context, groups.slice(folded), latest), ...blocks];
 }
 
 /** The top rows of the Timeline, newest first. */
-export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
-  const { session } = scene;
-  const stops = stopsOf(session.history.items);
-  const latest = [stops.at(-1)?.prompt, stops.at(-1)?.reverts.at(-1)];
-  const inherited = stops.slice(0, inheritedCount(session));
+export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string>): TreeRow[] {
+  const { session } = context;
+  const groups = groupsOf(session.history.items);
+  const latest = [groups.at(-1)?.prompt, groups.at(-1)?.reverts.at(-1)];
+  const inherited = groups.slice(0, inheritedCount(session));
   const forkPoint = inherited.at(-1);
   // A revert that follows the last inherited prompt may be the fork's own, so it stays in sight.
   const sinceFork = forkPoint?.reverts.splice(0).reverse() ?? [];
-  const inheritedRow: Row = {
+  const inheritedRow: TreeRow = {
     id: "inherited",
     look: {
       label: "Inherited",
@@ -83,19 +92,23 @@ export function timelineRows(scene: Scene, inUse: ReadonlySet<string>): Row[] {
       tooltip: "The prompts of the session that this one was forked from. They can still be undone.",
       icon: ["repo-forked"],
     },
-    children: () => foldedRows(scene, inherited, new Set()),
+    children: () => foldedRows(context, inherited, new Set()),
   };
   return [
-    ...(adviceFor(session, scene.mayReconnect)?.actions ?? []),
+    ...(adviceFor(session, context.mayReconnect)?.actions ?? []),
     ...driftRows(session),
-    ...foldedRows(scene, stops.slice(inherited.length), inUse, latest),
-    ...sinceFork.map((revert) => itemRow(scene, revert, { isLatest: latest.includes(revert) })),
+    ...foldedRows(context, groups.slice(inherited.length), inUse, latest),
+    ...sinceFork.map((revert) => itemRow(context, revert, { isLatest: latest.includes(revert) })),
     ...(forkPoint ? [inheritedRow] : []),
   ];
 }
 
 /** The row of what others changed between two prompts, if there is any. */
-export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later: Prompt): Row | undefined {
+export function betweenRow(
+  { session, summaries }: TimelineContext,
+  earlier: Prompt,
+  later: Prompt,
+): TreeRow | undefined {
   if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
   const id = `${later.key} between`;
   const inputs = [earlier, later.before, stretch(session, earlier, later).length];
@@ -121,16 +134,16 @@ export function betweenRow({ session, summaries }: Scene, earlier: Prompt, later
   };
 }
 
-const action = (label: string, icon: string, command: string, description?: string): Row => ({
+const action = (label: string, icon: string, command: string, description?: string): TreeRow => ({
   id: command,
   look: { label, description, icon: [icon, "textLink.foreground"], command: `piTimeline.${command}` },
 });
 
-/** What stands above the prompts while they are not being recorded: why, and what to do about it. */
+/** The message and the buttons above the prompts while nothing is being recorded, which say why and what to do. */
 export function adviceFor(
   { fault, bridge, isOpenElsewhere, file, history }: Session,
   mayReconnect = false,
-): { message?: string; actions: Row[] } | undefined {
+): { message?: string; actions: TreeRow[] } | undefined {
   if (fault) {
     // An invisible space after each slash lets a long path wrap.
     return {
@@ -152,9 +165,9 @@ export function adviceFor(
   };
 }
 
-export function driftRows({ drift }: Session): Row[] {
+export function driftRows({ drift }: Session): TreeRow[] {
   if (drift.length === 0) return [];
-  const look: Row["look"] = {
+  const look: TreeRow["look"] = {
     label: "Out of sync",
     description: `click to sync ${count(drift.length, "file")}`,
     tooltip: `These files are not as this branch of the session left them: ${listNames(drift, 10)}.\nClick to sync them.`,

@@ -7,13 +7,13 @@ import { REVERTED } from "../diff/file-diff.ts";
 import { linesWorker } from "../diff/worker-client.ts";
 import { isReverted, type LeftByReverts } from "../model/status.ts";
 import { pace } from "../shared/pacing.ts";
-import type { Background } from "../shared/rows.ts";
-import { type Size, sizeOf } from "./wording.ts";
+import type { BackgroundWork } from "../shared/rows.ts";
+import { type ChangeSize, sizeOf } from "./wording.ts";
 
-/** What a row is about. */
-export interface Subject {
+/** What a row wants compared. */
+export interface SummaryRequest {
   id: string;
-  /** It is compared again when one of these is another object than last time. */
+  /** The comparison is made again when one of these is another object than last time. */
   inputs: readonly unknown[];
   compare(): Promise<Comparison>;
   /** Whether a file counts towards the row's size. */
@@ -21,27 +21,27 @@ export interface Subject {
 }
 
 /** A comparison and the line counts of its files, as far as they are known. */
-export interface Summary {
-  /** What it was worked out from. */
+export interface ChangeSummary {
+  /** The inputs of the request that it answers. */
   inputs: readonly unknown[];
   files: readonly ComparedFile[];
   missing: Missing | undefined;
   counts: Map<string, Counted>;
-  /** Of the row's own files, if it has any. */
-  size: Size | undefined;
-  /** How many files are not its own. */
+  /** The size of the row's own files, if it has any. */
+  size: ChangeSize | undefined;
+  /** How many files are not the row's own. */
   others: number;
 }
 
-interface Slot {
+interface CachedSummary {
   inputs: readonly unknown[];
-  summary: Summary | undefined;
+  summary: ChangeSummary | undefined;
 }
 
-/** Files sent to the worker at once. It may count fewer, so that other work gets its turn. */
+/** How many files are sent to the worker at once. It may count fewer, so that other work gets its turn. */
 const BATCH = 200;
 
-/** Past this, the rest of a row's files are left uncounted. */
+/** After this much counting, the rest of a row's files are left uncounted. */
 const COUNTING_LIMIT_MS = 10_000;
 
 export const countKey = ({ before, after }: ComparedFile) => `${before} ${after}`;
@@ -50,26 +50,26 @@ export const isSame = (a: readonly unknown[], b: readonly unknown[]) => a.every(
 
 /** Works out, in the background and once, what the rows that are shown need to know. */
 export class Summaries {
-  readonly #slots = new Map<string, Slot>();
-  readonly #view: Background;
+  readonly #cache = new Map<string, CachedSummary>();
+  readonly #view: BackgroundWork;
 
-  constructor(view: Background) {
+  constructor(view: BackgroundWork) {
     this.#view = view;
   }
 
-  /** While a subject is being compared again, its last summary stands. */
-  get(store: Store | undefined, { id, inputs, compare, isOwn }: Subject): Summary | undefined {
-    const known = this.#slots.get(id);
+  /** Returns the latest summary, which is the previous one while a new comparison is under way. */
+  get(store: Store | undefined, { id, inputs, compare, isOwn }: SummaryRequest): ChangeSummary | undefined {
+    const known = this.#cache.get(id);
     if (known && isSame(known.inputs, inputs)) return known.summary;
-    const slot = { inputs, summary: known?.summary };
-    this.#slots.set(id, slot);
+    const cached = { inputs, summary: known?.summary };
+    this.#cache.set(id, cached);
     const counts = known?.summary?.counts ?? new Map<string, Counted>();
     const publish = async (comparison: Comparison) => {
       await pace();
       const [files, missing] = comparison.kind === "files" ? [comparison.files] : [[], comparison];
       const own = files.filter(isOwn);
       const size = own.length > 0 ? sizeOf(own, (file) => counts.get(countKey(file))) : undefined;
-      slot.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
+      cached.summary = { inputs, files, missing, counts, size, others: files.length - own.length };
       return comparison;
     };
     const compared = this.#view.drawn
@@ -82,23 +82,23 @@ export class Summaries {
       .then(publish);
     const counted = compared.then(async (comparison) => {
       if (!store || comparison.kind !== "files") return;
-      await countFiles(store, comparison.files, counts, () => this.#slots.get(id) === slot);
+      await countFiles(store, comparison.files, counts, () => this.#cache.get(id) === cached);
       await publish(comparison);
     });
-    this.#view.awaits(compared);
-    this.#view.awaits(counted);
-    return slot.summary;
+    this.#view.refreshAfter(compared);
+    this.#view.refreshAfter(counted);
+    return cached.summary;
   }
 
   clear(): void {
-    this.#slots.clear();
+    this.#cache.clear();
   }
 }
 
 async function countFiles(
   store: Store,
   all: readonly ComparedFile[],
-  counts: Summary["counts"],
+  counts: ChangeSummary["counts"],
   isWanted: () => boolean,
 ) {
   await pace();
@@ -121,9 +121,9 @@ export type RevertMark = "reverted" | "partly reverted" | undefined;
 /** Tells how much of a change later reverts took out, as the Diff Viewer does. */
 export class RevertMarks {
   readonly #marks = new Map<string, RevertMark>();
-  readonly #view: Background;
+  readonly #view: BackgroundWork;
 
-  constructor(view: Background) {
+  constructor(view: BackgroundWork) {
     this.#view = view;
   }
 
@@ -139,7 +139,7 @@ export class RevertMarks {
       if (reverted) this.#marks.set(key, reverted.label === REVERTED.all.label ? "reverted" : "partly reverted");
     });
     // The file's own row says if its content is missing.
-    this.#view.awaits(compared.catch(() => {}));
+    this.#view.refreshAfter(compared.catch(() => {}));
     return undefined;
   }
 }

@@ -1,26 +1,29 @@
+// This folder is the Timeline view. rows.ts makes its top rows, item-rows.ts the row of a prompt or a revert, and
+// file-rows.ts the rows under those. summaries.ts compares and counts their files in the background.
 import { Disposable, workspace } from "vscode";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { RowTree } from "../shared/row-tree.ts";
-import type { Row } from "../shared/rows.ts";
+import type { TreeRow } from "../shared/rows.ts";
 import { adviceFor, timelineRows } from "./rows.ts";
 import { RevertMarks, Summaries } from "./summaries.ts";
 
+/** How long after Pi disconnects the view waits before it offers to resume the session. */
 const RECONNECT_MS = 1500;
 
 export function registerTimeline(model: Model): Disposable {
   let shown: Session | undefined;
   let connected: Session | undefined;
-  let grace: NodeJS.Timeout | undefined;
+  let reconnectTimer: NodeJS.Timeout | undefined;
 
-  const rows = (): Row[] => {
+  const rows = (): TreeRow[] => {
     const session = model.current;
     if (session !== shown) summaries.clear();
     shown = session;
     if (!session) return [];
     const labelLength = workspace.getConfiguration("piTimeline").get<number>("promptLabelLength");
     return timelineRows(
-      { session, summaries, revertMarks, labelLength, mayReconnect: grace !== undefined },
+      { session, summaries, revertMarks, labelLength, mayReconnect: reconnectTimer !== undefined },
       tree.inUse,
     );
   };
@@ -31,20 +34,20 @@ export function registerTimeline(model: Model): Disposable {
   const summaries = new Summaries(tree);
   const revertMarks = new RevertMarks(tree);
 
-  const endGrace = () => {
-    grace = undefined;
+  const stopWaiting = () => {
+    reconnectTimer = undefined;
     tree.refresh();
   };
   const update = () => {
-    if (connected && !connected.bridge) grace ??= setTimeout(endGrace, RECONNECT_MS);
+    if (connected && !connected.bridge) reconnectTimer ??= setTimeout(stopWaiting, RECONNECT_MS);
     connected = model.current?.bridge && model.current;
-    tree.say("description", model.current?.title);
-    tree.say("message", model.current && adviceFor(model.current)?.message);
+    tree.setText("description", model.current?.title);
+    tree.setText("message", model.current && adviceFor(model.current)?.message);
     tree.refresh();
   };
   return Disposable.from(
     tree,
-    { dispose: () => clearTimeout(grace) },
+    { dispose: () => clearTimeout(reconnectTimer) },
     model.onDidChange(update),
     workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("piTimeline") && update()),
   );

@@ -3,7 +3,7 @@ import type { Missing } from "../../core/store/records.ts";
 import { clip, count } from "../../core/words.ts";
 import type { Counted } from "../diff/contents.ts";
 import { joined } from "../shared/format.ts";
-import type { Look } from "../shared/rows.ts";
+import type { RowAppearance } from "../shared/rows.ts";
 
 export const MISSING_IN_SHORT: Record<Missing["reason"], string> = {
   unrecorded: "no record",
@@ -30,10 +30,10 @@ export function linesOfFile(counted: Counted | undefined): string | undefined {
 const MOST_IN_BADGE = 99;
 
 /** How much a row changed. */
-export interface Size {
-  /** "2 files". */
+export interface ChangeSize {
+  /** The number of files, such as "2 files". */
   files: string;
-  /** "2 files +10 −3". */
+  /** The files and the lines, such as "2 files +10 −3". */
   inFull: string;
   /** The number of files, if a badge holds it. Unlike a description, a badge is never cut off. */
   badge: string | undefined;
@@ -41,8 +41,11 @@ export interface Size {
   brief: string;
 }
 
-/** While some are still being counted, the lines so far end in "…". */
-export function sizeOf(files: readonly ComparedFile[], countOf: (file: ComparedFile) => Counted | undefined): Size {
+/** Sums up the files' line counts. While some files are still being counted, the sum ends in "…". */
+export function sizeOf(
+  files: readonly ComparedFile[],
+  countOf: (file: ComparedFile) => Counted | undefined,
+): ChangeSize {
   let [added, removed, waiting, uncounted] = [0, 0, 0, 0];
   for (const counted of files.map(countOf)) {
     if (!counted) waiting++;
@@ -88,7 +91,7 @@ export interface Headline {
 }
 
 /** The label and description of a prompt's row. With a `length`, the text has that many characters at any width. */
-export function fitHeadline(headline: Headline, length?: number): Pick<Look, "label" | "description"> {
+export function fitHeadline(headline: Headline, length?: number): Pick<RowAppearance, "label" | "description"> {
   const { number, text, facts, time, needsTime, hasBadge } = headline;
   const labelOf = (characters: number) => joined("  ", number, clip(text, characters).replace(" …", "…"));
   const description = joined("  ", facts, time);

@@ -4,13 +4,13 @@ import type { FileTouchOperation } from "../../core/touched/types.ts";
 import { letterOf } from "../../core/touched/types.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { fullTime, joined } from "../shared/format.ts";
-import { folderRows, inRuns, MOST_CHILDREN, type Row, type RowMark } from "../shared/rows.ts";
+import { folderRows, inRuns, MOST_CHILDREN, type RowColor, type TreeRow } from "../shared/rows.ts";
 import type { TouchedFeed } from "./feed.ts";
 import type { TouchedFile } from "./worker.ts";
 
-export interface Layout {
+export interface TouchedLayout {
   asTree: boolean;
-  /** Only files with one of these are listed; with none, all are. */
+  /** Only files with one of these operations are listed. If the filter is empty, all files are. */
   filter: readonly FileTouchOperation[];
 }
 
@@ -24,16 +24,16 @@ export const OPERATION_NAMES: Record<FileTouchOperation, string> = {
 
 const PROMPTS_IN_TOOLTIP = 8;
 
-/** VS Code shows no longer badge. */
+/** VS Code shows at most this many characters of a badge. */
 const BADGE_LENGTH = 2;
 
-function markOf({ operations, deleted }: TouchedFile): RowMark {
+function colorOf({ operations, deleted }: TouchedFile): RowColor {
   if (deleted) return "deleted";
   if (operations.includes("write")) return "added";
   return operations.includes("edit") ? "modified" : operations.includes("move") ? "renamed" : "plain";
 }
 
-export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[] {
+export function touchedRows(feed: TouchedFeed, { asTree, filter }: TouchedLayout): TreeRow[] {
   const { session } = feed;
   if (feed.fault) {
     const description = printable(feed.fault);
@@ -41,7 +41,7 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[
   }
   if (!feed.files) return [{ id: "reading", look: { label: "Reading the session…", icon: ["loading~spin"] } }];
   const byEntry = new Map(session.history.prompts.map((prompt) => [prompt.entry, prompt]));
-  const rowOf = (file: TouchedFile): Row & { session: string; path: string } => {
+  const rowOf = (file: TouchedFile): TreeRow & { session: string; path: string } => {
     const shown = file.displayPath.replaceAll(sep, "/");
     const name = baseName(shown);
     const { operations } = file;
@@ -65,7 +65,7 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[
           earlier > 0 && `and ${count(earlier, "earlier prompt")}`,
         ),
         spoken: `${printable(shown)}, ${names}`,
-        resource: { name, mark: markOf(file), badge: letters.slice(-BADGE_LENGTH) },
+        resource: { name, mark: colorOf(file), badge: letters.slice(-BADGE_LENGTH) },
         context: letters === "R" ? "touched" : "touched changed",
         command: "piTimeline.openTouched",
       },
@@ -78,12 +78,12 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: Layout): Row[
   return feed.gaps.length > 0 && rows.length > 0 ? [...rows, gapsRow(feed.gaps)] : rows;
 }
 
-function treeRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => Row): Row[] {
+function treeRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => TreeRow): TreeRow[] {
   const placed = files.map((file) => ({ path: file.displayPath.replaceAll(sep, "/"), file }));
   return folderRows(placed, ({ file }) => rowOf(file), files.length <= MOST_CHILDREN);
 }
 
-function listRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => Row): Row[] {
+function listRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => TreeRow): TreeRow[] {
   const rows = files.slice(0, MOST_CHILDREN).map(rowOf);
   const older = files.slice(MOST_CHILDREN);
   if (older.length === 0) return rows;
@@ -95,7 +95,7 @@ function listRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => R
   });
 }
 
-function gapsRow(gaps: readonly string[]): Row {
+function gapsRow(gaps: readonly string[]): TreeRow {
   const tooltip = `Some tool calls may have touched files that are not listed: ${listNames(gaps)}.`;
   return { id: "gaps", look: { label: "The list may be incomplete", tooltip, icon: ["info"] } };
 }

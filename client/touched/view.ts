@@ -1,3 +1,5 @@
+// This folder is the Files Touched view. feed.ts sends the branch's entries to the collector in worker.ts, and rows.ts
+// makes rows of the list that comes back.
 import { statSync } from "node:fs";
 import { commands, Disposable, type Memento, window } from "vscode";
 import { compose, describeChanges } from "../../core/changes.ts";
@@ -11,12 +13,12 @@ import { clicked } from "../model/targets.ts";
 import { inform, registerCommand } from "../shared/messages.ts";
 import { RowTree } from "../shared/row-tree.ts";
 import { TouchedFeed } from "./feed.ts";
-import { type Layout, OPERATION_NAMES, touchedRows } from "./rows.ts";
+import { OPERATION_NAMES, type TouchedLayout, touchedRows } from "./rows.ts";
 
 const LAYOUT_KEY = "touchedLayout";
 
 export function registerTouched(model: Model, state: Memento): Disposable {
-  let layout = state.get<Layout>(LAYOUT_KEY, { asTree: false, filter: [] });
+  let layout = state.get<TouchedLayout>(LAYOUT_KEY, { asTree: false, filter: [] });
   let feed: TouchedFeed | undefined;
 
   const rows = () => {
@@ -27,17 +29,17 @@ export function registerTouched(model: Model, state: Memento): Disposable {
       feed = new TouchedFeed(session);
     }
     const work = feed.catchUp(tree.drawn);
-    if (work) tree.awaits(work);
+    if (work) tree.refreshAfter(work);
     return touchedRows(feed, layout);
   };
   const tree: RowTree = new RowTree("piTimeline.touched", model.ready, rows);
 
-  const arrange = (change: Partial<Layout>) => {
+  const arrange = (change: Partial<TouchedLayout>) => {
     layout = { ...layout, ...change };
     void state.update(LAYOUT_KEY, layout);
     void commands.executeCommand("setContext", "piTimeline.touchedAsTree", layout.asTree);
     void commands.executeCommand("setContext", "piTimeline.touchedFiltered", layout.filter.length > 0);
-    tree.say("description", layout.filter.map((operation) => OPERATION_NAMES[operation]).join(", "));
+    tree.setText("description", layout.filter.map((operation) => OPERATION_NAMES[operation]).join(", "));
     tree.refresh();
   };
   const pickFilter = async () => {
@@ -53,6 +55,8 @@ export function registerTouched(model: Model, state: Memento): Disposable {
     });
     if (picked) arrange({ filter: picked.map(({ operation }) => operation) });
   };
+  const onRow = (run: typeof openTouched) => (row?: { path: string }) =>
+    model.current && run(model.current, clicked(row).path);
   arrange({});
   return Disposable.from(
     tree,
@@ -62,10 +66,12 @@ export function registerTouched(model: Model, state: Memento): Disposable {
     commands.registerCommand("piTimeline.viewTouchedAsList", () => arrange({ asTree: false })),
     commands.registerCommand("piTimeline.filterTouched", pickFilter),
     commands.registerCommand("piTimeline.clearTouchedFilter", () => arrange({ filter: [] })),
+    registerCommand("openTouched", "The file cannot be opened", onRow(openTouched)),
+    registerCommand("openBranchChange", "The change cannot be shown", onRow(openBranchChange)),
   );
 }
 
-/** The file itself or, if it is gone, the last content that the branch saw there. */
+/** Opens the file or, if it is gone, the last content that the branch recorded for it. */
 async function openTouched(session: Session, path: string): Promise<void> {
   const file = fileOf(session, path);
   const stat = statSync(file.fsPath, { throwIfNoEntry: false });
@@ -79,7 +85,7 @@ async function openTouched(session: Session, path: string): Promise<void> {
   await openState(session, path, last, "last content");
 }
 
-/** From before the first step that changed the file to after the last. Steps that are undone do not count. */
+/** Opens the diff from before the first step that changed the file to after the last, leaving out undone steps. */
 async function openBranchChange(session: Session, path: string): Promise<void> {
   const steps = session.history.stacks.undo;
   const sequence = steps.flatMap((step) => step.sequence);
@@ -89,13 +95,4 @@ async function openBranchChange(session: Session, path: string): Promise<void> {
   const missing = (lost ?? session.history.prompts.find((prompt) => prompt.missing))?.missing;
   if (missing) throw new Error(`a prompt has no snapshot, because ${missing.detail}`);
   inform(`The steps in effect on this branch leave ${printable(path)} as it was.`);
-}
-
-export function registerTouchedCommands(model: Model): Disposable {
-  const onRow = (run: typeof openTouched) => (row?: { path: string }) =>
-    model.current && run(model.current, clicked(row).path);
-  return Disposable.from(
-    registerCommand("openTouched", "The file cannot be opened", onRow(openTouched)),
-    registerCommand("openBranchChange", "The change cannot be shown", onRow(openBranchChange)),
-  );
 }

@@ -1,3 +1,5 @@
+// This folder derives a branch's history from its entries and the store. The bridge and each window run the same code,
+// so history is never sent between them.
 import { type Change, compose, invert, type Uncovered } from "../changes.ts";
 import { Branch, type PromptSpan, type RestoreSpan, type Span } from "../session/branch.ts";
 import type { EntryOutline, RestoreEntry } from "../session/entries.ts";
@@ -10,20 +12,20 @@ import { firstLine } from "../words.ts";
 interface Recorded {
   key: string;
   time: number;
-  /** For a sentence: `prompt 3 "Add a test"`, or a restore's title. */
+  /** How a sentence names it: `prompt 3 "Add a test"`, or a restore's title. */
   title: string;
   /** The net change: Pi's own for a prompt, what was written for a restore. */
   changes: Change[];
-  /** The same, call by call. */
+  /** The same changes, call by call. */
   sequence: Change[][];
-  /** Whether it is a unit of undo. A step can be `missing`; then it is refused, never skipped. */
+  /** Whether it is a unit of undo. Undo refuses a step that is `missing`, and never skips it. */
   isStep: boolean;
   missing: Missing | undefined;
   head: string | undefined;
 }
 
 export interface Prompt extends Recorded, Pick<PromptSpan, "kind" | "entry" | "last" | "number" | "text"> {
-  /** The session that ran it; in a fork, another's for an inherited prompt. */
+  /** The session that ran it. For a prompt that a fork inherited, that is another session. */
   session: string | undefined;
   before: SnapshotId | undefined;
   after: SnapshotId | undefined;
@@ -42,7 +44,7 @@ export interface Restore extends Recorded, Pick<RestoreEntry, "op" | "through"> 
   keptEdits: boolean;
 }
 
-/** Never mutated: an item that changes is replaced, so its identity can key a cache. */
+/** An item is never mutated. One that changes is replaced, so its identity can key a cache. */
 export type Item = Prompt | Restore;
 
 export interface Undone {
@@ -75,7 +77,7 @@ interface CallsRead {
   composed?: CallChanges;
 }
 
-/** `known` itself if it is of the same calls, so that the identity of its parts can key a cache. */
+/** Composes the calls' changes. Returns `known` if it has the same calls, so that caches keyed on its parts hold. */
 function changesOf(calls: CallRecord[], known: CallChanges | undefined): CallChanges {
   if (known?.calls.length === calls.length && known.calls.every((call, at) => call === calls[at])) return known;
   const sequence = calls.map((call) => call.changes);
@@ -88,7 +90,7 @@ export class History {
   readonly #store: () => Store | undefined;
   readonly #storeId: string;
   readonly #cache = new Map<string, Item>();
-  /** A running prompt is read again at each entry, mostly with the calls that it had, which may be huge. */
+  /** The calls that were read last. A running prompt is read again at each entry, and its calls may be huge. */
   #lastRead: CallsRead | undefined;
   #branch = new Branch();
   #items: Item[] | undefined;
@@ -144,7 +146,7 @@ export class History {
     return this.#branch.hasNewerEntries;
   }
 
-  /** Oldest first. Throws if the store cannot be read. */
+  /** The prompts and restores, oldest first. Throws if the store cannot be read. */
   get items(): readonly Item[] {
     this.#items ??= this.#branch.spans
       .map((span) => this.#item(span))
@@ -180,7 +182,7 @@ export class History {
     const read: Pick<CallsRead, "stored" | "composed"> =
       store && record ? this.#readCalls(store, span.key) : { stored: [] };
     const { stored } = read;
-    // Where Pi died, or is still at composed, the last turn's calls have changed files without a result to show for it.
+    // If Pi died or is still working, the last turn's calls may have changed files but have no result entry.
     const openTurn = record?.finished ? undefined : stored.at(-1)?.turn;
     const onBranch = stored.filter(({ turn, call }) =>
       turn === openTurn ? turns.has(turn) : turns.get(turn)?.has(call),
@@ -218,7 +220,10 @@ export class History {
     return this.#lastRead;
   }
 
-  /** A prompt that changed nothing has no entry of its own, but one before it shows that the bridge was there. */
+  /**
+   * Says why a prompt has no record. One that changed nothing has no step entry, but an earlier step entry shows that
+   * the bridge had been in use.
+   */
   #whyUnknown({ key, time }: Pick<PromptSpan, "key" | "time">): Missing {
     const { stepEntries, firstStepTime } = this.tree;
     const entry = stepEntries.get(key);

@@ -1,12 +1,12 @@
 import type { EntryOutline, RestoreEntry } from "./entries.ts";
 
-/** A prompt as the session's entries tell it. */
+/** A prompt, as far as the session's entries describe it. */
 export interface PromptSpan {
   kind: "prompt";
   key: string;
   /** The id of its user message's entry. */
   entry: string;
-  /** From 1, along the branch. */
+  /** Its position along the branch, counted from 1. */
   number: number;
   time: number;
   text: string;

@@ -14,7 +14,7 @@ const entry = <K extends string, P extends TProperties>(kind: K, properties: P) 
 
 /** A session file is untrusted, so entries only point at records: paths and contents come from the store. */
 export const EntryData = Type.Union([
-  /** A prompt made a step, or its capture failed. Lets undo refuse, not skip, a step that the store has lost. */
+  /** A prompt made a step, or its capture failed. Undo can then refuse a lost step instead of skipping it. */
   entry("step", { prompt: Key, store: Key, failed: Type.Optional(Type.String({ maxLength: 300 })) }),
   /** The user message with this timestamp, which follows, steers the running prompt and is not a new one. */
   entry("steer", { message: Type.Number() }),
@@ -39,10 +39,13 @@ export type EntryData = Static<typeof EntryData>;
 export type RestoreEntry = Extract<EntryData, { kind: "restore" }>;
 export type StepEntry = Extract<EntryData, { kind: "step" }>;
 
-/** Prompts are shown whole only in the transcript. */
+/** An outline keeps this much of a prompt's text. Only the transcript shows prompts whole. */
 const TEXT_LIMIT = 4000;
 
-/** The little that history needs to know of a session entry. */
+/**
+ * The little that history needs to know of a session entry. The kind "ours" is an entry that the bridge wrote, and
+ * "newer" is one that a later version of it wrote.
+ */
 export type EntryOutline = { id: string; parent: string | null } & (
   | { kind: "user"; key: string; time: number; sent: number; text: string }
   | { kind: "turn" }

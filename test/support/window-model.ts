@@ -22,22 +22,22 @@ export async function startWindow(project, { folders = [project.cwd], choice = {
     changed: () => {},
     withBridge: (session, work) => headless.withBridge(session, work),
   });
-  const link = new ConnectionServer({
+  const server = new ConnectionServer({
     agentDir,
     log,
     listener: sessions,
     mismatch: (message) => window.mismatches.push(message),
     editors: { unsaved: () => [], discard: () => ({}), open: ({ path }) => window.opened.push(path) && {} },
   });
-  const headless = new HeadlessPis({ link, launch, log });
+  const headless = new HeadlessPis({ server, launch, log });
   project.defer(async () => {
     await headless.endAll();
-    link.dispose();
+    server.dispose();
     sessions.dispose();
   });
-  await link.publish(folders);
+  await server.publish(folders);
   await sessions.choose();
-  return Object.assign(window, { sessions, link, headless });
+  return Object.assign(window, { sessions, server, headless });
 }
 
 /** Each window's file, with its `path`. */

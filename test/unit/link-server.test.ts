@@ -14,15 +14,15 @@ const refusal = async (socket) => (await once(socket, "unexpected-response"))[1]
 
 test("the window's file is private, follows its folders and goes with it", async (t) => {
   const project = createProject(t);
-  const { link } = await startWindow(project);
+  const { server } = await startWindow(project);
   const [first] = windowFiles(project);
   assert.equal(statSync(first.path).mode & 0o777, 0o600);
   assert.equal(statSync(dirname(first.path)).mode & 0o777, 0o700);
   assert.equal(statSync(join(project.agentDir, "timeline")).mode & 0o777, 0o700);
 
-  await link.publish([project.cwd, project.home]);
+  await server.publish([project.cwd, project.home]);
   assert.deepEqual(windowFiles(project), [{ ...first, folders: [project.cwd, project.home] }]);
-  link.dispose();
+  server.dispose();
   assert.deepEqual(windowFiles(project), []);
 });
 
@@ -64,7 +64,7 @@ test("a stranger learns nothing", async (t) => {
   }
   const page = await fetch(`http://127.0.0.1:${port}/`);
   assert.deepEqual([page.status, await page.text()], [403, ""]);
-  assert.deepEqual([window.link.bridges.size, window.mismatches], [0, []]);
+  assert.deepEqual([window.server.bridges.size, window.mismatches], [0, []]);
 });
 
 test("another version is told apart, and the user hears once which side to update", async (t) => {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { linkSync, readdirSync } from "node:fs";
 import { test } from "node:test";
-import { bytesUsed, formatBytes } from "../../client/storage/usage.ts";
+import { formatBytes } from "../../client/shared/format.ts";
+import { bytesUsed } from "../../client/storage/usage.ts";
 import { leaseName, tryLock } from "../../core/store/locks.ts";
 import { deleteStore } from "../../core/store/store.ts";
 import { createProject } from "../support/project.ts";

@@ -35,7 +35,7 @@ test("each of 10,000 files is reached once, and no row has many children", () =>
 });
 
 /** A session that ran without the bridge, and has one now. */
-function sceneOf(prompts) {
+function contextOf(prompts) {
   const history = new History(() => undefined, "store");
   const outlines = Array.from({ length: prompts }, (_, at) => {
     const [id, parent] = [`${at + 1}`, at ? `${at}` : null];
@@ -46,7 +46,7 @@ function sceneOf(prompts) {
 }
 
 test("a long session shows its latest prompts, and folds the others into blocks", () => {
-  const rows = timelineRows(sceneOf(1000), new Set());
+  const rows = timelineRows(contextOf(1000), new Set());
   assert.equal(rows.length, 50 + 19);
   assert.deepEqual(labels([rows[0], rows[49], rows[50], rows.at(-1)]), [
     "1000  Text 1000",
@@ -59,9 +59,9 @@ test("a long session shows its latest prompts, and folds the others into blocks"
 });
 
 test("a session whose Pi has ended offers to resume it, unless Pi may be about to reconnect", () => {
-  const { session, ...scene } = sceneOf(1);
+  const { session, ...context } = contextOf(1);
   session.history.items[0].missing = { reason: "failed", detail: "" };
-  const ended = { ...scene, session: { ...session, bridge: undefined, file: "s.jsonl" } };
+  const ended = { ...context, session: { ...session, bridge: undefined, file: "s.jsonl" } };
   assert.deepEqual(labels(timelineRows(ended, new Set())), ["Resume in Pi", "1  Text 1"]);
   assert.deepEqual(labels(timelineRows({ ...ended, mayReconnect: true }, new Set())), ["1  Text 1"]);
   ended.session.isOpenElsewhere = true;
@@ -69,18 +69,18 @@ test("a session whose Pi has ended offers to resume it, unless Pi may be about t
 });
 
 test("the newest prompt can be opened while Pi is busy, before it is known to run", () => {
-  const { session, ...scene } = sceneOf(1);
+  const { session, ...context } = contextOf(1);
   session.history.items[0].missing = undefined;
   const rowWhen = (busy) =>
     timelineRows(
-      { ...scene, summaries: new Map(), session: { ...session, bridge: { running: [], busy } } },
+      { ...context, summaries: new Map(), session: { ...session, bridge: { running: [], busy } } },
       new Set(),
     )[0];
   assert.deepEqual([rowWhen(true).children?.(), rowWhen(false).children], [[], undefined]);
 });
 
 test("a running prompt's own row stays as it is while its files grow, so that their buttons are not redrawn", () => {
-  const { session } = sceneOf(1);
+  const { session } = contextOf(1);
   session.history.items[0].missing = undefined;
   session.bridge.running = ["1"];
   const lookWith = (added) => {
@@ -105,21 +105,21 @@ test("a prompt's text takes the room that its facts leave, and gives way to the 
 });
 
 test("a prompt offers no way back past a step whose snapshots are gone", () => {
-  const scene = sceneOf(2);
+  const context = contextOf(2);
   const data = { v: 1, kind: "step", prompt: "2", store: "store" };
   const outlines = [
     { kind: "turn", id: "turn", parent: "2" },
     { kind: "ours", id: "step", parent: "turn", key: "step", time: 0, data },
   ];
-  const menus = () => timelineRows(scene, new Set()).at(-1).look.context;
+  const menus = () => timelineRows(context, new Set()).at(-1).look.context;
   assert.equal(menus(), "prompt settled rewindable");
-  scene.session.history.update(outlines, "step");
+  context.session.history.update(outlines, "step");
   assert.equal(menus(), "prompt settled");
 });
 
 test("a block does not fold away under the user's selection", () => {
-  assert.equal(timelineRows(sceneOf(70), new Set()).length, 21);
-  assert.equal(timelineRows(sceneOf(70), new Set(["7"])).length, 70);
+  assert.equal(timelineRows(contextOf(70), new Set()).length, 21);
+  assert.equal(timelineRows(contextOf(70), new Set(["7"])).length, 70);
 });
 
 test("a row's size says what has not been counted", () => {

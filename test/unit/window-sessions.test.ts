@@ -227,7 +227,7 @@ test("the views follow the active Pi unless a session is pinned, also after a re
   let window = await startWindow(project);
   const shown = (id) => eventually(() => assert.equal(window.sessions.current?.id, id));
   const connected = async (size) => {
-    await until(() => window.link.bridges.size === size);
+    await until(() => window.server.bridges.size === size);
     await window.sessions.choose();
   };
   const one = await connectBridge(project, { session: "one", pid: 1 });
@@ -247,7 +247,7 @@ test("the views follow the active Pi unless a session is pinned, also after a re
   await connected(3);
   assert.equal(window.sessions.current.id, "past");
 
-  window.link.dispose();
+  window.server.dispose();
   window = await startWindow(project, { choice: window.choice });
   const again = await connectBridge(project, { session: "two", pid: 2 });
   await connectBridge(project, { session: "one", pid: 1 });
