@@ -16,8 +16,8 @@ export interface BranchMessage {
   storeFolder: string;
   /** The keys of the branch's prompts and restores, oldest first. */
   keys: string[];
-  /** The keys of the prompts that have not ended. */
-  running: readonly string[];
+  /** The keys of the items that the model says cannot be reverted, such as a running prompt. */
+  unrevertable: readonly string[];
   moves: readonly UserRename[];
 }
 
@@ -31,7 +31,7 @@ export interface LineAuthor {
 }
 
 /** A revert treats a file that one call moved and edited as a new file, whose only hunk holds the user's lines too. */
-function canRevert({ item: { sequence }, path, moved }: Revision): boolean {
+function hasOwnHunks({ item: { sequence }, path, moved }: Revision): boolean {
   return !moved || describeChanges(compose(sequence), sequence).some((file) => file.path === path && file.from);
 }
 
@@ -95,7 +95,11 @@ export class Authors {
     const into = path === history.path ? {} : { into: history.path };
     const target = { session: this.#branch.session, key: item.key, path, lines, ...into };
     // While a prompt runs its lines move, and by the time of a click the target could be another hunk.
-    return { prompt: item, target, canRevert: !this.#branch.running.includes(item.key) && canRevert(origin.revision) };
+    return {
+      prompt: item,
+      target,
+      canRevert: !this.#branch.unrevertable.includes(item.key) && hasOwnHunks(origin.revision),
+    };
   }
 
   #historyOf(document: TextDocument): DocumentHistory | undefined {

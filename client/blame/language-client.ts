@@ -1,4 +1,5 @@
 // Starts the language server and sends it the history. This file is a bundle of its own, as its library is slow to load.
+
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
@@ -7,6 +8,7 @@ import type { Item } from "../../core/history/history.ts";
 import { clip, messageOf } from "../../core/words.ts";
 import { COMMANDS } from "../diff/hover-links.ts";
 import type { Session } from "../model/session.ts";
+import { canRevert } from "../model/status.ts";
 import { batches } from "../shared/pacing.ts";
 import type { BranchMessage } from "./authors.ts";
 import type { BlameItem, UserRename } from "./line-history.ts";
@@ -40,7 +42,7 @@ export class BlameClient {
   readonly #log: LogOutputChannel;
   #wanted: { session: Session | undefined; moves: readonly UserRename[] } = { session: undefined, moves: [] };
   #sent:
-    | { store: Session["store"]; id: string; items: Item[]; running: string; moves: readonly UserRename[] }
+    | { store: Session["store"]; id: string; items: Item[]; unrevertable: string; moves: readonly UserRename[] }
     | undefined;
   #queue = Promise.resolve();
 
@@ -105,17 +107,17 @@ export class BlameClient {
     const items = session.history.items.filter((item) => item.sequence.length > 0);
     const known = new Set(this.#sent?.items);
     const fresh = items.filter((item) => !known.has(item));
-    const running = session.bridge?.running ?? [];
-    const isRestSame = moves === this.#sent?.moves && running.join() === this.#sent.running;
+    const unrevertable = items.filter((item) => !canRevert(session, item)).map((item) => item.key);
+    const isRestSame = moves === this.#sent?.moves && unrevertable.join() === this.#sent.unrevertable;
     if (fresh.length === 0 && items.length === known.size && isRestSame) return;
-    this.#sent = { store, id: session.id, items, running: running.join(), moves };
+    this.#sent = { store, id: session.id, items, unrevertable: unrevertable.join(), moves };
     for (const batch of batches(fresh, BATCH, (item) => item.changes.length + 1)) {
       await send("piTimeline/items", { items: batch.map(blameItemOf) });
     }
     const keys = items.map((item) => item.key);
     const { id, workspace } = session;
     await send("piTimeline/branch", {
-      branch: { session: id, workspace, storeFolder: store.folder, keys, running, moves },
+      branch: { session: id, workspace, storeFolder: store.folder, keys, unrevertable, moves },
     });
   }
 }

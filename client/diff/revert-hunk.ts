@@ -1,7 +1,7 @@
 import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
 import type { Range } from "../../core/text/hunks.ts";
 import type { Model } from "../model/model.ts";
-import { isRunning } from "../model/status.ts";
+import { canRevert, isRunning } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
 import { inform, registerCommand } from "../shared/messages.ts";
 import { COMMANDS, revertLink } from "./hover-links.ts";
@@ -25,6 +25,7 @@ async function hunkAt(model: Model, uri: Uri, at: Range): Promise<Target | undef
   if (!found) throw new Error("this is not the diff of a prompt on the session's branch");
   const { origin, session, store, prompt } = found;
   if (isRunning(session, prompt.key)) throw new Error("Pi is still working on that prompt");
+  if (!canRevert(session, prompt)) throw new Error("that prompt has no recorded change that is in effect");
   const source = sourceOf(uri);
   const shown = source && "content" in source ? source.content : undefined;
   const change = { changes: prompt.changes, sequence: prompt.sequence };

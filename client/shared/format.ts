@@ -1,3 +1,5 @@
+// These functions turn times, sizes and lists of facts into the short texts that rows, pickers and hovers show.
+
 // Times are formatted by hand, because the first use of `Intl` takes longer than making all the rows.
 
 const twoDigits = (n: number) => String(n).padStart(2, "0");
@@ -21,6 +23,7 @@ export function fullTime(time: number): string {
 export const joined = (separator: string, ...parts: (string | false | undefined)[]) =>
   parts.filter(Boolean).join(separator);
 
+/** Gives a size such as "12 KB" or "3.4 MB", in powers of ten. */
 export function formatBytes(bytes: number): string {
   if (bytes < 999_500) return `${Math.ceil(bytes / 1e3)} KB`;
   return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;

@@ -8,9 +8,9 @@ import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { baselineFor, inheritedCount } from "../diff/changes.ts";
 import { REVERTED } from "../diff/file-diff.ts";
 import type { Session } from "../model/session.ts";
-import { isReverted, isRunning, type LeftByReverts } from "../model/status.ts";
+import { canRevert, isReverted, isRunning, type LeftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
 import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
-import { fileBadges, promptBadges, sentence } from "./wording.ts";
+import { fileBadges, sentence, statusBadges } from "./wording.ts";
 
 /** One prompt in one scope, compared. */
 export interface Viewed {
@@ -38,30 +38,30 @@ export function ownPrompts(session: Session): Prompt[] {
   return prompts.slice(inheritedCount(session, prompts));
 }
 
-function markOf(session: Session, prompt: Prompt): Mark {
-  if (isRunning(session, prompt.key)) return "running";
-  if (prompt.missing || !prompt.before) return "missing";
-  const hasChanged = prompt.before !== prompt.after || prompt.changes.length + prompt.uncovered.length > 0;
-  return hasChanged ? "changed" : "unchanged";
-}
+const MARKS: Record<PromptStatus, Mark> = {
+  running: "running",
+  "snapshot missing": "missing",
+  undone: "changed",
+  reverted: "changed",
+  interrupted: "changed",
+  changed: "changed",
+  "no change": "unchanged",
+};
 
 export const stopsOf = (session: Session, prompts: readonly Prompt[]): Stop[] =>
   prompts.map((prompt) => ({
     number: prompt.number,
-    mark: markOf(session, prompt),
+    mark: MARKS[statusOf(session, prompt)],
     title: firstLine(prompt.text, 80),
   }));
 
 const isPis = ({ author }: ComparedFile) => author === "pi" || author === "mixed";
 
-function canRevert({ session, prompt, scope }: Viewed): boolean {
-  const isInEffect = prompt.isStep && !prompt.missing && !session.history.stacks.undone.has(prompt.key);
-  return scope === "prompt" && isInEffect && !isRunning(session, prompt.key);
-}
-
 export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
   const { path, from, kind, author } = file;
-  const isRevertable = canRevert(viewed) && isPis(file) && !isReverted(viewed.reverted, file);
+  const { session, prompt, scope } = viewed;
+  const isRevertable =
+    scope === "prompt" && canRevert(session, prompt) && isPis(file) && !isReverted(viewed.reverted, file);
   return {
     path,
     version: versionOf(viewed, file),
@@ -153,8 +153,8 @@ export function promptView(viewed: Viewed, filter: string, limit: number): Promp
     number: prompt.number,
     text: prompt.text,
     time: prompt.time,
-    badges: isAllReverted ? [REVERTED.all] : promptBadges(session, prompt),
-    canRevert: canRevert(viewed) && !isAllReverted,
+    badges: statusBadges(statusOf(session, prompt, { isAllReverted })),
+    canRevert: scope === "prompt" && canRevert(session, prompt, { isAllReverted }),
     snapshots: from && to ? { from: shortSnapshot(from), to: shortSnapshot(to) } : undefined,
     baseline: baselineOf(viewed),
     notes: gaps,

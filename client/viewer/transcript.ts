@@ -2,11 +2,12 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { commands } from "vscode";
 import { inheritedCount } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
+import { statusOf } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
 import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./messages.ts";
 import { Page, type PageNeeds, START_HINT } from "./page.ts";
 import { detailOf, partsOf } from "./transcript-parts.ts";
-import { promptBadges } from "./wording.ts";
+import { statusBadges } from "./wording.ts";
 
 /** How many prompts are shown on each side of the chosen one, and how many more at each request. */
 const PROMPTS_AT_ONCE = 10;
@@ -67,7 +68,7 @@ export class Transcript extends Page<typeof FromTranscript, ToTranscript> {
         key: prompt.key,
         number: prompt.number,
         time: prompt.time,
-        badges: [...(prompt.number <= inherited ? [INHERITED] : []), ...promptBadges(session, prompt)],
+        badges: [...(prompt.number <= inherited ? [INHERITED] : []), ...statusBadges(statusOf(session, prompt))],
         hasChanges: prompt.changes.length > 0,
         parts: partsOf(entries.slice(starts[at], starts[at + 1]), (key) => history.find(key)?.title),
       }),

@@ -1,7 +1,6 @@
 import type { Author, ComparedFile } from "../../core/history/compare.ts";
-import type { Prompt } from "../../core/history/history.ts";
-import type { Session } from "../model/session.ts";
-import { isRunning } from "../model/status.ts";
+import { REVERTED } from "../diff/file-diff.ts";
+import type { PromptStatus } from "../model/status.ts";
 import type { Badge } from "./messages.ts";
 
 export const sentence = (clause: string) => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
@@ -29,10 +28,11 @@ export const fileBadges = ({ author, named }: ComparedFile): Badge[] => [
   ...(named ? NAMED[named] : []),
 ];
 
-export function promptBadges(session: Session, prompt: Prompt): Badge[] {
-  const { key } = prompt;
-  if (isRunning(session, key)) return [{ label: "Running", detail: "Pi is still at work on this prompt." }];
-  if (session.history.stacks.undone.has(key))
-    return [{ label: "Undone", detail: "Pi's changes for this prompt were taken back." }];
-  return session.wasInterrupted(prompt) ? [INTERRUPTED] : [];
-}
+const STATUS_BADGES: Partial<Record<PromptStatus, Badge[]>> = {
+  running: [{ label: "Running", detail: "Pi is still at work on this prompt." }],
+  undone: [{ label: "Undone", detail: "Pi's changes for this prompt were taken back." }],
+  reverted: [REVERTED.all],
+  interrupted: [INTERRUPTED],
+};
+
+export const statusBadges = (status: PromptStatus): Badge[] => STATUS_BADGES[status] ?? [];

@@ -27,7 +27,7 @@ const prompt = (...calls) => ({ kind: "prompt", sequence: calls.map((call) => [c
 const restore = (...changes) => ({ kind: "restore", sequence: [changes] });
 
 /** The author of each line of the editor's text. Prompts and restores are numbered, and timed, from 1. */
-function authorsOf(history, text, { path = "f", moves = [], running = [] } = {}) {
+function authorsOf(history, text, { path = "f", moves = [], unrevertable = [] } = {}) {
   const items = history.map((item, at) => ({ ...item, key: `${at + 1}`, number: at + 1, time: at + 1, text: "" }));
   authors.receive(items);
   authors.setBranch({
@@ -35,7 +35,7 @@ function authorsOf(history, text, { path = "f", moves = [], running = [] } = {})
     itemspace: folder,
     storeFolder: folder,
     keys: items.map(({ key }) => key),
-    running,
+    unrevertable,
     moves,
   });
   const document = TextDocument.create(pathToFileURL(join(folder, path)).href, "", 1, bytesOf(text).toString());
@@ -64,7 +64,7 @@ test("an edit between two calls is the user's, and the target is the line as the
 });
 
 test("a running prompt's lines are credited, but cannot be reverted yet", () => {
-  const found = authorsOf([prompt(change("a b", "A b")), prompt(change("A b", "A B"))], "A B", { running: ["2"] });
+  const found = authorsOf([prompt(change("a b", "A b")), prompt(change("A b", "A B"))], "A B", { unrevertable: ["2"] });
   assert.deepEqual(
     found.map(({ canRevert }) => canRevert),
     [true, false],
