@@ -32,7 +32,7 @@ function authorsOf(history, text, { path = "f", moves = [], unrevertable = [] } 
   authors.receive(items);
   authors.setBranch({
     session: "s",
-    itemspace: folder,
+    workspace: folder,
     storeFolder: folder,
     keys: items.map(({ key }) => key),
     unrevertable,
