@@ -1,12 +1,12 @@
-import type { CallDetail, Exchange, FromTranscript, Part, ToTranscript } from "../client/viewer/messages.ts";
+import type { CallDetail, Exchange, FromTranscript, ToTranscript, TranscriptPart } from "../client/viewer/messages.ts";
 import { count } from "../core/words.ts";
-import { arrange, badges, button, el, icon, type Page, post, redraw, time } from "./shared/page.ts";
+import { arrange, badges, button, el, icon, type PageContent, post, redraw, time } from "./shared/page.ts";
 
-type Call = Extract<Part, { kind: "call" }>;
+type CallPart = Extract<TranscriptPart, { kind: "call" }>;
 
 const send: (message: FromTranscript) => void = post;
 
-const STATUS: Record<Call["status"], { icon: string; words: string }> = {
+const STATUS: Record<CallPart["status"], { icon: string; words: string }> = {
   done: { icon: "check", words: "done" },
   failed: { icon: "error", words: "failed" },
   unanswered: { icon: "ellipsis", words: "no result" },
@@ -14,14 +14,14 @@ const STATUS: Record<Call["status"], { icon: string; words: string }> = {
 
 const SPEAKERS: Record<string, string> = { user: "You: ", answer: "Pi: ", error: "Error: " };
 
-function drawCall({ id, name, subject, status }: Call, isOpen: boolean): HTMLElement {
+function drawCall({ id, name, subject, status }: CallPart, isOpen: boolean): HTMLElement {
   const summary = el(
     "summary",
     { title: `${name}: ${STATUS[status].words}` },
     icon("chevron-right"),
     el("span", "tool", name),
     el("code", "subject", subject),
-    el("span", status, icon(STATUS[status].icon), el("span", "unseen", STATUS[status].words)),
+    el("span", status, icon(STATUS[status].icon), el("span", "screen-reader-only", STATUS[status].words)),
   );
   const element = el("details", "call", summary, el("dl", { "data-call": id }));
   element.addEventListener("toggle", () => element.open && send({ type: "call", id }));
@@ -43,7 +43,7 @@ function drawAnswer(text: string): (Node | string)[] {
   });
 }
 
-function drawPart(part: Part, isOpen: boolean): HTMLElement {
+function drawPart(part: TranscriptPart, isOpen: boolean): HTMLElement {
   if (part.kind === "call") return drawCall(part, isOpen);
   const text = el(
     "div",
@@ -52,7 +52,7 @@ function drawPart(part: Part, isOpen: boolean): HTMLElement {
   );
   if (part.kind === "aside") return el("details", "aside", el("summary", {}, icon("chevron-right"), part.title), text);
   if (part.kind === "event") return el("div", "event muted", icon("history"), text);
-  return el("div", part.kind, el("span", "unseen", SPEAKERS[part.kind]), text);
+  return el("div", part.kind, el("span", "screen-reader-only", SPEAKERS[part.kind]), text);
 }
 
 function drawHeading({ key, number, hasChanges, ...exchange }: Omit<Exchange, "parts">) {
@@ -79,7 +79,7 @@ function update(section: HTMLElement, { parts, ...heading }: Exchange): void {
 }
 
 /** A read-only transcript of the prompts around one of a branch. */
-export function createTranscript(): Page<ToTranscript> {
+export function createTranscript(): PageContent<ToTranscript> {
   const title = el("h1");
   const list = el("div");
   const more = (side: "earlier" | "later") => button("flat more", () => send({ type: "more", side }));

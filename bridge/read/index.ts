@@ -1,3 +1,4 @@
+// This folder replaces Pi's `read` tool with one that returns text in small pages (see docs/read-tool.md).
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
@@ -5,7 +6,7 @@ import { timelineRoot } from "../../core/locations.ts";
 import { limitsFrom } from "./limits.ts";
 import { createPagedReadTool } from "./tool.ts";
 
-/** True once for each agent folder. */
+/** Returns true the first time that it is called for an agent folder. */
 function claimFirstStart(): boolean {
   const folder = timelineRoot(getAgentDir());
   try {
@@ -19,11 +20,11 @@ function claimFirstStart(): boolean {
 
 /** Replaces Pi's built-in `read` with the paged one, unless the `readTool` setting is false. */
 export function registerReadTool(pi: ExtensionAPI): void {
-  // This follows every extension's `session_start`, so a `read` that one of them registers there is seen.
+  // This event comes after every extension's `session_start`, so a `read` tool that one of them adds there is found.
   pi.on("resources_discover", (_event, ctx) => {
     const { readTool } = pi.getSettings() as { readTool?: unknown };
     if (readTool === false) return;
-    // Another extension's `read` may lead to a sandbox or a remote machine.
+    // Another extension's `read` may go to a sandbox or a remote machine, so only Pi's own is replaced.
     if (pi.getAllTools().find(({ name }) => name === "read")?.sourceInfo.source !== "builtin") return;
     const { limits, warnings } = limitsFrom(readTool);
     pi.registerTool(createPagedReadTool(ctx.cwd, limits, () => pi.getSettings().images?.autoResize));

@@ -2,7 +2,7 @@ import * as Type from "bundled-typebox";
 import { Value } from "bundled-typebox/value";
 
 const BUILT_IN = { maxLines: 100, maxBytes: 5120, maxLimitLines: 2000, maxLimitBytes: 51_200 };
-const CEILINGS = [
+const DEFAULTS_AND_MAXIMUMS = [
   ["maxLines", "maxLimitLines"],
   ["maxBytes", "maxLimitBytes"],
 ] as const;
@@ -28,10 +28,10 @@ export function limitsFrom(setting: unknown): { limits: ReadLimits; warnings: st
     else if (Value.Check(Limit, value)) limits[key] = value;
     else problems.set(key, `must be a positive integer, not ${JSON.stringify(value)}`);
   }
-  for (const [key, ceiling] of CEILINGS) {
-    if (limits[key] <= limits[ceiling]) continue;
-    if (setting[key] === limits[key]) problems.set(key, `may not exceed ${ceiling} (${limits[ceiling]})`);
-    limits[key] = Math.min(BUILT_IN[key], limits[ceiling]);
+  for (const [key, maximum] of DEFAULTS_AND_MAXIMUMS) {
+    if (limits[key] <= limits[maximum]) continue;
+    if (setting[key] === limits[key]) problems.set(key, `may not exceed ${maximum} (${limits[maximum]})`);
+    limits[key] = Math.min(BUILT_IN[key], limits[maximum]);
   }
   for (const [key, problem] of problems) warnings.push(`readTool.${key} ${problem}. Using ${limits[key]}.`);
   return { limits, warnings };

@@ -6,15 +6,15 @@ export interface PageLimits {
   bytes: number;
 }
 
-export interface Page {
+export interface FilePage {
   text: string;
   /** The page is the bytes from `start` up to, not including, `end`. */
   start: number;
   end: number;
   size: number;
-  /** Not known deep inside a large file. */
+  /** This is unknown for a page deep inside a large file. */
   firstLine?: number;
-  /** Not known for a large file. */
+  /** This is unknown for a large file. */
   totalLines?: number;
   /** How many lines end on this page. None, if the page is a part of one long line. */
   lines: number;
@@ -36,10 +36,10 @@ function splitCharacter(bytes: Buffer, index: number): [number, number] | undefi
 /** Reads as many whole lines as fit, or else as many whole characters of one line, and at least one. */
 export async function readPage(
   path: string,
-  position: Position,
+  position: PageStart,
   limits: PageLimits,
   signal?: AbortSignal,
-): Promise<Page> {
+): Promise<FilePage> {
   const { size, totalLines, found } = await scan(path, position, limits.bytes, signal);
   if (!found) {
     const asked = "byte" in position ? `offsetBytes=${position.byte}` : `offset=${position.line}`;
@@ -68,7 +68,7 @@ export async function readPage(
 }
 
 /** The page as the model gets it: when more remains, a blank line and a notice follow the text. */
-export function withNotice({ text, start, end, size, firstLine, totalLines, lines, endedBy }: Page): string {
+export function withNotice({ text, start, end, size, firstLine, totalLines, lines, endedBy }: FilePage): string {
   if (!endedBy) return text;
   const total = totalLines ?? `a ${(size / 1024 / 1024).toFixed(1)} MB file`;
   const bytes = `bytes ${start}-${end - 1}`;
@@ -86,14 +86,14 @@ export function withNotice({ text, start, end, size, firstLine, totalLines, line
 /** Lines are counted only this far into a file. */
 const MAX_COUNTED_BYTES = 64 * 1024 * 1024;
 const NEWLINE = 0x0a;
-/** Kept on both sides of a page, to tell where its first and last characters begin and end. */
+/** This many bytes are kept on both sides of a page, to tell where its first and last characters begin and end. */
 const MARGIN = 4;
 const CHUNK_BYTES = 256 * 1024;
 
-/** A line from 1, or a byte from 0. */
-export type Position = { line: number } | { byte: number };
+/** A page starts at a line, counted from 1, or at a byte, counted from 0. */
+export type PageStart = { line: number } | { byte: number };
 
-export interface Scan {
+interface ScanResult {
   size: number;
   /** Undefined in a large file, unless the scan reached its end. */
   totalLines?: number;
@@ -109,7 +109,7 @@ export interface Scan {
 }
 
 /** Finds a position, keeps `length` bytes from there and counts lines, in one pass and in constant memory. */
-export async function scan(path: string, position: Position, length: number, signal?: AbortSignal): Promise<Scan> {
+async function scan(path: string, position: PageStart, length: number, signal?: AbortSignal): Promise<ScanResult> {
   const file = await open(path);
   try {
     const { size } = await file.stat();
@@ -168,7 +168,7 @@ function countNewlines(bytes: Buffer): number {
 }
 
 /** Where the first `most` newline-ended lines end, and how many there are. */
-export function afterLines(bytes: Buffer, most: number): { end: number; lines: number } {
+function afterLines(bytes: Buffer, most: number): { end: number; lines: number } {
   let [end, lines] = [0, 0];
   while (lines < most) {
     const newline = bytes.indexOf(NEWLINE, end);

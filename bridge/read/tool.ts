@@ -12,8 +12,8 @@ import { Container, Text } from "@earendil-works/pi-tui";
 import type { Static } from "bundled-typebox";
 import * as Type from "bundled-typebox";
 import type { ReadLimits } from "./limits.ts";
-import type { Position } from "./page.ts";
-import { type Page, type PageLimits, readPage, withNotice } from "./page.ts";
+import type { PageStart } from "./page.ts";
+import { type FilePage, type PageLimits, readPage, withNotice } from "./page.ts";
 
 const optionalNumber = (description: string) => Type.Optional(Type.Number({ description }));
 
@@ -27,7 +27,7 @@ const parametersFor = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: Rea
   });
 
 type Schema = ReturnType<typeof parametersFor>;
-type Input = Static<Schema>;
+type ReadInput = Static<Schema>;
 
 const describe = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: ReadLimits) =>
   "Read the contents of a file. Supports text files and images (jpg, png, gif, webp, bmp). Images are sent as " +
@@ -35,24 +35,24 @@ const describe = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: ReadLimi
   `larger page raise both limit (up to ${maxLimitLines}) and limitBytes (up to ${maxLimitBytes}). When more remains, ` +
   "a notice gives the offset or offsetBytes to continue from.";
 
-function wholeNumber(input: Input, key: Exclude<keyof Input, "path">, least: number): number | undefined {
+function wholeNumber(input: ReadInput, key: Exclude<keyof ReadInput, "path">, least: number): number | undefined {
   const value = input[key] ?? undefined;
   if (value === undefined || (Number.isInteger(value) && value >= least)) return value;
   throw new Error(`${key} must be a whole number of at least ${least}, not ${value}.`);
 }
 
-function positionOf(input: Input): Position {
+function positionOf(input: ReadInput): PageStart {
   const byte = wholeNumber(input, "offsetBytes", 0);
   // Pi's own tool takes line 0 for line 1.
   return byte === undefined ? { line: input.offset === 0 ? 1 : (wholeNumber(input, "offset", 1) ?? 1) } : { byte };
 }
 
-const pageLimitsOf = (input: Input, limits: ReadLimits): PageLimits => ({
+const pageLimitsOf = (input: ReadInput, limits: ReadLimits): PageLimits => ({
   lines: Math.min(wholeNumber(input, "limit", 1) ?? limits.maxLines, limits.maxLimitLines),
   bytes: Math.min(wholeNumber(input, "limitBytes", 1) ?? limits.maxBytes, limits.maxLimitBytes),
 });
 
-const truncationOf = (page: Page, limits: PageLimits): TruncationResult => ({
+const truncationOf = (page: FilePage, limits: PageLimits): TruncationResult => ({
   content: page.text,
   truncated: page.endedBy !== null,
   truncatedBy: page.endedBy,
@@ -66,7 +66,7 @@ const truncationOf = (page: Page, limits: PageLimits): TruncationResult => ({
   maxBytes: limits.bytes,
 });
 
-/** Pi's lookup and image handling, with a text file's path handed to `onText` in place of being read. */
+/** Lets Pi's own tool find the file and handle images. A text file is not read: its path goes to `onText`. */
 const operationsFor = (onText: (path: string) => void): ReadOperations => ({
   readFile: (path) => readFile(path),
   detectImageMimeType: detectSupportedImageMimeTypeFromFile,
@@ -82,14 +82,14 @@ const operationsFor = (onText: (path: string) => void): ReadOperations => ({
   },
 });
 
-function byteRange({ offsetBytes, limitBytes }: Partial<Input>): string | undefined {
+function byteRange({ offsetBytes, limitBytes }: Partial<ReadInput>): string | undefined {
   if (typeof offsetBytes !== "number") return typeof limitBytes === "number" ? `up to ${limitBytes} bytes` : undefined;
   return typeof limitBytes === "number"
     ? `bytes ${offsetBytes}-${offsetBytes + limitBytes - 1}`
     : `from byte ${offsetBytes}`;
 }
 
-/** Pi's `read`, but for text in pages. */
+/** Creates a tool that works like Pi's `read`, except that it returns text in pages. */
 export function createPagedReadTool(
   cwd: string,
   limits: ReadLimits,

@@ -206,9 +206,7 @@ export class Blame {
     }
   }
 
-  /**
-   * Finds the prompt that wrote a line of the last revision's `after`. Returns undefined if no prompt is known to have.
-   */
+  /** Finds the prompt that wrote a line of the last revision's `after`, if any is known to have. */
   trace(revisions: readonly Revision[], line: number): LineOrigin | undefined {
     let position: LinePosition | undefined = { at: revisions.length - 1, side: "after", line };
     let origin: LineOrigin | undefined;

@@ -7,14 +7,17 @@ import type { Target } from "../model/targets.ts";
 import { quickWorker } from "./worker-client.ts";
 
 export interface DiffTarget extends Target {
-  /** All from the baseline to this prompt, or what changed since the one before. Otherwise its own change. */
+  /**
+   * "upTo" means all changes from the baseline to this prompt, and "between" those since the previous prompt ended.
+   * Without a scope, the target is the prompt's own change.
+   */
   scope?: "upTo" | "between" | undefined;
   /** The file's change, where the sender has it already. */
   change?: FileChange | undefined;
 }
 
-/** The stretch of the branch from one prompt to another, or to its end. */
-export function stretch(session: Session, from: Prompt, to?: Prompt): Item[] {
+/** Returns the items of the branch from one prompt to another, or to the end of the branch. */
+export function itemsBetween(session: Session, from: Prompt, to?: Prompt): Item[] {
   const { items } = session.history;
   const at = (prompt: Prompt) => items.findLastIndex((item) => item.key === prompt.key);
   return items.slice(at(from), to && at(to) + 1);
@@ -27,7 +30,7 @@ export async function changesOfItem({ store }: Session, item: Item): Promise<Com
 export async function changesAcross(session: Session, from: Moment, to: Moment): Promise<Comparison> {
   const { store } = session;
   if (!store) return compareItem(store, to.prompt);
-  return quickWorker.run(store, "compareMoments", stretch(session, from.prompt, to.prompt), from, to);
+  return quickWorker.run(store, "compareMoments", itemsBetween(session, from.prompt, to.prompt), from, to);
 }
 
 /** What changed after one prompt and before the next, leaving out what a restore alone explains. */
@@ -46,7 +49,7 @@ export function changesInScope(session: Session, item: Item, scope: DiffTarget["
 export function inheritedCount(session: Session, prompts: readonly Prompt[] = session.history.prompts): number {
   if (!session.isFork) return 0;
   const { forkedAt = Infinity } = session;
-  // Only the store knows who ran a prompt, and it may be gone.
+  // Only the store records which session ran a prompt. Without that record, the time of the fork decides.
   const own = prompts.findIndex((prompt) =>
     prompt.session === undefined
       ? prompt.time >= forkedAt || isRunning(session, prompt.key)

@@ -1,3 +1,5 @@
+// This folder compares stored versions of files, in worker threads, and opens them in VS Code's own diff editors.
+// This file holds its commands. file-diff.ts and layout.ts prepare the diffs that the Diff Viewer draws.
 import { existsSync } from "node:fs";
 import { commands, Disposable, ProgressLocation, Uri, window } from "vscode";
 import type { Comparison } from "../../core/history/compare.ts";
@@ -8,14 +10,14 @@ import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { clicked, itemOf, pickPrompt, sessionOf } from "../model/targets.ts";
 import { inform, registerCommand } from "../shared/messages.ts";
-import { changesAcross, changesInScope, type DiffTarget, stretch } from "./changes.ts";
+import { changesAcross, changesInScope, type DiffTarget, itemsBetween } from "./changes.ts";
 import { fileOf, openManyStates, openStates } from "./editors.ts";
 import { workingUri } from "./uri.ts";
 import { quickWorker, storeOf } from "./worker-client.ts";
 
 const TITLE_TEXT = 30;
 
-/** Such as "Prompt 3: Add a test", for a tab. */
+/** Returns the title of a tab, such as "Prompt 3: Add a test". */
 function labelOf(item: Item, scope?: DiffTarget["scope"]): string {
   if (item.kind === "restore") return clip(item.title, 2 * TITLE_TEXT);
   if (scope === "between") return `Between prompts ${item.number - 1} and ${item.number}`;
@@ -45,7 +47,7 @@ async function openDiff(model: Model, target: DiffTarget): Promise<void> {
   const { scope, path, lines } = target;
   const file = target.change ?? filesOf(await changesInScope(session, item, scope)).find((f) => f.path === path);
   if (!file) throw new Error(`${printable(path ?? "that file")} is not among those changes`);
-  // A click on a row leaves the keyboard in the tree, as it does in Source Control.
+  // A click on a row leaves the keyboard in the tree, as it does in UriSource Control.
   const options = { key: scope ? undefined : item.key, line: lines?.start, preserveFocus: Boolean(target.change) };
   await openStates(session, file, labelOf(item, scope), options);
 }
@@ -58,7 +60,7 @@ async function openChanges(model: Model, target: DiffTarget | undefined, scope: 
   await showAll(session, files, labelOf(item, scope), { key: scope ? undefined : item.key });
 }
 
-/** From the files as the earlier prompt left them to the files as the later one did. */
+/** Compares the files as the earlier prompt left them with the files as the later one left them. */
 async function compareSelected(model: Model, selected: readonly DiffTarget[]): Promise<void> {
   const session = await sessionOf(model, selected[0]);
   const isSelected = ({ key }: Prompt) => selected.some((row) => row.key === key && !row.path && !row.scope);
@@ -80,7 +82,13 @@ async function compareWithNow(model: Model, target: DiffTarget | undefined): Pro
   const store = storeOf(session);
   if (now) {
     const from = { prompt, side: "after" as const };
-    const changes = await quickWorker.run(store, "compareToSnapshot", stretch(session, prompt), from, now.snapshot);
+    const changes = await quickWorker.run(
+      store,
+      "compareToSnapshot",
+      itemsBetween(session, prompt),
+      from,
+      now.snapshot,
+    );
     return showAll(session, filesOf(changes), title);
   }
   const { items } = session.history;

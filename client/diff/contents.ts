@@ -7,10 +7,10 @@ import { type ContentDiff, countLines, diffContents, type LineCounts } from "../
 import { hunksAt, type Range, rangeBefore, sizeOf } from "../../core/text/hunks.ts";
 import { decodeText, isBinary } from "../../core/text/text.ts";
 import { messageOf } from "../../core/words.ts";
-import { DIFF_SIZE_LIMIT, type Facts, NOT_STORED } from "./sides.ts";
-import type { Origin } from "./uri.ts";
+import { type ContentFacts, DIFF_SIZE_LIMIT, NOT_STORED } from "./sides.ts";
+import type { DiffOrigin } from "./uri.ts";
 
-// These read contents, which may be large: they run in the diff worker.
+// These functions run in the diff worker, because the contents that they read may be large.
 
 export function read(store: Store, content: ContentId): Buffer {
   const bytes = store.contents.get(content);
@@ -20,14 +20,17 @@ export function read(store: Store, content: ContentId): Buffer {
 
 const MINIFIED = { size: 1_000_000, meanLine: 100_000 };
 
-/** VS Code's diff editor stays blank for many seconds over such a text, and then draws only the start of each line. */
+/**
+ * Detects a text of a few huge lines. VS Code's diff editor stays blank over one for many seconds, and then draws only
+ * the start of each line.
+ */
 function isMinified(bytes: Buffer): boolean {
   if (bytes.length < MINIFIED.size) return false;
   const mostLines = Math.floor(bytes.length / MINIFIED.meanLine);
   return decodeText(bytes).split(/\r\n?|\n/, mostLines + 1).length <= mostLines;
 }
 
-export function factsOf(state: FileState, size: number, bytes: () => Buffer): Facts {
+export function factsOf(state: FileState, size: number, bytes: () => Buffer): ContentFacts {
   if (size > DIFF_SIZE_LIMIT) return { kind: "large", size };
   if (kindOf(state) === "link") return { kind: "link", target: decodeText(bytes()) };
   const content = bytes();
@@ -35,8 +38,8 @@ export function factsOf(state: FileState, size: number, bytes: () => Buffer): Fa
 }
 
 /** States without content, such as folders, are left out. */
-export function inspect(store: Store, states: readonly FileState[]): Map<FileState, Facts> {
-  const facts = new Map<FileState, Facts>();
+export function inspect(store: Store, states: readonly FileState[]): Map<FileState, ContentFacts> {
+  const facts = new Map<FileState, ContentFacts>();
   for (const state of new Set(states)) {
     const content = contentOf(state);
     if (!content) continue;
@@ -68,7 +71,7 @@ function countChange(store: Store, { before, after }: Change): Counted {
   }
 }
 
-/** Counts the lines of the first of these changes, at least one. `took` is in milliseconds. */
+/** Counts the lines of as many changes as fit in one turn, and at least of the first. `took` is in milliseconds. */
 export function countChanges(store: Store, changes: readonly Change[]): { counted: Counted[]; took: number } {
   const start = performance.now();
   const counted: Counted[] = [];
@@ -92,13 +95,13 @@ function compare(store: Store, before: ContentId | undefined, after: ContentId |
 }
 
 /**
- * The lines, in the file as Pi left it, of Pi's hunks at some lines of one side of a prompt's diff; undefined if it
- * has none there. That diff is between snapshots, so it may also hold someone else's edits. Runs in the diff worker.
+ * Finds Pi's hunks at some lines of one side of a prompt's diff, and returns their lines in the file as Pi left it, or
+ * undefined if there are none. That diff is between snapshots, so it may also hold someone else's edits.
  */
 export function findHunks(
   store: Store,
   { changes, sequence }: Pick<Item, "changes" | "sequence">,
-  { path, side }: Origin,
+  { path, side }: DiffOrigin,
   shown: ContentId | undefined,
   lines: Range,
 ): Range | undefined {

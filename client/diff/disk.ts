@@ -15,9 +15,9 @@ import { baseName, encodePath, parentOf, toAbsolutePath } from "../../core/paths
 import type { Listed, SnapshotId } from "../../core/store/snapshots.ts";
 import type { Store } from "../../core/store/store.ts";
 import { factsOf } from "./contents.ts";
-import type { Facts } from "./sides.ts";
+import type { ContentFacts } from "./sides.ts";
 
-function look(workspace: string, path: string): { state: FileState; bytes?: Buffer } {
+function readState(workspace: string, path: string): { state: FileState; bytes?: Buffer } {
   const file = encodePath(toAbsolutePath(workspace, path));
   try {
     const stat = lstatSync(file);
@@ -31,7 +31,9 @@ function look(workspace: string, path: string): { state: FileState; bytes?: Buff
   }
 }
 
-/** Looks up many paths in one snapshot, reading each folder once. Undefined where the snapshot did not look. */
+/**
+ * Looks up many paths in one snapshot, reading each folder once. A path that the snapshot does not cover is undefined.
+ */
 function statesIn(store: Store, snapshot: SnapshotId | undefined): (path: string) => FileState | undefined {
   const folders = new Map<string, Map<string, Listed> | undefined>();
   const listedAt = (path: string): Listed | undefined => {
@@ -49,8 +51,8 @@ function statesIn(store: Store, snapshot: SnapshotId | undefined): (path: string
 }
 
 /**
- * From the end of a prompt to the working files, for when no Pi can take a snapshot. It covers only the paths that
- * the branch's steps and restores changed. `onDisk` describes the states that were read from the disk.
+ * Compares the end of a prompt with the working files, for when no Pi can take a snapshot. It covers only the paths
+ * that the branch's steps and restores changed. `onDisk` describes the states that were read from the disk.
  */
 export function compareToDisk(store: Store, workspace: string, items: readonly Item[], prompt: Prompt) {
   const end = items.findIndex((item) => item.key === prompt.key) + 1;
@@ -58,11 +60,11 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   const [earlier, later] = [netOf(items.slice(0, end)), netOf(items.slice(end))];
   const stateAt = statesIn(store, prompt.after);
   const changes: Change[] = [];
-  const onDisk = new Map<FileState, Facts>();
+  const onDisk = new Map<FileState, ContentFacts>();
   for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
     const snapped = named || isAbsolute(path) ? undefined : stateAt(path);
     const before = snapped && isObserved(snapped) ? snapped : (earlier.get(path)?.after ?? first);
-    const { state: after, bytes } = look(workspace, path);
+    const { state: after, bytes } = readState(workspace, path);
     if (before === after) continue;
     changes.push({ path, before, after });
     const facts = bytes && factsOf(after, bytes.length, () => bytes);
@@ -71,9 +73,9 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   return { files: describeChanges(changes), onDisk };
 }
 
-/** The paths that hold, on disk, the content of their change's `before`. */
+/** Returns the paths whose content on disk is still that of their change's `before`. */
 export function stillAsBefore(workspace: string, changes: readonly Change[]): string[] {
   return changes
-    .filter(({ path, before }) => contentOf(look(workspace, path).state) === contentOf(before))
+    .filter(({ path, before }) => contentOf(readState(workspace, path).state) === contentOf(before))
     .map(({ path }) => path);
 }

@@ -7,18 +7,18 @@ import { count, printable } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
 import { asPlainText } from "../shared/messages.ts";
 import { windowUri } from "../shared/working-files.ts";
-import { type Facts, planSides, type Side } from "./sides.ts";
-import { absentUri, contentUri, imageUri, noteUri, type Origin } from "./uri.ts";
+import { type ContentFacts, type DiffSide, planSides } from "./sides.ts";
+import { absentUri, contentUri, type DiffOrigin, imageUri, noteUri } from "./uri.ts";
 import { quickWorker, storeOf } from "./worker-client.ts";
 
 // These open VS Code's own editors on stored states. Each throws an error whose message is a clause ready to show.
 
-type Shown = Change & { from?: string };
+type ShownChange = Change & { from?: string };
 
 export interface DiffOptions {
   /** The key of the prompt or revert whose own change this is. Hunk actions need it. */
   key?: string | undefined;
-  /** From 0, on the right side. */
+  /** The line to show on the right side, counted from 0. */
   line?: number | undefined;
   preserveFocus?: boolean | undefined;
 }
@@ -26,22 +26,22 @@ export interface DiffOptions {
 /** The multi-file diff loads all its files before it shows any, so it gets this many at a time. */
 const FILES_PER_EDITOR = 300;
 
-/** As this window spells it, so that editors show it relative to their folder. */
+/** Returns a stored path's URI as this window spells it, so that editors show it relative to their folder. */
 export const fileOf = (session: Session, path: string) => windowUri(toAbsolutePath(session.workspace, path));
 
 async function inspect(session: Session, changes: readonly Change[]) {
   const states = changes.flatMap(({ before, after }) => [before, after]);
-  const facts: Map<FileState, Facts> = await quickWorker.run(storeOf(session), "inspect", states);
+  const facts: Map<FileState, ContentFacts> = await quickWorker.run(storeOf(session), "inspect", states);
   return (state: FileState) => facts.get(state);
 }
 
-async function sidesOf(session: Session, change: Shown) {
+async function sidesOf(session: Session, change: ShownChange) {
   const sides = planSides(change, await inspect(session, [change]), "single");
   if (sides.kind === "missing") throw new Error(sides.why);
   return sides;
 }
 
-function uriOf(session: Session, change: Shown, which: Origin["side"], side: Side, key?: string): Uri {
+function uriOf(session: Session, change: ShownChange, which: DiffOrigin["side"], side: DiffSide, key?: string): Uri {
   const file = fileOf(session, (which === "before" && change.from) || change.path);
   if (side.kind === "note") return noteUri(file, side.topic, side.text);
   if (side.kind === "image") return imageUri(storeOf(session).id, side.content, file);
@@ -53,16 +53,16 @@ function showOptions({ line, preserveFocus = false }: DiffOptions): TextDocument
   return line === undefined ? { preserveFocus } : { preserveFocus, selection: new Range(line, 0, line, 0) };
 }
 
-function titleOf({ path, from, before, after }: Shown, label: string): string {
+function titleOf({ path, from, before, after }: ShownChange, label: string): string {
   const name = from ? `${baseName(from)} → ${baseName(path)}` : baseName(path);
   const fate = before === "absent" ? "added, " : after === "absent" ? "deleted, " : "";
   return printable(`${name} (${fate}${label})`);
 }
 
-/** One file between two stored states, read-only. The tab says `name (label)`. */
-export async function openStates(session: Session, change: Shown, label: string, options: DiffOptions = {}) {
+/** Opens a read-only diff of one file between two stored states. The tab says `name (label)`. */
+export async function openStates(session: Session, change: ShownChange, label: string, options: DiffOptions = {}) {
   const { before, after } = await sidesOf(session, change);
-  // Only text can be compared with nothing.
+  // VS Code can compare only text with a missing file, so anything else is opened by itself.
   if (before.kind === "absent" && after.kind !== "text") return openAlone(session, change, after, label, options);
   if (after.kind === "absent" && before.kind !== "text") return openAlone(session, change, before, label, options);
   const left = uriOf(session, change, "before", before, options.key);
@@ -70,7 +70,7 @@ export async function openStates(session: Session, change: Shown, label: string,
   await commands.executeCommand("vscode.diff", left, right, titleOf(change, label), showOptions(options));
 }
 
-async function openAlone(session: Session, change: Shown, side: Side, label: string, options: DiffOptions) {
+async function openAlone(session: Session, change: ShownChange, side: DiffSide, label: string, options: DiffOptions) {
   const title = titleOf(change, label);
   const uri =
     side.kind === "image"
@@ -79,7 +79,7 @@ async function openAlone(session: Session, change: Shown, side: Side, label: str
   await commands.executeCommand("vscode.open", uri, showOptions(options), title);
 }
 
-/** A stored state on the left and the working file, which can be edited, on the right. */
+/** Opens a diff with a stored state on the left and the working file, which can be edited, on the right. */
 export async function openAgainstWorking(
   session: Session,
   path: string,
@@ -87,7 +87,7 @@ export async function openAgainstWorking(
   label: string,
   options: DiffOptions = {},
 ) {
-  const change: Shown = { path, before: state, after: "absent" };
+  const change: ShownChange = { path, before: state, after: "absent" };
   const left = uriOf(session, change, "before", (await sidesOf(session, change)).before);
   const file = fileOf(session, path);
   const right = existsSync(file.fsPath) ? file : absentUri(file);
@@ -95,21 +95,23 @@ export async function openAgainstWorking(
   await commands.executeCommand("vscode.diff", left, right, title, showOptions(options));
 }
 
-/** One stored state by itself, read-only. */
+/** Opens one stored state by itself, read-only. */
 export async function openState(session: Session, path: string, state: FileState, label: string) {
-  const change: Shown = { path, before: state, after: "absent" };
+  const change: ShownChange = { path, before: state, after: "absent" };
   await openAlone(session, change, (await sidesOf(session, change)).before, label, { preserveFocus: true });
 }
 
 export interface ChangesOptions extends Pick<DiffOptions, "key"> {
   /** Given when each `after` was read from the disk and is not in the store: text then comes from the working file. */
-  onDisk?: Map<FileState, Facts> | undefined;
+  onDisk?: Map<FileState, ContentFacts> | undefined;
 }
 
-/** Many files in the multi-file diff. It drops what is not text, so each such file is listed as a note. */
+/**
+ * Opens many files in the multi-file diff. That editor drops what is not text, so each such file is shown as a note.
+ */
 export async function openManyStates(
   session: Session,
-  changes: readonly Shown[],
+  changes: readonly ShownChange[],
   title: string,
   { key, onDisk }: ChangesOptions = {},
 ) {
@@ -125,7 +127,7 @@ export async function openManyStates(
       const note = (text: string) => noteUri(file, "missing", text);
       return [file, note(""), note(`This file cannot be shown, because ${sides.why}.`)];
     }
-    const uri = (which: Origin["side"]) => {
+    const uri = (which: DiffOrigin["side"]) => {
       if (onDisk && which === "after" && sides.after.kind === "text") return file;
       return sides[which].kind === "absent" ? undefined : uriOf(session, change, which, sides[which], key);
     };
@@ -134,7 +136,7 @@ export async function openManyStates(
   await commands.executeCommand("vscode.changes", printable(title + part.suffix), resources);
 }
 
-async function pickPart(changes: readonly Shown[]) {
+async function pickPart(changes: readonly ShownChange[]) {
   if (changes.length <= FILES_PER_EDITOR) return { changes, suffix: "" };
   const total = Math.ceil(changes.length / FILES_PER_EDITOR);
   const parts = Array.from({ length: total }, (_, index) => {

@@ -4,7 +4,7 @@ import { countLines, diffContents, diffLines } from "../../core/text/diff.ts";
 import { changesAt, type Hunk, lineBefore } from "../../core/text/hunks.ts";
 import { bomOf, decodeText, encodingOf, type Lines, splitLines } from "../../core/text/text.ts";
 import { count, printable } from "../../core/words.ts";
-import { type Extent, type FileDiff, layOut } from "./layout.ts";
+import { type DiffExtent, type FileDiff, layOut } from "./layout.ts";
 import { NOT_STORED, octalMode } from "./sides.ts";
 
 /** The viewer does not read a larger file. */
@@ -29,10 +29,15 @@ const isFile = (state: FileState) => kindOf(state) === "file";
 const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
 
 /**
- * What the page shows of one change. `reverted` is what reverts have left of the file since.
- * Throws, with a clause, if a content cannot be read.
+ * Returns what the Diff Viewer shows of one change. `reverted` is the state in which later reverts left the file.
+ * Throws if a content cannot be read, with a message that can be shown.
  */
-export function diffFile(contents: ContentReader, change: FileChange, extent: Extent, reverted?: FileState): FileDiff {
+export function diffFile(
+  contents: ContentReader,
+  change: FileChange,
+  extent: DiffExtent,
+  reverted?: FileState,
+): FileDiff {
   const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
   const notes = describeStates(change, (state) => printable(decodeText(read(state))));
   const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
@@ -57,7 +62,7 @@ export function diffFile(contents: ContentReader, change: FileChange, extent: Ex
   const hidden = describeHidden(before, after, hunks);
   if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
   const later = reverted && files.length === 2 ? linesOf(contents, reverted) : undefined;
-  const gone = later ? hunksGone(hunks, { before: before.texts, after: after.texts, later }) : new Set();
+  const gone = later ? revertedHunks(hunks, { before: before.texts, after: after.texts, later }) : new Set();
   const marked = hunks.map((hunk) => (gone.has(hunk) ? { ...hunk, isReverted: true } : hunk));
   return {
     notes: [...notes, ...hidden],
@@ -75,7 +80,7 @@ function linesOf(contents: ContentReader, state: FileState): string[] | undefine
   return bytes && readVersion(bytes)?.texts;
 }
 
-/** Sentences on what kind of thing is at the path, its mode and a link's target. */
+/** Describes changes to the kind of file, to its mode and to a link's target. */
 function describeStates({ before, after, from }: FileChange, targetOf: (link: FileState) => string): string[] {
   const noun = (state: FileState) => {
     if (kindOf(state) === "link") return `a symbolic link to ${targetOf(state)}`;
@@ -96,8 +101,11 @@ function describeStates({ before, after, from }: FileChange, targetOf: (link: Fi
   return [`The ${kindOf(after)}'s mode changed from ${octalMode(before)} to ${octalMode(after)}${effect}.`];
 }
 
-/** The hunks whose place is, in `later`, as it was before them. It must show from both sides, as a diff may slide. */
-export function hunksGone(
+/**
+ * Finds the hunks that are undone in `later`: there it matches `before` and differs from `after`. Both are checked,
+ * because a diff can place a hunk at any of several repeated lines.
+ */
+export function revertedHunks(
   hunks: readonly Hunk[],
   lines: Record<"before" | "after" | "later", readonly string[]>,
 ): Set<Hunk> {
@@ -127,7 +135,7 @@ function endsOf({ ends }: Lines): string {
   return names.length > 1 ? `a mix of ${names.join(" and ")}` : (names[0] ?? "");
 }
 
-/** Sentences on the differences that the lines do not show. An absent file is an empty one. */
+/** Describes the differences that the lines do not show. An absent file counts as an empty one. */
 function describeHidden(before: TextVersion, after: TextVersion, hunks: readonly Hunk[]): string[] {
   const notes: string[] = [];
   if (before.encoding && after.encoding && before.encoding !== after.encoding) {

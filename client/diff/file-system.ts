@@ -26,8 +26,8 @@ function urisIn({ input }: Tab): Uri[] {
   return input instanceof TabInputText || input instanceof TabInputCustom ? [input.uri] : [];
 }
 
-/** An editor that fails to load speaks only of an unexpected error, so it is closed and a notification says why. */
-function giveUp(uri: Uri, cause: unknown): void {
+/** An editor that fails to load reports only "an unexpected error", so it is closed and a notification says why. */
+function closeAndExplain(uri: Uri, cause: unknown): void {
   const tabs = window.tabGroups.all
     .flatMap((group) => group.tabs)
     .filter((tab) => urisIn(tab).some((shown) => shown.toString() === uri.toString()));
@@ -62,7 +62,7 @@ export function registerFileSystem(model: Model): Disposable {
       try {
         return await locate(uri).read();
       } catch (error) {
-        giveUp(uri, error);
+        closeAndExplain(uri, error);
         throw error;
       }
     },

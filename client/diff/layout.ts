@@ -1,23 +1,26 @@
+// Lays out the hunks of a file as the blocks that the Diff Viewer draws, with the changed words marked.
 import { diffLines } from "../../core/text/diff.ts";
 import { type Hunk, type Range, sizeOf, within } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 
-/** A run of a line's text: as it is on both sides, changed, or the words that stand for text left out. */
-export type Piece = [kind: "plain" | "marked" | "omitted", text: string];
-export type Line = Piece[];
+/**
+ * A part of a line: text that is the same on both sides, text that changed, or a few words in place of omitted text.
+ */
+export type LinePiece = [kind: "plain" | "marked" | "omitted", text: string];
+export type DiffLine = LinePiece[];
 
 /** `before` and `after` are the block's lines in the old and the new file. */
-export type Block = { before: Range; after: Range } & (
-  | { kind: "same"; lines: Line[] }
+export type DiffBlock = { before: Range; after: Range } & (
+  | { kind: "same"; lines: DiffLine[] }
   | { kind: "fold" }
-  | { kind: "change"; removed: Line[]; added: Line[]; isReverted?: boolean }
+  | { kind: "change"; removed: DiffLine[]; added: DiffLine[]; isReverted?: boolean }
 );
 
 export interface FileDiff {
   /** Sentences on the differences that text does not show, or on why there is no text. */
   notes: string[];
   counts?: { added: number; removed: number };
-  blocks: Block[];
+  blocks: DiffBlock[];
   /** The changed lines past the last block. */
   rest?: { lines: number; canShow: boolean };
   /** Whether each change is a hunk that can be reverted alone. */
@@ -27,7 +30,7 @@ export interface FileDiff {
 }
 
 /** How much of a file's diff to lay out. */
-export interface Extent {
+export interface DiffExtent {
   /** How many times the reader has asked for more changes. */
   more: number;
   /** The unchanged lines to show. They are numbered in the old file, which stays the same while a prompt runs. */
@@ -36,13 +39,13 @@ export interface Extent {
 
 const CONTEXT = 3;
 /** A fold takes a row itself, so it never stands for fewer lines than this. */
-const LEAST_FOLDED = 3;
+const MIN_FOLDED_LINES = 3;
 
 /** How many rows are laid out at first, and after each request for more. */
 const ROWS = [400, 2000, 5000, 10_000];
 const ROW_LENGTH = 120;
 
-/** For all the word marks of one file, in milliseconds. */
+/** The time allowed for marking the changed words of one file, in milliseconds. */
 const MARKING_TIME = 1000;
 
 /** A long line wraps, so it counts as several rows. */
@@ -50,7 +53,7 @@ const rowsOf = (line = "") => 1 + Math.floor(Math.min(line.length, LINE_LIMIT) /
 const rowsIn = (lines: readonly string[], range: Range) =>
   within(lines, range).reduce((sum, line) => sum + rowsOf(line), 0);
 
-/** As many of a range's first lines as it takes to fill these rows. */
+/** Returns as many of a range's first lines as it takes to fill these rows. */
 function firstOf(lines: readonly string[], range: Range, rows: number): Range {
   let end = range.start;
   for (let left = rows; left > 0 && end < range.end; end++) left -= rowsOf(lines[end]);
@@ -65,27 +68,27 @@ export function layOut(
   before: readonly string[],
   after: readonly string[],
   hunks: readonly Hunk[],
-  { more, unfolded }: Extent,
+  { more, unfolded }: DiffExtent,
 ): Pick<FileDiff, "blocks" | "rest"> {
   const deadline = Date.now() + MARKING_TIME;
-  const blocks: Block[] = [];
+  const blocks: DiffBlock[] = [];
   const shown: Hunk[] = [];
   let rows = ROWS[Math.min(more, ROWS.length - 1)] ?? 0;
 
-  /** The unchanged lines between two hunks; a missing hunk is an end of the file. */
+  /** Adds the unchanged lines between two hunks. An undefined hunk stands for the start or the end of the file. */
   function addGap(above: Hunk | undefined, below: Hunk | undefined): void {
     const [start, end] = [above?.before.end ?? 0, below?.before.start ?? before.length];
     const shift = (above?.after.end ?? 0) - start;
     const add = (kind: "same" | "fold", range: Range) => {
       if (sizeOf(range) === 0) return;
-      const place = { before: range, after: { start: range.start + shift, end: range.end + shift } };
+      const ranges = { before: range, after: { start: range.start + shift, end: range.end + shift } };
       blocks.push(
-        kind === "fold" ? { kind, ...place } : { kind, ...place, lines: within(before, range).map(plainLine) },
+        kind === "fold" ? { kind, ...ranges } : { kind, ...ranges, lines: within(before, range).map(plainLine) },
       );
     };
     let next = start;
     const inner = { start: above ? start + CONTEXT : start, end: below ? end - CONTEXT : end };
-    for (const fold of without(inner, unfolded)) {
+    for (const fold of foldableParts(inner, unfolded)) {
       add("same", { start: next, end: fold.start });
       add("fold", fold);
       next = fold.end;
@@ -109,33 +112,33 @@ export function layOut(
   return { blocks };
 }
 
-/** The parts of a range that are outside all the holes and long enough to fold. */
-function without(range: Range, holes: readonly Range[]): Range[] {
+/** Returns the parts of a range that are outside the excluded ranges and long enough to fold. */
+function foldableParts(range: Range, excluded: readonly Range[]): Range[] {
   const parts: Range[] = [];
   let { start } = range;
-  for (const hole of holes.toSorted((a, b) => a.start - b.start)) {
-    parts.push({ start, end: Math.min(hole.start, range.end) });
-    start = Math.max(start, hole.start, hole.end);
+  for (const part of excluded.toSorted((a, b) => a.start - b.start)) {
+    parts.push({ start, end: Math.min(part.start, range.end) });
+    start = Math.max(start, part.start, part.end);
   }
-  return [...parts, { start, end: range.end }].filter((part) => sizeOf(part) >= LEAST_FOLDED);
+  return [...parts, { start, end: range.end }].filter((part) => sizeOf(part) >= MIN_FOLDED_LINES);
 }
 
-/** Scripts without spaces are compared character by character. */
+/** Scripts foldableParts spaces are compared character by character. */
 const TOKEN = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{M}_])+|[ \t]+|.\p{M}*/gsu;
 
 /** Two texts that share less than this are a rewrite, where marks would only be noise. */
-const LEAST_SHARED = 0.3;
+const MIN_SHARED = 0.3;
 
 /** A longer line is shortened: each long run of it keeps only its two ends. */
 const LINE_LIMIT = 2000;
 const END_KEPT = 200;
 
-const ink = (tokens: readonly string[]) => tokens.join("").replace(/\s+/g, "").length;
+const visibleLength = (tokens: readonly string[]) => tokens.join("").replace(/\s+/g, "").length;
 
-const plainLine = (text: string): Line => shorten([["plain", text]]);
+const plainLine = (text: string): DiffLine => shorten([["plain", text]]);
 
-/** The lines of a hunk, with the words that differ marked. Past the deadline they are left unmarked. */
-function markWords(removed: string[], added: string[], deadline: number): { removed: Line[]; added: Line[] } {
+/** Marks the words that differ in the lines of a hunk. After the deadline, the lines are left unmarked. */
+function markWords(removed: string[], added: string[], deadline: number): { removed: DiffLine[]; added: DiffLine[] } {
   if (removed.length > 1 && removed.length === added.length) {
     const pairs = removed.map((line, at) => markWords([line], added.slice(at, at + 1), deadline));
     return { removed: pairs.flatMap((pair) => pair.removed), added: pairs.flatMap((pair) => pair.added) };
@@ -147,19 +150,19 @@ function markWords(removed: string[], added: string[], deadline: number): { remo
   const hunks = diffLines(before, after, deadline - Date.now());
   if (!hunks) return unmarked();
   const [old, fresh] = [hunks.map((hunk) => hunk.before), hunks.map((hunk) => hunk.after)];
-  const shared = ink(before) - ink(old.flatMap((range) => within(before, range)));
-  if (shared < LEAST_SHARED * Math.min(ink(before), ink(after))) return unmarked();
+  const shared = visibleLength(before) - visibleLength(old.flatMap((range) => within(before, range)));
+  if (shared < MIN_SHARED * Math.min(visibleLength(before), visibleLength(after))) return unmarked();
   return { removed: toLines(before, old), added: toLines(after, fresh) };
 }
 
-function toLines(tokens: readonly string[], ranges: readonly Range[]): Line[] {
+function toLines(tokens: readonly string[], ranges: readonly Range[]): DiffLine[] {
   const marked = new Uint8Array(tokens.length);
   for (const { start, end } of ranges) {
     // Whole lines that are new take their own indentation, not that of the line below.
     const by = Number(tokens[end - 2] === "\n" && tokens[start - 1] === tokens[end - 1] && !marked[start - 1]);
     marked.fill(1, start - by, end - by);
   }
-  let line: Line = [];
+  let line: DiffLine = [];
   const lines = [line];
   for (const [at, token] of tokens.entries()) {
     if (token === "\n") {
@@ -176,12 +179,12 @@ function toLines(tokens: readonly string[], ranges: readonly Range[]): Line[] {
   return lines.map(shorten);
 }
 
-const lengthOf = (line: Line) => line.reduce((sum, [, text]) => sum + text.length, 0);
-const omitted = (length: number): Piece => ["omitted", count(length, "more character")];
+const lengthOf = (line: DiffLine) => line.reduce((sum, [, text]) => sum + text.length, 0);
+const omitted = (length: number): LinePiece => ["omitted", count(length, "more character")];
 
-function shorten(line: Line): Line {
+function shorten(line: DiffLine): DiffLine {
   if (lengthOf(line) <= LINE_LIMIT) return line;
-  const short: Line = [];
+  const short: DiffLine = [];
   for (const [at, [kind, text]] of line.entries()) {
     if (lengthOf(short) > LINE_LIMIT) return [...short, omitted(lengthOf(line.slice(at)))];
     if (text.length <= 3 * END_KEPT) {

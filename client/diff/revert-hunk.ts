@@ -10,7 +10,7 @@ import { linesWorker } from "./worker-client.ts";
 
 // The ways to revert one hunk from VS Code's diff editor: its title bar, its menus, the palette and a hover.
 
-/** The prompt whose own change a document is one side of. */
+/** Finds the prompt whose diff has this document on one of its sides. */
 async function promptOf(model: Model, uri: Uri | undefined) {
   const origin = uri && originOf(uri);
   const session = origin && (origin.session === model.current?.id ? model.current : await model.open(origin.session));

@@ -3,16 +3,16 @@ import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from
 import { count, printable } from "../../core/words.ts";
 
 /** What the worker found out about the content of a file or link. */
-export type Facts =
+export type ContentFacts =
   | { kind: "text" | "binary" | "large" | "minified"; size: number }
   | { kind: "link"; target: string }
   | { kind: "missing"; why: string };
 
 /** What one half of a diff editor shows. */
-export type Side =
+export type DiffSide =
   { kind: "absent" } | { kind: "text" | "image"; content: ContentId } | { kind: "note"; topic: string; text: string };
 
-export type Sides = { kind: "sides"; before: Side; after: Side } | { kind: "missing"; why: string };
+export type DiffSides = { kind: "sides"; before: DiffSide; after: DiffSide } | { kind: "missing"; why: string };
 
 /** VS Code's diff editor refuses a larger file. */
 export const DIFF_SIZE_LIMIT = 50 * 1024 * 1024;
@@ -24,14 +24,15 @@ const IMAGE = /\.(avif|bmp|gif|ico|jpe|jpe?g|png|webp)$/i;
 export const octalMode = (state: FileState) => modeOf(state).toString(8);
 
 /**
- * Decides how a change is shown. What has no text to compare is put in words. The multi-file diff shows only text,
- * and takes different topics on the two sides for a rename, so there a note on one side means one on both.
+ * Decides how a change is shown. A state that has no text to compare is described in a note, whose topic is added to
+ * the file name. The multi-file diff would show different names as a rename, so there both sides get a note or neither
+ * does.
  */
 export function planSides(
   { path, before, after, from }: Change & { from?: string },
-  factsOf: (state: FileState) => Facts | undefined,
+  factsOf: (state: FileState) => ContentFacts | undefined,
   editor: "single" | "multi",
-): Sides {
+): DiffSides {
   const states = [before, after].filter((state) => state !== "absent");
   const facts = states.map(factsOf);
   const missing = facts.find((fact) => fact?.kind === "missing");
@@ -41,7 +42,7 @@ export function planSides(
   const isSameFile = contentOf(before) === contentOf(after) && kindOf(before) === kindOf(after);
   const topic = isSameFile && before !== after && !from ? "mode" : topics.find(Boolean);
   const isImage = editor === "single" && topic === "binary" && IMAGE.test(path) && topics.every((t) => t === topic);
-  const sideOf = (state: FileState): Side => {
+  const sideOf = (state: FileState): DiffSide => {
     if (state === "absent") return { kind: "absent" };
     const content = contentOf(state);
     if (content && isImage) return { kind: "image", content };
@@ -52,7 +53,7 @@ export function planSides(
   return { kind: "sides", before: sideOf(before), after: sideOf(after) };
 }
 
-function topicOf(state: FileState, facts: Facts | undefined): string | undefined {
+function topicOf(state: FileState, facts: ContentFacts | undefined): string | undefined {
   if (!facts) return kindOf(state) === "folder" ? "folder" : "not covered";
   return facts.kind === "text" ? undefined : facts.kind === "large" ? "too large" : facts.kind;
 }
@@ -64,7 +65,7 @@ const FILE_WORDS = {
   minified: "File with lines too long to compare",
 };
 
-function describe(state: FileState, facts: Facts | undefined): string {
+function describe(state: FileState, facts: ContentFacts | undefined): string {
   if (facts?.kind === "link") return `Symbolic link to ${printable(facts.target)}`;
   if (kindOf(state) === "folder") return `Folder\nMode ${octalMode(state)}`;
   if (!facts || facts.kind === "missing") return `Not covered: ${gapOf(state)}`;

@@ -13,7 +13,7 @@ const NOTE = "note";
 const RELATIVE = ".relative";
 
 /** Which side of which prompt's own change an editor shows. It satisfies `Target`. */
-export interface Origin {
+export interface DiffOrigin {
   session: string;
   key: string;
   /** The stored path; for a renamed file the new one, on both sides. */
@@ -22,15 +22,15 @@ export interface Origin {
 }
 
 /** Bytes in a store, or a few words that stand for what has no text to show. */
-export type Source = { store: string; content: ContentId } | { note: string };
+export type UriSource = { store: string; content: ContentId } | { note: string };
 
-interface Details {
-  origin?: Origin | undefined;
+interface UriDetails {
+  origin?: DiffOrigin | undefined;
   note?: string;
 }
 
 /** Breadcrumbs show the whole path of any URI that is not a file's, so the path leaves out the window's folder. */
-function build(source: string, file: Uri, details?: Details, suffix = ""): Uri {
+function build(source: string, file: Uri, details?: UriDetails, suffix = ""): Uri {
   const isInside = workspace.getWorkspaceFolder(file) !== undefined;
   return Uri.from({
     scheme: SCHEME,
@@ -41,7 +41,7 @@ function build(source: string, file: Uri, details?: Details, suffix = ""): Uri {
   });
 }
 
-function detailsOf(uri: Uri): Details {
+function detailsOf(uri: Uri): UriDetails {
   try {
     return uri.scheme === SCHEME ? { ...JSON.parse(uri.query) } : {};
   } catch {
@@ -49,8 +49,8 @@ function detailsOf(uri: Uri): Details {
   }
 }
 
-/** `file` is the working file, here and below. */
-export const contentUri = (store: string, content: ContentId, file: Uri, origin?: Origin) =>
+/** In this function and those below, `file` is the URI of the working file. */
+export const contentUri = (store: string, content: ContentId, file: Uri, origin?: DiffOrigin) =>
   build(`${store}.${content}`, file, { origin });
 
 /**
@@ -64,18 +64,18 @@ export function imageUri(store: string, content: ContentId, file: Uri, title?: s
 }
 
 /** The side of a diff on which the file does not exist. */
-export const absentUri = (file: Uri, origin?: Origin) => build(NOTE, file, { origin });
+export const absentUri = (file: Uri, origin?: DiffOrigin) => build(NOTE, file, { origin });
 
-/** The topic follows the name, which also keeps the file's own language and editor away from the note. */
+/** The topic is added to the file name, which also stops VS Code from using the file's own language and editor. */
 export const noteUri = (file: Uri, topic: string, note: string) => build(NOTE, file, { note }, ` (${topic})`);
 
-export function sourceOf(uri: Uri): Source | undefined {
+export function sourceOf(uri: Uri): UriSource | undefined {
   if (uri.authority.startsWith(NOTE)) return { note: String(detailsOf(uri).note ?? "") };
   const [, store, content] = /^([0-9a-f]+)\.([0-9a-f]{40})\b/.exec(uri.authority) ?? [];
   return store && content ? { store, content } : undefined;
 }
 
-/** Undefined unless the URI is one side of the text of a single prompt's or revert's change. */
-export const originOf = (uri: Uri): Origin | undefined => detailsOf(uri).origin;
+/** Returns undefined unless the URI is one side of the text diff of a single prompt or revert. */
+export const originOf = (uri: Uri): DiffOrigin | undefined => detailsOf(uri).origin;
 
 export const workingUri = (uri: Uri) => Uri.file(uri.fragment || uri.path);

@@ -10,7 +10,7 @@ import { describeFault, Store } from "../../core/store/store.ts";
 import { countChanges, findHunks, inspect, read } from "./contents.ts";
 import { compareToDisk, stillAsBefore } from "./disk.ts";
 import { diffFile } from "./file-diff.ts";
-import type { Extent } from "./layout.ts";
+import type { DiffExtent } from "./layout.ts";
 
 /** Each job gets the store first. Its other arguments and its result are copied between the threads. */
 const jobs = {
@@ -26,7 +26,7 @@ const jobs = {
   compareToDisk,
   stillAsBefore: (_: Store, workspace: string, changes: readonly Change[]) => stillAsBefore(workspace, changes),
   findHunks,
-  diffFile: (store: Store, change: FileChange, extent: Extent, reverted?: FileState) =>
+  diffFile: (store: Store, change: FileChange, extent: DiffExtent, reverted?: FileState) =>
     diffFile(store.contents, change, extent, reverted),
 };
 

@@ -1,6 +1,6 @@
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { count, listNames, printable } from "../../core/words.ts";
-import { changesBetween, inheritedCount, stretch } from "../diff/changes.ts";
+import { changesBetween, inheritedCount, itemsBetween } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
 import type { TreeRow } from "../shared/rows.ts";
@@ -111,7 +111,7 @@ export function betweenRow(
 ): TreeRow | undefined {
   if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
   const id = `${later.key} between`;
-  const inputs = [earlier, later.before, stretch(session, earlier, later).length];
+  const inputs = [earlier, later.before, itemsBetween(session, earlier, later).length];
   const compare = () => changesBetween(session, earlier, later);
   const summary = summaries.get(session.store, { id, inputs, compare, isOwn: () => true });
   if (!summary?.size) return undefined;

@@ -1,3 +1,5 @@
+// This folder is the extension's side of two webview tabs: the Diff Viewer and the transcript. It decides what they show,
+// and webview/ draws it. messages.ts declares what the two sides send each other.
 import { Check } from "bundled-typebox/value";
 import { commands, Disposable, type LogOutputChannel, ViewColumn, type WebviewPanel, window } from "vscode";
 import type { DiffTarget } from "../diff/changes.ts";
@@ -5,7 +7,7 @@ import type { Model } from "../model/model.ts";
 import { itemOf, sessionOf } from "../model/targets.ts";
 import { registerCommand } from "../shared/messages.ts";
 import { DiffViewer } from "./diff-viewer.ts";
-import { Place } from "./messages.ts";
+import { PageSelection } from "./messages.ts";
 import { ownPrompts } from "./prompt-view.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -14,7 +16,7 @@ const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
 
 type AnyPage = DiffViewer | Transcript;
 
-/** A kind of tab, of which a window has one. It comes back after a reload. */
+/** Registers a kind of tab. A window has at most one of each kind, and it comes back after a reload. */
 function registerTab(viewType: string, title: string, column: ViewColumn, create: (panel: WebviewPanel) => AnyPage) {
   let current: AnyPage | undefined;
 
@@ -29,17 +31,17 @@ function registerTab(viewType: string, title: string, column: ViewColumn, create
 
   const serializer = window.registerWebviewPanelSerializer(viewType, {
     async deserializeWebviewPanel(panel, state) {
-      // A restored tab wakes only when it is shown, by which time another may have been opened.
+      // VS Code restores a tab only when it is shown, by which time another may have been opened.
       current?.panel.dispose();
-      adopt(panel).go(Check(Place, state) ? state : {});
+      adopt(panel).go(Check(PageSelection, state) ? state : {});
     },
   });
 
   return {
     dispose: () => serializer.dispose(),
-    show(place: Place, path?: string): void {
+    show(selection: PageSelection, path?: string): void {
       current?.panel.reveal();
-      (current ?? adopt(window.createWebviewPanel(viewType, title, column, PANEL_OPTIONS))).go(place, path);
+      (current ?? adopt(window.createWebviewPanel(viewType, title, column, PANEL_OPTIONS))).go(selection, path);
     },
   };
 }
@@ -76,7 +78,7 @@ export function registerViewer(model: Model, log: LogOutputChannel): Disposable 
     if (!target?.key) return transcript.show({});
     const session = await sessionOf(model, target);
     const { items } = session.history;
-    // A restore is told under the prompt before it.
+    // The transcript shows a restore under the prompt before it.
     const upToTarget = items.slice(0, items.indexOf(itemOf(session, target)) + 1);
     const key = upToTarget.findLast((item) => item.kind === "prompt")?.key ?? target.key;
     transcript.show({ session: target.session, key });

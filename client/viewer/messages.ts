@@ -2,40 +2,40 @@ import type { Static, TProperties } from "bundled-typebox";
 import * as Type from "bundled-typebox";
 import type { FileDiff } from "../diff/layout.ts";
 
-// All that the extension and its two pages say to each other. The pages import only the types.
+// These are all the messages between the extension and its two pages. The pages import only the types.
 
 const message = <K extends string, P extends TProperties>(type: K, properties: P) =>
   Type.Object({ type: Type.Literal(type), ...properties });
 const oneOf = <T extends string>(...values: T[]) => Type.Union(values.map((value) => Type.Literal(value)));
 
 const Index = Type.Integer({ minimum: 0 });
-/** Lines from 0, end excluded. */
+/** Lines are counted from 0, and the end is excluded. */
 const Range = Type.Object({ start: Index, end: Index });
 
-const Scope = oneOf("prompt", "upTo");
-export type Scope = Static<typeof Scope>;
+const DiffScope = oneOf("prompt", "upTo");
+export type DiffScope = Static<typeof DiffScope>;
 
-/** What a page shows. VS Code keeps it across a window reload. */
-export const Place = Type.Object({
+/** The session, prompt and scope that a page shows. VS Code keeps them across a window reload. */
+export const PageSelection = Type.Object({
   session: Type.Optional(Type.String()),
   key: Type.Optional(Type.String()),
-  scope: Type.Optional(Scope),
+  scope: Type.Optional(DiffScope),
 });
-export type Place = Static<typeof Place>;
+export type PageSelection = Static<typeof PageSelection>;
 
-const Extent = Type.Object({ more: Index, unfolded: Type.Array(Range, { maxItems: 2000 }) });
+const DiffExtent = Type.Object({ more: Index, unfolded: Type.Array(Range, { maxItems: 2000 }) });
 
 /** Sent by the Diff Viewer. `view` and `version` say what the reader saw, so that a late click does nothing. */
 export const FromViewer = Type.Union([
   message("step", { by: Type.Integer() }),
   message("go", { number: Index }),
   message("pick", {}),
-  message("scope", { scope: Scope }),
+  message("scope", { scope: DiffScope }),
   message("followTimeline", {}),
   message("filter", { text: Type.String() }),
   message("moreFiles", {}),
   message("promptAction", { view: Type.String(), action: oneOf("showInChat", "openChanges", "revertPrompt") }),
-  message("fileDiff", { version: Type.String(), path: Type.String(), extent: Extent }),
+  message("fileDiff", { version: Type.String(), path: Type.String(), extent: DiffExtent }),
   message("fileAction", {
     version: Type.String(),
     path: Type.String(),
@@ -46,11 +46,11 @@ export const FromViewer = Type.Union([
 export type FromViewer = Static<typeof FromViewer>;
 export type FileAction = Extract<FromViewer, { type: "fileAction" }>["action"];
 
-export type Mark = "changed" | "unchanged" | "missing" | "running";
+export type PromptMark = "changed" | "unchanged" | "missing" | "running";
 
-export interface Stop {
+export interface PromptTab {
   number: number;
-  mark: Mark;
+  mark: PromptMark;
   title: string;
 }
 
@@ -61,39 +61,39 @@ export interface Badge {
 
 export interface FileRow {
   path: string;
-  /** Differs whenever the view or the file's diff does. */
+  /** This changes whenever the view or the file's diff does. */
   version: string;
   kind: "added" | "modified" | "deleted" | "renamed";
   name: string;
   folder: string;
   from: string | undefined;
   badges: Badge[];
-  /** Its contents are not sent until the reader asks. */
+  /** The diff of a folded file is not sent until the reader unfolds it. */
   isFolded: boolean;
-  /** What reverts since have left of the file. Its diff marks the changes that they took out. */
+  /** The state in which later reverts left the file. Its diff marks the changes that they took out. */
   reverted: string | undefined;
   canOpen: boolean;
   canRevert: boolean;
   canRevertHunks: boolean;
 }
 
-export interface PromptView {
-  /** Differs whenever the session, the prompt or the scope does. */
+export interface ViewerPrompt {
+  /** This changes whenever the session, the prompt or the scope does. */
   id: string;
-  scope: Scope;
+  scope: DiffScope;
   number: number;
   text: string;
   time: number;
   badges: Badge[];
   canRevert: boolean;
   snapshots: { from: string; to: string } | undefined;
-  /** Where "Up to this prompt" starts. A fork always says. */
+  /** Says where "Up to this prompt" starts. In a fork it is given in either scope. */
   baseline: string | undefined;
   /** Sentences on what is not covered. */
   notes: string[];
   /** How many files changed, or why none are shown. */
   summary: string;
-  /** Set in place of files. */
+  /** What to show when there are no files. */
   blank: { icon: string; detail: string } | undefined;
   total: number;
   filter: string;
@@ -102,13 +102,13 @@ export interface PromptView {
   hasMoreFiles: boolean;
 }
 
-/** `place` is for the page to keep. */
-export type ToPage = { type: "place"; place: Place } | { type: "empty"; title: string; detail: string };
+/** Sent to either page. The page saves a `selection`, so that it is still there after a window reload. */
+export type ToPage = { type: "selection"; selection: PageSelection } | { type: "empty"; title: string; detail: string };
 
 export type ToViewer =
-  /** The row of prompts is its first `kept` as they were, then these. */
-  | { type: "stops"; kept: number; stops: Stop[] }
-  | { type: "prompt"; prompt: PromptView; otherSession: string | undefined }
+  /** The page keeps the first `kept` tabs of its row of prompts, and replaces the rest with these. */
+  | { type: "tabs"; kept: number; tabs: PromptTab[] }
+  | { type: "prompt"; prompt: ViewerPrompt; otherSession: string | undefined }
   | { type: "fileDiff"; version: string; path: string; diff: FileDiff }
   | { type: "reveal"; path: string };
 
@@ -120,7 +120,7 @@ export const FromTranscript = Type.Union([
 ]);
 export type FromTranscript = Static<typeof FromTranscript>;
 
-export type Part =
+export type TranscriptPart =
   | { kind: "user" | "answer" | "event" | "error"; text: string }
   | { kind: "aside"; title: string; text: string }
   | { kind: "call"; id: string; name: string; subject: string; status: "done" | "failed" | "unanswered" };
@@ -132,7 +132,7 @@ export interface Exchange {
   time: number;
   badges: Badge[];
   hasChanges: boolean;
-  parts: Part[];
+  parts: TranscriptPart[];
 }
 
 export interface CallDetail {

@@ -6,10 +6,10 @@ import { type LogOutputChannel, ThemeIcon, Uri, type Webview, type WebviewPanel 
 import { messageOf } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
-import type { Place, ToPage } from "./messages.ts";
+import type { PageSelection, ToPage } from "./messages.ts";
 import { sentence } from "./wording.ts";
 
-export interface PageNeeds {
+export interface PageContext {
   panel: WebviewPanel;
   model: Model;
   log: LogOutputChannel;
@@ -48,11 +48,13 @@ function htmlFor(webview: Webview, assets: Uri, name: string): string {
 </html>`;
 }
 
-/** An editor tab on one session. It keeps up with the model while it is in sight, and costs nothing while not. */
-export abstract class Page<In extends TSchema, Out extends { type: string }> {
+/**
+ * A webview tab that shows one session. It follows the model while it is visible, and does no work while it is hidden.
+ */
+export abstract class PagePanel<In extends TSchema, Out extends { type: string }> {
   readonly panel: WebviewPanel;
   protected readonly model: Model;
-  protected place: Place = {};
+  protected selection: PageSelection = {};
   readonly #log: LogOutputChannel;
   /** The last message of each type that describes the page as a whole. */
   readonly #sent = new Map<string, string>();
@@ -61,7 +63,7 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
   #isRendering = false;
   #isStale = false;
 
-  constructor({ panel, model, log }: PageNeeds, kind: PageKind<In>) {
+  constructor({ panel, model, log }: PageContext, kind: PageKind<In>) {
     this.panel = panel;
     this.model = model;
     this.#log = log;
@@ -87,8 +89,8 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
     });
   }
 
-  /** Shows a place, or with none the session that the Timeline shows. */
-  abstract go(place: Place, path?: string): void;
+  /** Shows a selection. An empty one means the session that the Timeline shows. */
+  abstract go(selection: PageSelection, path?: string): void;
   protected abstract receive(message: Static<In>): unknown;
   protected abstract render(session: Session): unknown;
 
@@ -106,10 +108,10 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
     this.post(message);
   }
 
-  /** Makes the tab stay with this place, also across a window reload. */
-  protected keep(place: Place): void {
-    this.place = place;
-    this.update({ type: "place", place });
+  /** Saves the selection, so that the tab stays with it even across a window reload. */
+  protected keep(selection: PageSelection): void {
+    this.selection = selection;
+    this.update({ type: "selection", selection });
   }
 
   /** Renders soon. Calls that come during a render make one more after it. */
@@ -118,7 +120,7 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
     if (!this.#isRendering) void this.#renderWhileStale();
   }
 
-  /** The page has loaded, and is blank. That happens again when its tab moves to another window. */
+  /** Called when the page has loaded and is blank, which happens again when its tab moves to another window. */
   protected start(): void {
     this.#isLoaded = true;
     this.#sent.clear();
@@ -131,7 +133,7 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
       this.#isStale = false;
       try {
         await this.#renderOnce();
-        // A window that is behind gets the latest state next, not each one on the way.
+        // Waiting for delivery means that a slow page gets only the latest state next, and none of those in between.
         await this.#delivered;
       } catch (error) {
         this.#log.error(error as Error);
@@ -144,9 +146,9 @@ export abstract class Page<In extends TSchema, Out extends { type: string }> {
   async #renderOnce(): Promise<void> {
     const { model } = this;
     await model.ready;
-    const id = this.place.session;
+    const id = this.selection.session;
     const session = id === undefined || id === model.current?.id ? model.current : await model.open(id);
-    if (id !== this.place.session) return;
+    if (id !== this.selection.session) return;
     if (session) await this.render(session);
     else if (id === undefined) this.update({ type: "empty", title: "No prompts yet", detail: START_HINT });
     else this.update({ type: "empty", title: "This session is gone", detail: "Its file was deleted or moved." });

@@ -9,14 +9,14 @@ import { baselineFor, inheritedCount } from "../diff/changes.ts";
 import { REVERTED } from "../diff/file-diff.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert, isReverted, isRunning, type LeftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
-import type { FileRow, Mark, PromptView, Scope, Stop } from "./messages.ts";
+import type { DiffScope, FileRow, PromptMark, PromptTab, ViewerPrompt } from "./messages.ts";
 import { fileBadges, sentence, statusBadges } from "./wording.ts";
 
-/** One prompt in one scope, compared. */
-export interface Viewed {
+/** The prompt and scope that the viewer shows, with their comparison. */
+export interface ViewedPrompt {
   session: Session;
   prompt: Prompt;
-  scope: Scope;
+  scope: DiffScope;
   comparison: Comparison;
   reverted: LeftByReverts | undefined;
 }
@@ -28,9 +28,9 @@ const MISSING: Record<Missing["reason"], string> = {
   elsewhere: "recorded elsewhere",
 };
 
-export const viewId = ({ session, prompt, scope }: Viewed) => `${session.id} ${prompt.key} ${scope}`;
-export const versionOf = (viewed: Viewed, file: ComparedFile) => `${viewId(viewed)} ${file.before} ${file.after}`;
-export const filesOf = ({ comparison }: Viewed) => (comparison.kind === "files" ? comparison.files : []);
+export const viewId = ({ session, prompt, scope }: ViewedPrompt) => `${session.id} ${prompt.key} ${scope}`;
+export const versionOf = (viewed: ViewedPrompt, file: ComparedFile) => `${viewId(viewed)} ${file.before} ${file.after}`;
+export const filesOf = ({ comparison }: ViewedPrompt) => (comparison.kind === "files" ? comparison.files : []);
 
 /** The prompts that the viewer steps through: a fork's own, without those it inherited. */
 export function ownPrompts(session: Session): Prompt[] {
@@ -38,7 +38,7 @@ export function ownPrompts(session: Session): Prompt[] {
   return prompts.slice(inheritedCount(session, prompts));
 }
 
-const MARKS: Record<PromptStatus, Mark> = {
+const MARKS: Record<PromptStatus, PromptMark> = {
   running: "running",
   "snapshot missing": "missing",
   undone: "changed",
@@ -48,7 +48,7 @@ const MARKS: Record<PromptStatus, Mark> = {
   "no change": "unchanged",
 };
 
-export const stopsOf = (session: Session, prompts: readonly Prompt[]): Stop[] =>
+export const tabsOf = (session: Session, prompts: readonly Prompt[]): PromptTab[] =>
   prompts.map((prompt) => ({
     number: prompt.number,
     mark: MARKS[statusOf(session, prompt)],
@@ -57,7 +57,7 @@ export const stopsOf = (session: Session, prompts: readonly Prompt[]): Stop[] =>
 
 const isPis = ({ author }: ComparedFile) => author === "pi" || author === "mixed";
 
-export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
+export function fileRow(viewed: ViewedPrompt, file: ComparedFile): FileRow {
   const { path, from, kind, author } = file;
   const { session, prompt, scope } = viewed;
   const isRevertable =
@@ -79,13 +79,13 @@ export function fileRow(viewed: Viewed, file: ComparedFile): FileRow {
 }
 
 /** The prompts whose work a view covers. */
-function promptsIn({ session, prompt, scope }: Viewed): Prompt[] {
+function promptsIn({ session, prompt, scope }: ViewedPrompt): Prompt[] {
   if (scope === "prompt") return [prompt];
   const baseline = baselineFor(session, prompt);
   return session.history.prompts.slice(baseline.prompt.number - Number(baseline.side === "before"), prompt.number);
 }
 
-function baselineOf({ session, prompt, scope }: Viewed): string | undefined {
+function baselineOf({ session, prompt, scope }: ViewedPrompt): string | undefined {
   if (scope === "prompt" && !session.isFork) return undefined;
   const { prompt: first, side } = baselineFor(session, prompt);
   const id = first.missing ? undefined : first[side];
@@ -111,7 +111,7 @@ function gapsIn(prompts: readonly Prompt[]): string[] {
   ];
 }
 
-function blankOf({ session, prompt, scope, comparison }: Viewed, hasGaps: boolean) {
+function blankOf({ session, prompt, scope, comparison }: ViewedPrompt, hasGaps: boolean) {
   const isLive = isRunning(session, prompt.key);
   const isStarting = isLive && !prompt.before && !session.fault && prompt.missing?.reason !== "failed";
   if (comparison.kind === "missing" && !isStarting) {
@@ -136,7 +136,7 @@ function blankOf({ session, prompt, scope, comparison }: Viewed, hasGaps: boolea
 }
 
 /** What the page shows of a prompt, with the first `limit` of the files whose paths contain `filter`. */
-export function promptView(viewed: Viewed, filter: string, limit: number): PromptView {
+export function promptView(viewed: ViewedPrompt, filter: string, limit: number): ViewerPrompt {
   const { session, prompt, scope, comparison } = viewed;
   const all = filesOf(viewed);
   const wanted = filter.trim().toLowerCase();

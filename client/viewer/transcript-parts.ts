@@ -2,12 +2,12 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { outlineOf, textOf } from "../../core/session/entries.ts";
 import { type Fields, fieldsOf } from "../../core/touched/common/fields.ts";
 import { clip, firstLine } from "../../core/words.ts";
-import type { CallDetail, Part } from "./messages.ts";
+import type { CallDetail, TranscriptPart } from "./messages.ts";
 import { sentence } from "./wording.ts";
 
 // A session file is untrusted, so every field is taken as unknown.
 
-type Call = { input: Fields; result?: Fields };
+type CallWithResult = { input: Fields; result?: Fields };
 
 const TEXT_LIMIT = 100_000;
 const VALUE_LIMIT = 10_000;
@@ -26,10 +26,13 @@ function wordsOf(message: Fields): string {
   return clip([textOf(message.content), ...images].join("\n").trim(), TEXT_LIMIT);
 }
 
-/** The tool calls among these entries, by ids that are unique on the branch. A model may use a call's own id twice. */
+/**
+ * Finds the tool calls among these entries. Each gets an id that is unique on the branch, since a model may reuse its
+ * own ids.
+ */
 function callsIn(entries: readonly SessionEntry[]) {
-  const calls = new Map<string, Call>();
-  const unanswered = new Map<unknown, Call>();
+  const calls = new Map<string, CallWithResult>();
+  const unanswered = new Map<unknown, CallWithResult>();
   for (const entry of entries) {
     const message = messageIn(entry);
     const asked = message.role === "toolResult" ? unanswered.get(message.toolCallId) : undefined;
@@ -44,11 +47,11 @@ function callsIn(entries: readonly SessionEntry[]) {
   return calls;
 }
 
-const aside = (title: string, text: unknown): Part[] =>
+const aside = (title: string, text: unknown): TranscriptPart[] =>
   stringOf(text).trim() ? [{ kind: "aside", title, text: clip(stringOf(text), TEXT_LIMIT) }] : [];
 
-function answerParts(id: string, message: Fields, calls: Map<string, Call>): Part[] {
-  const parts = blocksOf(message).flatMap((block, index): Part[] => {
+function answerParts(id: string, message: Fields, calls: Map<string, CallWithResult>): TranscriptPart[] {
+  const parts = blocksOf(message).flatMap((block, index): TranscriptPart[] => {
     const call = calls.get(`${id}/${index}`);
     if (!call) {
       const text = clip(stringOf(block.text).trim(), TEXT_LIMIT);
@@ -65,10 +68,13 @@ function answerParts(id: string, message: Fields, calls: Map<string, Call>): Par
   return parts;
 }
 
-/** What a stretch of the branch shows in the transcript. `titleOf` names a restore by its key. */
-export function partsOf(entries: readonly SessionEntry[], titleOf: (key: string) => string | undefined): Part[] {
+/** Returns what these entries show in the transcript. `titleOf` names a restore by its key. */
+export function partsOf(
+  entries: readonly SessionEntry[],
+  titleOf: (key: string) => string | undefined,
+): TranscriptPart[] {
   const calls = callsIn(entries);
-  return entries.flatMap((entry): Part[] => {
+  return entries.flatMap((entry): TranscriptPart[] => {
     const message = messageIn(entry);
     if (message.role === "user") return [{ kind: "user", text: wordsOf(message) }];
     if (message.role === "assistant") return answerParts(entry.id, message, calls);

@@ -4,8 +4,8 @@ import { inheritedCount } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { statusOf } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
-import { type Exchange, FromTranscript, type Place, type ToTranscript } from "./messages.ts";
-import { Page, type PageNeeds, START_HINT } from "./page.ts";
+import { type Exchange, FromTranscript, type PageSelection, type ToTranscript } from "./messages.ts";
+import { type PageContext, PagePanel, START_HINT } from "./page.ts";
 import { detailOf, partsOf } from "./transcript-parts.ts";
 import { statusBadges } from "./wording.ts";
 
@@ -15,18 +15,18 @@ const PROMPTS_AT_ONCE = 10;
 const INHERITED = { label: "Inherited", detail: "It ran in the session that this one was forked from." };
 
 /** The tab of "Show in Chat": the branch's conversation around one prompt, read-only. */
-export class Transcript extends Page<typeof FromTranscript, ToTranscript> {
-  #reach = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
+export class Transcript extends PagePanel<typeof FromTranscript, ToTranscript> {
+  #shownAround = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
   #entries: readonly SessionEntry[] = [];
   #mustReveal = false;
 
-  constructor(needs: PageNeeds) {
-    super(needs, { name: "transcript", icon: "comment-discussion", incoming: FromTranscript });
+  constructor(context: PageContext) {
+    super(context, { name: "transcript", icon: "comment-discussion", incoming: FromTranscript });
   }
 
-  go(place: Place): void {
-    this.place = place;
-    this.#reach = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
+  go(selection: PageSelection): void {
+    this.selection = selection;
+    this.#shownAround = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
     this.#mustReveal = true;
     this.refresh();
   }
@@ -38,28 +38,28 @@ export class Transcript extends Page<typeof FromTranscript, ToTranscript> {
 
   protected receive(message: FromTranscript): unknown {
     if (message.type === "more") {
-      this.#reach[message.side] += PROMPTS_AT_ONCE;
+      this.#shownAround[message.side] += PROMPTS_AT_ONCE;
       return this.refresh();
     }
     if (message.type === "call") {
       const detail = detailOf(this.#entries, message.id);
       return detail && this.post({ type: "call", id: message.id, detail });
     }
-    const target: Target = { session: this.place.session ?? "", key: message.key };
+    const target: Target = { session: this.selection.session ?? "", key: message.key };
     return commands.executeCommand("piTimeline.openDiffViewer", target);
   }
 
   protected render(session: Session): void {
     const { history, entries } = session;
     const { prompts } = history;
-    const chosen = prompts.findLast(({ key }) => key === this.place.key) ?? prompts.at(-1);
+    const chosen = prompts.findLast(({ key }) => key === this.selection.key) ?? prompts.at(-1);
     if (!chosen) return void this.update({ type: "empty", title: "No prompts yet", detail: START_HINT });
-    const mustReveal = this.#mustReveal || chosen.key !== this.place.key;
+    const mustReveal = this.#mustReveal || chosen.key !== this.selection.key;
     this.#mustReveal = false;
     this.keep({ session: session.id, key: chosen.key });
 
-    const from = Math.max(chosen.number - 1 - this.#reach.earlier, 0);
-    const to = Math.min(chosen.number + this.#reach.later, prompts.length);
+    const from = Math.max(chosen.number - 1 - this.#shownAround.earlier, 0);
+    const to = Math.min(chosen.number + this.#shownAround.later, prompts.length);
     const starts = prompts.slice(from, to + 1).map((prompt) => entries.findLastIndex(({ id }) => id === prompt.entry));
     this.#entries = entries.slice(starts[0], starts[to - from]);
     const inherited = inheritedCount(session, prompts);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { hunksGone } from "../../client/diff/file-diff.ts";
-import { promptView, stopsOf } from "../../client/viewer/prompt-view.ts";
+import { revertedHunks } from "../../client/diff/file-diff.ts";
+import { promptView, tabsOf } from "../../client/viewer/prompt-view.ts";
 import { diffLines } from "../../core/text/diff.ts";
 
 const promptOf = (more) => ({
@@ -51,7 +51,7 @@ test("a prompt that has only just started is running, not missing", () => {
   const missing = { reason: "unrecorded", detail: "" };
   const prompt = promptOf({ before: undefined, missing });
   assert.equal(view({ kind: "missing", ...missing }, { prompt, running: ["k"] }).summary, "No changes yet");
-  assert.equal(stopsOf(sessionOf([prompt], { running: ["k"] }), [prompt])[0].mark, "running");
+  assert.equal(tabsOf(sessionOf([prompt], { running: ["k"] }), [prompt])[0].mark, "running");
 });
 
 test("only Pi's changes in a finished prompt that is in effect can be reverted", () => {
@@ -83,7 +83,7 @@ test("a hunk counts as reverted only where its own place is as before", () => {
   const gone = (before, after, later) => {
     const lines = { before: [...before], after: [...after], later: [...later] };
     const hunks = diffLines(lines.before, lines.after);
-    return [...hunksGone(hunks, lines)].map((hunk) => hunks.indexOf(hunk));
+    return [...revertedHunks(hunks, lines)].map((hunk) => hunks.indexOf(hunk));
   };
   assert.deepEqual(gone("1x23x4", "1y23y4", "01y23x4"), [1]);
   assert.deepEqual(gone("1234", "1+24", "124"), [0]);

@@ -1,4 +1,4 @@
-import type { Block, Line, Piece } from "../../client/diff/layout.ts";
+import type { DiffBlock, DiffLine, LinePiece } from "../../client/diff/layout.ts";
 import { type Range, sizeOf } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 import { button, el, icon, iconButton } from "../shared/page.ts";
@@ -12,7 +12,7 @@ export interface BlockActions {
 /** How many lines a click adds at each end of a long fold. */
 const UNFOLD_STEP = 50;
 
-/** Characters that draw nothing or reorder text, and the lone surrogates that stand for bytes. Emoji keep their glue. */
+/** Matches characters that draw nothing or reorder text. Tabs, and the joiners that emoji need, are left alone. */
 const INVISIBLE = /((?!\t|\u200c|\u200d|\ufe0f)[\p{Cc}\p{DI}\p{Zl}\p{Zp}])/u;
 
 function drawInvisible(char: string): HTMLElement {
@@ -25,13 +25,13 @@ function drawText(text: string): (Node | string)[] {
   return text.split(INVISIBLE).map((part, index) => (index % 2 === 0 ? part : drawInvisible(part)));
 }
 
-function drawPiece([kind, text]: Piece, side: "old" | "new"): (Node | string)[] {
+function drawPiece([kind, text]: LinePiece, side: "old" | "new"): (Node | string)[] {
   if (kind === "omitted") return [el("span", "omitted", text)];
   return kind === "marked" ? [el(side === "old" ? "del" : "ins", {}, ...drawText(text))] : drawText(text);
 }
 
-/** One side of a block. Each line knows where in the new file a click on it leads. */
-function drawSide(block: Block, side: "old" | "new", lines: Line[]): HTMLElement[] {
+/** Draws one side of a block. `data-target` is the line of the new file that a click opens. */
+function drawSide(block: DiffBlock, side: "old" | "new", lines: DiffLine[]): HTMLElement[] {
   const { start } = side === "old" ? block.before : block.after;
   const lastTarget = Math.max(block.after.start, block.after.end - 1);
   return lines.map((line, index) => {
@@ -47,9 +47,9 @@ function drawSide(block: Block, side: "old" | "new", lines: Line[]): HTMLElement
 }
 
 /** All the old lines come before all the new, which is the order to read them in; the grid puts them side by side. */
-function drawRows(block: Block, old: Line[], fresh: Line[]): HTMLElement {
+function drawRows(block: DiffBlock, old: DiffLine[], fresh: DiffLine[]): HTMLElement {
   const rows = Math.max(old.length, fresh.length);
-  const filler = (lines: Line[]) => {
+  const filler = (lines: DiffLine[]) => {
     if (lines.length === rows) return undefined;
     const element = el("div", "filler");
     element.style.gridRow = `span ${rows - lines.length}`;
@@ -61,17 +61,17 @@ function drawRows(block: Block, old: Line[], fresh: Line[]): HTMLElement {
   return element;
 }
 
-function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }: BlockActions): HTMLElement {
+function drawChange(block: Extract<DiffBlock, { kind: "change" }>, { open, revert }: BlockActions): HTMLElement {
   const element = drawRows(block, block.removed, block.added);
-  const place = `Line ${block.after.start + 1}`;
+  const location = `Line ${block.after.start + 1}`;
   element.tabIndex = -1;
   element.role = "group";
-  element.ariaLabel = `${place}: ${count(sizeOf(block.before), "line")} removed, ${sizeOf(block.after)} added`;
+  element.ariaLabel = `${location}: ${count(sizeOf(block.before), "line")} removed, ${sizeOf(block.after)} added`;
   if (block.isReverted) {
     element.classList.add("reverted");
     element.append(el("span", "badge", "Reverted"));
   }
-  // The button goes once the change is reverted, so the keyboard moves to the change itself.
+  // The button disappears once the change is reverted, so the focus moves to the change itself.
   const revertThis = () => {
     element.focus({ preventScroll: true });
     revert?.(block.after);
@@ -80,8 +80,8 @@ function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }:
     el(
       "div",
       "hunk-actions",
-      iconButton("diff-single", `Open Diff at ${place}`, () => open(block.after)),
-      revert && !block.isReverted && iconButton("discard", `Revert Change at ${place}`, revertThis),
+      iconButton("diff-single", `Open Diff at ${location}`, () => open(block.after)),
+      revert && !block.isReverted && iconButton("discard", `Revert Change at ${location}`, revertThis),
     ),
   );
   element.addEventListener("keydown", (event) => {
@@ -90,7 +90,7 @@ function drawChange(block: Extract<Block, { kind: "change" }>, { open, revert }:
   return element;
 }
 
-function drawFold({ before }: Block, isFirst: boolean, isLast: boolean, { unfold }: BlockActions): HTMLElement {
+function drawFold({ before }: DiffBlock, isFirst: boolean, isLast: boolean, { unfold }: BlockActions): HTMLElement {
   const top = { start: before.start, end: before.start + UNFOLD_STEP };
   const bottom = { start: before.end - UNFOLD_STEP, end: before.end };
   const ends = isFirst ? [bottom] : isLast ? [top] : [top, bottom];
@@ -99,7 +99,7 @@ function drawFold({ before }: Block, isFirst: boolean, isLast: boolean, { unfold
   return button(attributes, () => unfold(ranges), icon("unfold"), count(sizeOf(before), "unchanged line"));
 }
 
-export function drawBlocks(blocks: Block[], actions: BlockActions): HTMLElement {
+export function drawBlocks(blocks: DiffBlock[], actions: BlockActions): HTMLElement {
   const element = el("div", "blocks");
   for (const [index, block] of blocks.entries()) {
     if (block.kind === "change") element.append(drawChange(block, actions));

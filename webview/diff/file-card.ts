@@ -1,16 +1,16 @@
-import type { Extent, FileDiff } from "../../client/diff/layout.ts";
+import type { DiffExtent, FileDiff } from "../../client/diff/layout.ts";
 import type { FileAction, FileRow, FromViewer } from "../../client/viewer/messages.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 import { badges, button, el, icon, iconButton, note, redraw } from "../shared/page.ts";
 import { drawBlocks } from "./blocks.ts";
-import { keepingPlace } from "./scrolling.ts";
+import { redrawWithoutJump } from "./scrolling.ts";
 
-/** How a card was left. `top` is its distance from the top of the screen. */
-export interface CardPlace {
+/** The state of a card that is kept across a reload. `top` is its distance from the top of the screen. */
+export interface CardState {
   top: number;
   isOpen: boolean;
-  extent: Extent;
+  extent: DiffExtent;
 }
 
 const inputsOf = ({ version, reverted }: FileRow) => `${version} ${reverted}`;
@@ -21,7 +21,7 @@ export class FileCard {
   readonly #header = el("div", "file-header");
   readonly #body = el("div", "file-body pending", note("Comparing…"));
   readonly #send: (message: FromViewer) => void;
-  #extent: Extent = { more: 0, unfolded: [] };
+  #extent: DiffExtent = { more: 0, unfolded: [] };
   #row: FileRow;
   #diff: FileDiff | undefined;
   /** The version whose diff is on show. */
@@ -60,11 +60,11 @@ export class FileCard {
     this.#draw();
     if (this.#wantedTop !== undefined) this.#scrollTo(this.#wantedTop);
     this.#wantedTop = undefined;
-    // A fold that has opened is gone; the keyboard carries on from the lines that took its place.
-    const heir = children()[focused];
-    if (!(heir instanceof HTMLElement) || this.#body.contains(document.activeElement)) return;
-    if (!heir.matches("button")) heir.tabIndex = -1;
-    heir.focus({ preventScroll: true });
+    // The button of an opened fold is gone, so the focus moves to the lines that replaced it.
+    const successor = children()[focused];
+    if (!(successor instanceof HTMLElement) || this.#body.contains(document.activeElement)) return;
+    if (!successor.matches("button")) successor.tabIndex = -1;
+    successor.focus({ preventScroll: true });
   }
 
   reveal(): void {
@@ -72,12 +72,12 @@ export class FileCard {
     this.#header.querySelector("button")?.focus({ preventScroll: true });
   }
 
-  place(): CardPlace {
+  state(): CardState {
     const top = this.#wantedTop ?? this.element.getBoundingClientRect().top;
     return { top, isOpen: this.#isOpen, extent: this.#extent };
   }
 
-  returnTo({ top, isOpen, extent }: CardPlace): void {
+  returnTo({ top, isOpen, extent }: CardState): void {
     [this.#isOpen, this.#extent, this.#asked] = [isOpen, extent, ""];
     this.#wantedTop = isOpen ? top : undefined;
     this.#scrollTo(isOpen ? Math.max(top, 0) : top);
@@ -95,7 +95,7 @@ export class FileCard {
     redraw(this.#header, [row, diff?.counts, diff?.reverted, this.#isOpen], () => this.#drawHeader(row, diff));
     if (diff && this.#shown === row.version && this.#isNear) {
       const canRevert = row.canRevertHunks && diff.hasHunks === true;
-      keepingPlace(this.#body, () => {
+      redrawWithoutJump(this.#body, () => {
         this.#body.classList.remove("pending");
         redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert));
       });

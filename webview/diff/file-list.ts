@@ -1,6 +1,6 @@
-import type { FromViewer, PromptView } from "../../client/viewer/messages.ts";
+import type { FromViewer, ViewerPrompt } from "../../client/viewer/messages.ts";
 import { arrange, button, el, recall, remember } from "../shared/page.ts";
-import type { CardPlace } from "./file-card.ts";
+import type { CardState } from "./file-card.ts";
 import { FileCard } from "./file-card.ts";
 import { screenTop } from "./scrolling.ts";
 
@@ -28,7 +28,7 @@ export function createFileList(send: (message: FromViewer) => void) {
     element: el("div", {}, list, more),
     cards: (): ReadonlyMap<string, FileCard> => cards,
     keepBookmark: createBookmark(() => cards, send),
-    show({ id, files, hasMoreFiles }: PromptView): void {
+    show({ id, files, hasMoreFiles }: ViewerPrompt): void {
       const earlier = cards;
       cards = new Map();
       for (const row of files) {
@@ -51,8 +51,8 @@ export function createFileList(send: (message: FromViewer) => void) {
   };
 }
 
-/** Files are drawn only near the screen, so a place is a file and a distance into it, not a distance down the page. */
-interface Bookmark extends CardPlace {
+/** Files are drawn only near the screen, so the reader's position is saved as a file and a distance into it. */
+interface Bookmark extends CardState {
   view: string;
   filter: string;
   path: string;
@@ -63,14 +63,14 @@ const SETTLE_MS = 100;
 /** Keeps the reader's place across a window reload. Call what it returns after each view is drawn. */
 function createBookmark(cards: () => ReadonlyMap<string, FileCard>, send: (message: FromViewer) => void) {
   let wanted = recall("bookmark") as Bookmark | undefined;
-  let shown: PromptView | undefined;
+  let shown: ViewerPrompt | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   function save(): void {
     if (wanted || !shown || innerHeight === 0) return;
     const edge = screenTop();
     const [path, card] = [...cards()].find(([, { element }]) => element.getBoundingClientRect().bottom > edge) ?? [];
-    remember({ bookmark: card && { view: shown.id, filter: shown.filter, path, ...card.place() } });
+    remember({ bookmark: card && { view: shown.id, filter: shown.filter, path, ...card.state() } });
   }
 
   function saveSoon(): void {
@@ -78,8 +78,10 @@ function createBookmark(cards: () => ReadonlyMap<string, FileCard>, send: (messa
     timer = setTimeout(save, SETTLE_MS);
   }
 
-  /** Asks for what the list still lacks, one thing at a time. False once there is nothing more to wait for. */
-  function seek(bookmark: Bookmark, { id, filter, hasMoreFiles }: PromptView): boolean {
+  /**
+   * Asks for the next thing that the list needs to show the bookmark. Returns false once there is nothing to wait for.
+   */
+  function seek(bookmark: Bookmark, { id, filter, hasMoreFiles }: ViewerPrompt): boolean {
     const card = cards().get(bookmark.path);
     if (id !== bookmark.view) return false;
     if (filter !== bookmark.filter) send({ type: "filter", text: bookmark.filter });
@@ -93,7 +95,7 @@ function createBookmark(cards: () => ReadonlyMap<string, FileCard>, send: (messa
 
   // A click may fold or unfold something without scrolling.
   for (const event of ["scroll", "click"]) addEventListener(event, saveSoon);
-  return (view: PromptView): void => {
+  return (view: ViewerPrompt): void => {
     shown = view;
     if (wanted && !seek(wanted, view)) wanted = undefined;
     saveSoon();

@@ -1,14 +1,14 @@
-import type { FromViewer, Mark, PromptView, Scope, Stop } from "../../client/viewer/messages.ts";
+import type { DiffScope, FromViewer, PromptMark, PromptTab, ViewerPrompt } from "../../client/viewer/messages.ts";
 import { button, el, icon, iconButton, redraw } from "../shared/page.ts";
 
-const MARKS: Record<Mark, { glyph: string; meaning: string }> = {
+const MARKS: Record<PromptMark, { glyph: string; meaning: string }> = {
   changed: { glyph: "●", meaning: "changed" },
   unchanged: { glyph: "○", meaning: "no change" },
   missing: { glyph: "?", meaning: "snapshot missing" },
   running: { glyph: "…", meaning: "still running" },
 };
 
-const SCOPES: Record<Scope, { label: string; detail: string }> = {
+const SCOPES: Record<DiffScope, { label: string; detail: string }> = {
   prompt: { label: "This prompt", detail: "What changed while this prompt ran (S)" },
   upTo: { label: "Up to this prompt", detail: "All that changed from the baseline to the end of this prompt (S)" },
 };
@@ -16,7 +16,7 @@ const SCOPES: Record<Scope, { label: string; detail: string }> = {
 export const legend = () =>
   Object.entries(MARKS).map(([mark, { glyph, meaning }]) => el("span", {}, el("span", `mark ${mark}`, glyph), meaning));
 
-function label(tab: HTMLElement, { number, mark, title }: Stop): void {
+function label(tab: HTMLElement, { number, mark, title }: PromptTab): void {
   tab.title = tab.ariaLabel = `Prompt ${number}, ${MARKS[mark].meaning}: ${title}`;
   tab.replaceChildren(el("span", `mark ${mark}`, MARKS[mark].glyph), String(number));
 }
@@ -49,12 +49,12 @@ export function createNavigation(send: (message: FromViewer) => void) {
     ),
     strip,
   );
-  const stops: Stop[] = [];
+  const tabs: PromptTab[] = [];
   let current = 0;
   let selected: HTMLElement | undefined;
 
   strip.addEventListener("keydown", (event) => {
-    const jumps: Record<string, number> = { Home: -stops.length, End: stops.length, PageUp: -10, PageDown: 10 };
+    const jumps: Record<string, number> = { Home: -tabs.length, End: tabs.length, PageUp: -10, PageDown: 10 };
     const by = jumps[event.key];
     if (by === undefined) return;
     event.preventDefault();
@@ -78,7 +78,7 @@ export function createNavigation(send: (message: FromViewer) => void) {
 
   function createTab(index: number): HTMLElement {
     const attributes = { class: "flat", role: "tab", tabindex: "-1", "aria-selected": "false" };
-    return button(attributes, () => send({ type: "go", number: stops[index]?.number ?? 0 }));
+    return button(attributes, () => send({ type: "go", number: tabs[index]?.number ?? 0 }));
   }
 
   function select(tab: HTMLElement | undefined): void {
@@ -91,33 +91,33 @@ export function createNavigation(send: (message: FromViewer) => void) {
   }
 
   function showPosition(): void {
-    const last = stops.at(-1)?.number;
+    const last = tabs.at(-1)?.number;
     position.textContent = `Prompt ${current} of ${last}`;
-    // Not `disabled`, which would drop the focus of someone who steps to the end.
-    previous.ariaDisabled = String(current === stops[0]?.number);
+    // The `disabled` attribute would take the focus away from someone who steps to the end.
+    previous.ariaDisabled = String(current === tabs[0]?.number);
     next.ariaDisabled = String(current === last);
-    select(tabAt(current - (stops[0]?.number ?? 0)));
+    select(tabAt(current - (tabs[0]?.number ?? 0)));
   }
 
   return {
     element,
-    setStops(kept: number, rest: Stop[]): void {
-      stops.splice(kept, Infinity, ...rest);
-      for (const [at, stop] of rest.entries()) label(tabAt(kept + at) ?? strip.appendChild(createTab(kept + at)), stop);
-      while (strip.children.length > stops.length) strip.lastElementChild?.remove();
+    setTabs(kept: number, rest: PromptTab[]): void {
+      tabs.splice(kept, Infinity, ...rest);
+      for (const [at, tab] of rest.entries()) label(tabAt(kept + at) ?? strip.appendChild(createTab(kept + at)), tab);
+      while (strip.children.length > tabs.length) strip.lastElementChild?.remove();
       showPosition();
     },
     /** Returns the position in words. */
-    show(prompt: PromptView): string {
+    show(prompt: ViewerPrompt): string {
       current = prompt.number;
       showPosition();
       for (const scope of scopes) scope.ariaPressed = String(scope.value === prompt.scope);
       baseline.textContent = prompt.baseline ?? "";
       redraw(snapshots, prompt.snapshots, (ids) => [
-        ids && el("span", "unseen", "From snapshot "),
+        ids && el("span", "screen-reader-only", "From snapshot "),
         ids && el("code", { title: "The snapshot before" }, ids.from),
         ids && icon("arrow-right"),
-        ids && el("span", "unseen", " to "),
+        ids && el("span", "screen-reader-only", " to "),
         ids && el("code", { title: "The snapshot after" }, ids.to),
       ]);
       return position.textContent;

@@ -7,8 +7,8 @@ addEventListener("focusin", () => {
   lastFocused = document.activeElement ?? document.body;
 });
 
-/** Whether it is part of a file, and on screen. */
-function isInSight(element: Element): boolean {
+/** Tells whether an element is part of a file and on screen. */
+function isFileOnScreen(element: Element): boolean {
   const { top, bottom } = element.getBoundingClientRect();
   return element.closest(".file") !== null && bottom > screenTop() && top < innerHeight;
 }
@@ -17,11 +17,11 @@ function isInSight(element: Element): boolean {
  * Redraws a file so that the line at the top of the screen stays there, even if lines were added above it.
  * The browser does this only for elements that survive, and takes what is under the navigation bar to be in sight.
  */
-export function keepingPlace(body: HTMLElement, redraw: () => void): void {
+export function redrawWithoutJump(body: HTMLElement, redraw: () => void): void {
   const edge = screenTop();
   const box = body.getBoundingClientRect();
   // Near the end of the page, a file that was jumped to has others on screen above it, which must not push it away.
-  const isAboveFocus = () => isInSight(lastFocused) && lastFocused.getBoundingClientRect().top >= box.bottom;
+  const isAboveFocus = () => isFileOnScreen(lastFocused) && lastFocused.getBoundingClientRect().top >= box.bottom;
   if (box.height > 0 && (box.bottom <= edge || (body.matches(".pending") && isAboveFocus()))) {
     redraw();
     const shift = body.getBoundingClientRect().bottom - box.bottom;
@@ -36,13 +36,13 @@ export function keepingPlace(body: HTMLElement, redraw: () => void): void {
   redraw();
   if (!anchor || anchor.isConnected) return;
   const distance = (line: HTMLElement) => Math.abs(Number(line.dataset.number) - Number(anchor.dataset.number));
-  const [heir] = lines()
+  const [successor] = lines()
     .filter(
       (line) =>
         line.className === anchor.className && line.textContent === anchor.textContent && line.checkVisibility(),
     )
     .sort((a, b) => distance(a) - distance(b));
-  if (heir) scrollBy(0, heir.getBoundingClientRect().top - top);
+  if (successor) scrollBy(0, successor.getBoundingClientRect().top - top);
 }
 
 /** Focuses the next or previous match: counting from the focus if that is on screen, else from the top of the screen. */
@@ -50,7 +50,7 @@ export function moveFocus(selector: string, by: 1 | -1): void {
   const matches = [...document.querySelectorAll<HTMLElement>(selector)].filter((match) => match.checkVisibility());
   if (by < 0) matches.reverse();
   const from = lastFocused;
-  const isFocusOnScreen = isInSight(from);
+  const isFocusOnScreen = isFileOnScreen(from);
   const direction = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const target = matches.find((match) =>
     isFocusOnScreen

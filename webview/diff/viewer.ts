@@ -1,5 +1,6 @@
-import type { FromViewer, PromptView, ToViewer } from "../../client/viewer/messages.ts";
-import { badges, blankState, button, el, icon, note, type Page, post, redraw, time } from "../shared/page.ts";
+// This folder is the page of the Diff Viewer: a bar to move between prompts, and a card with the diff of each file.
+import type { FromViewer, ToViewer, ViewerPrompt } from "../../client/viewer/messages.ts";
+import { badges, blankState, button, el, icon, note, type PageContent, post, redraw, time } from "../shared/page.ts";
 import { createFileList } from "./file-list.ts";
 import { createNavigation, legend } from "./navigation.ts";
 import { moveFocus } from "./scrolling.ts";
@@ -9,7 +10,7 @@ const FILTER_FROM = 8;
 
 const send: (message: FromViewer) => void = post;
 
-function drawPromptBar({ id, canRevert, total, ...prompt }: PromptView): HTMLElement[] {
+function drawPromptBar({ id, canRevert, total, ...prompt }: ViewerPrompt): HTMLElement[] {
   const action = (action: "showInChat" | "openChanges" | "revertPrompt", iconName: string, label: string) =>
     button("flat", () => send({ type: "promptAction", view: id, action }), icon(iconName), label);
   return [
@@ -25,7 +26,7 @@ function drawPromptBar({ id, canRevert, total, ...prompt }: PromptView): HTMLEle
 }
 
 /** The Diff Viewer. The extension decides what is shown; this draws it, and changes only what differs. */
-export function createViewer(): Page<ToViewer> {
+export function createViewer(): PageContent<ToViewer> {
   const navigation = createNavigation(send);
   const files = createFileList(send);
   const banner = el("div", "banner");
@@ -36,8 +37,8 @@ export function createViewer(): Page<ToViewer> {
   const filter = el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files by path" });
   const summaryBar = el("div", "summary", summary, filter);
   const blank = el("div");
-  const announcement = el("div", { class: "unseen", role: "status" });
-  let shown: PromptView | undefined;
+  const announcement = el("div", { class: "screen-reader-only", role: "status" });
+  let shown: ViewerPrompt | undefined;
 
   filter.addEventListener("input", () => send({ type: "filter", text: filter.value }));
   filter.addEventListener("keydown", ({ key }) => key === "Enter" && moveFocus(".file-toggle", 1));
@@ -56,7 +57,7 @@ export function createViewer(): Page<ToViewer> {
     },
   ]);
 
-  function show(prompt: PromptView, otherSession: string | undefined): void {
+  function show(prompt: ViewerPrompt, otherSession: string | undefined): void {
     const position = navigation.show(prompt);
     redraw(banner, otherSession, (label) => [
       label !== undefined &&
@@ -106,7 +107,7 @@ export function createViewer(): Page<ToViewer> {
   );
 
   function receive(message: ToViewer): void {
-    if (message.type === "stops") navigation.setStops(message.kept, message.stops);
+    if (message.type === "tabs") navigation.setTabs(message.kept, message.tabs);
     else if (message.type === "prompt") show(message.prompt, message.otherSession);
     else if (message.type === "fileDiff") files.cards().get(message.path)?.receive(message.version, message.diff);
     else files.cards().get(message.path)?.reveal();
@@ -116,7 +117,7 @@ export function createViewer(): Page<ToViewer> {
 }
 
 interface Shortcut {
-  /** By `KeyboardEvent.key`, in lower case. */
+  /** The actions, by `KeyboardEvent.key` in lower case. */
   keys: Record<string, () => void>;
   meaning: string;
 }

@@ -1,3 +1,4 @@
+// What both pages use to build their elements and to talk to the extension.
 import type { Badge } from "../../client/viewer/messages.ts";
 
 type Child = Node | string | false | undefined;
@@ -80,7 +81,7 @@ export const post = (message: { type: string }) => vscode.postMessage(message);
 export const remember = (fields: object) => vscode.setState({ ...vscode.getState(), ...fields });
 export const recall = (field: string) => vscode.getState()?.[field];
 
-export interface Page<Message> {
+export interface PageContent<Message> {
   element: HTMLElement;
   receive(message: Message): void;
 }
