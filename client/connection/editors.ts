@@ -73,9 +73,9 @@ export function reportSaves(bridges: ReadonlySet<Bridge>): Disposable {
   );
 }
 
-export type Editable = TextDocument | NotebookDocument;
+type Editable = TextDocument | NotebookDocument;
 
-export const isNotebook = (document: Editable) => "notebookType" in document;
+const isNotebook = (document: Editable) => "notebookType" in document;
 
 /** The documents with unsaved changes to any of these real paths. Through links, a file may be open under several names. */
 export function unsavedAt(paths: readonly string[]): { path: string; document: Editable }[] {
@@ -110,7 +110,7 @@ function shows(tab: Tab | undefined, document: Editable): boolean {
  * Makes a document show its file again, if it is still at this version. VS Code can only revert the active editor, so
  * the document comes to the front for a moment. The keyboard's focus stays where it is.
  */
-export async function dropUnsaved(document: Editable, version: number): Promise<void> {
+async function dropUnsaved(document: Editable, version: number): Promise<void> {
   const { tabGroups } = window;
   const { viewColumn, tabs, activeTab } = tabGroups.activeTabGroup;
   const options = { viewColumn, preserveFocus: true };

@@ -2,8 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import type { BridgeState, Outcome } from "../../core/protocol.ts";
-import { HEADLESS_VARIABLE } from "../../core/protocol.ts";
+import { type BridgeState, HEADLESS_VARIABLE, type Outcome } from "../../core/protocol.ts";
 import type { Store } from "../../core/store/store.ts";
 import { firstLine } from "../../core/words.ts";
 import type { Launch } from "./find-pi.ts";
@@ -31,7 +30,7 @@ interface HeadlessPi {
 }
 
 /** What must be known of a session to find or start a Pi for it. */
-export interface RequestedSession {
+interface RequestedSession {
   id: string;
   cwd: string;
   file: string | undefined;
@@ -40,7 +39,7 @@ export interface RequestedSession {
   refresh(): Promise<void>;
 }
 
-export interface HeadlessOptions {
+interface HeadlessOptions {
   server: ConnectionServer;
   launch(args: string[]): Launch;
   log(message: string): void;

@@ -10,7 +10,6 @@ import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { windowsFolder } from "../../core/locations.ts";
 import { type Handlers, isSecret, Peer, SOCKET_LIMIT } from "../../core/peer.ts";
-import type { WindowFile } from "../../core/protocol.ts";
 import {
   type BridgeState,
   describeMismatch,
@@ -21,6 +20,7 @@ import {
   TO_WINDOW,
   type ToBridge,
   type ToWindow,
+  type WindowFile,
 } from "../../core/protocol.ts";
 
 /** One connection, which carries one session. */
@@ -39,7 +39,7 @@ export interface BridgeListener {
 
 export type EditorHandlers = Pick<Handlers<ToWindow>, "unsaved" | "discard" | "open">;
 
-export interface ServerOptions {
+interface ServerOptions {
   agentDir: string;
   listener: BridgeListener;
   editors: EditorHandlers;

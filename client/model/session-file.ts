@@ -12,7 +12,7 @@ const decoder = new TextDecoder();
 export const isEntry = (value: unknown): value is SessionEntry =>
   typeof (value as SessionEntry | null)?.id === "string" && typeof (value as SessionEntry).type === "string";
 
-export interface EntryReader {
+interface EntryReader {
   /** Called when the file was rewritten, so that what was read before no longer holds. */
   restart?(): void;
   /** Called with each entry and the length of its line. Returning true stops the reading for good. */

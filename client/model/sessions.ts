@@ -16,7 +16,7 @@ export interface SessionChoice {
   recent: string[];
 }
 
-export interface SessionsOptions extends Pick<SessionOptions, "withBridge"> {
+interface SessionsOptions extends Pick<SessionOptions, "withBridge"> {
   agentDir: string;
   /** The window's folders, as real paths. */
   folders(): string[];

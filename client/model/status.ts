@@ -9,7 +9,7 @@ export type PromptStatus =
   "running" | "snapshot missing" | "undone" | "reverted" | "interrupted" | "changed" | "no change";
 
 /** What only a comparison of the item's files can tell. A caller that has not compared them leaves it out. */
-export interface Findings {
+interface Findings {
   /** The comparison could not be made, because a snapshot is gone. */
   isMissing?: boolean;
   /** Later reverts took out all of Pi's changes. */

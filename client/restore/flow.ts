@@ -81,7 +81,7 @@ async function conclude(session: Session, action: Action, outcome: Outcome, wher
   await openAgainstWorking(session, outcome.path, change.before, label, { line: outcome.line });
 }
 
-export type ReadyPreview = Extract<Preview, { kind: "ready" }>;
+type ReadyPreview = Extract<Preview, { kind: "ready" }>;
 
 const LISTED = 8;
 const NOTICE_MS = 8000;

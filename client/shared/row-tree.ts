@@ -205,7 +205,7 @@ function differences(node: RowNode, row: TreeRow = node): [RowNode, TreeRow][] {
 export const startsOpen = (row: TreeRow) => Boolean(row.children && row.look.startsOpen);
 
 /** Turns a row into VS Code's tree item. `id` must be unique in the view. */
-export function treeItemOf(row: TreeRow, id: string): TreeItem {
+function treeItemOf(row: TreeRow, id: string): TreeItem {
   const { label, description, tooltip, spoken, icon, resource, context, command } = row.look;
   const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
   const item = new TreeItem(label, !row.children ? None : startsOpen(row) ? Expanded : Collapsed);
@@ -236,7 +236,7 @@ const COLORS: Record<RowColor, string | undefined> = {
 };
 
 /** The decoration is spelt out in the URI, so it never has to be announced as changed. */
-export function rowUri({ name, mark = "plain", badge = "" }: NonNullable<RowAppearance["resource"]>): Uri {
+function rowUri({ name, mark = "plain", badge = "" }: NonNullable<RowAppearance["resource"]>): Uri {
   return Uri.from({ scheme: SCHEME, path: `/${baseName(name).toWellFormed()}`, query: mark, fragment: badge });
 }
 

@@ -7,11 +7,10 @@ import type { DiffTarget } from "../diff/changes.ts";
 import { octalMode } from "../diff/sides.ts";
 import { joined } from "../shared/format.ts";
 import { folderRows, inRuns, MOST_CHILDREN, type TreeRow } from "../shared/rows.ts";
-import type { RevertMark } from "./summaries.ts";
-import { type ChangeSummary, countKey } from "./summaries.ts";
+import { type ChangeSummary, countKey, type RevertMark } from "./summaries.ts";
 import { linesOfFile } from "./wording.ts";
 
-export interface FileRowOptions {
+interface FileRowOptions {
   target: DiffTarget;
   /** Whether Pi's files can be reverted one by one. */
   canRevert: boolean;

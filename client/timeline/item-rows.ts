@@ -8,8 +8,7 @@ import { fullTime, joined, shortTime } from "../shared/format.ts";
 import type { RowAppearance, TreeRow } from "../shared/rows.ts";
 import { INTERRUPTED } from "../viewer/wording.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
-import type { RevertMarks, Summaries } from "./summaries.ts";
-import { isSame } from "./summaries.ts";
+import { isSame, type RevertMarks, type Summaries } from "./summaries.ts";
 import { fitHeadline, MISSING_IN_SHORT } from "./wording.ts";
 
 const ICONS: Record<PromptStatus, RowAppearance["icon"]> = {
@@ -36,7 +35,7 @@ export interface TimelineContext {
 }
 
 /** Where a row stands among the others. */
-export interface RowPosition {
+interface RowPosition {
   /** It is the last prompt, or the last revert after that. */
   isLatest?: boolean;
   /** It is the first prompt after a pause, so its time is worth showing. */

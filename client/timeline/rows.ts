@@ -5,8 +5,7 @@ import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
 import type { TreeRow } from "../shared/rows.ts";
 import { fileRows } from "./file-rows.ts";
-import type { TimelineContext } from "./item-rows.ts";
-import { itemRow } from "./item-rows.ts";
+import { itemRow, type TimelineContext } from "./item-rows.ts";
 
 // Older prompts are folded into blocks. Only rows that are shown cost anything, so a long session costs no more
 // than a short one.
@@ -104,11 +103,7 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
 }
 
 /** The row of what others changed between two prompts, if there is any. */
-export function betweenRow(
-  { session, summaries }: TimelineContext,
-  earlier: Prompt,
-  later: Prompt,
-): TreeRow | undefined {
+function betweenRow({ session, summaries }: TimelineContext, earlier: Prompt, later: Prompt): TreeRow | undefined {
   if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
   const id = `${later.key} between`;
   const inputs = [earlier, later.before, itemsBetween(session, earlier, later).length];
@@ -165,7 +160,7 @@ export function adviceFor(
   };
 }
 
-export function driftRows({ drift }: Session): TreeRow[] {
+function driftRows({ drift }: Session): TreeRow[] {
   if (drift.length === 0) return [];
   const look: TreeRow["look"] = {
     label: "Out of sync",

@@ -11,7 +11,7 @@ import type { BackgroundWork } from "../shared/rows.ts";
 import { type ChangeSize, sizeOf } from "./wording.ts";
 
 /** What a row wants compared. */
-export interface SummaryRequest {
+interface SummaryRequest {
   id: string;
   /** The comparison is made again when one of these is another object than last time. */
   inputs: readonly unknown[];

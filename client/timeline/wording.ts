@@ -79,7 +79,7 @@ function widthOf(text: string): number {
   return width;
 }
 
-export interface Headline {
+interface Headline {
   /** A prompt's number, which is never cut. */
   number: string;
   text: string;

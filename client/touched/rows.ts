@@ -1,7 +1,6 @@
 import { sep } from "node:path";
 import { baseName, parentOf, toStoredPath } from "../../core/paths.ts";
-import type { FileTouchOperation } from "../../core/touched/types.ts";
-import { letterOf } from "../../core/touched/types.ts";
+import { type FileTouchOperation, letterOf } from "../../core/touched/types.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { fullTime, joined } from "../shared/format.ts";
 import { folderRows, inRuns, MOST_CHILDREN, type RowColor, type TreeRow } from "../shared/rows.ts";
