@@ -5,7 +5,7 @@ import { createViewer } from "./diff/viewer.ts";
 import { blankState, type PageContent, post, remember } from "./shared/page.ts";
 import { createTranscript } from "./transcript.ts";
 
-/** Shows a page, or in its selection the reason why there is nothing to show, and asks the extension for its content. */
+/** Shows a page, or else the reason why there is nothing to show, and asks the extension for its content. */
 function mount<Message extends { type: string }>(page: PageContent<Message>): void {
   window.addEventListener("message", ({ data, origin }: MessageEvent<Message | ToPage>) => {
     if (origin !== window.origin) return;

@@ -4,8 +4,7 @@ import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { Uri } from "vscode";
-import { Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { Disposable, type LogOutputChannel, type Memento, type Uri, window, workspace } from "vscode";
 import { contentId, contentOf, EMPTY_CONTENT } from "../../core/file-state.ts";
 import type { Item } from "../../core/history/history.ts";
 import { realPath } from "../../core/locations.ts";
@@ -114,9 +113,7 @@ class UserRenames {
     this.#add(session, move, (guess) => nameBefore(move, guess.to) === guess.from);
   }
 
-  /**
-   * Detects a rename made outside VS Code: this file appeared with the same bytes that Pi left in one that is now gone.
-   */
+  /** Detects a rename made outside VS Code: this file has the bytes that Pi left in one that is now gone. */
   async detect(session: Session, path: string): Promise<void> {
     const isKnown = () => this.namesOf(session, path).length > 1;
     if (isKnown()) return;

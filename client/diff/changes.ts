@@ -30,7 +30,7 @@ export async function changesOfItem({ store }: Session, item: Item): Promise<Com
 export async function changesAcross(session: Session, from: Moment, to: Moment): Promise<Comparison> {
   const { store } = session;
   if (!store) return compareItem(store, to.prompt);
-  return quickWorker.run(store, "compareMoments", itemsBetween(session, from.prompt, to.prompt), from, to);
+  return quickWorker.run(store, "compareMoments", { items: itemsBetween(session, from.prompt, to.prompt) }, from, to);
 }
 
 /** What changed after one prompt and before the next, leaving out what a restore alone explains. */
@@ -58,7 +58,7 @@ export function inheritedCount(session: Session, prompts: readonly Prompt[] = se
   return own < 0 ? prompts.length : own;
 }
 
-/** Where "Up to this prompt" starts: the session's first snapshot, or the one that a fork inherited. */
+/** Finds where "Up to this prompt" starts: the session's first snapshot, or the one that a fork inherited. */
 export function baselineFor(session: Session, prompt: Prompt): Moment {
   const prompts = session.history.prompts.slice(0, prompt.number);
   const inherited = inheritedCount(session, prompts);

@@ -85,7 +85,7 @@ async function compareWithNow(model: Model, target: DiffTarget | undefined): Pro
     const changes = await quickWorker.run(
       store,
       "compareToSnapshot",
-      itemsBetween(session, prompt),
+      { items: itemsBetween(session, prompt) },
       from,
       now.snapshot,
     );

@@ -31,9 +31,7 @@ function readState(workspace: string, path: string): { state: FileState; bytes?:
   }
 }
 
-/**
- * Looks up many paths in one snapshot, reading each folder once. A path that the snapshot does not cover is undefined.
- */
+/** Looks up many paths in one snapshot, reading each folder once. An uncovered path gives undefined. */
 function statesIn(store: Store, snapshot: SnapshotId | undefined): (path: string) => FileState | undefined {
   const folders = new Map<string, Map<string, Listed> | undefined>();
   const listedAt = (path: string): Listed | undefined => {
@@ -62,8 +60,8 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   const changes: Change[] = [];
   const onDisk = new Map<FileState, ContentFacts>();
   for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
-    const snapped = named || isAbsolute(path) ? undefined : stateAt(path);
-    const before = snapped && isObserved(snapped) ? snapped : (earlier.get(path)?.after ?? first);
+    const inSnapshot = named || isAbsolute(path) ? undefined : stateAt(path);
+    const before = inSnapshot && isObserved(inSnapshot) ? inSnapshot : (earlier.get(path)?.after ?? first);
     const { state: after, bytes } = readState(workspace, path);
     if (before === after) continue;
     changes.push({ path, before, after });

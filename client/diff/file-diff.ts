@@ -68,8 +68,7 @@ export function diffFile(
     notes: [...notes, ...hidden],
     ...(gone.size > 0 && { reverted: gone.size === hunks.length ? REVERTED.all : REVERTED.some }),
     counts: countLines(hunks),
-    hasHunks:
-      change.kind === "modified" && files.length === 2 && (before.encoding ?? "UTF-8") === (after.encoding ?? "UTF-8"),
+    hasHunks: change.kind === "modified" && files.length === 2 && before.encoding === after.encoding,
     ...layOut(before.texts, after.texts, marked, extent),
   };
 }
@@ -96,8 +95,8 @@ function describeStates({ before, after, from }: FileChange, targetOf: (link: Fi
     return [`The link's target changed from ${targetOf(before)} to ${targetOf(after)}.`];
   }
   if (modeOf(before) === modeOf(after)) return [];
-  const isTurned = isFile(after) && isExecutable(before) !== isExecutable(after);
-  const effect = isTurned ? `: it is ${isExecutable(after) ? "now" : "no longer"} executable` : "";
+  const hasFlipped = isFile(after) && isExecutable(before) !== isExecutable(after);
+  const effect = hasFlipped ? `: it is ${isExecutable(after) ? "now" : "no longer"} executable` : "";
   return [`The ${kindOf(after)}'s mode changed from ${octalMode(before)} to ${octalMode(after)}${effect}.`];
 }
 
@@ -114,9 +113,10 @@ export function revertedHunks(
   return new Set(hunks.filter(({ before, after }) => !changesAt(stayed, before) && changesAt(went, after)));
 }
 
-/** One version of a text file: its lines, and its encoding in words. An empty file has no encoding. */
+/** One version of a text file: its lines, and its encoding in words. */
 interface TextVersion extends Lines {
-  encoding: string | undefined;
+  encoding: string;
+  isEmpty: boolean;
 }
 
 const NOT_UNICODE = "an encoding other than UTF-8";
@@ -127,7 +127,7 @@ const END_NAMES = { "\n": "LF", "\r\n": "CRLF", "\r": "CR" };
 function readVersion(bytes: Buffer): TextVersion | undefined {
   const [lines, bom] = [splitLines(decodeText(bytes)), bomOf(bytes)];
   const encoding = encodingOf(bytes) === "unknown" ? NOT_UNICODE : bom ? BOM_NAMES[bom.encoding] : "UTF-8";
-  return lines && { ...lines, encoding: bytes.length > 0 ? encoding : undefined };
+  return lines && { ...lines, encoding, isEmpty: bytes.length === 0 };
 }
 
 function endsOf({ ends }: Lines): string {
@@ -138,7 +138,7 @@ function endsOf({ ends }: Lines): string {
 /** Describes the differences that the lines do not show. An absent file counts as an empty one. */
 function describeHidden(before: TextVersion, after: TextVersion, hunks: readonly Hunk[]): string[] {
   const notes: string[] = [];
-  if (before.encoding && after.encoding && before.encoding !== after.encoding) {
+  if (before.encoding !== after.encoding && !before.isEmpty && !after.isEmpty) {
     notes.push(`The encoding changed from ${before.encoding} to ${after.encoding}.`);
   }
   if ([before, after].some(({ encoding }) => encoding === NOT_UNICODE)) {

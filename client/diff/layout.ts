@@ -123,7 +123,7 @@ function foldableParts(range: Range, excluded: readonly Range[]): Range[] {
   return [...parts, { start, end: range.end }].filter((part) => sizeOf(part) >= MIN_FOLDED_LINES);
 }
 
-/** Scripts foldableParts spaces are compared character by character. */
+/** Matches a word, a run of spaces or one character. Languages without spaces are compared by character. */
 const TOKEN = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{M}_])+|[ \t]+|.\p{M}*/gsu;
 
 /** Two texts that share less than this are a rewrite, where marks would only be noise. */

@@ -1,3 +1,4 @@
+// The extension host's side of the diff workers. worker.ts lists the jobs that they can run.
 import type { Store } from "../../core/store/store.ts";
 import type { Session } from "../model/session.ts";
 import { Thread } from "../shared/thread.ts";

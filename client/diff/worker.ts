@@ -2,10 +2,8 @@
 import { type MessagePort, parentPort } from "node:worker_threads";
 import type { Change, FileChange } from "../../core/changes.ts";
 import type { ContentId, FileState } from "../../core/file-state.ts";
-import { compareItem, compareMoments, compareToSnapshot, type Moment } from "../../core/history/compare.ts";
-import type { Item } from "../../core/history/history.ts";
+import { compareItem, compareMoments, compareToSnapshot } from "../../core/history/compare.ts";
 import { Channel } from "../../core/rpc.ts";
-import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { describeFault, Store } from "../../core/store/store.ts";
 import { countChanges, findHunks, inspect, read } from "./contents.ts";
 import { compareToDisk, stillAsBefore } from "./disk.ts";
@@ -18,11 +16,8 @@ const jobs = {
   inspect,
   countChanges,
   compareItem,
-  /** `items` is the part of the branch that holds both moments. */
-  compareMoments: (store: Store, items: readonly Item[], from: Moment, to: Moment) =>
-    compareMoments(store, { items }, from, to),
-  compareToSnapshot: (store: Store, items: readonly Item[], from: Moment, to: SnapshotId) =>
-    compareToSnapshot(store, { items }, from, to),
+  compareMoments,
+  compareToSnapshot,
   compareToDisk,
   stillAsBefore: (_: Store, workspace: string, changes: readonly Change[]) => stillAsBefore(workspace, changes),
   findHunks,

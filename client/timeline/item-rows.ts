@@ -6,7 +6,7 @@ import type { Session } from "../model/session.ts";
 import { canRevert, leftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
 import { fullTime, joined, shortTime } from "../shared/format.ts";
 import type { RowAppearance, TreeRow } from "../shared/rows.ts";
-import { INTERRUPTED } from "../viewer/wording.ts";
+import { INTERRUPTED } from "../viewer/prompt-view.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
 import { isSame, type RevertMarks, type Summaries } from "./summaries.ts";
 import { fitHeadline, MISSING_IN_SHORT } from "./wording.ts";

@@ -8,6 +8,7 @@ import { DiffWorker, storeOf } from "../diff/worker-client.ts";
 import type { Session } from "../model/session.ts";
 import { leftByReverts } from "../model/status.ts";
 import { pickPrompt } from "../model/targets.ts";
+import { sentence } from "../shared/format.ts";
 import { type DiffScope, FromViewer, type PageSelection, type PromptTab, type ToViewer } from "./messages.ts";
 import { type PageContext, PagePanel, START_HINT } from "./page.ts";
 import {
@@ -20,7 +21,6 @@ import {
   versionOf,
   viewId,
 } from "./prompt-view.ts";
-import { sentence } from "./wording.ts";
 
 /** How many files the page is given at a time. */
 const FILES_AT_ONCE = 60;

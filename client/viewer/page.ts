@@ -6,8 +6,8 @@ import { type LogOutputChannel, ThemeIcon, Uri, type Webview, type WebviewPanel 
 import { messageOf } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
+import { sentence } from "../shared/format.ts";
 import type { PageSelection, ToPage } from "./messages.ts";
-import { sentence } from "./wording.ts";
 
 export interface PageContext {
   panel: WebviewPanel;

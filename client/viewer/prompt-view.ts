@@ -1,5 +1,5 @@
 import { contentOf } from "../../core/file-state.ts";
-import type { ComparedFile, Comparison } from "../../core/history/compare.ts";
+import type { Author, ComparedFile, Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
@@ -9,8 +9,8 @@ import { baselineFor, inheritedCount } from "../diff/changes.ts";
 import { REVERTED } from "../diff/file-diff.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert, isReverted, isRunning, type LeftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
-import type { DiffScope, FileRow, PromptMark, PromptTab, ViewerPrompt } from "./messages.ts";
-import { fileBadges, sentence, statusBadges } from "./wording.ts";
+import { sentence } from "../shared/format.ts";
+import type { Badge, DiffScope, FileRow, PromptMark, PromptTab, ViewerPrompt } from "./messages.ts";
 
 /** The prompt and scope that the viewer shows, with their comparison. */
 export interface ViewedPrompt {
@@ -166,3 +166,32 @@ export function promptView(viewed: ViewedPrompt, filter: string, limit: number):
     hasMoreFiles: files.length > limit,
   };
 }
+
+const AUTHORS: Record<Author, Badge[]> = {
+  pi: [],
+  other: [{ label: "Not Pi's", detail: "You or another program changed it. Undo leaves it alone." }],
+  restore: [{ label: "Restored", detail: "An undo, a revert or another restore changed it." }],
+  mixed: [{ label: "Partly Pi's", detail: "Pi and someone else both changed it." }],
+};
+
+export const INTERRUPTED = {
+  label: "Interrupted",
+  detail: "Pi ended before the prompt did. What its last tool call wrote may be missing here.",
+};
+
+const NAMED = {
+  ignored: [{ label: "Ignored", detail: "It is ignored, and is shown only because Pi named it." }],
+  outside: [{ label: "Outside the workspace", detail: "It is shown only because Pi named it." }],
+  unscanned: [],
+};
+
+const fileBadges = ({ author, named }: ComparedFile): Badge[] => [...AUTHORS[author], ...(named ? NAMED[named] : [])];
+
+const STATUS_BADGES: Partial<Record<PromptStatus, Badge[]>> = {
+  running: [{ label: "Running", detail: "Pi is still at work on this prompt." }],
+  undone: [{ label: "Undone", detail: "Pi's changes for this prompt were taken back." }],
+  reverted: [REVERTED.all],
+  interrupted: [INTERRUPTED],
+};
+
+export const statusBadges = (status: PromptStatus): Badge[] => STATUS_BADGES[status] ?? [];

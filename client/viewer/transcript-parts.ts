@@ -2,8 +2,8 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { outlineOf, textOf } from "../../core/session/entries.ts";
 import { type Fields, fieldsOf } from "../../core/touched/common/fields.ts";
 import { clip, firstLine } from "../../core/words.ts";
+import { sentence } from "../shared/format.ts";
 import type { CallDetail, TranscriptPart } from "./messages.ts";
-import { sentence } from "./wording.ts";
 
 // A session file is untrusted, so every field is taken as unknown.
 

@@ -6,8 +6,8 @@ import { statusOf } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
 import { type Exchange, FromTranscript, type PageSelection, type ToTranscript } from "./messages.ts";
 import { type PageContext, PagePanel, START_HINT } from "./page.ts";
+import { statusBadges } from "./prompt-view.ts";
 import { detailOf, partsOf } from "./transcript-parts.ts";
-import { statusBadges } from "./wording.ts";
 
 /** How many prompts are shown on each side of the chosen one, and how many more at each request. */
 const PROMPTS_AT_ONCE = 10;
