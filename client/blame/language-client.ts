@@ -13,7 +13,7 @@ import { batches } from "../shared/pacing.ts";
 import type { BranchMessage } from "./authors.ts";
 import type { BlameItem, UserRename } from "./line-history.ts";
 
-/** What the window tells the language server, beyond the Language BlameClient Protocol. */
+/** What the window tells the language server, beyond the Language Server Protocol. */
 export interface Notifications {
   /** Prompts and restores that are new or have changed. They take effect with the next branch. */
   "piTimeline/items": { items: BlameItem[] };

@@ -47,7 +47,7 @@ async function openDiff(model: Model, target: DiffTarget): Promise<void> {
   const { scope, path, lines } = target;
   const file = target.change ?? filesOf(await changesInScope(session, item, scope)).find((f) => f.path === path);
   if (!file) throw new Error(`${printable(path ?? "that file")} is not among those changes`);
-  // A click on a row leaves the keyboard in the tree, as it does in UriSource Control.
+  // A click on a row leaves the keyboard in the tree, as it does in Source Control.
   const options = { key: scope ? undefined : item.key, line: lines?.start, preserveFocus: Boolean(target.change) };
   await openStates(session, file, labelOf(item, scope), options);
 }
