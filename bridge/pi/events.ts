@@ -1,15 +1,15 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/words.ts";
-import { createSession, type Session } from "./session.ts";
+import { type BridgeSession, createSession } from "./session.ts";
 import { confirmFork, isWindowsFork } from "./window-requests.ts";
 
 /** Routes Pi's events to the session's parts. */
 export function followSessions(pi: ExtensionAPI): void {
-  let session: Session | undefined;
+  let session: BridgeSession | undefined;
 
   /** A handler that throws would block a tool call, so a fault of ours becomes a warning. */
   const guarded =
-    <E>(handle: (session: Session, event: E, ctx: ExtensionContext) => unknown) =>
+    <E>(handle: (session: BridgeSession, event: E, ctx: ExtensionContext) => unknown) =>
     async (event: E, ctx: ExtensionContext): Promise<undefined> => {
       try {
         if (session) await handle(session, event, ctx);

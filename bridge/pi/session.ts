@@ -11,7 +11,7 @@ import { Timeline } from "./timeline.ts";
 import { createWidget } from "./widget.ts";
 import { windowHandlers } from "./window-requests.ts";
 
-export interface Session {
+export interface BridgeSession {
   timeline: Timeline;
   recorder: Recorder;
   restores: Restores;
@@ -19,7 +19,7 @@ export interface Session {
 }
 
 /** Builds the bridge's parts for one session. Commands and the shortcut wait until now, as they depend on settings and on other extensions. */
-export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): Session {
+export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): BridgeSession {
   const timeline: Timeline = new Timeline(pi, ctx, {
     status: (status) => showWidget(status),
     outlines: (outlines) => recorder.onOutlines(outlines),
