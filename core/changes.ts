@@ -1,4 +1,4 @@
-import { contentOf, EMPTY_CONTENT, type FileState, type Gap, isCarried, isFolder } from "./file-state.ts";
+import { contentOf, EMPTY_CONTENT, type FileState, type Gap, isFolder, isKnownByInode } from "./file-state.ts";
 import { baseName, parentOf } from "./paths.ts";
 
 /** One path going from one state to another. Only `after` can be unobserved, as when a file outgrows the limit. */
@@ -36,8 +36,8 @@ export function overlay(sequence: Iterable<readonly Change[]>): Map<string, Chan
   for (const changes of sequence) {
     for (const change of changes) {
       const earlier = net.get(change.path);
-      // Something carried that is then covered and changed is restored where it was carried to.
-      const follows = earlier && (!isCarried(earlier.after) || isCarried(change.before));
+      // If something uncovered was renamed, and was then covered and changed, it is restored under its new name.
+      const follows = earlier && (!isKnownByInode(earlier.after) || isKnownByInode(change.before));
       net.set(change.path, follows ? { ...earlier, ...change, before: earlier.before } : change);
     }
   }
@@ -57,7 +57,7 @@ export function invert(changes: readonly Change[]): Change[] {
 export function othersVersions(sequence: readonly (readonly Change[])[]): { path: string; state: FileState }[] {
   const latest = new Map<string, FileState>();
   return sequence.flat().flatMap(({ path, before, after, usersVersion }) => {
-    const isGap = (latest.get(path) ?? before) !== before && !isCarried(before);
+    const isGap = (latest.get(path) ?? before) !== before && !isKnownByInode(before);
     latest.set(path, after);
     return [...(isGap ? [before] : []), ...(usersVersion ? [usersVersion] : [])].map((state) => ({ path, state }));
   });
@@ -117,7 +117,8 @@ export function describeChanges(
   for (const change of changes) {
     const { path, before, after } = change;
     const onlyFolder = (isFolder(before) && after === "absent") || (before === "absent" && isFolder(after));
-    if (moved.has(path) || isCarried(before) || isCarried(after) || (onlyFolder && parents.has(path))) continue;
+    if (moved.has(path) || isKnownByInode(before) || isKnownByInode(after) || (onlyFolder && parents.has(path)))
+      continue;
     const source = origins.get(path);
     if (source) rows.push({ ...change, kind: "renamed", from: source.path, before: source.before });
     else rows.push({ ...change, kind: before === "absent" ? "added" : after === "absent" ? "deleted" : "modified" });

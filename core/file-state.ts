@@ -32,7 +32,7 @@ export function kindOf(state: FileState): Kind {
 }
 
 export const isFolder = (state: FileState) => state.startsWith("folder:");
-export const isCarried = (state: FileState) => state.startsWith("carried:");
+export const isKnownByInode = (state: FileState) => state.startsWith("carried:");
 export const isObserved = (state: FileState) => !state.startsWith("unobserved:");
 
 export function gapOf(state: FileState): Gap | undefined {

@@ -32,6 +32,9 @@ export const PROTOCOL_HEADER = "x-pi-timeline-protocol";
 /** Set to 1 for a Pi that a window starts only to run a restore. */
 export const HEADLESS_VARIABLE = "PI_TIMELINE_HEADLESS";
 
+/** Lists the process ids of the Pi processes above a tool's process, outermost first. */
+export const LINEAGE_VARIABLE = "PI_TIMELINE_LINEAGE";
+
 export function describeMismatch(bridge: number, window: number): string {
   return bridge < window
     ? 'The bridge in Pi is older than the VS Code extension. Update it ("Pi Timeline: Install Bridge", or `pi update`), then restart Pi.'

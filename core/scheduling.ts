@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 /** Long work that yields wherever it may be paused. */
-export type Work<T = void> = Generator<void, T>;
+export type PausableWork<T = void> = Generator<void, T>;
 
-export function finish<T>(work: Work<T>): T {
+export function finish<T>(work: PausableWork<T>): T {
   for (;;) {
     const step = work.next();
     if (step.done) return step.value;
@@ -12,7 +12,7 @@ export function finish<T>(work: Work<T>): T {
 
 /** Runs work `sliceMs` at a time, letting messages and file events in between. `wrap` encloses each slice. */
 export async function inSlices<T>(
-  work: Work<T>,
+  work: PausableWork<T>,
   sliceMs: number,
   wrap: <R>(slice: () => R) => R = (slice) => slice(),
 ): Promise<T> {

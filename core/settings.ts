@@ -34,3 +34,6 @@ export function readSettings(given: unknown): { settings: Settings; problems: st
   }
   return { settings: settings as Settings, problems };
 }
+
+export const MB = 1024 * 1024;
+export const DAY_MS = 24 * 60 * 60 * 1000;

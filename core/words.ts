@@ -25,6 +25,3 @@ export function listNames(names: readonly string[], most = 5): string {
 }
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
-
-export const MB = 1024 * 1024;
-export const DAY_MS = 24 * 60 * 60 * 1000;

@@ -1,34 +1,37 @@
+// This folder is the engine, which runs in a worker thread inside Pi and is the only writer of history and of the
+// project's files. This file is the thread's entry point, and answers the requests of Pi's thread.
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type MessagePort, parentPort } from "node:worker_threads";
 import { describeChanges } from "../../core/changes.ts";
-import { seenByCall } from "../../core/history/calls.ts";
+import { recordedChangesByCall } from "../../core/history/compare.ts";
 import type { Item } from "../../core/history/history.ts";
 import { storeFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { Action } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
+import { Channel } from "../../core/rpc.ts";
 import type { EntryOutline } from "../../core/session/entries.ts";
 import { describeFault } from "../../core/store/store.ts";
 import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
-import { chooseWorkspace } from "./choose-workspace.ts";
-import { Workspace } from "./open-workspace.ts";
-import type { Footing, OpenSession } from "./restore/open-session.ts";
+import { OpenWorkspace } from "./open-workspace.ts";
+import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
 import type { Named } from "./working-copy/named-paths.ts";
-import { Site } from "./working-copy/workspace.ts";
+import { chooseWorkspace, Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
 const CLEANUP_GRACE_MS = 1000;
 
-/** The worker's face: all that Pi's thread can ask of it. Methods reject with a cause while the store is unusable. */
+/** All that Pi's thread can ask of the worker. While the store is unusable, each method rejects with the cause. */
 export class Engine {
   readonly #host: Remote<Host>;
-  #workspace: Workspace | undefined;
+  #opened: OpenWorkspace | undefined;
   #setup = "";
   #fault = "no session is open";
-  #parent: Footing | undefined;
+  #parent: BranchEffect | undefined;
 
   constructor(host: Remote<Host>) {
     this.#host = host;
@@ -43,18 +46,18 @@ export class Engine {
       );
       root = chooseWorkspace(session.cwd, settings, stores.at(-1));
       const setup = JSON.stringify([root, agentDir, settings]);
-      const isReusable = setup === this.#setup && this.#workspace?.site.storeFiles.every(existsSync);
+      const isReusable = setup === this.#setup && this.#opened?.workspace.storeFiles.every(existsSync);
       if (!isReusable) this.#closeWorkspace();
-      const isNew = !this.#workspace;
-      const workspace = this.#workspace ?? new Workspace(new Site(root, agentDir, settings), this.#host);
-      this.#workspace = workspace;
+      const isNew = !this.#opened;
+      const opened = this.#opened ?? new OpenWorkspace(new Workspace(root, agentDir, settings), this.#host);
+      this.#opened = opened;
       this.#setup = setup;
-      if (session.file) workspace.site.exclude(session.file);
-      const opened = workspace.open(session);
-      await workspace.recoverFromCrash();
-      const lost = isFork && this.#parent ? opened.arriveFrom(this.#parent) : undefined;
-      workspace.report();
-      if (isNew && !isHeadless) setImmediate(() => this.#start(workspace));
+      if (session.file) opened.workspace.exclude(session.file);
+      const openSession = opened.open(session);
+      await opened.recoverFromCrash();
+      const lost = isFork && this.#parent ? openSession.arriveFrom(this.#parent) : undefined;
+      opened.report();
+      if (isNew && !isHeadless) setImmediate(() => this.#start(opened));
       return lost && cannotSync(lost);
     } catch (error) {
       this.#closeWorkspace();
@@ -65,15 +68,15 @@ export class Engine {
     }
   }
 
-  async #start({ capture, housekeeper }: Workspace): Promise<void> {
+  async #start({ capture, housekeeper }: OpenWorkspace): Promise<void> {
     await capture.takeBaseline();
     await housekeeper.copyWanted();
     await housekeeper.cleanUpIfDue("start");
   }
 
-  get #open(): Workspace & { session: OpenSession } {
-    if (!this.#workspace?.session) throw new Error(this.#fault);
-    return this.#workspace as Workspace & { session: OpenSession };
+  get #open(): OpenWorkspace & { session: OpenSession } {
+    if (!this.#opened?.session) throw new Error(this.#fault);
+    return this.#opened as OpenWorkspace & { session: OpenSession };
   }
 
   /** The branch has grown by these entries. */
@@ -86,21 +89,21 @@ export class Engine {
     outlines: EntryOutline[],
     leaf: string | null,
   ): Promise<{ matters: boolean; warning: string | undefined }> {
-    const workspace = this.#open;
-    const { session } = workspace;
-    await workspace.capture.settled();
-    const old = session.footing;
+    const opened = this.#open;
+    const { session } = opened;
+    await opened.capture.settled();
+    const old = session.effect;
     session.history.update(outlines, leaf);
     const lost = session.arriveFrom(old);
-    workspace.announce([]);
+    opened.announce([]);
     return { matters: old.drift.length + session.drift.length > 0, warning: lost && cannotSync(lost) };
   }
 
   async beginPrompt(key: string): Promise<void> {
-    const workspace = this.#open;
-    const { session, capture, housekeeper } = workspace;
+    const opened = this.#open;
+    const { session, capture, housekeeper } = opened;
     const begun = capture.beginPrompt(key, session.id);
-    workspace.report();
+    opened.report();
     const before = await begun;
     const previous = session.history.items.findLast((item) => item.kind === "prompt" && item.key !== key && item.after);
     if (previous?.kind !== "prompt" || !previous.after || !before || previous.after === before) return;
@@ -117,18 +120,18 @@ export class Engine {
   }
 
   async endPrompt(): Promise<void> {
-    const workspace = this.#open;
-    await workspace.capture.endPrompt();
-    workspace.report();
+    const opened = this.#open;
+    await opened.capture.endPrompt();
+    opened.report();
   }
 
   pause(mayHaveWritten: boolean): Promise<void> {
     return this.#open.capture.pause(mayHaveWritten);
   }
 
-  /** Pi's thread is blocked on `done`. */
+  /** Ends a `pause`. Pi's thread is blocked until `done` is set. */
   async resume(done: Int32Array): Promise<void> {
-    await this.#workspace?.capture.resume();
+    await this.#opened?.capture.resume();
     Atomics.store(done, 0, 1);
     Atomics.notify(done, 0);
   }
@@ -138,8 +141,8 @@ export class Engine {
   }
 
   saved(realPath: string, content: string): Promise<void> {
-    const { capture, site } = this.#open;
-    return capture.saved(toStoredPath(site.disk.root, realPath), content);
+    const { capture, workspace } = this.#open;
+    return capture.saved(toStoredPath(workspace.disk.root, realPath), content);
   }
 
   preview(action: Action) {
@@ -148,11 +151,11 @@ export class Engine {
   }
 
   async restore(action: Action, options: RestoreOptions) {
-    const workspace = this.#open;
-    const outcome = await workspace.restorer.restore(workspace.session, action, options);
-    const last = workspace.session.history.items.at(-1);
-    workspace.announce(last ? [last.key] : []);
-    workspace.housekeeper.checkpointSoon();
+    const opened = this.#open;
+    const outcome = await opened.restorer.restore(opened.session, action, options);
+    const last = opened.session.history.items.at(-1);
+    opened.announce(last ? [last.key] : []);
+    opened.housekeeper.checkpointSoon();
     return outcome;
   }
 
@@ -182,15 +185,15 @@ export class Engine {
 
   /** Newest first. */
   recoverable() {
-    return this.#open.site.store
+    return this.#open.workspace.store
       .recoverable()
       .map(({ key, time, record }) => ({ key, time, title: record.title, files: fileNames(record.changes) }));
   }
 
   /** What the snapshots saw each call of the branch do. */
-  async seen() {
+  async recordedChanges() {
     const calls = (await this.#history()).prompts.flatMap((prompt) => prompt.calls);
-    return seenByCall(this.#open.site.disk.root, calls);
+    return recordedChangesByCall(this.#open.workspace.disk.root, calls);
   }
 
   async #history() {
@@ -201,16 +204,16 @@ export class Engine {
 
   /** Ends the session, once all that it changed is in the store. The workspace stays open unless Pi `isQuitting`. */
   async close(isQuitting: boolean): Promise<void> {
-    const workspace = this.#workspace;
-    if (!workspace?.session) return;
-    const { capture, housekeeper, session } = workspace;
+    const opened = this.#opened;
+    if (!opened?.session) return;
+    const { capture, housekeeper, session } = opened;
     // A prompt that only read is not worth waiting for the baseline.
-    if (capture.tracker || capture.hasWorkToKeep) {
+    if (capture.workingCopy || capture.hasWorkToKeep) {
       await capture.settled();
       await housekeeper.copyWanted();
     }
     try {
-      this.#parent = isQuitting ? undefined : session.footing;
+      this.#parent = isQuitting ? undefined : session.effect;
     } finally {
       session.close();
       if (isQuitting) {
@@ -221,8 +224,8 @@ export class Engine {
   }
 
   #closeWorkspace(): void {
-    this.#workspace?.close();
-    this.#workspace = undefined;
+    this.#opened?.close();
+    this.#opened = undefined;
   }
 }
 
@@ -237,3 +240,9 @@ function viewOf(step: Item | undefined): StepView | undefined {
   }));
   return { title: step.title, files, missing: step.missing?.detail };
 }
+
+// A buffer that shares a pool cannot be freed alone, and keeps the whole pool alive. This holds for our thread only.
+Buffer.poolSize = 1024;
+
+const channel: Channel<Host> = new Channel(parentPort as MessagePort, () => engine);
+const engine = new Engine(channel.remote);

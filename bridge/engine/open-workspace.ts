@@ -8,11 +8,11 @@ import { Housekeeper } from "./cleanup/housekeeper.ts";
 import { OpenSession, type SessionStart } from "./restore/open-session.ts";
 import { Restorer } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
-import type { Site } from "./working-copy/workspace.ts";
+import type { Workspace } from "./working-copy/workspace.ts";
 
 /** Everything that works on one workspace, wired together. It outlives sessions, so that they share one baseline. */
-export class Workspace {
-  readonly site: Site;
+export class OpenWorkspace {
+  readonly workspace: Workspace;
   readonly capture: Capture;
   readonly restorer: Restorer;
   readonly housekeeper: Housekeeper;
@@ -21,12 +21,12 @@ export class Workspace {
   readonly #said = new Set<string>();
   #isClosed = false;
 
-  constructor(site: Site, host: Remote<Host>) {
-    this.site = site;
+  constructor(workspace: Workspace, host: Remote<Host>) {
+    this.workspace = workspace;
     this.#host = host;
-    this.capture = new Capture(site, {
+    this.capture = new Capture(workspace, {
       changed: (prompt, files) => this.#changed(prompt, files),
-      stepped: (prompt, failed) => void host.stepped(prompt, site.store.id, failed),
+      stepped: (prompt, failed) => void host.stepped(prompt, workspace.store.id, failed),
       completed: (prompt, isStep) => this.#completed(prompt, isStep),
       uncovered: (gaps) => {
         const news = gaps.filter(
@@ -38,21 +38,23 @@ export class Workspace {
           : "";
         if (news.length > 0) void host.warn(`Undo will not cover ${names}.${limit}`);
       },
-      limited: (why) => this.#warnOnce(`Undo covers only the files that Pi names in ${site.disk.root}, as ${why}.`),
+      limited: (why) =>
+        this.#warnOnce(`Undo covers only the files that Pi names in ${workspace.disk.root}, as ${why}.`),
       failed: (why) => this.#warnOnce(`Pi Timeline could not record changes: ${why}.`),
     });
-    this.restorer = new Restorer(site, this.capture, host);
+    this.restorer = new Restorer(workspace, this.capture, host);
     this.housekeeper = new Housekeeper(
-      site,
+      workspace,
       () => this.announce(undefined),
-      (error) => this.#warnOnce(`Pi Timeline could not record changes: ${describeFault(error, site.store.folder)}.`),
+      (error) =>
+        this.#warnOnce(`Pi Timeline could not record changes: ${describeFault(error, workspace.store.folder)}.`),
     );
     this.housekeeper.tidyAtStart();
   }
 
   open(start: SessionStart): OpenSession {
     this.session?.close();
-    this.session = new OpenSession(this.site, start);
+    this.session = new OpenSession(this.workspace, start);
     return this.session;
   }
 
@@ -72,15 +74,15 @@ export class Workspace {
     if (!this.session || this.#isClosed) return;
     const drift = fileNames(this.session.drift).length;
     const status = {
-      workspace: this.site.disk.root,
-      storeFiles: this.site.storeFiles,
+      workspace: this.workspace.disk.root,
+      storeFiles: this.workspace.storeFiles,
       running: this.capture.running,
       drift,
     };
     try {
       void this.#host.status({ ...status, ...reachOf(this.session.history.stacks) });
     } catch (error) {
-      void this.#host.status({ ...status, undo: 0, redo: 0, fault: describeFault(error, this.site.store.folder) });
+      void this.#host.status({ ...status, undo: 0, redo: 0, fault: describeFault(error, this.workspace.store.folder) });
     }
   }
 
@@ -118,6 +120,6 @@ export class Workspace {
     this.housekeeper.close();
     this.capture.close();
     this.session?.close();
-    this.site.close();
+    this.workspace.close();
   }
 }

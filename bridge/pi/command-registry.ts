@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/words.ts";
 import { COMMANDS, type CommandName, type CommandParts } from "./commands.ts";
-import { tell } from "./notices.ts";
+import { tell } from "./display.ts";
 
 /** Puts our commands into Pi, out of the way of another package's that have the same names. */
 export class CommandRegistry {
@@ -58,12 +58,12 @@ export class CommandRegistry {
 
   /** Only a command's context can move in the tree or fork, so a window's request goes through one of ours. */
   inCommand<T>(work: (ctx: ExtensionCommandContext) => Promise<T>): Promise<T> {
-    const carrier = this.#pi.getCommands().find(({ description }) => description === COMMANDS.rewind.description);
-    if (!carrier) return Promise.reject(new Error("Pi has not registered the /rewind command"));
+    const rewind = this.#pi.getCommands().find(({ description }) => description === COMMANDS.rewind.description);
+    if (!rewind) return Promise.reject(new Error("Pi has not registered the /rewind command"));
     const ticket = randomUUID();
     return new Promise((resolve, reject) => {
       this.#jobs.set(ticket, (ctx) => work(ctx).then(resolve, reject));
-      this.#pi.sendUserMessage(`/${carrier.name} ${ticket}`, { expandPromptTemplates: true });
+      this.#pi.sendUserMessage(`/${rewind.name} ${ticket}`, { expandPromptTemplates: true });
     });
   }
 }

@@ -2,8 +2,8 @@ import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/
 import { count, firstLine, listNames } from "../../core/words.ts";
 import type { PromptView } from "../engine/api.ts";
 import type { DialogWatch } from "./dialogs.ts";
+import { tell } from "./display.ts";
 import { showFilesTouched } from "./files-touched.ts";
-import { tell } from "./notices.ts";
 import type { Restores } from "./restores.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -109,7 +109,7 @@ export const COMMANDS = {
     description: "List the files that this branch read, wrote, edited, moved or deleted",
     run: (_args, ctx, { timeline }) =>
       showFilesTouched(ctx, {
-        seen: () => timeline.engine.seen(),
+        recordedChanges: () => timeline.engine.recordedChanges(),
         openInEditor: async (path) => (await timeline.editors?.open(path)) ?? false,
       }),
   },

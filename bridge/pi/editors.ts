@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { BridgeState } from "../../core/protocol.ts";
 import { clip } from "../../core/words.ts";
-import { Link, type LinkOptions } from "../link/link.ts";
+import { type ConnectionsOptions, WindowConnections } from "../link/connections.ts";
 import type { WindowPeer } from "../link/socket.ts";
 
 /** A window that does not answer in this time keeps its unsaved text, and we go on without it. */
@@ -10,7 +10,7 @@ const PATIENCE_MS = 3000;
 const STRING_LIMIT = 20_000;
 const BATCH_CHARACTERS = 1_000_000;
 
-export interface EditorsOptions extends Omit<LinkOptions, "greet"> {
+export interface EditorsOptions extends Omit<ConnectionsOptions, "greet"> {
   state(): BridgeState;
   /** All entries, if the windows cannot read them from a file. */
   unfiledEntries(): SessionEntry[];
@@ -18,14 +18,14 @@ export interface EditorsOptions extends Omit<LinkOptions, "greet"> {
 
 /** What the bridge tells, and asks of, the connected VS Code windows. With none, each method costs nothing. */
 export class Editors {
-  readonly #link: Link;
+  readonly #connections: WindowConnections;
   readonly #state: () => BridgeState;
   #lastState = "";
   #unsaved: { peer: WindowPeer; path: string; version: number }[] = [];
 
   constructor({ state, unfiledEntries, ...options }: EditorsOptions) {
     this.#state = state;
-    this.#link = new Link({
+    this.#connections = new WindowConnections({
       ...options,
       greet: (peer) => {
         peer.notify("state", state());
@@ -36,29 +36,29 @@ export class Editors {
   }
 
   lookForWindows(): void {
-    this.#link.lookForWindows();
+    this.#connections.lookForWindows();
   }
 
   sendState(): void {
-    if (this.#link.peers.size === 0) return;
+    if (this.#connections.peers.size === 0) return;
     const state = this.#state();
     const text = JSON.stringify(state);
     if (text === this.#lastState) return;
     this.#lastState = text;
-    for (const peer of this.#link.peers) peer.notify("state", state);
+    for (const peer of this.#connections.peers) peer.notify("state", state);
   }
 
   sendEntries(entries: SessionEntry[]): void {
-    if (this.#link.peers.size > 0) sendEntries([...this.#link.peers], entries);
+    if (this.#connections.peers.size > 0) sendEntries([...this.#connections.peers], entries);
   }
 
   sendChange(keys: string[] | undefined, files: string[]): void {
-    for (const peer of this.#link.peers) peer.notify("changed", { ...(keys && { keys }), files });
+    for (const peer of this.#connections.peers) peer.notify("changed", { ...(keys && { keys }), files });
   }
 
   async unsaved(paths: string[]): Promise<{ path: string; bytes: Uint8Array }[]> {
     const answers = await Promise.all(
-      [...this.#link.peers].map(async (peer) => {
+      [...this.#connections.peers].map(async (peer) => {
         const files = (await patiently(peer.request("unsaved", { paths }))) ?? [];
         return files.map((file) => ({ ...file, peer }));
       }),
@@ -80,13 +80,13 @@ export class Editors {
 
   /** False if no window is connected. */
   async open(path: string): Promise<boolean> {
-    const peer = [...this.#link.peers].at(-1);
+    const peer = [...this.#connections.peers].at(-1);
     await peer?.request("open", { path });
     return peer !== undefined;
   }
 
   close(): void {
-    this.#link.close();
+    this.#connections.close();
   }
 }
 

@@ -1,16 +1,18 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
+import { promisify } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { createCollector } from "../../core/touched/index.ts";
 import type { Diagnostic, FilesTouchedEntry, SeenChange } from "../../core/touched/types.ts";
 import { letterOf } from "../../core/touched/types.ts";
 import { count, messageOf, printable } from "../../core/words.ts";
-import { openWithCode } from "./files-touched-open.ts";
 import { createPicker } from "./files-touched-picker.ts";
 
 export interface FilesTouchedSources {
   /** What the snapshots saw each outermost tool call of the branch do. `turn` is the assistant entry's id. */
-  seen(): Promise<{ turn: string; call: string; changes: SeenChange[] }[]>;
+  recordedChanges(): Promise<{ turn: string; call: string; changes: SeenChange[] }[]>;
   /** False when no VS Code window is connected. */
   openInEditor(path: string): Promise<boolean>;
 }
@@ -24,11 +26,11 @@ function describeGaps(diagnostics: Diagnostic[]): string[] {
   return [`${count(diagnostics.length, "tool call")} could not be read in full (latest: ${latest.reasons[0]})`];
 }
 
-async function collect(ctx: ExtensionContext, { seen }: FilesTouchedSources): Promise<FilesTouchedEntry[]> {
+async function collect(ctx: ExtensionContext, { recordedChanges }: FilesTouchedSources): Promise<FilesTouchedEntry[]> {
   const collector = createCollector(ctx.cwd);
   const problems: string[] = [];
   try {
-    for (const { turn, call, changes } of await seen()) collector.addSeen(turn, call, changes);
+    for (const { turn, call, changes } of await recordedChanges()) collector.addSeen(turn, call, changes);
   } catch (error) {
     problems.push(`the snapshots could not be read (${messageOf(error)})`);
   }
@@ -72,5 +74,27 @@ export async function showFilesTouched(ctx: ExtensionContext, sources: FilesTouc
     const choice = await ctx.ui.select("Files touched", labels);
     const row = rows[labels.indexOf(choice ?? "")];
     if (row) await open(ctx, sources, row);
+  }
+}
+
+const UNSAFE_FOR_CMD = /[&|<>^%"\r\n]/;
+
+/** The program and arguments that open an absolute path in VS Code. On Windows, `code` is a script that needs cmd. */
+export function codeCommand(path: string, platform: NodeJS.Platform): [string, string[]] {
+  if (platform !== "win32") return ["code", ["-g", path]];
+  if (UNSAFE_FOR_CMD.test(path)) throw new Error('cmd cannot be given a path with & | < > ^ % " or a line break');
+  return ["cmd", ["/d", "/s", "/c", `"code -g "${path}""`]];
+}
+
+export async function openWithCode(path: string): Promise<void> {
+  const [program, args] = codeCommand(path, process.platform);
+  try {
+    // Windows looks for a program in the current folder first, and that must not be the project's.
+    await promisify(execFile)(program, args, { cwd: homedir(), windowsVerbatimArguments: true, windowsHide: true });
+  } catch (error) {
+    const { code, stderr } = error as { code?: unknown; stderr?: string };
+    throw new Error(
+      code === "ENOENT" ? "the `code` command is not on the PATH" : stderr?.trim() || `code failed (${code})`,
+    );
   }
 }

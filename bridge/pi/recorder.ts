@@ -120,7 +120,7 @@ export class Recorder {
       id,
       ...place,
       named,
-      opaque: named.length === 0 || !SINGLE_FILE.has(toolName) || !this.#isBuiltIn(toolName),
+      isOpenEnded: named.length === 0 || !SINGLE_FILE.has(toolName) || !this.#isBuiltIn(toolName),
     };
     prompt.hasWritten = true;
     this.#calls.set(id, { tool: toolName, start, end: "blocked", isAtWork: false });
@@ -161,8 +161,8 @@ export class Recorder {
   onToolResult({ toolCallId, toolName, input }: ToolResultEvent): void {
     const call = this.#calls.get(toolCallId);
     if (!call) return;
-    const path = call.start.opaque ? undefined : namedPaths(toolName, input, this.#timeline.ctx.cwd)[0]?.path;
-    call.end = call.start.opaque || path === call.start.named[0]?.path ? "ran" : "redirected";
+    const path = call.start.isOpenEnded ? undefined : namedPaths(toolName, input, this.#timeline.ctx.cwd)[0]?.path;
+    call.end = call.start.isOpenEnded || path === call.start.named[0]?.path ? "ran" : "redirected";
   }
 
   async onToolEnd(id: string, signal: AbortSignal | undefined): Promise<void> {

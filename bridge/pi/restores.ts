@@ -3,7 +3,7 @@ import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/
 import type { Action, Outcome, Preview, Unchanged } from "../../core/protocol.ts";
 import { count, listNames, messageOf } from "../../core/words.ts";
 import type { RestoreOptions } from "../engine/restore/restorer.ts";
-import { tell } from "./notices.ts";
+import { tell } from "./display.ts";
 import type { Timeline } from "./timeline.ts";
 
 const STOP_PATIENCE_MS = 30_000;

@@ -11,8 +11,8 @@ import { readSettings, type Settings } from "../../core/settings.ts";
 import { clip, messageOf } from "../../core/words.ts";
 import type { Host, Status } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
+import { tell } from "./display.ts";
 import { Editors } from "./editors.ts";
-import { tell } from "./notices.ts";
 import { attachWorker, detachWorker } from "./worker-thread.ts";
 
 type WithoutVersion<T> = T extends unknown ? Omit<T, "v"> : never;
@@ -25,7 +25,7 @@ export interface TimelineListener {
   handlers(): Handlers<ToBridge>;
 }
 
-/** One session's tie to the worker and to the VS Code windows, from `session_start` to `session_shutdown`. */
+/** One session's connection to the worker and to the VS Code windows, from `session_start` to `session_shutdown`. */
 export class Timeline {
   readonly ctx: ExtensionContext;
   readonly settings: Settings;
@@ -71,7 +71,7 @@ export class Timeline {
     });
   }
 
-  /** If so, Pi must not start on the files before `open` has made them whole. */
+  /** Whether a restore may have been cut short. Pi must then not start on the files before `open` has made them whole. */
   get mayBeHalfRestored(): boolean {
     const workspaces = existsSync(this.ctx.cwd) ? workspaceCandidates(this.ctx.cwd) : [];
     return workspaces.some((workspace) => existsSync(restoringFile(this.#agentDir, workspace)));

@@ -12,7 +12,7 @@ export function confirmFork(): void {
   answerFork?.({ kind: "done", message: "Forked the session.", notes: [], overwritten: [] });
 }
 
-/** If so, the window has asked about the files. */
+/** Whether a window asked for the fork that is under way. It has then asked the user about the files itself. */
 export const isWindowsFork = () => answerFork !== undefined;
 
 /** Answers a window with the code that Pi's own commands run. What it did shows in Pi too. */

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { LINEAGE_VARIABLE } from "../../core/protocol.ts";
 import { Channel, type Remote } from "../../core/rpc.ts";
 import type { Host } from "../engine/api.ts";
-import { passOnLineage } from "../engine/capture/lineage.ts";
 import type { Engine } from "../engine/engine.ts";
 
 // One worker serves the whole process. Pi makes a new instance of the extension for /new, /resume, /fork and
 // /reload, and none of those should pay for a new baseline.
+
+process.env[LINEAGE_VARIABLE] = [process.env[LINEAGE_VARIABLE] ?? [], process.pid].flat().join();
 
 let running: { worker: Worker; channel: Channel<Engine> } | undefined;
 let host: Host | undefined;
@@ -15,7 +17,6 @@ let host: Host | undefined;
 export function attachWorker(newHost: Host, onCrash: (error: Error) => void): Remote<Engine> {
   host = newHost;
   if (!running || running.channel.hasFailed) {
-    passOnLineage();
     const worker = new Worker(join(import.meta.dirname, "worker.cjs"), {
       // Node calls SQLite experimental, and its warning would land in Pi's terminal UI.
       execArgv: ["--no-warnings"],

@@ -1,40 +1,28 @@
-import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { type Change, describeChanges, overlay } from "../../core/changes.ts";
-import {
-  contentId,
-  contentOf,
-  type FileState,
-  fileState,
-  folderState,
-  isObserved,
-  linkState,
-} from "../../core/file-state.ts";
+import { contentId, contentOf, type FileState, isObserved } from "../../core/file-state.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { baseName, encodePath, parentOf, toAbsolutePath } from "../../core/paths.ts";
-import type { Listed, SnapshotId } from "../../core/store/snapshots.ts";
+import { readState, statOf } from "../../core/read-state.ts";
+import type { SnapshotEntry, SnapshotId } from "../../core/store/snapshots.ts";
 import type { Store } from "../../core/store/store.ts";
 import { factsOf } from "./contents.ts";
 import type { ContentFacts } from "./sides.ts";
 
-function readState(workspace: string, path: string): { state: FileState; bytes?: Buffer } {
+function readWorkingFile(workspace: string, path: string): { state: FileState; bytes?: Buffer } {
   const file = encodePath(toAbsolutePath(workspace, path));
-  try {
-    const stat = lstatSync(file);
-    if (stat.isDirectory()) return { state: folderState(stat.mode) };
-    if (!stat.isFile() && !stat.isSymbolicLink()) return { state: "unobserved:special" };
-    const bytes = stat.isFile() ? readFileSync(file) : readlinkSync(file, "buffer");
-    return { state: stat.isFile() ? fileState(stat.mode, contentId(bytes)) : linkState(contentId(bytes)), bytes };
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    return { state: code === "ENOENT" || code === "ENOTDIR" ? "absent" : "unobserved:unreadable" };
-  }
+  let bytes: Buffer | undefined;
+  const state = readState(file, statOf(file), (read) => {
+    bytes = Buffer.from(read);
+    return contentId(read);
+  });
+  return { state, bytes };
 }
 
 /** Looks up many paths in one snapshot, reading each folder once. An uncovered path gives undefined. */
 function statesIn(store: Store, snapshot: SnapshotId | undefined): (path: string) => FileState | undefined {
-  const folders = new Map<string, Map<string, Listed> | undefined>();
-  const listedAt = (path: string): Listed | undefined => {
+  const folders = new Map<string, Map<string, SnapshotEntry> | undefined>();
+  const listedAt = (path: string): SnapshotEntry | undefined => {
     if (path === "") return snapshot ? ["", "absent", snapshot] : undefined;
     const parent = parentOf(path);
     if (!folders.has(parent)) {
@@ -62,7 +50,7 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
     const inSnapshot = named || isAbsolute(path) ? undefined : stateAt(path);
     const before = inSnapshot && isObserved(inSnapshot) ? inSnapshot : (earlier.get(path)?.after ?? first);
-    const { state: after, bytes } = readState(workspace, path);
+    const { state: after, bytes } = readWorkingFile(workspace, path);
     if (before === after) continue;
     changes.push({ path, before, after });
     const facts = bytes && factsOf(after, bytes.length, () => bytes);
@@ -74,6 +62,6 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
 /** Returns the paths whose content on disk is still that of their change's `before`. */
 export function stillAsBefore(workspace: string, changes: readonly Change[]): string[] {
   return changes
-    .filter(({ path, before }) => contentOf(readState(workspace, path).state) === contentOf(before))
+    .filter(({ path, before }) => contentOf(readWorkingFile(workspace, path).state) === contentOf(before))
     .map(({ path }) => path);
 }

@@ -2,7 +2,7 @@
 // files would otherwise block the extension host.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { seenByCall } from "../../core/history/calls.ts";
+import { recordedChangesByCall } from "../../core/history/compare.ts";
 import { Channel } from "../../core/rpc.ts";
 import type { CallRecord } from "../../core/store/records.ts";
 import { createCollector } from "../../core/touched/index.ts";
@@ -36,7 +36,8 @@ let rows: TouchedRow[] = [];
 
 const methods = {
   addCalls(calls: CallRecord[]): void {
-    for (const { turn, call, changes } of seenByCall(workspace, calls)) collector.addSeen(turn, call, changes);
+    for (const { turn, call, changes } of recordedChangesByCall(workspace, calls))
+      collector.addSeen(turn, call, changes);
   },
   addEntries(entries: SessionEntry[]): void {
     for (const entry of entries) collector.add(entry);

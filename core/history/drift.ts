@@ -2,7 +2,8 @@ import { type Change, compose, invert, othersVersions } from "../changes.ts";
 import type { Drift } from "../store/records.ts";
 import type { Item } from "./history.ts";
 
-// How a branch and the files come apart, and together again. Pure: `steps` is always an undo stack.
+// Drift is the list of paths on which the files are not as the active branch would have them. These pure functions
+// say what it is after a step, a restore or a move in the tree. `steps` is always an undo stack.
 
 const keysOf = (steps: readonly Item[]) => new Set(steps.map(({ key }) => key));
 
@@ -29,9 +30,11 @@ export function afterMove({ drift, masked }: Drift, oldSteps: readonly Item[], s
   const changesOf = (parts: typeof from): Change[] => compose(parts.map((part) => part.changes));
   const leftKeys = keysOf(left.map((part) => part.step));
   const unmasked = masked.filter(({ step }) => leftKeys.has(step)).map(({ change }) => change);
-  const buried = new Map(othersVersions(left.map((part) => part.changes)).map(({ path, state }) => [path, state]));
+  const usersVersions = new Map(
+    othersVersions(left.map((part) => part.changes)).map(({ path, state }) => [path, state]),
+  );
   const leaving = invert(changesOf(left)).map((change) => {
-    const usersVersion = buried.get(change.path);
+    const usersVersion = usersVersions.get(change.path);
     return usersVersion ? { ...change, usersVersion } : change;
   });
   return {
@@ -41,7 +44,7 @@ export function afterMove({ drift, masked }: Drift, oldSteps: readonly Item[], s
   };
 }
 
-/** Call by call, as two branches may part in the middle of a prompt. */
+/** Splits steps into their calls, as two branches may part in the middle of a prompt. */
 function partsOf(steps: readonly Item[]) {
   return steps.flatMap((step) =>
     (step.missing ? [[]] : step.sequence).map((changes, at) => ({ id: `${step.key}#${at}`, step, changes })),

@@ -1,6 +1,5 @@
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { type ContentId, contentId } from "../file-state.ts";
-import { release } from "../memory.ts";
 import type { Database } from "./database.ts";
 
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
@@ -67,6 +66,20 @@ export class Blobs {
     throw new Error(`the store's copy of content ${id.slice(0, 8)} is damaged`);
   }
 
+  /** Rows are numbered upwards, so the difference between two of these is how many have been added. */
+  get lastSerial(): number {
+    return this.#db.column<number>(`SELECT coalesce(max(rowid), 0) FROM ${this.#table}`)[0] ?? 0;
+  }
+
+  /** The next few ids in their order. Start with "". */
+  idsAfter(id: string): ContentId[] {
+    return this.#db.column(`SELECT id FROM ${this.#table} WHERE id > ? ORDER BY id LIMIT 500`, id);
+  }
+
+  delete(id: ContentId): void {
+    this.#db.sql(`DELETE FROM ${this.#table} WHERE id = ?`).run(id);
+  }
+
   #isInPieces(size: number): boolean {
     return size > PIECE && this.#table === "contents";
   }
@@ -98,4 +111,13 @@ export class Blobs {
     }
     return id;
   }
+}
+
+/**
+ * Frees an array's memory now, unless it is small or shared with others. The collector may take seconds to, and each
+ * shell that Pi starts takes longer the more memory its process has.
+ */
+export function release({ buffer, byteLength }: ArrayBufferView): void {
+  const hasOwnMemory = byteLength > 4096 && buffer.byteLength <= byteLength + 1;
+  if (hasOwnMemory) (buffer as ArrayBuffer).transfer(0);
 }

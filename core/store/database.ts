@@ -53,7 +53,7 @@ export class Database {
     this.#db = new DatabaseSync(file, { readOnly: access === "read" });
     try {
       this.#db.exec(`PRAGMA busy_timeout = ${access === "read" ? 1000 : WRITER_PATIENCE_MS}`);
-      const version = this.#version();
+      const version = this.#pragma("user_version");
       if (version > FORMAT_VERSION) {
         throw new Error(`the store was written by a newer Pi Timeline (format ${version}); update Pi Timeline`);
       }
@@ -65,12 +65,12 @@ export class Database {
     }
   }
 
-  #version(): number {
-    return Number(this.#db.prepare("PRAGMA user_version").get()?.user_version);
+  #pragma(name: string): number {
+    return Number(this.#db.prepare(`PRAGMA ${name}`).get()?.[name]);
   }
 
   #prepareToWrite(): void {
-    if (this.#version() === 0) this.#db.exec("PRAGMA auto_vacuum = INCREMENTAL");
+    if (this.#pragma("user_version") === 0) this.#db.exec("PRAGMA auto_vacuum = INCREMENTAL");
     // SQLite ignores the busy timeout when two processes switch a new database to WAL at once.
     for (const deadline = Date.now() + 5000; ; ) {
       try {
@@ -83,7 +83,7 @@ export class Database {
     // Checkpoints sync to disk, so the worker runs them when nobody waits.
     this.#db.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 4194304");
     this.transaction(() => {
-      if (this.#version() === 0) this.#db.exec(SCHEMA);
+      if (this.#pragma("user_version") === 0) this.#db.exec(SCHEMA);
     });
   }
 
@@ -97,8 +97,10 @@ export class Database {
     return statement;
   }
 
-  exec(text: string): void {
-    this.#db.exec(text);
+  /** The first column of each row that a query gives. */
+  column<T>(text: string, ...values: (string | number)[]): T[] {
+    const rows = this.sql(text).all(...values);
+    return rows.map((row) => Object.values(row)[0] as T);
   }
 
   /** Runs synchronous `work` wholly or not at all. Inside another transaction it is part of that one. */
@@ -133,6 +135,17 @@ export class Database {
     this.#db.exec(
       `PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(${mode}); PRAGMA busy_timeout = ${WRITER_PATIENCE_MS}`,
     );
+  }
+
+  /** The bytes that are in use, which leaves out the pages that are free. */
+  get usedBytes(): number {
+    return (this.#pragma("page_count") - this.#pragma("freelist_count")) * this.#pragma("page_size");
+  }
+
+  /** Gives some free pages back to the file system. Returns whether any are left. */
+  shrink(): boolean {
+    this.#db.exec("PRAGMA incremental_vacuum(500)");
+    return this.#pragma("freelist_count") > 0;
   }
 
   close(): void {

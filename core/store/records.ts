@@ -17,13 +17,13 @@ export interface Drift {
   masked: { step: string; change: Change }[];
 }
 
-/** Key: Pi's session id. Time: last use. */
+/** Its key is Pi's session id, and its time is that of the session's last use. */
 export interface SessionRecord extends Drift {
   file?: string | undefined;
   cwd: string;
 }
 
-/** Key: `promptKey`. Owner: the session that ran it. */
+/** Its key is the `promptKey`, and its owner is the session that ran it. */
 export interface PromptRecord {
   session: string;
   before?: SnapshotId;
@@ -39,7 +39,7 @@ export interface PromptRecord {
   hadStep?: boolean;
 }
 
-/** Key: the prompt's key and a serial number. Owner: the prompt. Only calls that changed something have one. */
+/** Its owner is the prompt, whose key and a serial number make its own. Only a call that changed something has one. */
 export interface CallRecord {
   /** The id of the assistant entry that holds the call. */
   turn: string;
@@ -51,7 +51,7 @@ export interface CallRecord {
   snapshot: SnapshotId;
 }
 
-/** Key: a random id. Owner: its status. A pending one is the journal. */
+/** Its key is a random id, and its owner is its status. A pending record is the journal of its restore. */
 export interface RestoreRecord {
   status: "pending" | "done" | "rolled back" | "cleaned";
   op: RestoreEntry["op"];
@@ -124,10 +124,9 @@ export class Records<T> {
     return this.#select("WHERE owner = ? ORDER BY key", owner);
   }
 
-  /** Those of `ownedBy`, without reading the records. */
+  /** The serial numbers of the rows that `ownedBy` gives, without reading their records. */
   serialsOwnedBy(owner: string): number[] {
-    const rows = this.#db.sql(`SELECT serial FROM ${this.#table} WHERE owner = ? ORDER BY key`).all(owner);
-    return rows.map((row) => row.serial as number);
+    return this.#db.column(`SELECT serial FROM ${this.#table} WHERE owner = ? ORDER BY key`, owner);
   }
 
   /** Oldest first. */
@@ -156,6 +155,11 @@ export class Records<T> {
 
   deleteOwnedBy(owner: string): void {
     this.#db.sql(`DELETE FROM ${this.#table} WHERE owner = ?`).run(owner);
+  }
+
+  /** Returns how many there were. */
+  deleteOlderThan(time: number): number {
+    return Number(this.#db.sql(`DELETE FROM ${this.#table} WHERE time < ?`).run(time).changes);
   }
 
   #select(clause: string, ...values: (string | number)[]): Row<T>[] {

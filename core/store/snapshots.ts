@@ -8,34 +8,34 @@ import type { Database } from "./database.ts";
 export type SnapshotId = string;
 
 /** One name in a folder; a subfolder also has the id of its own listing. Listings are sorted by name. */
-export type Listed = [name: string, state: FileState, listing?: SnapshotId];
+export type SnapshotEntry = [name: string, state: FileState, listing?: SnapshotId];
 
 export const shortSnapshot = (id: SnapshotId) => id.slice(0, 8);
 
 /** The workspace at each moment, as trees of hashes that share all that is equal. */
 export class Snapshots {
-  readonly #folders: Blobs;
+  readonly folders: Blobs;
 
   constructor(db: Database) {
-    this.#folders = new Blobs(db, "folders");
+    this.folders = new Blobs(db, "folders");
   }
 
-  put(listing: Listed[]): SnapshotId {
-    return this.#folders.put(Buffer.from(JSON.stringify(listing)));
+  put(listing: SnapshotEntry[]): SnapshotId {
+    return this.folders.put(Buffer.from(JSON.stringify(listing)));
   }
 
   /** Throws if the store has lost it. */
-  listing(id: SnapshotId): Listed[] {
-    const bytes = this.#folders.get(id);
+  listing(id: SnapshotId): SnapshotEntry[] {
+    const bytes = this.folders.get(id);
     if (!bytes) throw new Error(`snapshot ${shortSnapshot(id)} is no longer in the store`);
     return JSON.parse(bytes.toString());
   }
 
   /** The state of a path inside the workspace. All below an unobserved folder is unobserved. */
   stateAt(snapshot: SnapshotId, path: string): FileState {
-    let found: Listed | undefined = ["", "absent", snapshot];
+    let found: SnapshotEntry | undefined = ["", "absent", snapshot];
     for (const name of path.split("/")) {
-      const [, state, listing]: Listed = found;
+      const [, state, listing]: SnapshotEntry = found;
       if (!listing) return isObserved(state) ? "absent" : state;
       found = this.listing(listing).find((listed) => listed[0] === name);
       if (!found) return "absent";

@@ -1,7 +1,11 @@
+// This folder is the store: one SQLite database for each workspace, which holds file contents, snapshots and the
+// records of prompts and restores. All SQL is in this folder.
+
 import { randomUUID } from "node:crypto";
 import { existsSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import type { ContentId } from "../file-state.ts";
 import { messageOf } from "../words.ts";
 import { Blobs } from "./blobs.ts";
 import { Database, databaseFile, sqliteCode } from "./database.ts";
@@ -70,6 +74,31 @@ export class Store {
   use(session: string, keys: Iterable<string>): void {
     const note = this.db.sql("INSERT OR IGNORE INTO uses (session, record) VALUES (?, ?)");
     for (const key of keys) note.run(session, key);
+  }
+
+  /** The keys of the prompts and restores that one session uses, or that any does. */
+  usedBy(session?: string): string[] {
+    if (session === undefined) return this.db.column("SELECT DISTINCT record FROM uses");
+    return this.db.column("SELECT record FROM uses WHERE session = ?", session);
+  }
+
+  deleteSession(session: string): void {
+    this.db.sql("DELETE FROM uses WHERE session = ?").run(session);
+    this.sessions.delete(session);
+  }
+
+  /** Notes that a content is to be copied from git, unless the store has it. The note outlives a crash. */
+  want(id: ContentId): void {
+    const note = "INSERT OR IGNORE INTO wanted SELECT :id WHERE NOT EXISTS (SELECT 1 FROM contents WHERE id = :id)";
+    this.db.sql(note).run({ id });
+  }
+
+  wanted(most: number): ContentId[] {
+    return this.db.column("SELECT id FROM wanted LIMIT ?", most);
+  }
+
+  stopWanting(id: ContentId): void {
+    this.db.sql("DELETE FROM wanted WHERE id = ?").run(id);
   }
 
   /** Whether a Pi has the session open now. */

@@ -41,7 +41,7 @@ export const piBundles = [
       js: "return module.exports.default;\n});\nlet factory;\nmodule.exports = (host) => (factory ??= evaluate({}, host));",
     },
   }),
-  forNode("bridge/engine/worker.ts", "dist/bridge/worker.cjs"),
+  forNode("bridge/engine/engine.ts", "dist/bridge/worker.cjs"),
   forNode("bridge/engine/working-copy/lister-thread.ts", "dist/bridge/lister.cjs"),
   forNode("core/touched/index.ts", "dist/touched/index.js", { format: "esm", target: "node20", define: {} }),
 ];

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { GitIndex } from "../../bridge/engine/git/index-file.ts";
-import { Tracker } from "../../bridge/engine/working-copy/working-copy.ts";
-import { Site } from "../../bridge/engine/working-copy/workspace.ts";
+import { WorkingCopy } from "../../bridge/engine/working-copy/working-copy.ts";
+import { Workspace } from "../../bridge/engine/working-copy/workspace.ts";
 import { readSettings } from "../../core/settings.ts";
 import { createProject } from "../support/project.ts";
 import { seeded } from "./line-edits.ts";
@@ -31,14 +31,14 @@ function randomPattern(random) {
 }
 
 async function coveredFiles(project) {
-  const site = new Site(project.cwd, project.agentDir, readSettings(undefined).settings);
-  const tracker = await Tracker.start(site);
+  const workspace = new Workspace(project.cwd, project.agentDir, readSettings(undefined).settings);
+  const workingCopy = await WorkingCopy.start(workspace);
   try {
-    const changes = site.store.snapshots.diff(site.store.snapshots.put([]), tracker.snapshot);
+    const changes = workspace.store.snapshots.diff(workspace.store.snapshots.put([]), workingCopy.snapshot);
     return changes.filter(({ after }) => after.startsWith("file:")).map(({ path }) => path);
   } finally {
-    tracker.close();
-    site.close();
+    workingCopy.close();
+    workspace.close();
   }
 }
 

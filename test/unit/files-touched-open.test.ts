@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { codeCommand } from "../../bridge/pi/files-touched-open.ts";
+import { codeCommand } from "../../bridge/pi/files-touched.ts";
 
 test("on Windows the path is quoted for cmd, and refused if cmd would interpret it", () => {
   assert.deepEqual(codeCommand("C:\\my app\\(a).ts", "win32"), [

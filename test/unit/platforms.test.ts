@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join, win32 } from "node:path";
 import { test } from "node:test";
-import { Workspace } from "../../bridge/engine/open-workspace.ts";
-import { Site } from "../../bridge/engine/working-copy/workspace.ts";
+import { OpenWorkspace } from "../../bridge/engine/open-workspace.ts";
+import { Workspace } from "../../bridge/engine/working-copy/workspace.ts";
 import { contains, toAbsolutePath, toStoredPath } from "../../core/paths.ts";
 import { readSettings } from "../../core/settings.ts";
 import { createProject } from "../support/project.ts";
@@ -16,23 +16,23 @@ const failure = (code) => Object.assign(new Error(code), { code });
 /** Records `change` as one prompt's shell call, and returns a function that undoes it. */
 async function record(project, platform, change) {
   const host = new Proxy({}, { get: () => async () => [] });
-  const workspace = new Workspace(
-    new Site(project.cwd, project.agentDir, readSettings(undefined).settings, platform),
+  const opened = new OpenWorkspace(
+    new Workspace(project.cwd, project.agentDir, readSettings(undefined).settings, platform),
     host,
   );
-  project.defer(() => workspace.close());
+  project.defer(() => opened.close());
   const outlines = [
     { id: "1", parent: null, kind: "user", key: "prompt", time: 0, sent: 0, text: "Work" },
     { id: "2", parent: "1", kind: "turn" },
     { id: "3", parent: "2", kind: "result", call: "call" },
   ];
-  const session = workspace.open({ id: "session", file: undefined, cwd: project.cwd, outlines, leaf: "3" });
-  await workspace.capture.beginPrompt("prompt", "session");
-  await workspace.capture.beginCall({ id: "call", outermost: "call", turn: "2", named: [], opaque: true });
+  const session = opened.open({ id: "session", file: undefined, cwd: project.cwd, outlines, leaf: "3" });
+  await opened.capture.beginPrompt("prompt", "session");
+  await opened.capture.beginCall({ id: "call", outermost: "call", turn: "2", named: [], isOpenEnded: true });
   change();
-  await workspace.capture.endCall("call", "ran");
-  await workspace.capture.endPrompt();
-  return () => workspace.restorer.restore(session, { op: "undo" });
+  await opened.capture.endCall("call", "ran");
+  await opened.capture.endPrompt();
+  return () => opened.restorer.restore(session, { op: "undo" });
 }
 
 /** Makes a name find the file that has it in any case or Unicode form. */

@@ -1,11 +1,10 @@
 import type { Change, Uncovered } from "../../../core/changes.ts";
 import { contentOf, gapOf, isFolder, isObserved } from "../../../core/file-state.ts";
 import { ancestorsOf, isAtOrBelow } from "../../../core/paths.ts";
-import { type Disk, graininess } from "../fs/disk.ts";
+import { type Disk, timeResolution } from "../fs/disk.ts";
 import type { Named } from "../working-copy/named-paths.ts";
-import type { Sighting } from "../working-copy/observer.ts";
+import type { ObservedChange } from "../working-copy/tree-update.ts";
 import type { ForeignClaims } from "./claims.ts";
-import type { Recording } from "./recording.ts";
 
 /** A tool call that can write, as Pi's thread describes it. */
 export interface CallStart {
@@ -17,7 +16,7 @@ export interface CallStart {
   /** With absolute paths. */
   named: Named[];
   /** It may write more than it names. */
-  opaque: boolean;
+  isOpenEnded: boolean;
 }
 
 /** `redirected`: another extension gave it other paths after it had begun. */
@@ -26,20 +25,27 @@ export type CallEnd = "ran" | "blocked" | "redirected";
 /** A build can touch any number of ignored files; a record names this many. */
 const MOST_UNCOVERED = 500;
 
-interface Seen extends Sighting, Pick<Change, "usersVersion"> {
-  /** What arrived is older than the call, and has no other name. */
+interface Seen extends ObservedChange, Pick<Change, "usersVersion"> {
+  /** The file that arrived at the path is older than the call, and has no other name. */
   isOld: boolean;
-  /** Nor did an earlier call of the prompt make it. */
-  isStray: boolean;
+  /** The file is old, and no earlier call of the prompt made it, so it came from a place that is not covered. */
+  isFromOutside: boolean;
+}
+
+interface PromptEvidence {
+  leftInodes: Set<number>;
+  movedInInodes: Set<number>;
+  wasMadeByCall(born: number): boolean;
+  wasSaved(path: string, state: Change["after"]): boolean;
 }
 
 /** One call, and the changes that were found to be its work. */
-export class Call {
-  readonly recording: Recording;
+export class ToolCall<R extends PromptEvidence> {
+  readonly recording: R;
   readonly start: CallStart;
   readonly serial: number;
   readonly named: Named[];
-  opaque: boolean;
+  isOpenEnded: boolean;
   /** From before the look that precedes the call, so that nothing falls between the two. */
   readonly started = Date.now();
   /** When it last began to run: at its start, or after a dialog. */
@@ -53,12 +59,12 @@ export class Call {
   readonly #seen = new Map<string, Seen[]>();
 
   /** `named` has stored paths. */
-  constructor(recording: Recording, serial: number, start: CallStart, named: Named[], opaque: boolean) {
+  constructor(recording: R, serial: number, start: CallStart, named: Named[], isOpenEnded: boolean) {
     this.recording = recording;
     this.serial = serial;
     this.start = start;
     this.named = named;
-    this.opaque = opaque;
+    this.isOpenEnded = isOpenEnded;
     this.#namedPaths = new Set(named.map(({ path }) => path));
     this.#aboveNamed = new Set(named.flatMap(({ path }) => [...ancestorsOf(path)]));
   }
@@ -69,14 +75,14 @@ export class Call {
   }
 
   /** Whether a change that a sweep found falls in this call. */
-  spans({ at, after }: Sighting): boolean {
+  spans({ at, after }: ObservedChange): boolean {
     const isLate = this.ended !== undefined && at > this.ended + 1 && after !== "absent";
     // A time from before the last sweep is one that a write in progress has not updated yet.
-    const isEarly = at < this.resumed - graininess(at) && at >= this.sweptAt;
+    const isEarly = at < this.resumed - timeResolution(at) && at >= this.sweptAt;
     return !isEarly && !isLate;
   }
 
-  get hasSightings(): boolean {
+  get hasChanges(): boolean {
     return this.#seen.size > 0;
   }
 
@@ -84,14 +90,14 @@ export class Call {
     return this.#seen.has(path);
   }
 
-  note(sighting: Sighting, disk: Disk): void {
-    const { path, after, oldInode, newInode } = sighting;
+  note(change: ObservedChange, disk: Disk): void {
+    const { path, after, oldInode, newInode } = change;
     const stat =
-      this.opaque && !isFolder(after) && after !== "absent" && oldInode !== newInode ? disk.stat(path) : "absent";
+      this.isOpenEnded && !isFolder(after) && after !== "absent" && oldInode !== newInode ? disk.stat(path) : "absent";
     const hasOneName = typeof stat !== "string" && (stat.isDirectory() || stat.nlink === 1);
     const born = hasOneName ? stat.birthtimeMs || stat.mtimeMs : Number.NaN;
-    const isOld = born < this.started - graininess(born);
-    const seen = { ...sighting, isOld, isStray: isOld && !this.recording.wasMadeByCall(born) };
+    const isOld = born < this.started - timeResolution(born);
+    const seen = { ...change, isOld, isFromOutside: isOld && !this.recording.wasMadeByCall(born) };
     const earlier = this.#seen.get(path);
     if (earlier) earlier.push(seen);
     else this.#seen.set(path, [seen]);
@@ -114,14 +120,14 @@ export class Call {
       if (!isNamed && isAtOrBelow(path, this.#disowned)) return [];
       return this.#merge(seen, isNamed).flatMap((net) => claims.subtractFrom(net, isNamed));
     });
-    const { leftInodes, strayInodes } = this.recording;
+    const { leftInodes, movedInInodes } = this.recording;
     for (const { oldInode, newInode } of own) {
-      if (oldInode !== newInode && !strayInodes.has(oldInode)) leftInodes.add(oldInode);
+      if (oldInode !== newInode && !movedInInodes.has(oldInode)) leftInodes.add(oldInode);
     }
     const changes: Change[] = [];
     const uncovered: Uncovered[] = [];
     const carried = carriedInodes(own);
-    for (const { path, before, after, named, usersVersion, isStray, oldInode, newInode } of own) {
+    for (const { path, before, after, named, usersVersion, isFromOutside, oldInode, newInode } of own) {
       const why = gapOf(after) ?? gapOf(before);
       if (why && after === "absent" && carried.has(oldInode))
         changes.push({ path, before: `carried:${oldInode}`, after });
@@ -132,8 +138,8 @@ export class Call {
         // The old bytes are safe, and undo can at least offer them.
         if (contentOf(before)) changes.push({ path, before, after, ...(named && { named }) });
       } else if (before !== after) {
-        const movedIn = isStray && !leftInodes.has(newInode);
-        if (movedIn && this.ended !== undefined) strayInodes.add(newInode);
+        const movedIn = isFromOutside && !leftInodes.has(newInode);
+        if (movedIn && this.ended !== undefined) movedInInodes.add(newInode);
         const flags = { ...(named && { named }), ...(movedIn && { movedIn }), ...(usersVersion && { usersVersion }) };
         changes.push({ path, before, after, ...flags });
       }
@@ -142,7 +148,7 @@ export class Call {
     return { changes, uncovered: uncovered.slice(0, MOST_UNCOVERED) };
   }
 
-  /** Joins the sightings of one path that follow on from each other. A save in the editor breaks the chain. */
+  /** Joins the observed of one path that follow on from each other. A save in the editor breaks the chain. */
   #merge(seen: readonly Seen[], isNamed: boolean): Seen[] {
     const merged: Seen[] = [];
     for (let next of seen) {
@@ -153,8 +159,15 @@ export class Call {
       const last = merged.at(-1);
       if (last?.after !== next.before) merged.push(next);
       else {
-        const { isOld, isStray } = last.newInode === next.newInode ? last : next;
-        merged[merged.length - 1] = { ...last, ...next, before: last.before, oldInode: last.oldInode, isOld, isStray };
+        const { isOld, isFromOutside } = last.newInode === next.newInode ? last : next;
+        merged[merged.length - 1] = {
+          ...last,
+          ...next,
+          before: last.before,
+          oldInode: last.oldInode,
+          isOld,
+          isFromOutside,
+        };
       }
     }
     return merged.filter(({ before, after }) => before !== after || !isObserved(before));

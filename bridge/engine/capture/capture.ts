@@ -1,3 +1,5 @@
+// This folder records prompts. It has the working copy look at the disk around each tool call, decides whose each
+// change is, and stores Pi's changes as the prompt's step.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Uncovered } from "../../../core/changes.ts";
 import type { ContentId } from "../../../core/file-state.ts";
@@ -5,12 +7,12 @@ import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import { TICK_MS } from "../fs/disk.ts";
 import type { Named } from "../working-copy/named-paths.ts";
-import { Tracker } from "../working-copy/working-copy.ts";
-import type { Site } from "../working-copy/workspace.ts";
+import { WorkingCopy } from "../working-copy/working-copy.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
 import type { CallEnd, CallStart } from "./call.ts";
 import { type Finding, Inspector } from "./inspector.ts";
+import { notPis } from "./open-calls.ts";
 import { Recording } from "./recording.ts";
-import { notPis } from "./suspects.ts";
 
 export interface CaptureListener {
   /** A prompt's records changed, for these files among others. */
@@ -32,7 +34,7 @@ const ANSWER_MS = 3;
 
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
-  readonly #site: Site;
+  readonly #workspace: Workspace;
   readonly #listener: CaptureListener;
   #inspector: Inspector | undefined;
   #current: Recording | undefined;
@@ -41,8 +43,8 @@ export class Capture {
   #verifying: Promise<void> = Promise.resolve();
   #progress: NodeJS.Timeout | undefined;
 
-  constructor(site: Site, listener: CaptureListener) {
-    this.#site = site;
+  constructor(workspace: Workspace, listener: CaptureListener) {
+    this.#workspace = workspace;
     this.#listener = listener;
   }
 
@@ -60,8 +62,8 @@ export class Capture {
   }
 
   /** Undefined until the baseline has been taken. */
-  get tracker(): Tracker | undefined {
-    return this.#inspector?.tracker;
+  get workingCopy(): WorkingCopy | undefined {
+    return this.#inspector?.workingCopy;
   }
 
   takeBaseline(): Promise<void> {
@@ -69,7 +71,7 @@ export class Capture {
   }
 
   beginPrompt(key: string, session: string): Promise<SnapshotId | undefined> {
-    const recording = new Recording(this.#site, key, session);
+    const recording = new Recording(this.#workspace, key, session);
     this.#current = recording;
     this.#running.add(recording);
     try {
@@ -78,9 +80,9 @@ export class Capture {
       this.#fail(error);
     }
     return this.#job(recording, async (inspector) => {
-      const { tracker } = inspector;
-      await tracker.betweenPrompts(() => inspector.catchUp());
-      recording.save({ before: tracker.snapshot, limited: tracker.limited });
+      const { workingCopy } = inspector;
+      await workingCopy.betweenPrompts(() => inspector.catchUp());
+      recording.save({ before: workingCopy.snapshot, limited: workingCopy.limited });
       this.#listener.changed(key, []);
     }).then(() => recording.record.before);
   }
@@ -90,15 +92,15 @@ export class Capture {
     if (!recording) return Promise.resolve();
     recording.hasWritingCalls = true;
     return this.#job(recording, async (inspector) => {
-      const { tracker, suspects } = inspector;
-      const call = recording.begin(start, tracker.resolve(start.named));
+      const { workingCopy, openCalls } = inspector;
+      const call = recording.begin(start, workingCopy.resolve(start.named));
       // Sibling calls start together, after all have passed here. Only a nested call has one running around it.
       await inspector.lookBefore([call], start.id === start.outermost ? notPis : inspector.whileRunning());
-      if (call.named.length > 0) this.#site.store.db.transaction(() => tracker.cover(call.named));
-      if (!tracker.seesAll) call.sweptAt = tracker.sweptAt;
+      if (call.named.length > 0) this.#workspace.store.db.transaction(() => workingCopy.cover(call.named));
+      if (!workingCopy.watcherIsComplete) call.sweptAt = workingCopy.sweptAt;
       recording.announce(call);
-      suspects.add(call);
-      if (call.opaque && tracker.seesAll) this.#showProgress(PROGRESS_MS.first);
+      openCalls.add(call);
+      if (call.isOpenEnded && workingCopy.watcherIsComplete) this.#showProgress(PROGRESS_MS.first);
     });
   }
 
@@ -106,22 +108,22 @@ export class Capture {
     const ended = Date.now();
     let sweep: Promise<void> | undefined;
     await this.#job(this.#current, async (inspector) => {
-      const { tracker, suspects } = inspector;
-      const call = suspects.get(id);
+      const { workingCopy, openCalls } = inspector;
+      const call = openCalls.get(id);
       if (!call) return;
       call.ended = ended;
-      call.opaque ||= end === "redirected";
+      call.isOpenEnded ||= end === "redirected";
       if (end === "blocked") {
         call.forget();
-        suspects.end(call, false);
+        openCalls.end(call, false);
         return inspector.look([], inspector.whileRunning(), [call]);
       }
       await inspector.lookAfter(call);
-      suspects.end(call);
-      if (!call.opaque || tracker.seesAll) return;
+      openCalls.end(call);
+      if (!call.isOpenEnded || workingCopy.watcherIsComplete) return;
       // It overlaps the model's turn, and the next writing call queues behind it.
       const queued = this.#job(call.recording, () => inspector.sweep());
-      if (tracker.sweepsQuickly) sweep = queued;
+      if (workingCopy.sweepsQuickly) sweep = queued;
     });
     await sweep;
   }
@@ -131,12 +133,12 @@ export class Capture {
     this.#current = undefined;
     if (!recording) return;
     await this.#job(recording, async (inspector) => {
-      const { tracker, suspects } = inspector;
-      const unended = suspects.running;
+      const { workingCopy, openCalls } = inspector;
+      const unended = openCalls.running;
       for (const call of unended) call.ended = Date.now();
-      inspector.look(await tracker.flagged(), inspector.whileRunning(), unended);
-      for (const call of unended) suspects.end(call);
-      recording.save({ after: tracker.snapshot, finished: true, head: this.#site.head() });
+      inspector.look(await workingCopy.flagged(), inspector.whileRunning(), unended);
+      for (const call of unended) openCalls.end(call);
+      recording.save({ after: workingCopy.snapshot, finished: true, head: this.#workspace.head() });
       this.#listener.changed(recording.key, []);
     });
     const failed = recording.hasWritingCalls ? recording.record.missing?.detail : undefined;
@@ -148,7 +150,7 @@ export class Capture {
       if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
       this.#listener.completed(recording.key, isStep);
     };
-    if (!this.#inspector?.suspects.awaitsSweep(recording)) complete();
+    if (!this.#inspector?.openCalls.awaitsSweep(recording)) complete();
     else this.#verifying = this.#verifying.then(() => this.#verify()).then(complete);
   }
 
@@ -164,30 +166,30 @@ export class Capture {
   pause(mayHaveWritten: boolean): Promise<void> {
     return this.#job(this.#current, async (inspector) => {
       if (mayHaveWritten) await inspector.catchUp();
-      inspector.suspects.isPaused = true;
+      inspector.openCalls.isPaused = true;
     });
   }
 
   resume(): Promise<void> {
     return this.#job(this.#current, async (inspector) => {
-      const { suspects } = inspector;
-      for (const call of suspects.running) call.resumed = Date.now();
-      await inspector.lookBefore(suspects.running, notPis);
-      suspects.isPaused = false;
+      const { openCalls } = inspector;
+      for (const call of openCalls.running) call.resumed = Date.now();
+      await inspector.lookBefore(openCalls.running, notPis);
+      openCalls.isPaused = false;
     });
   }
 
   /** The user runs a shell command of their own, which names these absolute paths. */
   usersCommand(named: Named[]): Promise<void> {
-    return this.#job(this.#current, ({ tracker, suspects }) => {
-      const paths = tracker.resolve(named).map(({ path }) => path);
-      for (const call of suspects.running) call.disown(paths);
+    return this.#job(this.#current, ({ workingCopy, openCalls }) => {
+      const paths = workingCopy.resolve(named).map(({ path }) => path);
+      for (const call of openCalls.running) call.disown(paths);
     });
   }
 
   /** Resolves once every step is whole. */
   async settled(): Promise<void> {
-    await this.#site.queue.run(() => {});
+    await this.#workspace.queue.run(() => {});
     await this.#verifying;
   }
 
@@ -202,7 +204,7 @@ export class Capture {
 
   async snapshotNow(): Promise<SnapshotId | undefined> {
     await this.#job(undefined, (inspector) => inspector.catchUp());
-    return this.tracker?.snapshot;
+    return this.workingCopy?.snapshot;
   }
 
   #report({ call, changes, uncovered }: Finding): void {
@@ -212,13 +214,13 @@ export class Capture {
   }
 
   #showProgress(delay: number): void {
-    const isRunning = () => this.#inspector?.suspects.running.some((call) => call.opaque);
+    const isRunning = () => this.#inspector?.openCalls.running.some((call) => call.isOpenEnded);
     clearTimeout(this.#progress);
     this.#progress = setTimeout(() => {
       if (!isRunning()) return;
       void this.#job(this.#current, async (inspector) => {
         if (!isRunning()) return;
-        if (!inspector.suspects.isPaused) inspector.look(await inspector.tracker.flaggedAndQuiet());
+        if (!inspector.openCalls.isPaused) inspector.look(await inspector.workingCopy.flaggedAndQuiet());
         this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
       });
     }, delay);
@@ -226,7 +228,7 @@ export class Capture {
 
   /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
   async #verify(): Promise<void> {
-    const calls = this.#inspector?.suspects.unswept.filter((call) => call.recording.record.finished) ?? [];
+    const calls = this.#inspector?.openCalls.unswept.filter((call) => call.recording.record.finished) ?? [];
     const last = calls.at(-1)?.recording;
     if (!last) return;
     await sleep(ANSWER_MS);
@@ -235,24 +237,24 @@ export class Capture {
     if (found?.size) await sleep(TICK_MS);
     await this.#job(last, async (inspector) => {
       if (!found?.size) return;
-      const { tracker } = inspector;
-      inspector.look(await tracker.flagged());
-      const isUpToDate = last.record.after === tracker.snapshot;
+      const { workingCopy } = inspector;
+      inspector.look(await workingCopy.flagged());
+      const isUpToDate = last.record.after === workingCopy.snapshot;
       inspector.lookAtUnreported(found, calls);
-      if (isUpToDate && last.record.after !== tracker.snapshot) last.save({ after: tracker.snapshot });
+      if (isUpToDate && last.record.after !== workingCopy.snapshot) last.save({ after: workingCopy.snapshot });
     });
-    this.#inspector?.suspects.swept(calls);
+    this.#inspector?.openCalls.swept(calls);
   }
 
   /** Takes the baseline first, if need be. Does nothing for a prompt whose capture has failed. */
   #job(recording: Recording | undefined, work: (inspector: Inspector) => void | Promise<void>): Promise<void> {
-    return this.#site.queue.run(async () => {
+    return this.#workspace.queue.run(async () => {
       if (recording?.record.missing) return;
       try {
         if (!this.#inspector) {
-          const tracker = await Tracker.start(this.#site);
-          this.#inspector = new Inspector(this.#site, tracker, (finding) => this.#report(finding));
-          if (tracker.limited) this.#listener.limited(tracker.limited);
+          const workingCopy = await WorkingCopy.start(this.#workspace);
+          this.#inspector = new Inspector(this.#workspace, workingCopy, (finding) => this.#report(finding));
+          if (workingCopy.limited) this.#listener.limited(workingCopy.limited);
         }
         await work(this.#inspector);
       } catch (error) {
@@ -263,7 +265,7 @@ export class Capture {
 
   /** What we know of the disk may now be ahead of the store, so the next prompt starts from a new baseline. */
   #fail(error: unknown): void {
-    const cause = describeFault(error, this.#site.store.folder);
+    const cause = describeFault(error, this.#workspace.store.folder);
     this.close();
     for (const recording of this.#running) {
       try {
@@ -280,7 +282,7 @@ export class Capture {
   }
 
   close(): void {
-    this.tracker?.close();
+    this.workingCopy?.close();
     this.#inspector = undefined;
   }
 }

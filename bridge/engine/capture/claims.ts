@@ -1,17 +1,17 @@
 import type { Change } from "../../../core/changes.ts";
 import { isAtOrBelow } from "../../../core/paths.ts";
-import { isAlive, type Site } from "../working-copy/workspace.ts";
-import { lineage } from "./lineage.ts";
+import { LINEAGE_VARIABLE } from "../../../core/protocol.ts";
+import { isAlive, type Workspace } from "../working-copy/workspace.ts";
 
 // Pi processes in one workspace see each other's writes. Each says here which are its own.
 
 const IN_FLIGHT = Number.MAX_SAFE_INTEGER;
 
-export function claimInFlight({ store, processId }: Site, key: string, started: number, writing: string[]): void {
+export function claimInFlight({ store, processId }: Workspace, key: string, started: number, writing: string[]): void {
   store.claims.put(key, processId, { lineage: lineage(), started, writing, changes: [] }, IN_FLIGHT);
 }
 
-export function claimChanges({ store, processId }: Site, key: string, started: number, changes: Change[]): void {
+export function claimChanges({ store, processId }: Workspace, key: string, started: number, changes: Change[]): void {
   const hasCompany = changes.length > 0 && store.processes.othersSince(processId, 0).length > 0;
   if (hasCompany) store.claims.put(key, processId, { lineage: lineage(), started, writing: [], changes });
   else store.claims.delete(key);
@@ -23,7 +23,7 @@ export class ForeignClaims {
   readonly #writing = new Set<string>();
   readonly #changes = new Map<string, (Change & { started: number })[]>();
 
-  constructor({ store, processId }: Site, started: number) {
+  constructor({ store, processId }: Workspace, started: number) {
     this.#started = started;
     for (const { owner, record } of store.claims.othersSince(processId, started)) {
       // A Pi that our own call started, such as a sub-agent, works for that call.
@@ -56,3 +56,6 @@ export class ForeignClaims {
     return parts.filter((part) => part.before !== part.after);
   }
 }
+
+/** The process ids of the Pi processes that this one descends from, and then its own. */
+const lineage = () => (process.env[LINEAGE_VARIABLE] ?? "").split(",").map(Number);

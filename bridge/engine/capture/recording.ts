@@ -2,12 +2,14 @@ import { type Change, compose, type Uncovered } from "../../../core/changes.ts";
 import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
 import type { PromptRecord } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
-import { graininess } from "../fs/disk.ts";
+import { timeResolution } from "../fs/disk.ts";
 import type { Named } from "../working-copy/named-paths.ts";
-import type { Sighting } from "../working-copy/observer.ts";
-import type { Site } from "../working-copy/workspace.ts";
-import { Call, type CallStart } from "./call.ts";
+import type { ObservedChange } from "../working-copy/tree-update.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
+import { type CallStart, ToolCall } from "./call.ts";
 import { claimChanges, claimInFlight, ForeignClaims } from "./claims.ts";
+
+export type Call = ToolCall<Recording>;
 
 /** One prompt while it is being captured, and its records in the store. */
 export class Recording {
@@ -16,15 +18,15 @@ export class Recording {
   /** Files that left an observed path. One of these that turns up elsewhere was renamed, not moved in. */
   readonly leftInodes = new Set<number>();
   /** Files that were moved in, and stay so however they are renamed. */
-  readonly strayInodes = new Set<number>();
+  readonly movedInInodes = new Set<number>();
   hasWritingCalls = false;
-  readonly #site: Site;
+  readonly #workspace: Workspace;
   readonly #calls = new Map<Call, Change[]>();
   readonly #lastWriters = new Map<string, Call>();
   readonly #saves = new Map<string, Set<ContentId>>();
 
-  constructor(site: Site, key: string, session: string) {
-    this.#site = site;
+  constructor(workspace: Workspace, key: string, session: string) {
+    this.#workspace = workspace;
     this.key = key;
     this.record = { session, finished: false };
   }
@@ -34,7 +36,7 @@ export class Recording {
   }
 
   save(fields: Partial<PromptRecord> = {}): void {
-    const { store } = this.#site;
+    const { store } = this.#workspace;
     Object.assign(this.record, fields);
     store.db.transaction(() => {
       store.prompts.put(this.key, this.record.session, this.record);
@@ -45,10 +47,10 @@ export class Recording {
   begin(start: CallStart, named: Named[]): Call {
     // A write to a file with several names changes the others too, which only a sweep can find.
     const hasTwins = named.some(({ path }) => {
-      const stat = this.#site.disk.stat(path);
+      const stat = this.#workspace.disk.stat(path);
       return typeof stat !== "string" && stat.isFile() && stat.nlink > 1;
     });
-    const call = new Call(this, this.#calls.size, start, named, start.opaque || hasTwins);
+    const call = new ToolCall<Recording>(this, this.#calls.size, start, named, start.isOpenEnded || hasTwins);
     this.#calls.set(call, []);
     return call;
   }
@@ -56,15 +58,15 @@ export class Recording {
   /** Tells other processes what the call is about to write. */
   announce(call: Call): void {
     const paths = call.named.map(({ path }) => path);
-    if (paths.length > 0) claimInFlight(this.#site, this.#keyOf(call), call.started, paths);
+    if (paths.length > 0) claimInFlight(this.#workspace, this.#keyOf(call), call.started, paths);
   }
 
   /** Returns the call that got the change. Records replay in order, so a path never goes back to an earlier call. */
-  attribute(sighting: Sighting, call: Call): Call {
-    const last = this.#lastWriters.get(sighting.path);
+  attribute(change: ObservedChange, call: Call): Call {
+    const last = this.#lastWriters.get(change.path);
     const writer = last && last.serial > call.serial ? last : call;
-    writer.note(sighting, this.#site.disk);
-    this.#lastWriters.set(sighting.path, writer);
+    writer.note(change, this.#workspace.disk);
+    this.#lastWriters.set(change.path, writer);
     return writer;
   }
 
@@ -77,7 +79,7 @@ export class Recording {
   wasMadeByCall(born: number): boolean {
     return this.#calls
       .keys()
-      .some(({ started, ended }) => born >= started - graininess(born) && born <= (ended ?? 0) + 1);
+      .some(({ started, ended }) => born >= started - timeResolution(born) && born <= (ended ?? 0) + 1);
   }
 
   wasSaved(path: string, state: FileState): boolean {
@@ -86,13 +88,13 @@ export class Recording {
 
   /** Writes the call's result as it stands. Call it inside a transaction. */
   store(call: Call, snapshot: SnapshotId): { changes: Change[]; uncovered: Uncovered[] } {
-    const { calls } = this.#site.store;
-    const result = call.result(new ForeignClaims(this.#site, call.started));
+    const { calls } = this.#workspace.store;
+    const result = call.result(new ForeignClaims(this.#workspace, call.started));
     const key = this.#keyOf(call);
     this.#calls.set(call, result.changes);
     if (result.changes.length + result.uncovered.length === 0) calls.delete(key);
     else calls.put(key, this.key, { turn: call.start.turn, call: call.start.outermost, ...result, snapshot });
-    if (call.ended !== undefined) claimChanges(this.#site, key, call.started, result.changes);
+    if (call.ended !== undefined) claimChanges(this.#workspace, key, call.started, result.changes);
     return result;
   }
 

@@ -1,13 +1,15 @@
+// This folder frees the space that history no longer needs. expiry.ts decides which records go, garbage.ts deletes
+// the contents that no record refers to, and housekeeper.ts runs both when nobody is waiting.
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { namesIn } from "../../../core/locations.ts";
-import { inSlices, type Work } from "../../../core/scheduling.ts";
+import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
+import { DAY_MS, MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
 import { tryLock } from "../../../core/store/locks.ts";
 import { DELETED_SUFFIX, deleteStore, type Store } from "../../../core/store/store.ts";
-import { DAY_MS, MB } from "../../../core/words.ts";
-import { unlinkOrphans } from "../git/lending.ts";
-import type { Site } from "../working-copy/workspace.ts";
+import { unlinkOrphans } from "../git/object-links.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
 import { expireByAge, expireOldest, forgetDeadProcesses, UNUSED_DAYS } from "./expiry.ts";
 import { GarbageCollector, Postponed } from "./garbage.ts";
 
@@ -15,22 +17,21 @@ const GROWTH = { contents: 20_000, bytes: 200 * MB };
 const WEEK_MS = 7 * DAY_MS;
 const LAST_CLEANUP = "last clean-up";
 
-interface Measure {
+interface StoreSize {
   time: number;
-  /** Rows are numbered upwards, so the last number tells how many have come since. */
   lastContent: number;
   bytes: number;
 }
 
-function measure({ db }: Store): Measure {
-  const number = (query: string) => Number(Object.values(db.sql(query).get() ?? {})[0]);
-  const bytes = (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
-  return { time: Date.now(), lastContent: number("SELECT coalesce(max(rowid), 0) FROM contents"), bytes };
-}
+const measure = ({ db, contents }: Store): StoreSize => ({
+  time: Date.now(),
+  lastContent: contents.lastSerial,
+  bytes: db.usedBytes,
+});
 
-/** Starts the count in a store that has none. */
-export function isCleanupDue({ store, settings }: Site, moment: "start" | "step"): boolean {
-  const [last, now] = [store.getMeta<Measure>(LAST_CLEANUP), measure(store)];
+/** In a store that has never been cleaned up, this notes the size from which growth is counted. */
+export function isCleanupDue({ store, settings }: Workspace, moment: "start" | "step"): boolean {
+  const [last, now] = [store.getMeta<StoreSize>(LAST_CLEANUP), measure(store)];
   if (!last) store.setMeta(LAST_CLEANUP, now);
   if (!last) return false;
   const limit = settings.maxStoreMB * MB;
@@ -42,14 +43,14 @@ export function isCleanupDue({ store, settings }: Site, moment: "start" | "step"
 }
 
 /** Frees space, in slices that let captures through. Returns without finishing if another process is in the way. */
-export async function cleanUp(site: Site, isCancelled: () => boolean): Promise<void> {
-  const { store, settings } = site;
+export async function cleanUp(workspace: Workspace, isCancelled: () => boolean): Promise<void> {
+  const { store, settings } = workspace;
   const lock = tryLock(store.folder, "cleanup");
   if (!lock) return;
   try {
     forgetDeadProcesses(store);
     expireByAge(store);
-    await site.copier.copy();
+    await workspace.copier.copy();
     await new GarbageCollector(store, isCancelled).collect();
     const limit = settings.maxStoreMB * MB;
     for (let size = measure(store).bytes; size > limit; size = measure(store).bytes) {
@@ -68,22 +69,19 @@ export async function cleanUp(site: Site, isCancelled: () => boolean): Promise<v
   }
 }
 
-function* returnSpace({ db }: Store, isCancelled: () => boolean): Work {
-  while (!isCancelled() && db.sql("PRAGMA freelist_count").get()?.freelist_count) {
-    db.exec("PRAGMA incremental_vacuum(500)");
-    yield;
-  }
+function* returnSpace({ db }: Store, isCancelled: () => boolean): PausableWork {
+  while (!isCancelled() && db.shrink()) yield;
 }
 
 /**
- * Lets go of the object files that the project's git has dropped. Call it before this process borrows any: a running
+ * Lets go of the object files that the project's git has dropped. Call it before this process links any: a running
  * Pi may count on each, and one that starts later finds out what is there.
  */
-export function releaseOrphans(site: Site): void {
-  const { store } = site;
+export function releaseOrphans(workspace: Workspace): void {
+  const { store } = workspace;
   store.db.transaction(() => {
-    const isNeeded = store.processes.since().length > 0 || store.db.sql("SELECT 1 FROM wanted").get();
-    if (!isNeeded) unlinkOrphans(store.folder, isCleanupDue(site, "start") ? "all" : "packs");
+    const isNeeded = store.processes.since().length > 0 || store.wanted(1).length > 0;
+    if (!isNeeded) unlinkOrphans(store.folder, isCleanupDue(workspace, "start") ? "all" : "packs");
   });
 }
 

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { DAY_MS } from "../../../core/settings.ts";
 import { leaseName, removeLock } from "../../../core/store/locks.ts";
 import type { Store } from "../../../core/store/store.ts";
-import { DAY_MS } from "../../../core/words.ts";
 import { isAlive, processLock } from "../working-copy/workspace.ts";
 
 export const UNUSED_DAYS = 90;
@@ -23,24 +23,18 @@ function removeHistory(store: Store, key: string, detail: string): void {
   if (restore?.status === "done") store.restores.put(key, "cleaned", { ...restore, status: "cleaned", changes: [] });
 }
 
-const usedBy = (store: Store, session: string) =>
-  store.db
-    .sql("SELECT record FROM uses WHERE session = ?")
-    .all(session)
-    .map((row) => row.record as string);
-
 export function forgetDeadProcesses(store: Store): void {
   store.db.transaction(() => {
     for (const { key } of store.processes.since()) {
       if (isAlive(store, key)) continue;
       store.processes.delete(key);
+      for (const claim of store.claims.ownedBy(key))
+        if (claim.record.writing.length > 0) store.claims.delete(claim.key);
       removeLock(store.folder, processLock(key));
       rmSync(join(store.folder, "markers", key), { force: true });
     }
     // A claim matters only to calls that overlap it.
-    const claims = "DELETE FROM claims WHERE time < ? OR (time > ? AND owner NOT IN (SELECT key FROM processes))";
-    const isAlone = store.processes.since().length <= 1;
-    store.db.sql(claims).run(isAlone ? Date.now() : Date.now() - DAY_MS, Date.now() + DAY_MS);
+    store.claims.deleteOlderThan(Date.now() - (store.processes.since().length <= 1 ? 0 : DAY_MS));
   });
 }
 
@@ -50,16 +44,13 @@ export function expireByAge(store: Store): void {
     const keys = new Set<string>();
     for (const { key: session, time } of store.sessions.since()) {
       if (time >= cutoff || store.isRunning(session)) continue;
-      for (const key of usedBy(store, session)) keys.add(key);
-      store.db.sql("DELETE FROM uses WHERE session = ?").run(session);
-      store.sessions.delete(session);
+      for (const key of store.usedBy(session)) keys.add(key);
+      store.deleteSession(session);
       removeLock(store.folder, leaseName(session));
     }
-    for (const row of keys.size > 0 ? store.db.sql("SELECT DISTINCT record FROM uses").all() : []) {
-      keys.delete(row.record as string);
-    }
+    for (const key of keys.size > 0 ? store.usedBy() : []) keys.delete(key);
     for (const key of keys) removeHistory(store, key, `it was cleaned up after ${UNUSED_DAYS} days without use`);
-    store.db.sql("DELETE FROM recovered WHERE time < ?").run(cutoff);
+    store.recovered.deleteOlderThan(cutoff);
   });
 }
 
@@ -67,7 +58,7 @@ export function expireByAge(store: Store): void {
 export function expireOldest(store: Store, share: number): boolean {
   return store.db.transaction(() => {
     const running = store.sessions.since().filter(({ key }) => store.isRunning(key));
-    const kept = new Set(running.flatMap(({ key }) => usedBy(store, key)));
+    const kept = new Set(running.flatMap(({ key }) => store.usedBy(key)));
     const history = [
       ...store.prompts.since().filter(({ record }) => record.missing?.reason !== "cleaned"),
       ...store.restores.ownedBy("done"),
@@ -76,7 +67,7 @@ export function expireOldest(store: Store, share: number): boolean {
       .sort((a, b) => a.time - b.time);
     const oldest = history.slice(0, Math.ceil(history.length * share));
     for (const { key } of oldest) removeHistory(store, key, "it was cleaned up to keep the store under its size limit");
-    const edits = store.db.sql("DELETE FROM recovered WHERE time < ?").run(Date.now() - RECOVERED_DAYS * DAY_MS);
-    return oldest.length > 0 || edits.changes > 0;
+    const edits = store.recovered.deleteOlderThan(Date.now() - RECOVERED_DAYS * DAY_MS);
+    return oldest.length > 0 || edits > 0;
   });
 }

@@ -1,6 +1,6 @@
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
-import { inSlices, type Work } from "../../../core/scheduling.ts";
+import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import type { Row } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
@@ -18,7 +18,7 @@ export class GarbageCollector {
   readonly #store: Store;
   readonly #contents = new Set<ContentId>();
   readonly #listings = new Set<SnapshotId>();
-  /** By table: the last row followed. A row that is rewritten gets a new number. */
+  /** For each table, the last row whose references have been marked. A row that is rewritten gets a new number. */
   readonly #followed = new Map<string, number>();
   readonly #isCancelled: () => boolean;
 
@@ -33,7 +33,7 @@ export class GarbageCollector {
       return slice();
     };
     await inSlices(this.#mark(), SLICE_MS, guarded);
-    await inSlices(this.#sweep(), SLICE_MS, (slice) =>
+    await inSlices(this.#deleteUnmarked(), SLICE_MS, (slice) =>
       guarded(() =>
         this.#store.db.transaction(() => {
           for (const _ of this.#mark());
@@ -43,30 +43,31 @@ export class GarbageCollector {
     );
   }
 
-  *#mark(): Work {
+  *#mark(): PausableWork {
     const { prompts, calls, restores, recovered, claims, processes } = this.#store;
     for (const { record } of processes.since()) {
       if (!record.snapshot) throw new Postponed();
       yield* this.#markSnapshot(record.snapshot);
       for (const state of record.held) this.#markState(state);
     }
-    for (const { record } of this.#fresh("prompts", prompts)) {
+    for (const { record } of this.#newRows("prompts", prompts)) {
       yield* this.#markSnapshot(record.before);
       yield* this.#markSnapshot(record.after);
     }
-    for (const { record } of this.#fresh("calls", calls)) {
+    for (const { record } of this.#newRows("calls", calls)) {
       this.#markChanges(record.changes);
       yield* this.#markSnapshot(record.snapshot);
     }
-    for (const { record } of this.#fresh("restores", restores)) this.#markChanges([...record.changes, ...record.drift]);
-    for (const { record } of this.#fresh("recovered", recovered)) this.#markChanges(record.changes);
-    for (const { record } of this.#fresh("claims", claims)) this.#markChanges(record.changes);
-    for (const { record } of this.#fresh("sessions", this.#store.sessions)) {
+    for (const { record } of this.#newRows("restores", restores))
+      this.#markChanges([...record.changes, ...record.drift]);
+    for (const { record } of this.#newRows("recovered", recovered)) this.#markChanges(record.changes);
+    for (const { record } of this.#newRows("claims", claims)) this.#markChanges(record.changes);
+    for (const { record } of this.#newRows("sessions", this.#store.sessions)) {
       this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
     }
   }
 
-  *#fresh<T>(name: string, table: { after(serial: number): Row<T>[] }): Generator<Row<T>> {
+  *#newRows<T>(name: string, table: { after(serial: number): Row<T>[] }): Generator<Row<T>> {
     for (;;) {
       const rows = table.after(this.#followed.get(name) ?? 0);
       if (rows.length === 0) return;
@@ -86,7 +87,7 @@ export class GarbageCollector {
     if (content) this.#contents.add(content);
   }
 
-  *#markSnapshot(id: SnapshotId | undefined): Work {
+  *#markSnapshot(id: SnapshotId | undefined): PausableWork {
     if (!id || this.#listings.has(id)) return;
     this.#listings.add(id);
     for (const [, state, listing] of this.#store.snapshots.listing(id)) {
@@ -96,17 +97,15 @@ export class GarbageCollector {
     yield;
   }
 
-  *#sweep(): Work {
-    const { db } = this.#store;
-    for (const [table, kept] of [
-      ["folders", this.#listings],
-      ["contents", this.#contents],
+  *#deleteUnmarked(): PausableWork {
+    for (const [blobs, kept] of [
+      [this.#store.snapshots.folders, this.#listings],
+      [this.#store.contents, this.#contents],
     ] as const) {
-      const page = db.sql(`SELECT id FROM ${table} WHERE id > ? ORDER BY id LIMIT 500`);
-      for (let rows = page.all(""); rows.length > 0; rows = page.all(rows.at(-1)?.id as string)) {
-        for (const { id } of rows as { id: string }[]) {
+      for (let ids = blobs.idsAfter(""); ids.length > 0; ids = blobs.idsAfter(ids.at(-1) as string)) {
+        for (const id of ids) {
           if (kept.has(id)) continue;
-          db.sql(`DELETE FROM ${table} WHERE id = ?`).run(id);
+          blobs.delete(id);
           yield;
         }
         yield;

@@ -1,41 +1,41 @@
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
-import type { Site } from "../working-copy/workspace.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
 import { cleanUp, isCleanupDue, releaseOrphans } from "./cleanup.ts";
 import { forgetDeadProcesses } from "./expiry.ts";
 
-/** Long enough for the next call of a quick model to come first. */
+/** A checkpoint waits this long, so that the next call of a quick model comes first. */
 const IDLE_MS = 30;
 
-/** The work that nobody waits for: copying borrowed contents, checkpoints and clean-up. */
+/** Runs the work that nobody waits for: copying contents from git, checkpoints and clean-up. */
 export class Housekeeper {
-  readonly #site: Site;
+  readonly #workspace: Workspace;
   readonly #onCleaned: () => void;
   readonly #onFailure: (error: unknown) => void;
   #idle: NodeJS.Timeout | undefined;
   #cleaning: Promise<void> | undefined;
   #isClosed = false;
 
-  constructor(site: Site, onCleaned: () => void, onFailure: (error: unknown) => void) {
-    this.#site = site;
+  constructor(workspace: Workspace, onCleaned: () => void, onFailure: (error: unknown) => void) {
+    this.#workspace = workspace;
     this.#onCleaned = onCleaned;
     this.#onFailure = onFailure;
   }
 
   /** Call it before the first baseline. */
   tidyAtStart(): void {
-    forgetDeadProcesses(this.#site.store);
-    releaseOrphans(this.#site);
+    forgetDeadProcesses(this.#workspace.store);
+    releaseOrphans(this.#workspace);
   }
 
   /** Resolves once both sides of every recorded change are in the store. */
   async copyWanted(): Promise<void> {
-    await this.#site.copier.copy().catch((error) => this.#fail(error));
+    await this.#workspace.copier.copy().catch((error) => this.#fail(error));
     this.checkpointSoon();
   }
 
-  /** Files may have changed between two snapshots while no Pi was looking. */
+  /** Copies both sides of what differs between two snapshots, as files may have changed while no Pi was looking. */
   async copyDifference(from: SnapshotId, to: SnapshotId): Promise<void> {
-    const { store, copier } = this.#site;
+    const { store, copier } = this.#workspace;
     try {
       const changes = store.snapshots.diff(from, to);
       if (changes.length > 0) store.db.transaction(() => copier.want(changes));
@@ -50,9 +50,9 @@ export class Housekeeper {
     if (this.#isClosed) return;
     this.#idle = setTimeout(() => {
       try {
-        const { store, disk } = this.#site;
+        const { store, disk } = this.#workspace;
         store.db.checkpoint("PASSIVE");
-        // The first write after a checkpoint waits for the disk. This one spares the next tool call that.
+        // The first write after a checkpoint waits for the disk. We make it here, so that no tool call has to.
         store.setMeta("workspace", disk.root);
       } catch (error) {
         this.#fail(error);
@@ -62,8 +62,8 @@ export class Housekeeper {
 
   async cleanUpIfDue(moment: "start" | "step"): Promise<void> {
     try {
-      if (this.#isClosed || this.#cleaning || !isCleanupDue(this.#site, moment)) return;
-      this.#cleaning = cleanUp(this.#site, () => this.#isClosed).finally(() => {
+      if (this.#isClosed || this.#cleaning || !isCleanupDue(this.#workspace, moment)) return;
+      this.#cleaning = cleanUp(this.#workspace, () => this.#isClosed).finally(() => {
         this.#cleaning = undefined;
         if (!this.#isClosed) this.#onCleaned();
       });

@@ -1,11 +1,10 @@
+// This folder reads the disk, and holds what differs between systems. It knows nothing of history.
 import fs, { type Stats } from "node:fs";
 import { isAbsolute } from "node:path";
-import { type ContentId, type FileState, fileState, folderState, linkState } from "../../../core/file-state.ts";
+import type { ContentId, FileState } from "../../../core/file-state.ts";
 import { baseName, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
+import { readState, type StatResult, statOf } from "../../../core/read-state.ts";
 import type { Platform } from "./platform.ts";
-
-/** A path's `lstat`, or why there is none. Only "absent" proves that nothing is there. */
-export type Found = Stats | "absent" | "unreadable";
 
 /** As much of an `lstat` as it takes to tell what a path is, and whether it has changed. */
 export type Stat = Pick<
@@ -13,29 +12,23 @@ export type Stat = Pick<
   "mode" | "size" | "ino" | "dev" | "ctimeMs" | "mtimeMs" | "isDirectory" | "isSymbolicLink"
 >;
 
-export const errorCode = (error: unknown) => (error as NodeJS.ErrnoException | undefined)?.code;
-
 /** The file system's clock may lag by this much. */
 export const TICK_MS = 20;
 
-/** How far apart two writes may be and still get the same time. Whole seconds betray a coarse file system. */
-export const graininess = (time: number) => (time % 1000 === 0 ? 2000 : TICK_MS);
+/** How far apart two writes may be and still get the same time. A time in whole seconds shows a coarse file system. */
+export const timeResolution = (time: number) => (time % 1000 === 0 ? 2000 : TICK_MS);
 
-/** Changes with every write, rename or chmod, except for one in the same tick. */
+/** A number that changes with every write, rename or chmod, except for one in the same tick. */
 export const stampOf = (stat: Stat) => stat.ctimeMs + stat.mtimeMs;
 
 /** The stamp to remember for a path that is about to be read: none, if a write could still come in the same tick. */
 export function settledStamp(stat: Stat): number {
-  return Date.now() - stat.ctimeMs < graininess(stat.ctimeMs) ? Number.NaN : stampOf(stat);
+  return Date.now() - stat.ctimeMs < timeResolution(stat.ctimeMs) ? Number.NaN : stampOf(stat);
 }
 
-/** It holds the restore's id, so that a later process can find what a crash left. */
+/** The name of a file that a restore is writing. It holds the restore's id, so that a later process can find what a crash left. */
 export const temporaryName = (restoreId: string, serial: number) => `.pi-timeline-${restoreId}-${serial}.tmp`;
 export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-timeline-[0-9a-f-]{38,}\.tmp$/.test(path);
-
-const NO_THROW = { throwIfNoEntry: false } as const;
-// A file may become a link or a pipe between our lstat and our open.
-const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 
 /** Reads the disk by stored path. Never follows the path's last link. */
 export class Disk {
@@ -43,7 +36,6 @@ export class Disk {
   readonly platform: Platform;
   readonly maxFileBytes: number;
   readonly #prefix: string;
-  readonly #scratch = Buffer.allocUnsafeSlow(1 << 20);
   readonly #spellings = new Map<string, { stamp: number; names: Set<string> }>();
 
   constructor(root: string, platform: Platform, maxFileBytes: number) {
@@ -57,17 +49,13 @@ export class Disk {
     return encodePath(path === "" ? this.root : isAbsolute(path) ? path : this.#prefix + path);
   }
 
-  /** For a name that came from a listing. */
-  stat(path: string): Found {
-    try {
-      return fs.lstatSync(this.locate(path), NO_THROW) ?? "absent";
-    } catch (error) {
-      return errorCode(error) === "ENOTDIR" ? "absent" : "unreadable";
-    }
+  /** Use it for a name that came from a listing, which is therefore spelled as on disk. */
+  stat(path: string): StatResult {
+    return statOf(this.locate(path));
   }
 
   /** Like `stat`, but a file that is spelled otherwise, as after a rename that changes only case, is not this one. */
-  find(path: string): Found {
+  find(path: string): StatResult {
     const found = this.stat(path);
     const name = baseName(path);
     if (!this.platform.foldsNames || typeof found === "string" || name === "") return found;
@@ -100,35 +88,10 @@ export class Disk {
     }
   }
 
-  /** The state of what `stat` describes. `keep` names its bytes, which are its own only until it returns. */
-  read(path: string, stat: Found, keep: (bytes: Buffer) => ContentId): FileState {
-    if (typeof stat === "string") return stat === "absent" ? stat : "unobserved:unreadable";
-    if (stat.isDirectory()) return folderState(stat.mode);
-    if (!stat.isFile() && !stat.isSymbolicLink()) return "unobserved:special";
-    if (stat.size > this.maxFileBytes) return "unobserved:too large";
-    let bytes: Buffer;
-    try {
-      bytes = stat.isFile() ? this.#readFile(path, stat.size) : fs.readlinkSync(this.locate(path), "buffer");
-    } catch (error) {
-      return errorCode(error) === "ENOENT" ? "absent" : "unobserved:unreadable";
-    }
-    return stat.isFile() ? fileState(stat.mode, keep(bytes)) : linkState(keep(bytes));
-  }
-
-  /** Most files are read into one buffer. A new one for each would hold memory until the next collection. */
-  #readFile(path: string, size: number): Buffer {
-    const fd = fs.openSync(this.locate(path), READ_FLAGS);
-    try {
-      const scratch = this.#scratch;
-      for (let length = 0; size < scratch.length && length < scratch.length; ) {
-        const count = fs.readSync(fd, scratch, length, scratch.length - length, length);
-        if (count === 0) return scratch.subarray(0, length);
-        length += count;
-      }
-      return fs.readFileSync(fd);
-    } finally {
-      fs.closeSync(fd);
-    }
+  /** As `readState`, but a file that is over the size limit is not read. */
+  read(path: string, stat: StatResult, keep: (bytes: Buffer) => ContentId): FileState {
+    const isTooLarge = typeof stat !== "string" && stat.isFile() && stat.size > this.maxFileBytes;
+    return isTooLarge ? "unobserved:too large" : readState(this.locate(path), stat, keep);
   }
 }
 

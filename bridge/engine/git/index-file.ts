@@ -1,6 +1,6 @@
 import type { ContentId } from "../../../core/file-state.ts";
-import { release } from "../../../core/memory.ts";
 import { asBytes, decodePath } from "../../../core/paths.ts";
+import { release } from "../../../core/store/blobs.ts";
 import type { Stat } from "../fs/disk.ts";
 
 // The layout is that of gitformat-index(5), versions 2 to 4.

@@ -1,3 +1,4 @@
+// This folder reads the project's git repository, so that files which git already holds need not be copied.
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readOptional, stampOf } from "../fs/disk.ts";
@@ -48,7 +49,7 @@ export class Repository {
     }
   }
 
-  /** Changes when the index does. */
+  /** A number that changes when the index does. */
   get indexStamp(): number | undefined {
     const stat = statSync(join(this.#gitDir, "index"), { throwIfNoEntry: false });
     return stat && stampOf(stat);

@@ -20,7 +20,7 @@ export function startGit(home: string, args: string[]) {
   return child;
 }
 
-/** git's output, or undefined if it is not installed, fails or hangs. git only ever saves us work. */
+/** git's output, or undefined if it is not installed, fails or hangs. */
 export async function runGit(home: string, args: string[], input?: Buffer): Promise<Buffer | undefined> {
   let timer: NodeJS.Timeout | undefined;
   try {

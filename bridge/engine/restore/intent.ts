@@ -14,8 +14,7 @@ import type { Action } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count, listNames } from "../../../core/words.ts";
-import { gapsOf, passedOver } from "./gaps.ts";
-import { nothing, refusal, Stop } from "./stop.ts";
+import { gapsOf, NotRestored, nothing, passedOver, refusal } from "./refusals.ts";
 
 /** What a restore is meant to do, before the disk has been looked at. */
 export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
@@ -25,7 +24,7 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   wanted: Change[];
   steps: Item[];
   /** Versions that others made between two of the changes being undone, oldest first. */
-  buried: Change[];
+  replacedVersions: Change[];
   /** Merge into the files as they are now, in these lines of the expected file or in all. */
   merge?: { lines?: { start: number; end: number } | undefined };
 }
@@ -40,7 +39,7 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
       if (undo.length === 0) throw nothingToUndo(history);
       if (action.keepEdits) {
         const intent = undoing(undo.slice(-1));
-        return { ...intent, wanted: intent.steps.flatMap(unwinding), buried: [], merge: {} };
+        return { ...intent, wanted: intent.steps.flatMap(inverseParts), replacedVersions: [], merge: {} };
       }
       return undoing(undo.slice(-(action.count ?? 1)));
     case "restoreBefore": {
@@ -56,14 +55,14 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
       const steps = undone.map(({ step }) => step);
       const title = titleOf("Redo", steps);
       const wanted = [...overlay(undone.map(({ sequence }) => compose(sequence))).values()];
-      return { op: "redo", title, through: steps.at(-1)?.key ?? "", wanted, steps, buried: [] };
+      return { op: "redo", title, through: steps.at(-1)?.key ?? "", wanted, steps, replacedVersions: [] };
     }
     case "sync": {
       if (drift.length === 0) throw nothing("The files are in sync with this branch.");
-      const buried = drift.flatMap(({ path, usersVersion: before, after }) =>
+      const replacedVersions = drift.flatMap(({ path, usersVersion: before, after }) =>
         before && before !== after ? [{ path, before, after }] : [],
       );
-      return { op: "sync", title: "Sync files to this branch", wanted: drift, steps: [], buried };
+      return { op: "sync", title: "Sync files to this branch", wanted: drift, steps: [], replacedVersions };
     }
     case "recover": {
       const edits = store.recovered.get(action.key);
@@ -73,7 +72,7 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
         title: "Recover overwritten edits",
         wanted: invert(edits.changes),
         steps: [],
-        buried: [],
+        replacedVersions: [],
       };
     }
     case "revert":
@@ -81,10 +80,10 @@ export function intend(action: Action, history: History, store: Store, drift: Ch
   }
 }
 
-function nothingToUndo(history: History): Stop {
+function nothingToUndo(history: History): NotRestored {
   const lost = history.prompts.findLast((prompt) => prompt.missing);
   if (!lost?.missing) return nothing(["Nothing to undo.", ...gapsOf(passedOver(history, undefined))].join("\n"));
-  return new Stop({
+  return new NotRestored({
     kind: "refused",
     message: `Nothing can be undone. There is no record of ${lost.title}: ${lost.missing.detail}.`,
   });
@@ -110,10 +109,17 @@ const nameOf = ({ title }: Item) => title.replace(/^Revert /, "the revert of ");
 function undoing(steps: Item[]): Intent {
   const title = titleOf("Undo", steps);
   const net = overlay(steps.map((step) => step.changes));
-  const buried = othersVersions(steps.flatMap((step) => step.sequence))
+  const replacedVersions = othersVersions(steps.flatMap((step) => step.sequence))
     .map(({ path, state }) => ({ path, before: state, after: net.get(path)?.before ?? state }))
     .filter(({ before, after }) => before !== after);
-  return { op: "undo", title, through: steps[0]?.key ?? "", wanted: invert([...net.values()]), steps, buried };
+  return {
+    op: "undo",
+    title,
+    through: steps[0]?.key ?? "",
+    wanted: invert([...net.values()]),
+    steps,
+    replacedVersions,
+  };
 }
 
 function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert" }>, history: History): Intent {
@@ -127,7 +133,7 @@ function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert
   const above = new Set(paths?.flatMap((path) => [...ancestorsOf(path)]));
   const isChosen = ({ path, before, after }: Change) =>
     !paths || chosen.has(path) || (above.has(path) && isFolder(before) !== isFolder(after));
-  const wanted = unwinding(item).filter(isChosen);
+  const wanted = inverseParts(item).filter(isChosen);
   if (wanted.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
   const renames = renamesOf(item);
   const { undo } = history.stacks;
@@ -148,7 +154,7 @@ function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert
     title,
     wanted: wanted.map(withOrigin).map(follow),
     steps: [item],
-    buried: [],
+    replacedVersions: [],
     merge: { lines },
   };
 }
@@ -159,7 +165,7 @@ function renamesOf({ changes, sequence }: Item): Map<string | undefined, FileCha
 }
 
 /** A step's inverse, newest first, in as many parts for a path as it takes to leave out what others did in between. */
-function unwinding({ sequence }: Item): Change[] {
+function inverseParts({ sequence }: Item): Change[] {
   const byPath = Map.groupBy(sequence.flat(), (change) => change.path);
   return [...byPath.values()].flatMap((changes) => {
     const runs: Change[][] = [];

@@ -1,14 +1,16 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentId, isFolder } from "../../../core/file-state.ts";
 import { childPath, parentOf } from "../../../core/paths.ts";
+import { errorCode } from "../../../core/read-state.ts";
+import { tryLock } from "../../../core/store/locks.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { claimChanges, claimInFlight } from "../capture/claims.ts";
-import { errorCode, isTemporary } from "../fs/disk.ts";
-import type { Site } from "../working-copy/workspace.ts";
-import { withoutUncarriable } from "./carrying.ts";
-import { Present } from "./present.ts";
+import { isTemporary } from "../fs/disk.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
+import { CurrentFiles, withoutImpossibleRenames } from "./current-files.ts";
 import { Writer } from "./writer.ts";
 
 // A restore is pending from before its first write until its entry is in the session. The entry decides: with it
@@ -21,8 +23,8 @@ export function storedBytes(store: Store, id: ContentId): Buffer {
 }
 
 /** Call it inside a durable transaction. `saved` is newest first. */
-export function begin(site: Site, id: string, record: RestoreRecord, saved: Change[][]): void {
-  const { store } = site;
+export function begin(workspace: Workspace, id: string, record: RestoreRecord, saved: Change[][]): void {
+  const { store } = workspace;
   const { title, session, changes } = record;
   const now = Date.now();
   store.restores.put(id, record.status, record);
@@ -31,17 +33,17 @@ export function begin(site: Site, id: string, record: RestoreRecord, saved: Chan
     store.recovered.put(`${id}#${String(999_999 - age)}`, id, { title, session, changes: batch }, now);
   }
   claimInFlight(
-    site,
+    workspace,
     id,
     now,
     changes.map(({ path }) => path),
   );
 }
 
-export function commit(site: Site, id: string, record: RestoreRecord): void {
-  const { store } = site;
+export function commit(workspace: Workspace, id: string, record: RestoreRecord): void {
+  const { store } = workspace;
   store.db.transaction(() => {
-    claimChanges(site, id, store.claims.get(id)?.started ?? 0, record.changes);
+    claimChanges(workspace, id, store.claims.get(id)?.started ?? 0, record.changes);
     store.restores.put(id, "done", { ...record, status: "done", drift: [] });
     const session = store.sessions.get(record.session);
     if (session) store.sessions.put(record.session, record.session, { ...session, drift: record.drift });
@@ -49,21 +51,21 @@ export function commit(site: Site, id: string, record: RestoreRecord): void {
 }
 
 /** Puts back what the restore had written. What anyone else has changed since is left. Throws if it cannot. */
-export async function rollBack(site: Site, id: string, record: RestoreRecord): Promise<void> {
-  const { disk, store } = site;
-  const present = new Present(disk, record.changes, (path, stat) => disk.read(path, stat, contentId));
+export async function rollBack(workspace: Workspace, id: string, record: RestoreRecord): Promise<void> {
+  const { disk, store } = workspace;
+  const files = new CurrentFiles(disk, record.changes, (path, stat) => disk.read(path, stat, contentId));
   for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) {
-    const names = isFolder(present.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
+    const names = isFolder(files.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
     for (const name of names) if (isTemporary(name) && name.includes(id)) rmSync(disk.locate(childPath(folder, name)));
   }
-  const written = record.changes.filter(({ path, before }) => present.stateOf(path) !== before);
+  const written = record.changes.filter(({ path, before }) => files.stateOf(path) !== before);
   const back = written.flatMap(({ path, before, after }): Change[] => {
-    const now = present.stateOf(path);
+    const now = files.stateOf(path);
     const isHalfWay = isFolder(now) ? isFolder(before) || isFolder(after) : now === "absent";
     return now === after || isHalfWay ? [{ path, before: now, after: before }] : [];
   });
-  const failures = await new Writer(disk, present, id, (content) => storedBytes(store, content)).apply(
-    withoutUncarriable(back, present),
+  const failures = await new Writer(disk, files, id, (content) => storedBytes(store, content)).apply(
+    withoutImpossibleRenames(back, files),
     "go on",
   );
   const ours = failures.find(({ cause }) => !["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(errorCode(cause) ?? ""));
@@ -78,12 +80,12 @@ export async function rollBack(site: Site, id: string, record: RestoreRecord): P
 }
 
 /** Ends each restore that a crash or a failed roll-back left pending. Returns those that were rolled back. */
-export async function settlePending(site: Site): Promise<RestoreRecord[]> {
+export async function settlePending(workspace: Workspace): Promise<RestoreRecord[]> {
   const rolledBack: RestoreRecord[] = [];
-  for (const { key: id, record } of site.store.restores.ownedBy("pending")) {
-    if (hasEntry(record.sessionFile, id)) commit(site, id, record);
+  for (const { key: id, record } of workspace.store.restores.ownedBy("pending")) {
+    if (hasEntry(record.sessionFile, id)) commit(workspace, id, record);
     else {
-      await rollBack(site, id, record);
+      await rollBack(workspace, id, record);
       rolledBack.push(record);
     }
   }
@@ -101,5 +103,25 @@ function hasEntry(sessionFile: string | undefined, id: string): boolean {
     );
   } catch {
     return false;
+  }
+}
+
+/** Runs one restore at a time in a workspace. Returns undefined if another process holds the lock for longer than `patienceMs`. */
+export async function exclusively<T>(
+  workspace: Workspace,
+  patienceMs: number,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  const deadline = Date.now() + patienceMs;
+  const take = () => tryLock(workspace.store.folder, "restore");
+  let lock = take();
+  for (; !lock && Date.now() < deadline; lock = take()) await sleep(20);
+  if (!lock) return undefined;
+  try {
+    writeFileSync(workspace.restoringFile, "");
+    return await work();
+  } finally {
+    rmSync(workspace.restoringFile, { force: true });
+    lock.release();
   }
 }

@@ -12,18 +12,18 @@ import { revertAllInto } from "../../../core/text/merge.ts";
 import type { Conflict } from "../../../core/text/three-way.ts";
 import { printable } from "../../../core/words.ts";
 import type { Intent } from "./intent.ts";
-import { lowerFirst, Stop } from "./stop.ts";
+import { lowerFirst, NotRestored } from "./refusals.ts";
 
 export interface Contents {
   get(id: ContentId): Buffer;
   put(bytes: Buffer): ContentId;
 }
 
-export function conflict({ title }: Intent, path: string, where?: Conflict): Stop {
+export function conflict({ title }: Intent, path: string, where?: Conflict): NotRestored {
   const edits = `later edits to ${printable(path)}`;
   const why = where?.isTooComplex ? `merging it with the ${edits} would take too long` : `${edits} conflict with it`;
   const message = `Cannot ${lowerFirst(title)}: ${why}. No file was changed.`;
-  return new Stop({ kind: "conflict", message, path, line: where?.line ?? 0 });
+  return new NotRestored({ kind: "conflict", message, path, line: where?.line ?? 0 });
 }
 
 /** What a path must hold so that `parts`, each meant for its own `before`, are made to `current` instead. */

@@ -5,9 +5,8 @@ import { History, type Item } from "../../../core/history/history.ts";
 import type { EntryOutline } from "../../../core/session/entries.ts";
 import { type Lock, leaseName, tryLock } from "../../../core/store/locks.ts";
 import type { Drift, SessionRecord } from "../../../core/store/records.ts";
-import type { Site } from "../working-copy/workspace.ts";
-import { withoutUncarriable } from "./carrying.ts";
-import { Present } from "./present.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
+import { CurrentFiles, withoutImpossibleRenames } from "./current-files.ts";
 
 export interface SessionStart {
   id: string;
@@ -18,22 +17,22 @@ export interface SessionStart {
 }
 
 /** What a branch has done to the files: the steps in effect, and how far the disk is known to be from that. */
-export interface Footing extends Drift {
+export interface BranchEffect extends Drift {
   steps: readonly Item[];
 }
 
-/** The session that this Pi has open: its history, its lease, and how its branch and the files have come apart. */
+/** The session that this Pi has open: its history, its lease, and the files that are out of sync with its branch. */
 export class OpenSession {
   readonly id: string;
   readonly file: string | undefined;
   readonly history: History;
   readonly record: SessionRecord;
-  readonly #site: Site;
+  readonly #workspace: Workspace;
   #lease: Lock | undefined;
 
-  constructor(site: Site, { id, file, cwd, outlines, leaf }: SessionStart) {
-    const { store } = site;
-    this.#site = site;
+  constructor(workspace: Workspace, { id, file, cwd, outlines, leaf }: SessionStart) {
+    const { store } = workspace;
+    this.#workspace = workspace;
     this.id = id;
     this.file = file;
     this.history = new History(() => store, store.id);
@@ -56,33 +55,33 @@ export class OpenSession {
 
   /** Takes in what recovery from a crash has done to the session's records. */
   reread(): void {
-    this.record.drift = this.#site.store.sessions.get(this.id)?.drift ?? [];
+    this.record.drift = this.#workspace.store.sessions.get(this.id)?.drift ?? [];
     this.history.invalidate();
   }
 
-  /** False while another Pi has this session open. */
+  /** Takes the lock that marks the session as open here. Returns false while another Pi holds it. */
   holdLease(): boolean {
-    this.#lease ??= tryLock(this.#site.store.folder, leaseName(this.id), 50);
+    this.#lease ??= tryLock(this.#workspace.store.folder, leaseName(this.id), 50);
     return this.#lease !== undefined;
   }
 
-  /** Changes whenever a restore would mean something else. */
+  /** Text that changes whenever a restore would mean something else. */
   get token(): string {
     const { undo, redo } = this.history.stacks;
     return [this.history.items.at(-1)?.key, undo.length, redo.length, this.drift.length].join();
   }
 
-  get footing(): Footing {
+  get effect(): BranchEffect {
     return { steps: this.history.stacks.undo, drift: this.drift, masked: this.record.masked };
   }
 
   /** Works out the drift after a move from another branch or session. Returns a step whose files cannot be synced. */
-  arriveFrom(old: Footing): Item | undefined {
+  arriveFrom(old: BranchEffect): Item | undefined {
     const { drift, masked, lost } = afterMove(old, old.steps, this.history.stacks.undo);
-    const { disk } = this.#site;
-    const present = new Present(disk, drift, (path, stat) => disk.read(path, stat, contentId));
-    const differing = drift.filter(({ path, after }) => isObserved(after) && present.stateOf(path) !== after);
-    this.#save({ drift: withoutUncarriable(differing, present), masked });
+    const { disk } = this.#workspace;
+    const files = new CurrentFiles(disk, drift, (path, stat) => disk.read(path, stat, contentId));
+    const differing = drift.filter(({ path, after }) => isObserved(after) && files.stateOf(path) !== after);
+    this.#save({ drift: withoutImpossibleRenames(differing, files), masked });
     return lost;
   }
 
@@ -92,7 +91,7 @@ export class OpenSession {
   }
 
   #save(drift?: Drift): void {
-    this.#site.store.sessions.put(this.id, this.id, Object.assign(this.record, drift));
+    this.#workspace.store.sessions.put(this.id, this.id, Object.assign(this.record, drift));
   }
 
   close(): void {

@@ -6,20 +6,20 @@ import {
   fileState,
   folderState,
   gapOf,
-  isCarried,
   isFolder,
+  isKnownByInode,
   isObserved,
   kindOf,
   modeOf,
 } from "../../../core/file-state.ts";
 import { ancestorsOf, baseName, childPath } from "../../../core/paths.ts";
 import { count, printable } from "../../../core/words.ts";
-import { type Disk, graininess } from "../fs/disk.ts";
-import { withoutUncarriable } from "./carrying.ts";
+import { type Disk, timeResolution } from "../fs/disk.ts";
+import type { CurrentFiles } from "./current-files.ts";
+import { withoutImpossibleRenames } from "./current-files.ts";
 import type { Intent } from "./intent.ts";
 import { type Contents, conflict, mergeChanges } from "./merging.ts";
-import type { Present } from "./present.ts";
-import { refusal } from "./stop.ts";
+import { refusal } from "./refusals.ts";
 
 /** The most files that are saved to clear a folder that stands where a file must go. */
 const MOST_CLEARED = 5000;
@@ -36,67 +36,68 @@ export interface Plan {
   /** Files that cannot be replaced, and whose old versions go to the recovered edits instead. */
   withheld: string[];
   /** Files that stay because they may be the only copy. */
-  strays: string[];
+  movedIn: string[];
   /** Folders that stay because they hold other things. */
   occupied: string[];
 }
 
-export interface Surroundings {
+export interface PlanInputs {
   disk: Disk;
-  present: Present;
+  currentFiles: CurrentFiles;
   contents: Contents;
   /** The text of editors with unsaved changes, by stored path. */
   unsaved: ReadonlyMap<string, Buffer>;
 }
 
-/** Works out every write that an intent takes, or throws `Stop`. Writes nothing to the workspace. */
-export function planRestore(intent: Intent, surroundings: Surroundings): Plan {
-  return new Planner(intent, surroundings).plan();
+/** Works out every write that an intent takes, or throws `NotRestored`. Writes nothing to the workspace. */
+export function planRestore(intent: Intent, inputs: PlanInputs): Plan {
+  return new Planner(intent, inputs).plan();
 }
 
 class Planner {
   readonly #intent: Intent;
-  readonly #at: Surroundings;
+  readonly #inputs: PlanInputs;
   readonly #targets = new Map<string, Change>();
   /** Paths where what gives way is not what the step left. */
   readonly #displaced = new Set<string>();
   /** Old versions that cannot go back, as what Pi put in their place cannot be saved. */
   readonly #withheld: Change[] = [];
-  readonly #strays: string[] = [];
+  readonly #movedIn: string[] = [];
   readonly #occupied: string[] = [];
   readonly #expectedFolders: Set<string>;
   #cleared = 0;
 
-  constructor(intent: Intent, surroundings: Surroundings) {
+  constructor(intent: Intent, inputs: PlanInputs) {
     this.#intent = intent;
-    this.#at = surroundings;
+    this.#inputs = inputs;
     this.#expectedFolders = new Set(intent.wanted.filter(({ before }) => isFolder(before)).map(({ path }) => path));
   }
 
   plan(): Plan {
-    const wanted = withoutUncarriable(this.#intent.wanted, this.#at.present);
-    for (const parts of Map.groupBy(wanted, ({ path }) => path).values()) this.#aim(parts);
+    const wanted = withoutImpossibleRenames(this.#intent.wanted, this.#inputs.currentFiles);
+    for (const parts of Map.groupBy(wanted, ({ path }) => path).values()) this.#chooseTarget(parts);
     for (const { path, after } of [...this.#targets.values()]) if (after !== "absent") this.#makeRoomAbove(path);
     // Deepest first, so that each folder knows what will be left in it.
-    for (const { path } of [...this.#targets.values()].sort((a, b) => (a.path < b.path ? 1 : -1))) this.#empty(path);
+    for (const { path } of [...this.#targets.values()].sort((a, b) => (a.path < b.path ? 1 : -1)))
+      this.#planEmptying(path);
     const changes = [...this.#targets.values()].filter(({ before, after }) => before !== after);
     for (const { path, before, after } of changes) {
-      const gap = isCarried(before) && after !== "absent" ? "ignored" : gapOf(before);
+      const gap = isKnownByInode(before) && after !== "absent" ? "ignored" : gapOf(before);
       if (gap) throw this.#cannotSave(path, gap === "special" ? "not a regular file" : gap);
     }
-    const { saved, overwritten } = this.#savings(changes);
+    const { saved, overwritten } = this.#versionsToSave(changes);
     if (this.#withheld.length > 0) saved.push(this.#withheld);
     const withheld = this.#withheld.map(({ path }) => path);
-    return { changes, saved, overwritten, withheld, strays: this.#strays, occupied: this.#occupied };
+    return { changes, saved, overwritten, withheld, movedIn: this.#movedIn, occupied: this.#occupied };
   }
 
-  #aim(parts: Change[]): void {
+  #chooseTarget(parts: Change[]): void {
     const change = parts.at(-1) as Change;
     const { path, named, movedIn } = change;
     const { op, merge } = this.#intent;
-    const current = this.#at.present.stateOf(path);
+    const current = this.#inputs.currentFiles.stateOf(path);
     if (movedIn && change.after === "absent" && current !== "absent") {
-      this.#strays.push(path);
+      this.#movedIn.push(path);
       return;
     }
     if (!isObserved(change.after)) return;
@@ -105,21 +106,21 @@ class Planner {
       return;
     }
     let target = change.after;
-    if (merge) target = mergeChanges(this.#intent, parts, this.#unsavedState(path) ?? current, this.#at.contents);
+    if (merge) target = mergeChanges(this.#intent, parts, this.#unsavedState(path) ?? current, this.#inputs.contents);
     else if (current !== change.before || op === "recover" || (movedIn && op !== "redo")) this.#displaced.add(path);
     this.#targets.set(path, { path, before: current, after: target, ...(named && { named }) });
   }
 
   #unsavedState(path: string): FileState | undefined {
-    const bytes = this.#at.unsaved.get(path);
-    const current = this.#at.present.stateOf(path);
+    const bytes = this.#inputs.unsaved.get(path);
+    const current = this.#inputs.currentFiles.stateOf(path);
     return (
-      bytes && fileState(kindOf(current) === "file" ? modeOf(current) : NEW_FILE_MODE, this.#at.contents.put(bytes))
+      bytes && fileState(kindOf(current) === "file" ? modeOf(current) : NEW_FILE_MODE, this.#inputs.contents.put(bytes))
     );
   }
 
   #displace(path: string, target: FileState): void {
-    const current = this.#at.present.stateOf(path);
+    const current = this.#inputs.currentFiles.stateOf(path);
     if (this.#intent.merge && current !== "absent") throw conflict(this.#intent, path);
     this.#targets.set(path, { path, before: current, after: target });
     this.#displaced.add(path);
@@ -128,19 +129,19 @@ class Planner {
   /** A folder that is gone comes back; a file or link in its place gives way, as nothing is written through one. */
   #makeRoomAbove(path: string): void {
     for (const above of [...ancestorsOf(path), ...(isAbsolute(path) ? [] : [""])]) {
-      const current = this.#at.present.stateOf(above);
+      const current = this.#inputs.currentFiles.stateOf(above);
       const planned = this.#targets.get(above);
       if (isFolder(planned?.after ?? current)) return;
       if (planned && isFolder(current) && planned.after === "absent") this.#leave(above);
       else if (planned && planned.after !== "absent") throw conflict(this.#intent, above);
       else if (current !== "absent" && (isAbsolute(above) || above === "")) {
-        throw refusal(this.#intent.title, `${printable(above || this.#at.disk.root)} is no longer a folder`);
+        throw refusal(this.#intent.title, `${printable(above || this.#inputs.disk.root)} is no longer a folder`);
       } else this.#displace(above, NEW_FOLDER);
     }
   }
 
   /** Deals with what else is inside a folder that must go. */
-  #empty(path: string): void {
+  #planEmptying(path: string): void {
     const change = this.#targets.get(path);
     if (!change || !isFolder(change.before) || isFolder(change.after)) return;
     const others = this.#childrenOf(path).filter((inner) => this.#targets.get(inner)?.after !== "absent");
@@ -159,12 +160,13 @@ class Planner {
     if (baseName(path) === ".git") throw this.#cannotSave(path, "a git repository");
     if (++this.#cleared > MOST_CLEARED) throw this.#cannotSave(path, `one of over ${count(MOST_CLEARED, "file")}`);
     this.#displace(path, "absent");
-    for (const list of [this.#strays, this.#occupied]) if (list.includes(path)) list.splice(list.indexOf(path), 1);
-    if (isFolder(this.#at.present.stateOf(path))) for (const inner of this.#childrenOf(path)) this.#clear(inner);
+    for (const list of [this.#movedIn, this.#occupied]) if (list.includes(path)) list.splice(list.indexOf(path), 1);
+    if (isFolder(this.#inputs.currentFiles.stateOf(path)))
+      for (const inner of this.#childrenOf(path)) this.#clear(inner);
   }
 
   #childrenOf(folder: string): string[] {
-    const names = this.#at.disk.list(folder);
+    const names = this.#inputs.disk.list(folder);
     if (!names) throw this.#cannotSave(folder, "unreadable");
     return names.map((name) => childPath(folder, name));
   }
@@ -182,21 +184,21 @@ class Planner {
     return ({ path, before, after }) => {
       if (op !== "undo" || after !== "absent" || kindOf(before) !== "file" || written.has(contentOf(before)))
         return false;
-      const stat = this.#at.present.statOf(path);
+      const stat = this.#inputs.currentFiles.statOf(path);
       return (
-        hasLostSome || (typeof stat !== "string" && stat.mtimeMs < (steps[0]?.time ?? 0) - graininess(stat.mtimeMs))
+        hasLostSome || (typeof stat !== "string" && stat.mtimeMs < (steps[0]?.time ?? 0) - timeResolution(stat.mtimeMs))
       );
     };
   }
 
-  #savings(changes: Change[]): Pick<Plan, "saved" | "overwritten"> {
+  #versionsToSave(changes: Change[]): Pick<Plan, "saved" | "overwritten"> {
     const mayBeOnlyCopy = this.#onlyCopyTest(changes);
     const onDisk = changes.filter((change) => this.#displaced.has(change.path) || mayBeOnlyCopy(change));
     const inEditors = changes.flatMap((change) => {
       const before = this.#unsavedState(change.path);
       return before && before !== change.before ? [{ ...change, before }] : [];
     });
-    const newestFirst = [...inEditors, ...onDisk, ...this.#intent.buried.toReversed()];
+    const newestFirst = [...inEditors, ...onDisk, ...this.#intent.replacedVersions.toReversed()];
     const saved: Change[][] = [];
     for (const versions of Map.groupBy(newestFirst, (change) => change.path).values()) {
       const distinct = versions.filter((version, at) => versions.findIndex((v) => v.before === version.before) === at);

@@ -1,3 +1,5 @@
+// This folder writes the project's files. intent.ts says what each path should hold, plan.ts compares that with the
+// disk, journal.ts makes the restore safe against a crash, and writer.ts carries it out.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
@@ -10,17 +12,16 @@ import type { RestoreRecord } from "../../../core/store/records.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../../core/words.ts";
 import type { Capture } from "../capture/capture.ts";
-import type { Site } from "../working-copy/workspace.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
+import { CurrentFiles } from "./current-files.ts";
 import { type Intent, intend } from "./intent.ts";
 import * as journal from "./journal.ts";
-import { exclusively } from "./lock.ts";
+import { exclusively } from "./journal.ts";
 import type { Contents } from "./merging.ts";
 import type { OpenSession } from "./open-session.ts";
 import { type Plan, planRestore } from "./plan.ts";
-import { Present } from "./present.ts";
-import { previewOf } from "./preview.ts";
-import { lowerFirst, nothing, refusal, Stop } from "./stop.ts";
-import { noteForModel, notes, summary } from "./wording.ts";
+import { lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
+import { noteForModel, notes, previewOf, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 
 const LOCK_PATIENCE_MS = 30_000;
@@ -42,19 +43,19 @@ export interface RestoreOptions {
 
 /** The one operation behind undo, redo, sync, revert and recover: make these paths look like this. */
 export class Restorer {
-  readonly #site: Site;
+  readonly #workspace: Workspace;
   readonly #capture: Capture;
   readonly #host: RestoreHost;
 
-  constructor(site: Site, capture: Capture, host: RestoreHost) {
-    this.#site = site;
+  constructor(workspace: Workspace, capture: Capture, host: RestoreHost) {
+    this.#workspace = workspace;
     this.#capture = capture;
     this.#host = host;
   }
 
   preview(session: OpenSession, action: Action): Promise<Preview> {
     return this.#prepare(session, action, async (intent, unsaved) => {
-      const { store } = this.#site;
+      const { store } = this.#workspace;
       const scratch = new Map<ContentId, Buffer>();
       const put = (bytes: Buffer) => {
         const id = contentId(bytes);
@@ -65,7 +66,7 @@ export class Restorer {
         put,
         get: (id) => scratch.get(id) ?? journal.storedBytes(store, id),
       });
-      return previewOf(this.#site, session, intent, plan);
+      return previewOf(this.#workspace, session, intent, plan);
     });
   }
 
@@ -76,8 +77,8 @@ export class Restorer {
       }
       if (this.#capture.isInPrompt) throw refusal(intent.title, "Pi is working");
       if (!session.holdLease()) throw refusal(intent.title, "this session is open in another Pi");
-      const outcome = await exclusively(this.#site, LOCK_PATIENCE_MS, async () => {
-        await journal.settlePending(this.#site);
+      const outcome = await exclusively(this.#workspace, LOCK_PATIENCE_MS, async () => {
+        await journal.settlePending(this.#workspace);
         return this.#run(session, intent, unsaved, options);
       });
       if (!outcome) throw refusal(intent.title, "another Pi is restoring files in this folder");
@@ -87,11 +88,11 @@ export class Restorer {
 
   /** Finishes or rolls back what a crash left, unless the restore is still going on. Returns what to tell the user. */
   recoverFromCrash(): Promise<string[]> {
-    const { store, queue, restoringFile } = this.#site;
+    const { store, queue, restoringFile } = this.#workspace;
     return queue.run(async () => {
       try {
         if (!existsSync(restoringFile) && store.restores.ownedBy("pending").length === 0) return [];
-        const records = (await exclusively(this.#site, 0, () => journal.settlePending(this.#site))) ?? [];
+        const records = (await exclusively(this.#workspace, 0, () => journal.settlePending(this.#workspace))) ?? [];
         return records.map(
           ({ title }) => `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.`,
         );
@@ -106,7 +107,7 @@ export class Restorer {
     action: Action,
     go: (intent: Intent, unsaved: Map<string, Buffer>) => Promise<T>,
   ): Promise<T | Unchanged> {
-    const { store, disk, queue } = this.#site;
+    const { store, disk, queue } = this.#workspace;
     await this.#capture.settled();
     return queue.run(async () => {
       let title = "restore files";
@@ -122,7 +123,7 @@ export class Restorer {
           new Map(editors.map(({ path, bytes }) => [toStoredPath(disk.root, path), Buffer.from(bytes)])),
         );
       } catch (error) {
-        return (error instanceof Stop ? error : refusal(title, describeFault(error, store.folder))).outcome;
+        return (error instanceof NotRestored ? error : refusal(title, describeFault(error, store.folder))).outcome;
       }
     });
   }
@@ -130,29 +131,29 @@ export class Restorer {
   #lacking(changes: readonly Change[]): Change[] {
     return changes.filter(({ after }) => {
       const id = contentOf(after);
-      return id !== undefined && !this.#site.store.contents.has(id);
+      return id !== undefined && !this.#workspace.store.contents.has(id);
     });
   }
 
   async #fetchContents({ wanted }: Intent): Promise<void> {
-    const { store, copier } = this.#site;
+    const { store, copier } = this.#workspace;
     const lacking = this.#lacking(wanted);
     if (lacking.length === 0) return;
     store.db.transaction(() => copier.want(lacking, ["after"]));
     await copier.copy();
   }
 
-  #plan(intent: Intent, unsaved: Map<string, Buffer>, contents: Contents): { plan: Plan; present: Present } {
-    const { disk, excluded } = this.#site;
-    const scanner = this.#capture.tracker?.scanner;
-    const present = new Present(
+  #plan(intent: Intent, unsaved: Map<string, Buffer>, contents: Contents): { plan: Plan; files: CurrentFiles } {
+    const { disk, excluded } = this.#workspace;
+    const scanner = this.#capture.workingCopy?.scanner;
+    const files = new CurrentFiles(
       disk,
       intent.wanted,
-      (path, stat) => scanner?.recall(path, stat) ?? disk.read(path, stat, contents.put),
+      (path, stat) => scanner?.knownState(path, stat) ?? disk.read(path, stat, contents.put),
     );
     const lost = this.#lacking(intent.wanted).map(({ path }) => path);
     if (lost.length > 0) throw refusal(intent.title, `the store has lost the contents of ${listNames(lost)}`);
-    const plan = planRestore(intent, { disk, present, contents, unsaved });
+    const plan = planRestore(intent, { disk, currentFiles: files, contents, unsaved });
     const ours = plan.changes.find(({ path }) => excluded.has(path));
     if (ours) throw refusal(intent.title, `${printable(ours.path)} holds Pi's own history`);
     if (plan.changes.length === 0 && (intent.op === "revert" || intent.op === "recover")) {
@@ -160,17 +161,17 @@ export class Restorer {
         intent.op === "revert" ? "That change is no longer in the files." : "The files already have those edits.",
       );
     }
-    return { plan, present };
+    return { plan, files };
   }
 
   async #run(session: OpenSession, intent: Intent, unsaved: Map<string, Buffer>, options: RestoreOptions) {
-    const site = this.#site;
-    const { store, disk } = site;
+    const workspace = this.#workspace;
+    const { store, disk } = workspace;
     const id = randomUUID();
     const get = (content: ContentId) => journal.storedBytes(store, content);
     const begun = store.db.durably(() => {
-      const { plan, present } = this.#plan(intent, unsaved, { get, put: (bytes) => store.contents.put(bytes) });
-      const preview = options.unlessCautioned ? previewOf(this.#site, session, intent, plan) : undefined;
+      const { plan, files } = this.#plan(intent, unsaved, { get, put: (bytes) => store.contents.put(bytes) });
+      const preview = options.unlessCautioned ? previewOf(this.#workspace, session, intent, plan) : undefined;
       if (preview && preview.cautions.length > 0) return preview;
       const written = new Set(intent.op === "recover" ? [] : intent.wanted.map(({ path }) => path));
       const record: RestoreRecord = {
@@ -181,17 +182,17 @@ export class Restorer {
         sessionFile: session.file,
         changes: plan.changes,
         keptEdits: intent.op === "undo" && intent.merge !== undefined,
-        head: site.head(),
+        head: workspace.head(),
         drift: afterRestore(session.record, written, intent.op === "undo" ? intent.steps : []).drift,
       };
-      journal.begin(site, id, record, plan.saved);
-      return { plan, present, record };
+      journal.begin(workspace, id, record, plan.saved);
+      return { plan, files, record };
     });
     if ("kind" in begun) return begun;
-    const { plan, present, record } = begun;
+    const { plan, files, record } = begun;
     const paths = plan.changes.map(({ path }) => path);
     try {
-      const [failure] = await new Writer(disk, present, id, get).apply(plan.changes, "stop");
+      const [failure] = await new Writer(disk, files, id, get).apply(plan.changes, "stop");
       if (failure) throw failure;
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;
@@ -204,7 +205,7 @@ export class Restorer {
       this.#capture.restored(paths);
     }
     try {
-      journal.commit(site, id, record);
+      journal.commit(workspace, id, record);
     } catch {
       // The entry is what counts. The next start or restore sees it, and marks this one done.
     }
@@ -217,15 +218,15 @@ export class Restorer {
     };
   }
 
-  async #rollBack(id: string, record: RestoreRecord, cause: unknown): Promise<Stop> {
+  async #rollBack(id: string, record: RestoreRecord, cause: unknown): Promise<NotRestored> {
     try {
-      await journal.rollBack(this.#site, id, record);
+      await journal.rollBack(this.#workspace, id, record);
       return refusal(record.title, messageOf(cause));
     } catch (error) {
       const message =
         `Cannot ${lowerFirst(record.title)}: ${messageOf(cause)}. Putting the files back failed too: ${messageOf(error)}. ` +
         "Nothing is lost. It is tried again at the next start or restore.";
-      return new Stop({ kind: "refused", message });
+      return new NotRestored({ kind: "refused", message });
     }
   }
 }

@@ -1,9 +1,12 @@
 import { type Change, describeChanges, type FileChange } from "../../../core/changes.ts";
 import type { History } from "../../../core/history/history.ts";
+import type { Preview } from "../../../core/protocol.ts";
 import { clip, count, listNames } from "../../../core/words.ts";
-import { gapsOf, passedOver } from "./gaps.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
 import type { Intent } from "./intent.ts";
+import type { OpenSession } from "./open-session.ts";
 import type { Plan } from "./plan.ts";
+import { gapsOf, passedOver } from "./refusals.ts";
 
 const PAST: Record<string, string> = {
   Undo: "Undid",
@@ -30,14 +33,14 @@ export function summary({ title }: Intent, { changes }: Plan): string {
   return `${inThePast(title)}: ${what}.`;
 }
 
-export function notes(intent: Intent, { strays, occupied, withheld }: Plan, history: History): string[] {
+export function notes(intent: Intent, { movedIn, occupied, withheld }: Plan, history: History): string[] {
   const skipped = intent.op === "undo" ? passedOver(history, intent.steps[0]) : [];
   const outermost = occupied.filter((path) => !occupied.some((other) => path.startsWith(`${other}/`)));
   return [
     ...(intent.op === "revert" ? [] : gapsOf([...intent.steps, ...skipped])),
     withheld.length > 0 &&
       `The earlier ${listNames(withheld)} is in the recovered edits. Move the new one away to recover it.`,
-    strays.length > 0 && `Left in place, as it was moved in from a place that is not covered: ${listNames(strays)}.`,
+    movedIn.length > 0 && `Left in place, as it was moved in from a place that is not covered: ${listNames(movedIn)}.`,
     intent.op !== "revert" &&
       outermost.length > 0 &&
       `Left in place, as it holds other files: ${listNames(outermost)}.`,
@@ -55,4 +58,31 @@ export function noteForModel(intent: Intent, { changes }: Plan): string | undefi
     const note = `${lead} Changed on disk, so read again before relying on them: ${listNames(files, most)}.`;
     if (most === 0 || Buffer.byteLength(JSON.stringify(note)) < 750) return note;
   }
+}
+
+/** What a restore would do, with the reasons to ask the user first. */
+export function previewOf(
+  workspace: Workspace,
+  session: OpenSession,
+  { op, title, steps }: Intent,
+  { changes, overwritten }: Plan,
+) {
+  const drifted = new Set(op === "undo" || op === "redo" ? session.drift.map(({ path }) => path) : []);
+  const outOfSync = changes.map(({ path }) => path).filter((path) => drifted.has(path));
+  const head = overwritten.length > 0 ? workspace.head() : undefined;
+  const cautions: string[] = [];
+  if (outOfSync.length > 0) cautions.push(`Out of sync with this branch: ${listNames(outOfSync)}.`);
+  if (head !== undefined && steps.some((step) => step.head !== undefined && step.head !== head)) {
+    cautions.push(`git's HEAD has moved since, and these files have changed: ${listNames(overwritten)}. Commits stay.`);
+  }
+  const files = fileNames(changes);
+  return {
+    kind: "ready",
+    title,
+    steps: steps.length,
+    files,
+    overwritten,
+    cautions,
+    token: session.token,
+  } satisfies Preview;
 }

@@ -6,16 +6,17 @@ import {
   type ContentId,
   contentOf,
   type FileState,
-  isCarried,
   isFolder,
+  isKnownByInode,
   kindOf,
   modeOf,
 } from "../../../core/file-state.ts";
-import { release } from "../../../core/memory.ts";
 import { ancestorsOf, childPath, parentOf } from "../../../core/paths.ts";
+import { errorCode, type StatResult } from "../../../core/read-state.ts";
+import { release } from "../../../core/store/blobs.ts";
 import { printable } from "../../../core/words.ts";
-import { type Disk, errorCode, type Found, stampOf, temporaryName } from "../fs/disk.ts";
-import type { Present } from "./present.ts";
+import { type Disk, stampOf, temporaryName } from "../fs/disk.ts";
+import type { CurrentFiles } from "./current-files.ts";
 
 const OWNER_MAY_WRITE = 0o300;
 /** On Windows a virus scanner or an indexer may hold a file for a moment. */
@@ -34,20 +35,18 @@ const CAUSES: Record<string, string> = {
 
 const open = promisify(fs.open);
 
-type Place = string | Buffer;
-
 /** Makes changes on disk. A file is replaced by rename, so it is never seen half written. */
 export class Writer {
   readonly #disk: Disk;
-  readonly #present: Present;
+  readonly #currentFiles: CurrentFiles;
   readonly #restoreId: string;
   readonly #bytesOf: (id: ContentId) => Buffer;
   #serial = 0;
 
-  /** `present` is the look at the disk that the changes were planned on. */
-  constructor(disk: Disk, present: Present, restoreId: string, bytesOf: (id: ContentId) => Buffer) {
+  /** `currentFiles` is the look at the disk that the changes were planned on. */
+  constructor(disk: Disk, currentFiles: CurrentFiles, restoreId: string, bytesOf: (id: ContentId) => Buffer) {
     this.#disk = disk;
-    this.#present = present;
+    this.#currentFiles = currentFiles;
     this.#restoreId = restoreId;
     this.#bytesOf = bytesOf;
   }
@@ -69,11 +68,11 @@ export class Writer {
       }
     };
     const locate = (path: string) => this.#disk.locate(path);
-    const shut = parentsFirst.filter(({ before }) => isFolder(before) && ~modeOf(before) & OWNER_MAY_WRITE);
-    await each(shut, ({ path, before }) => fs.chmodSync(locate(path), modeOf(before) | OWNER_MAY_WRITE));
-    const sources = new Map(changes.flatMap(({ path, before }) => (isCarried(before) ? [[before, path]] : [])));
+    const readOnly = parentsFirst.filter(({ before }) => isFolder(before) && ~modeOf(before) & OWNER_MAY_WRITE);
+    await each(readOnly, ({ path, before }) => fs.chmodSync(locate(path), modeOf(before) | OWNER_MAY_WRITE));
+    const sources = new Map(changes.flatMap(({ path, before }) => (isKnownByInode(before) ? [[before, path]] : [])));
     const holders = new Set(sources.values().flatMap(ancestorsOf));
-    const removals = childrenFirst.filter((change) => isRemovedFirst(change) && !isCarried(change.before));
+    const removals = childrenFirst.filter((change) => isRemovedFirst(change) && !isKnownByInode(change.before));
     await each(
       removals.filter(({ path }) => !holders.has(path)),
       (change) => this.#remove(change),
@@ -84,7 +83,7 @@ export class Writer {
       fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE);
       if (owner) fs.chownSync(locate(path), owner.uid, owner.gid);
     });
-    const arrivals = parentsFirst.filter(({ after }) => isCarried(after));
+    const arrivals = parentsFirst.filter(({ after }) => isKnownByInode(after));
     await each(arrivals, ({ path, after }) =>
       this.#replace(path, locate(sources.get(after) as string), "absent", "absent"),
     );
@@ -102,7 +101,7 @@ export class Writer {
   }
 
   /** Root in a container works on files that belong to the user outside it. */
-  #ownerFor(path: string, replaced: Found): Stats | undefined {
+  #ownerFor(path: string, replaced: StatResult): Stats | undefined {
     if (process.getuid?.() !== 0) return undefined;
     const model = replaced === "absent" ? this.#disk.stat(parentOf(path)) : replaced;
     return typeof model === "string" || model.uid === 0 ? undefined : model;
@@ -115,9 +114,9 @@ export class Writer {
 
   #remove({ path, before }: Change): Promise<void> {
     const place = this.#disk.locate(path);
-    if (isFolder(before)) return this.#patiently(() => fs.rmdirSync(place));
-    return this.#patiently(() => {
-      this.#expectUntouched(path, this.#present.statOf(path));
+    if (isFolder(before)) return this.#retryWhileLocked(() => fs.rmdirSync(place));
+    return this.#retryWhileLocked(() => {
+      this.#expectUntouched(path, this.#currentFiles.statOf(path));
       fs.unlinkSync(place);
     });
   }
@@ -125,7 +124,7 @@ export class Writer {
   async #write(change: Change): Promise<void> {
     const { path, before, after } = change;
     const temporary = this.#disk.locate(childPath(parentOf(path), temporaryName(this.#restoreId, this.#serial++)));
-    const old = isRemovedFirst(change) ? "absent" : this.#present.statOf(path);
+    const old = isRemovedFirst(change) ? "absent" : this.#currentFiles.statOf(path);
     try {
       await this.#create(temporary, after, this.#ownerFor(path, old));
       await this.#replace(path, temporary, before, old);
@@ -135,7 +134,7 @@ export class Writer {
     }
   }
 
-  async #create(place: Place, state: FileState, owner: Stats | undefined): Promise<void> {
+  async #create(place: fs.PathLike, state: FileState, owner: Stats | undefined): Promise<void> {
     const content = contentOf(state) ?? "";
     if (kindOf(state) === "link") return fs.symlinkSync(this.#bytesOf(content), place);
     const mode = modeOf(state);
@@ -152,13 +151,13 @@ export class Writer {
   }
 
   /** Windows will not rename over a read-only file. */
-  async #replace(path: string, temporary: Place, before: FileState, old: Found): Promise<void> {
+  async #replace(path: string, temporary: fs.PathLike, before: FileState, old: StatResult): Promise<void> {
     const place = this.#disk.locate(path);
     const isReadOnly = this.#disk.platform.isWindows && kindOf(before) === "file" && !(modeOf(before) & 0o200);
     this.#expectUntouched(path, old);
     if (isReadOnly) fs.chmodSync(place, 0o666);
     try {
-      await this.#patiently((isRetry) => {
+      await this.#retryWhileLocked((isRetry) => {
         if (isRetry && !isReadOnly) this.#expectUntouched(path, old);
         return fs.promises.rename(temporary, place);
       });
@@ -169,7 +168,7 @@ export class Writer {
   }
 
   /** What has changed since it was saved is not overwritten. */
-  #expectUntouched(path: string, old: Found): void {
+  #expectUntouched(path: string, old: StatResult): void {
     const now = this.#disk.stat(path);
     if (typeof old === "string" || typeof now === "string") {
       if (now === "absent") return;
@@ -180,7 +179,7 @@ export class Writer {
     throw Object.assign(new Error("something else was written there meanwhile"), { code: "EEXIST" });
   }
 
-  async #patiently(act: (isRetry: boolean) => void | Promise<void>): Promise<void> {
+  async #retryWhileLocked(act: (isRetry: boolean) => void | Promise<void>): Promise<void> {
     for (let waited = 0; ; waited += 25) {
       try {
         return await act(waited > 0);

@@ -1,15 +1,16 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { asBytes } from "../../../core/paths.ts";
 import type { Repository } from "../git/repository.ts";
 import { runGit } from "../git/run.ts";
-import { IgnoreFile, type Verdict } from "./ignore-file.ts";
 
 /** Installed or generated, and huge: passed over even where no rule says so. A `.gitignore` can take one back. */
 const BUILT_IN =
   `node_modules/ bower_components/ .pnpm-store/ .venv/ venv/ __pycache__/ .tox/ .mypy_cache/ .pytest_cache/
   .ruff_cache/ .gradle/ .next/ .nuxt/ .turbo/ .parcel-cache/ .terraform/ .hg/ .svn/ .jj/ .DS_Store`.split(/\s+/);
 
-interface Tracker {
+interface NearestRepository {
   prefix: string;
   repository: Repository;
 }
@@ -32,7 +33,7 @@ export async function globalExcludesFile(storeFolder: string, workspace: string)
 /** Which names in one folder are left out of snapshots. Immutable. Most are never asked, so each is compiled on first use. */
 export class IgnoreRules {
   /** The nearest repository, whose tracked files are covered whatever the rules say. */
-  readonly #tracker: Tracker | undefined;
+  readonly #nearest: NearestRepository | undefined;
   #source: Patterns | (() => Patterns);
 
   static base(excludes: string, ignorecase: boolean): IgnoreRules {
@@ -40,8 +41,8 @@ export class IgnoreRules {
     return empty.withPatterns("", `${BUILT_IN.join("\n")}\n${excludes}`);
   }
 
-  private constructor(tracker: Tracker | undefined, compile: () => Patterns) {
-    this.#tracker = tracker;
+  private constructor(nearest: NearestRepository | undefined, compile: () => Patterns) {
+    this.#nearest = nearest;
     this.#source = compile;
   }
 
@@ -50,8 +51,8 @@ export class IgnoreRules {
     return this.#source;
   }
 
-  withPatterns(folder: string, text: string, tracker = this.#tracker): IgnoreRules {
-    return new IgnoreRules(tracker, () => {
+  withPatterns(folder: string, text: string, nearest = this.#nearest): IgnoreRules {
+    return new IgnoreRules(nearest, () => {
       const level = new IgnoreFile(folder && `${folder}/`, text.replace(/^\ufeff/, ""), this.#patterns.ignorecase);
       return { ...this.#patterns, levels: [level, ...this.#patterns.levels] };
     });
@@ -67,9 +68,9 @@ export class IgnoreRules {
 
   /** The rules that a subfolder inherits, or undefined if it is ignored. A submodule is tracked as one entry. */
   enter(path: string): IgnoreRules | undefined {
-    const hasTracked = this.#tracker?.repository.index().tracksBelow(path.slice(this.#tracker.prefix.length));
+    const hasTracked = this.#nearest?.repository.index().tracksBelow(path.slice(this.#nearest.prefix.length));
     if (!hasTracked && this.#verdict(`${path}/`) === "ignored" && !this.#isTracked(path)) return undefined;
-    return new IgnoreRules(this.#tracker, () => {
+    return new IgnoreRules(this.#nearest, () => {
       const verdict = this.#verdict(`${path}/`);
       if (verdict === undefined) return this.#patterns;
       if (verdict === "ignored" && hasTracked) return { ...this.#patterns, trackedOnly: true };
@@ -88,6 +89,46 @@ export class IgnoreRules {
   }
 
   #isTracked(path: string): boolean {
-    return this.#tracker?.repository.index().entryOf(path.slice(this.#tracker.prefix.length)) !== undefined;
+    return this.#nearest?.repository.index().entryOf(path.slice(this.#nearest.prefix.length)) !== undefined;
   }
 }
+
+export type Verdict = "ignored" | "taken back" | undefined;
+
+/** The patterns of one `.gitignore`, or of a file like it. */
+export class IgnoreFile {
+  /** Its folder's path with a final slash, or "" for the workspace. */
+  readonly #prefix: string;
+  readonly #text: string;
+  readonly #ignorecase: boolean;
+  /** Compiling patterns is slow, and is put off until a path has a word that one of them needs. */
+  readonly #neededWords: string[];
+  #matcher: Ignore | undefined;
+
+  constructor(prefix: string, text: string, ignorecase: boolean) {
+    this.#prefix = prefix;
+    this.#text = text;
+    this.#ignorecase = ignorecase;
+    this.#neededWords = text.toLowerCase().split("\n").filter(isPattern).map(neededWord);
+  }
+
+  verdict(path: string): Verdict {
+    const inner = path.slice(this.#prefix.length);
+    const lower = inner.toLowerCase();
+    if (!this.#neededWords.some((word) => lower.includes(word))) return undefined;
+    this.#matcher ??= ignore({ ignorecase: this.#ignorecase, allowRelativePaths: true }).add(asBytes(this.#text));
+    const { ignored, unignored } = this.#matcher.test(asBytes(inner));
+    return ignored ? "ignored" : unignored ? "taken back" : undefined;
+  }
+
+  /** The matcher holds that all below a matched folder is ignored, so it must learn of one that is entered. */
+  takingBack(folder: string): IgnoreFile {
+    const pattern = `!/${folder.slice(this.#prefix.length).replace(/[\\*?[\] ]/g, "\\$&")}/`;
+    return new IgnoreFile(this.#prefix, `${this.#text}\n${pattern}`, this.#ignorecase);
+  }
+}
+
+const isPattern = (line: string) => /^[^#]/.test(line) && line !== "\r";
+
+/** Text that is in every path that the pattern matches: its first word before any bracket or escape. It may be empty. */
+const neededWord = (pattern: string) => /^[^\w.[\\]*([\w.-]*)/.exec(pattern)?.[1] ?? "";

@@ -23,7 +23,7 @@ export class Lister {
   readonly #disk: Disk;
   readonly #mostNames: number;
   readonly #waiting: string[] = [];
-  readonly #lent = new Set<string>();
+  readonly #linked = new Set<string>();
   #answers: Listed[] = [];
   #helper: { worker: Worker; port: MessagePort } | undefined;
 
@@ -52,18 +52,18 @@ export class Lister {
   /** Undefined once every folder has been listed. */
   next(): Listed | undefined {
     const port = this.#helper?.port;
-    while (port && this.#lent.size < MOST_LENT && this.#waiting.length > BATCH) {
+    while (port && this.#linked.size < MOST_LENT && this.#waiting.length > BATCH) {
       const batch = this.#waiting.splice(-BATCH);
-      for (const folder of batch) this.#lent.add(folder);
+      for (const folder of batch) this.#linked.add(folder);
       port.postMessage(batch);
     }
     if (port && this.#answers.length === 0) this.#answers = receiveMessageOnPort(port)?.message ?? [];
     for (let answer = this.#answers.pop(); answer; answer = this.#answers.pop()) {
-      if (this.#lent.delete(answer[0])) return answer;
+      if (this.#linked.delete(answer[0])) return answer;
     }
-    const folder = this.#waiting.pop() ?? [...this.#lent].at(-1);
+    const folder = this.#waiting.pop() ?? [...this.#linked].at(-1);
     if (folder === undefined) return undefined;
-    this.#lent.delete(folder);
+    this.#linked.delete(folder);
     return [folder, readListing(this.#disk, folder, this.#mostNames)];
   }
 

@@ -3,11 +3,11 @@ import { basename, dirname, isAbsolute, join, matchesGlob, resolve } from "node:
 import { contentOf, type FileState, isObserved } from "../../../core/file-state.ts";
 import { namesIn, realPath } from "../../../core/locations.ts";
 import { ancestorsOf, baseName, contains, isAtOrBelow, toStoredPath } from "../../../core/paths.ts";
-import { MB } from "../../../core/words.ts";
-import type { Budget, Ground } from "./ground.ts";
-import { Observer, type Sighting } from "./observer.ts";
+import { MB } from "../../../core/settings.ts";
+import type { Budget, ScanContext } from "./scan-context.ts";
 import type { Scanner } from "./scanner.ts";
 import { Folder, walk } from "./tree.ts";
+import { type ObservedChange, TreeUpdate } from "./tree-update.ts";
 
 /** A path that a call says it will change. If it is a folder, only a `deep` call reaches inside it. */
 export interface Named {
@@ -30,8 +30,8 @@ export function expandGlob(named: Named): Named[] {
 }
 
 /** The stored paths that a write to an absolute path may change: the name itself, and each link's target from there. */
-export function resolveNamed(ground: Ground, { path, deep }: Named): Named[] {
-  const { disk, excluded } = ground;
+export function resolveNamed(context: ScanContext, { path, deep }: Named): Named[] {
+  const { disk, excluded } = context;
   const found: Named[] = [];
   for (let next: string | undefined = path, hops = 0; next !== undefined && hops < 16; hops++) {
     const place: string = join(realPath(dirname(next)), basename(next));
@@ -51,13 +51,13 @@ export function resolveNamed(ground: Ground, { path, deep }: Named): Named[] {
 
 /** Covers, until the prompt ends, the named paths that are ignored or outside the scanned workspace. */
 export class NamedPaths {
-  readonly #ground: Ground;
+  readonly #context: ScanContext;
   readonly #scanner: Scanner | undefined;
   /** Each is a small tree of its own with no ignore rules, held as the only child of a folder. */
   readonly #roots = new Map<string, Folder>();
 
-  constructor(ground: Ground, scanner: Scanner | undefined) {
-    this.#ground = { ...ground, watcher: undefined };
+  constructor(context: ScanContext, scanner: Scanner | undefined) {
+    this.#context = { ...context, watcher: undefined };
     this.#scanner = scanner;
   }
 
@@ -73,11 +73,11 @@ export class NamedPaths {
 
   /** Saves what a call is about to change. The scanner must be up to date for these paths. */
   cover(named: readonly Named[]): void {
-    const observer = new Observer(this.#ground, this.#budget());
+    const update = new TreeUpdate(this.#context, this.#budget());
     for (const root of named.flatMap((one) => this.#rootsFor(one))) {
       if (this.#isCovered(root)) continue;
       const holder = newHolder();
-      observer.observe(holder, baseName(root), root);
+      update.observe(holder, baseName(root), root);
       // A folder that is too large must not take the place of the paths inside it that are covered already.
       if (holder.children.get(baseName(root)) instanceof Folder) {
         for (const inner of this.#roots.keys()) if (inner.startsWith(`${root}/`)) this.#roots.delete(inner);
@@ -87,7 +87,7 @@ export class NamedPaths {
   }
 
   #rootsFor({ path, deep }: Named): string[] {
-    const { disk } = this.#ground;
+    const { disk } = this.#context;
     if (this.#scanner && !isAbsolute(path)) {
       const [found, entry] = this.#scanner.nearest(path);
       if (found === path && entry instanceof Folder) {
@@ -112,23 +112,23 @@ export class NamedPaths {
   }
 
   /** Adds the changes to covered paths to what the scanner saw, in place of its word that they are not covered. */
-  refresh(scanned: Sighting[], isNamed: (path: string) => boolean): Sighting[] {
+  refresh(scanned: ObservedChange[], isNamed: (path: string) => boolean): ObservedChange[] {
     for (const { path, before, after } of scanned) {
       const isNewlyIgnored = before === "absent" && after === "unobserved:ignored";
       if (isNewlyIgnored && isNamed(path) && !this.#isCovered(path)) this.#roots.set(path, newHolder());
     }
     if (this.isEmpty) return scanned;
-    const observer = new Observer(this.#ground, this.#budget());
-    for (const [root, holder] of this.#roots) observer.observe(holder, baseName(root), root);
+    const update = new TreeUpdate(this.#context, this.#budget());
+    for (const [root, holder] of this.#roots) update.observe(holder, baseName(root), root);
     const inScope = (path: string) => (isAbsolute(path) ? "outside" : this.#scanner ? "ignored" : "unscanned");
     return [
       ...scanned.filter(({ path }) => !this.#isCovered(path)),
-      ...observer.sightings.map((sighting): Sighting => ({ ...sighting, named: inScope(sighting.path) })),
+      ...update.observed.map((change): ObservedChange => ({ ...change, named: inScope(change.path) })),
     ];
   }
 
   #budget(): Budget {
-    return { files: NAMED_FILES, bytes: Math.max(NAMED_BYTES, this.#ground.disk.maxFileBytes) };
+    return { files: NAMED_FILES, bytes: Math.max(NAMED_BYTES, this.#context.disk.maxFileBytes) };
   }
 
   clear(): void {

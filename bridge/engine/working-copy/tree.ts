@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import type { FileState } from "../../../core/file-state.ts";
 import { childPath } from "../../../core/paths.ts";
-import type { Listed, SnapshotId, Snapshots } from "../../../core/store/snapshots.ts";
+import type { SnapshotEntry, SnapshotId, Snapshots } from "../../../core/store/snapshots.ts";
 import { stampOf } from "../fs/disk.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
 
@@ -74,7 +74,7 @@ export class Folder extends Entry {
   /** Stores the listings that have changed, and returns this folder's. */
   save(snapshots: Snapshots): SnapshotId {
     if (this.listing) return this.listing;
-    const listing: Listed[] = [];
+    const listing: SnapshotEntry[] = [];
     const add = (name: string, child: Folder | FileState) =>
       listing.push(typeof child === "string" ? [name, child] : [name, child.state, child.save(snapshots)]);
     if (this.#packed) {

@@ -1,7 +1,8 @@
 import { closeSync, type FSWatcher, mkdirSync, openSync, rmSync, watch, writeSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
 import { childPath } from "../../../core/paths.ts";
-import { type Disk, errorCode, readOptional } from "../fs/disk.ts";
+import { errorCode } from "../../../core/read-state.ts";
+import { type Disk, readOptional } from "../fs/disk.ts";
 import { isLocalFileSystem } from "../fs/platform.ts";
 
 /** A marker that has not come back by now was dropped with the events before it. */

@@ -1,27 +1,29 @@
+// This folder knows what is on disk. It keeps a tree of the files as they were last seen, finds the paths that may
+// have changed, reads them, and reports each difference. It does not know who made a change.
 import { isAbsolute, join } from "node:path";
 import { isTooBroad } from "../../../core/locations.ts";
 import { parentOf } from "../../../core/paths.ts";
 import { inSlices } from "../../../core/scheduling.ts";
+import { MB } from "../../../core/settings.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
-import { MB } from "../../../core/words.ts";
 import { TICK_MS } from "../fs/disk.ts";
 import { takeBaseline } from "./baseline.ts";
-import type { Ground } from "./ground.ts";
 import { expandGlob, type Named, NamedPaths, resolveNamed } from "./named-paths.ts";
-import type { Sighting } from "./observer.ts";
+import type { ScanContext } from "./scan-context.ts";
 import { outermost, Scanner } from "./scanner.ts";
+import type { ObservedChange } from "./tree-update.ts";
 import { Watcher } from "./watcher.ts";
-import type { Site } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Knows what is on disk: the scanned workspace and the named paths beyond it. It does not know who changed what. */
-export class Tracker {
+export class WorkingCopy {
   /** Why only named paths are covered, as a clause. */
   readonly limited: string | undefined;
   readonly scanner: Scanner | undefined;
   /** When the last finished sweep began. */
   sweptAt = 0;
-  readonly #site: Site;
-  readonly #ground: Ground;
+  readonly #workspace: Workspace;
+  readonly #context: ScanContext;
   readonly #named: NamedPaths;
   #sweepMs = Number.POSITIVE_INFINITY;
   #isBetweenPrompts = false;
@@ -29,43 +31,49 @@ export class Tracker {
   #snapshot: SnapshotId = "";
 
   /** Takes the baseline. */
-  static async start(site: Site): Promise<Tracker> {
-    const { store, disk, settings, processId } = site;
+  static async start(workspace: Workspace): Promise<WorkingCopy> {
+    const { store, disk, settings, processId } = workspace;
     store.processes.put(processId, processId, { held: [] });
     const keep = (bytes: Buffer) => store.contents.put(bytes);
-    const unwatched: Ground = { disk, repository: site.repository, excluded: site.excluded, keep, watcher: undefined };
-    if (isTooBroad(disk.root)) return new Tracker(site, unwatched, "it is the home folder or a disk's root");
+    const unwatched: ScanContext = {
+      disk,
+      repository: workspace.repository,
+      excluded: workspace.excluded,
+      keep,
+      watcher: undefined,
+    };
+    if (isTooBroad(disk.root)) return new WorkingCopy(workspace, unwatched, "it is the home folder or a disk's root");
     const watcher = new Watcher(disk, settings.watch ? join(store.folder, "markers", processId) : undefined);
-    const ground = { ...unwatched, watcher };
+    const context = { ...unwatched, watcher };
     const limits = { files: settings.maxFiles, bytes: (settings.maxStoreMB * MB) / 2 };
     try {
-      const baseline = await takeBaseline(ground, store, limits);
+      const baseline = await takeBaseline(context, store, limits);
       if ("refused" in baseline) {
         watcher.close();
-        return new Tracker(site, unwatched, baseline.refused);
+        return new WorkingCopy(workspace, unwatched, baseline.refused);
       }
-      const tracker = new Tracker(site, ground, new Scanner(ground, store, baseline, limits));
-      if (baseline.needsCopies) tracker.#copyBorrowed();
-      return tracker;
+      const workingCopy = new WorkingCopy(workspace, context, new Scanner(context, store, baseline, limits));
+      if (baseline.needsCopies) workingCopy.#copyFromGit();
+      return workingCopy;
     } catch (error) {
       watcher.close();
       throw error;
     }
   }
 
-  private constructor(site: Site, ground: Ground, coverage: Scanner | string) {
-    this.#site = site;
-    this.#ground = ground;
+  private constructor(workspace: Workspace, context: ScanContext, coverage: Scanner | string) {
+    this.#workspace = workspace;
+    this.#context = context;
     this.limited = typeof coverage === "string" ? coverage : undefined;
     this.scanner = typeof coverage === "string" ? undefined : coverage;
-    this.#named = new NamedPaths(ground, this.scanner);
-    site.store.db.transaction(() => this.#publish());
+    this.#named = new NamedPaths(context, this.scanner);
+    workspace.store.db.transaction(() => this.#publish());
   }
 
   /** If this fails, git still serves each content for as long as the project has it. */
-  #copyBorrowed(): void {
-    const work = this.scanner?.copyBorrowed(() => this.#isClosed);
-    if (work) inSlices(work, 5, (slice) => this.#site.store.db.transaction(slice)).catch(() => {});
+  #copyFromGit(): void {
+    const work = this.scanner?.copyFromGit(() => this.#isClosed);
+    if (work) inSlices(work, 5, (slice) => this.#workspace.store.db.transaction(slice)).catch(() => {});
   }
 
   /** The workspace as of the last `look`. */
@@ -74,27 +82,27 @@ export class Tracker {
   }
 
   /** Whether `flagged` can be trusted to give every change, so that no sweep need be waited for. */
-  get seesAll(): boolean {
-    return this.#ground.watcher?.isComplete ?? true;
+  get watcherIsComplete(): boolean {
+    return this.#context.watcher?.isComplete ?? true;
   }
 
   /** Whether a sweep is quick enough to wait for before each shell call. It is worth more where nothing is watched. */
   get sweepsQuickly(): boolean {
-    return this.#sweepMs < (this.#ground.watcher?.givesHints ? 10 : 80);
+    return this.#sweepMs < (this.#context.watcher?.givesHints ? 10 : 80);
   }
 
   resolve(named: readonly Named[]): Named[] {
-    return named.flatMap(expandGlob).flatMap((one) => resolveNamed(this.#ground, one));
+    return named.flatMap(expandGlob).flatMap((one) => resolveNamed(this.#context, one));
   }
 
   async flagged(): Promise<string[]> {
-    const paths = [...((await this.#ground.watcher?.take()) ?? [])];
+    const paths = [...((await this.#context.watcher?.take()) ?? [])];
     return this.scanner?.isReplaced ? [""] : paths;
   }
 
   /** The flagged paths that are small and at rest. The others stay flagged. */
   async flaggedAndQuiet(): Promise<string[]> {
-    const { disk, watcher } = this.#ground;
+    const { disk, watcher } = this.#context;
     return outermost(new Set(await this.flagged())).filter((path) => {
       const own = disk.stat(path);
       const stat = own === "absent" ? disk.stat(parentOf(path)) : own;
@@ -120,16 +128,16 @@ export class Tracker {
   }
 
   /** Brings these paths, and the named ones, up to date. Call it inside a transaction. */
-  look(paths: readonly string[], isNamed: (path: string) => boolean): Sighting[] {
+  look(paths: readonly string[], isNamed: (path: string) => boolean): ObservedChange[] {
     const scanned =
       this.scanner?.refresh(
         paths.filter((path) => !isAbsolute(path)),
         this.#isBetweenPrompts,
       ) ?? [];
-    const sightings = this.#named.refresh(scanned, isNamed);
-    this.#site.copier.want(scanned, ["before"]);
-    this.#publish(sightings.some((sighting) => sighting.named));
-    return sightings;
+    const observed = this.#named.refresh(scanned, isNamed);
+    this.#workspace.copier.want(scanned, ["before"]);
+    this.#publish(observed.some((change) => change.named));
+    return observed;
   }
 
   /** Starts to cover named paths that snapshots leave out. Call it inside a transaction, after `look`. */
@@ -149,7 +157,7 @@ export class Tracker {
 
   /** In the transaction that stores a content, something must come to refer to it, or clean-up could take it. */
   #publish(hasNamedChanged = false): void {
-    const { store, processId } = this.#site;
+    const { store, processId } = this.#workspace;
     const snapshot = this.scanner?.snapshot() ?? store.snapshots.put([]);
     if (snapshot === this.#snapshot && !hasNamedChanged) return;
     this.#snapshot = snapshot;
@@ -158,6 +166,6 @@ export class Tracker {
 
   close(): void {
     this.#isClosed = true;
-    this.#ground.watcher?.close();
+    this.#context.watcher?.close();
   }
 }

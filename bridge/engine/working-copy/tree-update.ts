@@ -2,23 +2,23 @@ import type { Stats } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
 import { type FileState, folderState, isObserved } from "../../../core/file-state.ts";
 import { childPath, parentOf } from "../../../core/paths.ts";
+import type { StatResult } from "../../../core/read-state.ts";
 import { finish } from "../../../core/scheduling.ts";
-import type { Found } from "../fs/disk.ts";
+import { FirstScan } from "./first-scan.ts";
 import {
   type Budget,
-  type Ground,
   isHidden,
   loadRules,
   openFolder,
   readEntry,
+  type ScanContext,
   unobserved,
   watchFolder,
-} from "./ground.ts";
-import { Survey } from "./survey.ts";
+} from "./scan-context.ts";
 import { type Entry, Folder, walk } from "./tree.ts";
 
 /** A change as it was found, with the clues to who made it. Either side may be unobserved. */
-export interface Sighting extends Change {
+export interface ObservedChange extends Change {
   /** When it happened, by the file system's clock. For a deletion this is only the latest that it can have been. */
   at: number;
   oldInode: number;
@@ -26,19 +26,19 @@ export interface Sighting extends Change {
 }
 
 /** Which way changed ignore rules are applied to what is known already: only to cover more, or fully. */
-export type Rejudge = false | "widen" | "fully";
+export type RuleUpdate = false | "widen" | "fully";
 
 /** One pass that brings entries up to date with the disk, and notes each difference. */
-export class Observer {
-  readonly sightings: Sighting[] = [];
-  /** Whether the tree differs from before. It can without a sighting, when the rules have changed. */
+export class TreeUpdate {
+  readonly observed: ObservedChange[] = [];
+  /** Whether the tree differs from before. It can without a change, when the rules have changed. */
   hasChanged = false;
-  readonly #ground: Ground;
+  readonly #context: ScanContext;
   readonly #budget: Budget;
 
   /** What is new and does not fit in `budget` is left unobserved. The budget is used up. */
-  constructor(ground: Ground, budget: Budget) {
-    this.#ground = ground;
+  constructor(context: ScanContext, budget: Budget) {
+    this.#context = context;
     this.#budget = budget;
   }
 
@@ -50,48 +50,48 @@ export class Observer {
     parent: Folder,
     name: string,
     path: string,
-    rejudge: Rejudge = false,
-    stat = this.#ground.disk.find(path),
+    ruleUpdate: RuleUpdate = false,
+    stat = this.#context.disk.find(path),
   ): boolean {
-    if (isHidden(this.#ground, path)) return false;
+    if (isHidden(this.#context, path)) return false;
     const old = parent.children.get(name);
     if (old instanceof Folder && typeof stat !== "string" && stat.isDirectory()) {
-      const anew = rejudge && openFolder(parent.rules, name, path, stat);
-      const judged = anew && (anew instanceof Folder || rejudge === "fully") ? anew : old;
-      const changed = judged instanceof Folder ? this.#revisit(old, judged, path, stat, rejudge) : undefined;
+      const anew = ruleUpdate && openFolder(parent.rules, name, path, stat);
+      const underRules = anew && (anew instanceof Folder || ruleUpdate === "fully") ? anew : old;
+      const changed = underRules instanceof Folder ? this.#revisit(old, underRules, path, stat, ruleUpdate) : undefined;
       if (changed !== undefined) return changed;
-      const state = judged instanceof Folder ? "unobserved:unreadable" : judged.state;
+      const state = underRules instanceof Folder ? "unobserved:unreadable" : underRules.state;
       return this.#replace(parent, name, path, unobserved(state, stat), stat, state === "unobserved:ignored");
     }
-    const entry = this.#look(parent, name, path, stat, rejudge);
+    const entry = this.#look(parent, name, path, stat, ruleUpdate);
     if (entry === old) return false;
     const isUntouched = typeof stat !== "string" && old !== undefined && this.#isSame(old, stat);
     const onlyRules =
-      isUntouched || (rejudge === "fully" && old !== undefined && entry?.state === "unobserved:ignored");
+      isUntouched || (ruleUpdate === "fully" && old !== undefined && entry?.state === "unobserved:ignored");
     return this.#replace(parent, name, path, entry, stat, onlyRules);
   }
 
   /** Looks at all that a known folder holds. Undefined if it can no longer be listed. */
-  observeInside(folder: Folder, path: string, stat: Stats, rejudge: Rejudge): boolean | undefined {
-    watchFolder(this.#ground, folder, path, stat);
-    const names = this.#ground.disk.list(path);
+  observeInside(folder: Folder, path: string, stat: Stats, ruleUpdate: RuleUpdate): boolean | undefined {
+    watchFolder(this.#context, folder, path, stat);
+    const names = this.#context.disk.list(path);
     if (!names) return undefined;
-    loadRules(this.#ground, folder, path, names);
+    loadRules(this.#context, folder, path, names);
     const present = new Set(names);
     let changed = false;
     for (const name of new Set([...folder.children.keys(), ...names])) {
       const inner = childPath(path, name);
-      const found = present.has(name) ? this.#ground.disk.stat(inner) : "absent";
-      if (this.observe(folder, name, inner, rejudge, found)) changed = true;
+      const found = present.has(name) ? this.#context.disk.stat(inner) : "absent";
+      if (this.observe(folder, name, inner, ruleUpdate, found)) changed = true;
     }
     if (changed) folder.listing = undefined;
     folder.pack();
     return changed;
   }
 
-  #revisit(folder: Folder, judged: Folder, path: string, stat: Stats, rejudge: Rejudge): boolean | undefined {
-    folder.inherited = judged.inherited;
-    const changed = this.observeInside(folder, path, stat, rejudge);
+  #revisit(folder: Folder, underRules: Folder, path: string, stat: Stats, ruleUpdate: RuleUpdate): boolean | undefined {
+    folder.inherited = underRules.inherited;
+    const changed = this.observeInside(folder, path, stat, ruleUpdate);
     const [before, after] = [folder.state, folderState(stat.mode)];
     if (changed === undefined || before === after) return changed;
     folder.state = after;
@@ -106,7 +106,7 @@ export class Observer {
   }
 
   /** The entry for what is at a path where no known folder is; the old one if nothing has changed. */
-  #look(parent: Folder, name: string, path: string, stat: Found, rejudge: Rejudge): Entry | undefined {
+  #look(parent: Folder, name: string, path: string, stat: StatResult, ruleUpdate: RuleUpdate): Entry | undefined {
     const old = parent.children.get(name);
     if (stat === "absent") return undefined;
     const keepOrMark = (state: FileState) =>
@@ -116,29 +116,29 @@ export class Observer {
       const folder = openFolder(parent.rules, name, path, stat);
       if (!(folder instanceof Folder)) return keepOrMark(folder.state);
       if (old?.state === "unobserved:too large" && this.#isSame(old, stat)) return old;
-      const result = this.#survey(folder, path, stat);
+      const result = this.#scan(folder, path, stat);
       return result === "done" ? folder : keepOrMark(`unobserved:${result}`);
     }
-    const staysCovered = rejudge !== "fully" && old !== undefined && isObserved(old.state);
+    const staysCovered = ruleUpdate !== "fully" && old !== undefined && isObserved(old.state);
     if (!staysCovered && parent.rules?.ignoresFile(path)) return keepOrMark("unobserved:ignored");
     if (old?.matches(stat) && old.state !== "unobserved:ignored") return old;
-    if (stat.size > Math.min(this.#budget.bytes, this.#ground.disk.maxFileBytes))
+    if (stat.size > Math.min(this.#budget.bytes, this.#context.disk.maxFileBytes))
       return keepOrMark("unobserved:too large");
     this.#budget.bytes -= stat.size;
-    return readEntry(this.#ground.disk, path, stat, this.#ground.keep);
+    return readEntry(this.#context.disk, path, stat, this.#context.keep);
   }
 
-  #survey(folder: Folder, path: string, stat: Stats): "done" | "too large" | "unreadable" {
-    const survey = new Survey(this.#ground, this.#budget.files);
-    let result = finish(survey.list(folder, path, stat));
-    if (result === "done" && survey.unreadBytes > this.#budget.bytes) result = "too large";
+  #scan(folder: Folder, path: string, stat: Stats): "done" | "too large" | "unreadable" {
+    const scan = new FirstScan(this.#context, this.#budget.files);
+    let result = finish(scan.list(folder, path, stat));
+    if (result === "done" && scan.unreadBytes > this.#budget.bytes) result = "too large";
     if (result !== "done") {
       this.#unwatch(path, folder);
       return result;
     }
-    this.#budget.files -= survey.files;
-    this.#budget.bytes -= survey.unreadBytes;
-    finish(survey.read());
+    this.#budget.files -= scan.files;
+    this.#budget.bytes -= scan.unreadBytes;
+    finish(scan.read());
     return result;
   }
 
@@ -147,7 +147,7 @@ export class Observer {
     name: string,
     path: string,
     entry: Entry | undefined,
-    stat: Found,
+    stat: StatResult,
     onlyRules: boolean,
   ): boolean {
     const old = parent.children.get(name);
@@ -174,16 +174,16 @@ export class Observer {
   }
 
   #note(path: string, before: FileState, after: FileState, at: number, oldInode: number, newInode: number): void {
-    this.sightings.push({ path, before, after, at, oldInode, newInode });
+    this.observed.push({ path, before, after, at, oldInode, newInode });
   }
 
   #lastChangeAbove(path: string): number {
-    const stat = this.#ground.disk.stat(parentOf(path));
+    const stat = this.#context.disk.stat(parentOf(path));
     return typeof stat === "string" ? Date.now() : stat.ctimeMs;
   }
 
   #unwatch(path: string, entry: Entry): void {
-    if (!(entry instanceof Folder) || !this.#ground.watcher) return;
-    for (const [inner, below] of walk(path, entry)) if (below instanceof Folder) this.#ground.watcher.remove(inner);
+    if (!(entry instanceof Folder) || !this.#context.watcher) return;
+    for (const [inner, below] of walk(path, entry)) if (below instanceof Folder) this.#context.watcher.remove(inner);
   }
 }

@@ -1,18 +1,18 @@
 import { linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../../core/locations.ts";
-import { release } from "../../../core/memory.ts";
 import { decodePath } from "../../../core/paths.ts";
-import { errorCode } from "../fs/disk.ts";
+import { errorCode } from "../../../core/read-state.ts";
+import { release } from "../../../core/store/blobs.ts";
 import type { GitIndex } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
 import { runGit } from "./run.ts";
 
 /** A bare repository in the store, holding hard links to the project's object files. */
-export const borrowedFolder = (storeFolder: string) => join(storeFolder, "git");
+export const linksFolder = (storeFolder: string) => join(storeFolder, "git");
 
 /** Which entries of an index the store can count on git for. */
-export interface Loan {
+export interface LinkedBlobs {
   /** False across file systems, where the objects are only pointed at and their files must be copied soon. */
   isLinked: boolean;
   /** Whether git has the entry's blob, and it is this long. A line-end conversion changes the length. */
@@ -23,12 +23,16 @@ export interface Loan {
 
 const CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
 
-/** Undefined where git is missing or cannot vouch for its objects. git works in other processes meanwhile. */
-export async function borrow(repository: Repository, index: GitIndex, storeFolder: string): Promise<Loan | undefined> {
+/** Links git's object files into the store, and asks git which blobs they hold. Undefined if git cannot say. */
+export async function linkBlobs(
+  repository: Repository,
+  index: GitIndex,
+  storeFolder: string,
+): Promise<LinkedBlobs | undefined> {
   if (index.length === 0 || !repository.usesSha1) return undefined;
   const listing = runGit(storeFolder, ["-C", repository.workTree, "ls-files", "-z", "--", CONVERTED]);
   const isLinked = linkObjects(join(repository.commonDir, "objects"), storeFolder);
-  const check = ["--git-dir", borrowedFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
+  const check = ["--git-dir", linksFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
   const ids = index.idLines();
   const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, ids)]);
   if (!paths || !sizes) return undefined;
@@ -42,7 +46,7 @@ export async function borrow(repository: Repository, index: GitIndex, storeFolde
   return { isLinked, converted, has: (entry, size) => lengths[entry] === size };
 }
 
-/** One to a line. A line that is not a number, such as "<id> missing", gives NaN. */
+/** Reads one number from each line. A line that is not a number, such as "<id> missing", gives NaN. */
 function numbersIn(text: Buffer, count: number): Float64Array {
   const numbers = new Float64Array(count).fill(Number.NaN);
   for (let at = 0, line = 0, value = 0; at < text.length; at++) {
@@ -57,7 +61,7 @@ const objectFolders = (objects: string) => namesIn(objects).filter((name) => /^(
 
 /** A file that a concurrent `git gc` takes first is passed over; its blobs then count as missing and are copied. */
 function linkObjects(source: string, storeFolder: string): boolean {
-  const gitDir = borrowedFolder(storeFolder);
+  const gitDir = linksFolder(storeFolder);
   const target = join(gitDir, "objects");
   for (const folder of [join(target, "info"), join(gitDir, "refs")])
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -81,9 +85,9 @@ function linkObjects(source: string, storeFolder: string): boolean {
   return true;
 }
 
-/** Removes our links to the object files that git has dropped. Loose objects are small, and many to look at. */
+/** Removes our links to the object files that git has dropped. Loose objects are small and many, so "packs" skips them. */
 export function unlinkOrphans(storeFolder: string, which: "packs" | "all"): void {
-  const objects = join(borrowedFolder(storeFolder), "objects");
+  const objects = join(linksFolder(storeFolder), "objects");
   for (const folder of which === "all" ? objectFolders(objects) : ["pack"]) {
     for (const file of namesIn(join(objects, folder)).map((name) => join(objects, folder, name))) {
       if (statSync(file, { throwIfNoEntry: false })?.nlink === 1) rmSync(file, { force: true });

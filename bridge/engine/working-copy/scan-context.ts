@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type ContentId, type FileState, folderState } from "../../../core/file-state.ts";
 import { childPath } from "../../../core/paths.ts";
-import { type Disk, type Found, isTemporary, readOptional, type Stat, settledStamp, stampOf } from "../fs/disk.ts";
+import type { StatResult } from "../../../core/read-state.ts";
+import { type Disk, isTemporary, readOptional, type Stat, settledStamp, stampOf } from "../fs/disk.ts";
 import { Repository } from "../git/repository.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
 import { Entry, Folder } from "./tree.ts";
@@ -10,7 +11,7 @@ import type { Watcher } from "./watcher.ts";
 // The steps that the first look at a folder and each later one have in common.
 
 /** What scanning needs, for the workspace or for a named path. */
-export interface Ground {
+export interface ScanContext {
   disk: Disk;
   watcher: Watcher | undefined;
   /** The workspace's own repository, if it has one. */
@@ -29,13 +30,13 @@ export interface Budget {
 export const IGNORE_FILE = ".gitignore";
 
 /** Whether a name is no part of the tree at all. */
-export function isHidden(ground: Ground, path: string): boolean {
+export function isHidden(context: ScanContext, path: string): boolean {
   // There are only a few, and comparing with each is quicker than hashing the path.
-  for (const excluded of ground.excluded) if (excluded === path) return true;
+  for (const excluded of context.excluded) if (excluded === path) return true;
   return isTemporary(path);
 }
 
-export function unobserved(state: FileState, stat: Stat | Found): Entry {
+export function unobserved(state: FileState, stat: Stat | StatResult): Entry {
   return typeof stat === "string" ? new Entry(state, undefined, 0) : new Entry(state, stat, stampOf(stat));
 }
 
@@ -49,28 +50,28 @@ export function openFolder(rules: IgnoreRules | undefined, name: string, path: s
 }
 
 /** Adds the folder's own ignore file and repository to the rules that it inherits. */
-export function loadRules(ground: Ground, folder: Folder, path: string, names: readonly string[]): void {
+export function loadRules(context: ScanContext, folder: Folder, path: string, names: readonly string[]): void {
   let rules = folder.inherited;
   if (rules && names.includes(".git")) {
-    const repository = (path === "" && ground.repository) || Repository.at(join(ground.disk.root, path));
+    const repository = (path === "" && context.repository) || Repository.at(join(context.disk.root, path));
     if (repository) rules = rules.withRepository(path, repository);
   }
   if (rules && names.includes(IGNORE_FILE)) {
-    rules = rules.withPatterns(path, readOptional(ground.disk.locate(childPath(path, IGNORE_FILE))) ?? "");
+    rules = rules.withPatterns(path, readOptional(context.disk.locate(childPath(path, IGNORE_FILE))) ?? "");
   }
   folder.rules = rules;
 }
 
 /** Call it before listing the folder, so that no change can fall between the two. */
-export function watchFolder(ground: Ground, folder: Folder, path: string, stat: Stat): void {
-  ground.watcher?.add(path, stat.dev);
+export function watchFolder(context: ScanContext, folder: Folder, path: string, stat: Stat): void {
+  context.watcher?.add(path, stat.dev);
   folder.stamp = settledStamp(stat);
   folder.size = stat.size;
   folder.inode = stat.ino;
 }
 
 /** Reads a file or a link. Undefined if it is gone. */
-export function readEntry(disk: Disk, path: string, stat: Found, keep: Ground["keep"]): Entry | undefined {
+export function readEntry(disk: Disk, path: string, stat: StatResult, keep: ScanContext["keep"]): Entry | undefined {
   if (stat === "unreadable") return unobserved("unobserved:unreadable", stat);
   if (stat === "absent") return undefined;
   if (stat.isDirectory()) return new Entry("unobserved:unreadable", stat, Number.NaN);

@@ -1,12 +1,16 @@
-import { type FSWatcher, mkdirSync, watch } from "node:fs";
+// This folder is the bridge's end of the link: it finds the VS Code windows and keeps a websocket open to each.
+import { type FSWatcher, mkdirSync, readFileSync, watch } from "node:fs";
+import { join } from "node:path";
+import { Check } from "bundled-typebox/value";
+import { namesIn } from "../../core/locations.ts";
+import { contains } from "../../core/paths.ts";
 import type { Handlers } from "../../core/peer.ts";
-import { describeMismatch, PROTOCOL_VERSION, type ToBridge, type WindowFile } from "../../core/protocol.ts";
+import { describeMismatch, PROTOCOL_VERSION, type ToBridge, WindowFile } from "../../core/protocol.ts";
 import type { Connection, WindowPeer } from "./socket.ts";
-import { findWindows } from "./windows.ts";
 
 const RETRY_MS = { first: 200, longest: 30_000 };
 
-export interface LinkOptions {
+export interface ConnectionsOptions {
   windowsFolder: string;
   realCwd: string;
   workspace: string;
@@ -17,9 +21,9 @@ export interface LinkOptions {
 }
 
 /** Keeps a connection to every VS Code window that holds Pi's folder, whichever started first. Opens no port. */
-export class Link {
+export class WindowConnections {
   readonly peers = new Set<WindowPeer>();
-  readonly #options: LinkOptions;
+  readonly #options: ConnectionsOptions;
   /** By the window's secret. Undefined while the socket's code loads. */
   readonly #connections = new Map<string, Connection | undefined>();
   #watcher: FSWatcher | undefined;
@@ -27,7 +31,7 @@ export class Link {
   #delay = RETRY_MS.first;
   #isClosed = false;
 
-  constructor(options: LinkOptions) {
+  constructor(options: ConnectionsOptions) {
     this.#options = options;
     try {
       mkdirSync(options.windowsFolder, { recursive: true, mode: 0o700 });
@@ -86,4 +90,22 @@ export class Link {
     this.peers.clear();
     for (const connection of this.#connections.values()) connection?.close();
   }
+}
+
+/** The VS Code windows that are open on Pi's folder, on one above it, or on a part of its workspace. */
+export function findWindows(folder: string, realCwd: string, workspace: string): WindowFile[] {
+  const holdsUs = (open: string) => contains(open, realCwd) || contains(workspace, open);
+  return namesIn(folder)
+    .filter((name) => name.endsWith(".json"))
+    .flatMap((name) => {
+      try {
+        const window: unknown = JSON.parse(readFileSync(join(folder, name), "utf8"));
+        if (!Check(WindowFile, window) || !window.folders.some(holdsUs)) return [];
+        // Throws if the window is gone. Its port may be anyone's by now.
+        process.kill(window.pid, 0);
+        return [window];
+      } catch {
+        return [];
+      }
+    });
 }

@@ -1,5 +1,22 @@
 import type { History, Item } from "../../../core/history/history.ts";
+import type { Unchanged } from "../../../core/protocol.ts";
 import { listNames } from "../../../core/words.ts";
+
+/** Ends a restore before anything is written. */
+export class NotRestored extends Error {
+  readonly outcome: Unchanged;
+
+  constructor(outcome: Unchanged) {
+    super(outcome.message);
+    this.outcome = outcome;
+  }
+}
+
+export const nothing = (message: string) => new NotRestored({ kind: "nothing", message });
+export const refusal = (what: string, why: string) =>
+  new NotRestored({ kind: "refused", message: `Cannot ${lowerFirst(what)}: ${why}. No file was changed.` });
+
+export const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1);
 
 /** The prompts after a step, or all, that were no step. They may have changed what is not covered. */
 export function passedOver({ items }: History, since: Item | undefined): Item[] {

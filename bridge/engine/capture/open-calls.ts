@@ -1,13 +1,12 @@
-import type { Sighting } from "../working-copy/observer.ts";
-import type { Call } from "./call.ts";
-import type { Recording } from "./recording.ts";
+import type { ObservedChange } from "../working-copy/tree-update.ts";
+import type { Call, Recording } from "./recording.ts";
 
 /** Says whose work a change is; nobody's, if it is not Pi's. */
-export type Judge = (sighting: Sighting) => Call | undefined;
-export const notPis: Judge = () => undefined;
+export type AuthorOf = (change: ObservedChange) => Call | undefined;
+export const notPis: AuthorOf = () => undefined;
 
 /** The calls that a change could still turn out to belong to, and the rules for choosing among them. */
-export class Suspects {
+export class OpenCalls {
   /** The running calls are waiting, not writing. */
   isPaused = false;
   /** By tool call id. */
@@ -34,7 +33,7 @@ export class Suspects {
   end(call: Call, hasRun = true): void {
     this.#running.delete(call.start.id);
     this.isPaused &&= this.#running.size > 0;
-    if (call.opaque && hasRun) this.#unswept.push(call);
+    if (call.isOpenEnded && hasRun) this.#unswept.push(call);
   }
 
   awaitsSweep(recording: Recording): boolean {
@@ -47,19 +46,20 @@ export class Suspects {
 
   /**
    * For flagged paths: a change belongs to a running call that named its path, else to one that may write anything.
-   * Unless the watcher `seesAll`, a flag may be that of an edit from before the call, so its time must fit too.
+   * Unless the watcher `watcherIsComplete`, a flag may be that of an edit from before the call, so its time must fit too.
    */
-  whileRunning(seesAll: boolean, preferred?: Call): Judge {
-    if (this.isPaused) return (sighting) => (preferred?.names(sighting.path) ? preferred : undefined);
+  whileRunning(watcherIsComplete: boolean, preferred?: Call): AuthorOf {
+    if (this.isPaused) return (change) => (preferred?.names(change.path) ? preferred : undefined);
     const calls = [...(preferred ? [preferred] : []), ...this.running.reverse()];
-    const opaque = calls.filter((call) => call.opaque);
-    return (sighting) =>
-      calls.find((call) => call.names(sighting.path)) ?? opaque.find((call) => seesAll || call.spans(sighting));
+    const isOpenEnded = calls.filter((call) => call.isOpenEnded);
+    return (change) =>
+      calls.find((call) => call.names(change.path)) ??
+      isOpenEnded.find((call) => watcherIsComplete || call.spans(change));
   }
 
   /** For what a sweep found: a change belongs to a running call that named it, else to the latest in which its time falls. */
-  byTime(): Judge {
+  byTime(): AuthorOf {
     const [running, ended] = [this.whileRunning(false), this.#unswept.toReversed()];
-    return (sighting) => running(sighting) ?? ended.find((call) => call.spans(sighting));
+    return (change) => running(change) ?? ended.find((call) => call.spans(change));
   }
 }
