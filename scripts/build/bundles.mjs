@@ -42,7 +42,6 @@ export const piBundles = [
     },
   }),
   forNode("bridge/engine/engine.ts", "dist/bridge/worker.cjs"),
-  forNode("bridge/engine/working-copy/lister-thread.ts", "dist/bridge/lister.cjs"),
   forNode("core/touched/index.ts", "dist/touched/index.js", { format: "esm", target: "node20", define: {} }),
 ];
 

@@ -17,7 +17,6 @@ test("the VSIX is under 2 MB, holds only what runs, and its bridge works", async
   assert.deepEqual(files.filter((path) => !/^(media\/|(readme|changelog)\.md$)/i.test(path)).sort(), [
     "LICENSE.txt",
     "dist/bridge/index.js",
-    "dist/bridge/lister.cjs",
     "dist/bridge/main.cjs",
     "dist/bridge/package.json",
     "dist/bridge/worker.cjs",

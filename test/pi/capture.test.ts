@@ -220,7 +220,7 @@ test("more changes than inotify can queue", async (t) => {
   await roundTrip(project, pi, hiddenBash(`kill -STOP ${pi.process.pid}; ${burst}; kill -CONT ${pi.process.pid}`));
 });
 
-test("in a repository so large that two threads list it, no folder is missed", async (t) => {
+test("in a large repository no folder is missed", async (t) => {
   const files = Object.fromEntries(Array.from({ length: 15_500 }, (_, i) => [`d${i % 40}/e${i % 1000}/f${i}`, "same"]));
   const project = createProject(t, files);
   project.commit();

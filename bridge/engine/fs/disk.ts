@@ -6,12 +6,6 @@ import { baseName, decodePath, encodePath, parentOf } from "../../../core/paths.
 import { readState, type StatResult, statOf } from "../../../core/read-state.ts";
 import type { Platform } from "./platform.ts";
 
-/** As much of an `lstat` as it takes to tell what a path is, and whether it has changed. */
-export type Stat = Pick<
-  Stats,
-  "mode" | "size" | "ino" | "dev" | "ctimeMs" | "mtimeMs" | "isDirectory" | "isSymbolicLink"
->;
-
 /** The file system's clock may lag by this much. */
 export const TICK_MS = 20;
 
@@ -19,10 +13,10 @@ export const TICK_MS = 20;
 export const timeResolution = (time: number) => (time % 1000 === 0 ? 2000 : TICK_MS);
 
 /** A number that changes with every write, rename or chmod, except for one in the same tick. */
-export const stampOf = (stat: Stat) => stat.ctimeMs + stat.mtimeMs;
+export const stampOf = (stat: Stats) => stat.ctimeMs + stat.mtimeMs;
 
 /** The stamp to remember for a path that is about to be read: none, if a write could still come in the same tick. */
-export function settledStamp(stat: Stat): number {
+export function settledStamp(stat: Stats): number {
   return Date.now() - stat.ctimeMs < timeResolution(stat.ctimeMs) ? Number.NaN : stampOf(stat);
 }
 

@@ -1,7 +1,7 @@
+import type { Stats } from "node:fs";
 import type { ContentId } from "../../../core/file-state.ts";
 import { asBytes, decodePath } from "../../../core/paths.ts";
 import { release } from "../../../core/store/blobs.ts";
-import type { Stat } from "../fs/disk.ts";
 
 // The layout is that of gitformat-index(5), versions 2 to 4.
 const HEADER = 12;
@@ -172,7 +172,7 @@ export class GitIndex {
   }
 
   /** Whether the file is surely untouched since git last hashed it. Extended flags are skip-worktree and intent-to-add. */
-  isClean(entry: number, stat: Stat, hasChangeTime: boolean): boolean {
+  isClean(entry: number, stat: Stats, hasChangeTime: boolean): boolean {
     return (
       (this.#flags(entry) & (FLAG.assumeUnchanged | FLAG.extended | FLAG.stage)) === 0 &&
       this.#number(entry, FIELD.mode) >>> 12 === stat.mode >>> 12 &&

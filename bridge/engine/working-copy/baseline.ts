@@ -1,11 +1,11 @@
-import { availableParallelism } from "node:os";
+import type { Stats } from "node:fs";
 import { contentId, contentOf, type FileState, fileState, folderState, linkState } from "../../../core/file-state.ts";
 import { parentOf } from "../../../core/paths.ts";
 import { inSlices } from "../../../core/scheduling.ts";
 import { MB } from "../../../core/settings.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count } from "../../../core/words.ts";
-import { readOptional, type Stat, stampOf } from "../fs/disk.ts";
+import { readOptional, stampOf } from "../fs/disk.ts";
 import { linkBlobs } from "../git/object-links.ts";
 import { FirstScan, type KnownState } from "./first-scan.ts";
 import { globalExcludesFile, IgnoreRules } from "./ignore-rules.ts";
@@ -16,8 +16,6 @@ import { type Entry, Folder } from "./tree.ts";
 type Remembered = [path: string, stamp: number, size: number, state: FileState];
 const REMEMBERED = "remembered files";
 const SLICE_MS = 50;
-/** With this many tracked files, a second thread saves more time than it takes to start. */
-const LARGE = 15_000;
 const [EQUAL, CONVERTED] = [1, 2];
 
 export interface Baseline {
@@ -34,17 +32,6 @@ type Refusal = { refused: string };
 /** The first look at the whole workspace. It reads only the files that neither git nor the store can vouch for. */
 export async function takeBaseline(context: ScanContext, store: Store, budget: Budget): Promise<Baseline | Refusal> {
   const scan = new FirstScan(context, budget.files);
-  const isLarge = (context.repository?.countTracked() ?? 0) > LARGE;
-  if (isLarge && availableParallelism() > 1) scan.lister.startHelper();
-  return scanWorkspace(scan, context, store, budget).finally(() => scan.lister.close());
-}
-
-async function scanWorkspace(
-  scan: FirstScan,
-  context: ScanContext,
-  store: Store,
-  budget: Budget,
-): Promise<Baseline | Refusal> {
   const { disk, repository } = context;
   const findingExcludes = globalExcludesFile(store.folder, disk.root);
   const index = repository?.index();
@@ -113,4 +100,4 @@ async function scanWorkspace(
   return { root, files: scan.files, excludesFile, needsCopies: blobs?.isLinked === false };
 }
 
-const stateOf = (stat: Stat, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));
+const stateOf = (stat: Stats, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));

@@ -1,10 +1,9 @@
+import type { Stats } from "node:fs";
 import type { ContentId, FileState } from "../../../core/file-state.ts";
 import { baseName, childPath } from "../../../core/paths.ts";
 import type { PausableWork } from "../../../core/scheduling.ts";
-import { type Stat, stampOf } from "../fs/disk.ts";
+import { stampOf } from "../fs/disk.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
-import { Lister } from "./lister.ts";
-import { statIn } from "./listing.ts";
 import {
   isHidden,
   loadRules,
@@ -24,28 +23,18 @@ export interface Unread {
 }
 
 /** A file's state, if it is covered and need not be read. */
-export type KnownState = (path: string, stat: Stat, rules: IgnoreRules | undefined) => FileState | undefined;
-
-interface OpenFolder {
-  folder: Folder;
-  stat: Stat;
-  parent: Folder | undefined;
-}
+export type KnownState = (path: string, stat: Stats, rules: IgnoreRules | undefined) => FileState | undefined;
 
 /** The first look at a folder. Listing comes before any reading, so that one that is too big is refused quickly. */
 export class FirstScan {
   readonly unread: Unread[] = [];
-  readonly lister: Lister;
   files = 0;
   readonly #context: ScanContext;
   readonly #mostFiles: number;
-  /** The folders that are watched, and not listed yet. */
-  readonly #open = new Map<string, OpenFolder>();
 
   constructor(context: ScanContext, mostFiles: number) {
     this.#context = context;
     this.#mostFiles = mostFiles;
-    this.lister = new Lister(context.disk, mostFiles);
   }
 
   get unreadBytes(): number {
@@ -56,47 +45,38 @@ export class FirstScan {
   *list(
     top: Folder,
     topPath: string,
-    topStat: Stat,
+    topStat: Stats,
     knownState?: KnownState,
   ): PausableWork<"done" | "too large" | "unreadable"> {
     const context = this.#context;
-    this.#enter(top, topPath, topStat, undefined);
-    for (let next = this.lister.next(); next; next = this.lister.next()) {
-      const [path, listing] = next;
-      const { folder, stat: folderStat, parent } = this.#open.get(path) as OpenFolder;
-      this.#open.delete(path);
-      if (!listing) {
+    const { disk } = context;
+    const waiting: [string, Folder, Stats, Folder?][] = [[topPath, top, topStat]];
+    for (let next = waiting.pop(); next; next = waiting.pop()) {
+      const [path, folder, folderStat, parent] = next;
+      watchFolder(context, folder, path, folderStat);
+      const names = disk.list(path);
+      if (!names) {
         if (!parent) return "unreadable";
         parent.children.set(baseName(path), unobserved("unobserved:unreadable", folderStat));
         continue;
       }
-      const { names } = listing;
       this.files += names.length;
       if (this.files > this.#mostFiles) return "too large";
       loadRules(context, folder, path, names);
-      const entries: [string, Entry][] = [];
-      for (let at = 0; at < names.length; at++) {
-        const name = names[at] as string;
+      for (const name of names) {
         const inner = childPath(path, name);
-        const stat = isHidden(context, inner) ? "absent" : statIn(listing, at);
+        const stat = isHidden(context, inner) ? "absent" : disk.stat(inner);
         if (stat === "absent") continue;
         const entry = this.#entry(folder, name, inner, stat, knownState);
-        entries.push([name, entry]);
-        if (entry instanceof Folder && stat !== "unreadable") this.#enter(entry, inner, stat, folder);
+        folder.children.set(name, entry);
+        if (entry instanceof Folder && stat !== "unreadable") waiting.push([inner, entry, stat, folder]);
       }
-      folder.pack(entries);
       yield;
     }
     return "done";
   }
 
-  #enter(folder: Folder, path: string, stat: Stat, parent: Folder | undefined): void {
-    watchFolder(this.#context, folder, path, stat);
-    this.#open.set(path, { folder, stat, parent });
-    this.lister.add(path);
-  }
-
-  #entry(parent: Folder, name: string, path: string, stat: Stat | "unreadable", knownState?: KnownState): Entry {
+  #entry(parent: Folder, name: string, path: string, stat: Stats | "unreadable", knownState?: KnownState): Entry {
     if (stat === "unreadable") return unobserved("unobserved:unreadable", stat);
     if (stat.isDirectory()) return openFolder(parent.rules, name, path, stat);
     const isTooLarge = stat.size > this.#context.disk.maxFileBytes;
@@ -114,15 +94,12 @@ export class FirstScan {
     onRead?: (path: string, entry: Entry) => void,
   ): PausableWork {
     const { disk } = this.#context;
-    for (const [parent, files] of Map.groupBy(this.unread, (file) => file.parent)) {
-      for (const { path } of files) {
-        const entry = readEntry(disk, path, disk.stat(path), (bytes) => keep(bytes, path));
-        if (entry) parent.children.set(baseName(path), entry);
-        else parent.children.delete(baseName(path));
-        if (entry) onRead?.(path, entry);
-        yield;
-      }
-      parent.pack();
+    for (const { parent, path } of this.unread) {
+      const entry = readEntry(disk, path, disk.stat(path), (bytes) => keep(bytes, path));
+      if (entry) parent.children.set(baseName(path), entry);
+      else parent.children.delete(baseName(path));
+      if (entry) onRead?.(path, entry);
+      yield;
     }
   }
 }

@@ -1,8 +1,9 @@
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { type ContentId, type FileState, folderState } from "../../../core/file-state.ts";
 import { childPath } from "../../../core/paths.ts";
 import type { StatResult } from "../../../core/read-state.ts";
-import { type Disk, isTemporary, readOptional, type Stat, settledStamp, stampOf } from "../fs/disk.ts";
+import { type Disk, isTemporary, readOptional, settledStamp, stampOf } from "../fs/disk.ts";
 import { Repository } from "../git/repository.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
 import { Entry, Folder } from "./tree.ts";
@@ -36,12 +37,12 @@ export function isHidden(context: ScanContext, path: string): boolean {
   return isTemporary(path);
 }
 
-export function unobserved(state: FileState, stat: Stat | StatResult): Entry {
+export function unobserved(state: FileState, stat: StatResult): Entry {
   return typeof stat === "string" ? new Entry(state, undefined, 0) : new Entry(state, stat, stampOf(stat));
 }
 
 /** A folder with nothing in it yet, or an unobserved entry if the rules leave it out. */
-export function openFolder(rules: IgnoreRules | undefined, name: string, path: string, stat: Stat): Entry {
+export function openFolder(rules: IgnoreRules | undefined, name: string, path: string, stat: Stats): Entry {
   const inherited = rules?.enter(path);
   if (name === ".git" || (rules && !inherited)) return unobserved("unobserved:ignored", stat);
   const folder = new Folder(folderState(stat.mode), stat, Number.NaN);
@@ -63,7 +64,7 @@ export function loadRules(context: ScanContext, folder: Folder, path: string, na
 }
 
 /** Call it before listing the folder, so that no change can fall between the two. */
-export function watchFolder(context: ScanContext, folder: Folder, path: string, stat: Stat): void {
+export function watchFolder(context: ScanContext, folder: Folder, path: string, stat: Stats): void {
   context.watcher?.add(path, stat.dev);
   folder.stamp = settledStamp(stat);
   folder.size = stat.size;

@@ -16,7 +16,7 @@ export function* findStale(context: ScanContext, root: Folder): PausableWork<str
   const stack: [string, Folder][] = [["", root]];
   for (let next = stack.pop(); next; next = stack.pop()) {
     const [path, folder] = next;
-    const entries = folder.entries();
+    const entries = [...folder.children];
     const odd = oddNames(context, path, folder, entries);
     for (const inner of odd ?? [path]) stale.push(inner);
     for (let at = 0; odd && at < entries.length; at++) {

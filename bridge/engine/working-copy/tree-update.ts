@@ -85,7 +85,6 @@ export class TreeUpdate {
       if (this.observe(folder, name, inner, ruleUpdate, found)) changed = true;
     }
     if (changed) folder.listing = undefined;
-    folder.pack();
     return changed;
   }
 
