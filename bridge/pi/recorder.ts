@@ -8,7 +8,7 @@ import type {
   UserBashEvent,
 } from "@earendil-works/pi-coding-agent";
 import { type EntryOutline, textOf } from "../../core/session/entries.ts";
-import { namedPaths } from "../../core/touched/named-paths.ts";
+import { effectsOf } from "../../core/touched/named-paths.ts";
 import { messageOf } from "../../core/words.ts";
 import type { CallEnd, CallStart } from "../engine/capture/call.ts";
 import type { CallsAtDialog } from "./dialogs.ts";
@@ -115,7 +115,7 @@ export class Recorder {
     const place = prompt.places.get(parentToolCallId ?? "") ?? { outermost: id, turn: this.#turn };
     prompt.places.set(id, place);
     if (READ_ONLY.has(toolName)) return;
-    const named = namedPaths(toolName, event.input, this.#timeline.ctx.cwd);
+    const named = effectsOf(toolName, event.input, this.#timeline.ctx.cwd).named;
     const start = {
       id,
       ...place,
@@ -154,14 +154,14 @@ export class Recorder {
   }
 
   onUserBash({ command, cwd }: UserBashEvent): void {
-    if (this.#calls.size > 0) void this.#timeline.engine.usersCommand(namedPaths("bash", { command }, cwd));
+    if (this.#calls.size > 0) void this.#timeline.engine.usersCommand(effectsOf("bash", { command }, cwd).named);
   }
 
   /** Only a call that ran has a result. */
   onToolResult({ toolCallId, toolName, input }: ToolResultEvent): void {
     const call = this.#calls.get(toolCallId);
     if (!call) return;
-    const path = call.start.isOpenEnded ? undefined : namedPaths(toolName, input, this.#timeline.ctx.cwd)[0]?.path;
+    const path = call.start.isOpenEnded ? undefined : effectsOf(toolName, input, this.#timeline.ctx.cwd).named[0]?.path;
     call.end = call.start.isOpenEnded || path === call.start.named[0]?.path ? "ran" : "redirected";
   }
 

@@ -1,9 +1,20 @@
-import { type NamedPath, noEvidence, type PathAction } from "./common/evidence.ts";
+// Says, before a tool call runs, which paths it will change and whether it may change others too.
+import { type Environment, type Forecast, type NamedPath, noEvidence, type PathAction } from "./common/evidence.ts";
 import { isAbsolute, isDevice, resolveCwd } from "./common/paths.ts";
 import { createRoots } from "./roots.ts";
 import { readCall } from "./tools/readers.ts";
 
 export type { NamedPath };
+
+export interface CallEffects {
+  /** The absolute paths that the call says it will write, move (both ends) or delete, the path as written first. */
+  named: NamedPath[];
+  /** The call may change more than the named paths, the contents of the deep ones, and new folders above them. */
+  isOpenEnded: boolean;
+}
+
+/** Pi's own tools, whose behaviour is known. Codex's `exec_command` is not one, as its command can outlive the call. */
+const PREDICTABLE_TOOLS = new Set(["write", "edit", "bash"]);
 
 function changedBy(action: PathAction): NamedPath[] {
   if (action.kind === "move") {
@@ -16,19 +27,20 @@ function changedBy(action: PathAction): NamedPath[] {
 }
 
 /**
- * The absolute paths that a call, before it runs, says it will write, move (both ends) or delete. It errs on the side
- * of naming: every branch counts, as does every place where a copy may land. Touches no disk and never throws.
+ * What a call may change. Every branch of shell text counts, as does every place where a copy may land, and any doubt
+ * makes the call open-ended. This touches no disk and never throws.
  */
-export function namedPaths(toolName: string, input: unknown, cwd: string): NamedPath[] {
-  const alsoNamed: NamedPath[] = [];
+export function effectsOf(toolName: string, input: unknown, cwd: string, env: Environment = process.env): CallEffects {
+  const forecast: Forecast = { named: [], isOpenEnded: !PREDICTABLE_TOOLS.has(toolName), env };
   const call = { name: toolName, input, cwd: resolveCwd(cwd), result: {} };
-  const { actions } = readCall(call, { ...noEvidence(), alsoNamed });
+  const { actions, gaps } = readCall(call, { ...noEvidence(), forecast });
   const roots = createRoots(call.cwd, () => {});
   const named = new Map<string, NamedPath>();
-  for (const one of actions.flatMap(changedBy).concat(alsoNamed)) {
+  for (const one of actions.flatMap(changedBy).concat(forecast.named)) {
     const path = roots.resolve(one.path);
-    const deep = one.deep || named.get(path)?.deep === true;
-    if (isAbsolute(path) && !isDevice(path) && !path.includes("\0")) named.set(path, { ...one, path, deep });
+    const key = `${one.isGlob === true} ${path}`;
+    if (!isAbsolute(path) || isDevice(path) || path.includes("\0")) forecast.isOpenEnded = true;
+    else named.set(key, { ...one, path, deep: one.deep || named.get(key)?.deep === true });
   }
-  return [...named.values()];
+  return { named: [...named.values()], isOpenEnded: forecast.isOpenEnded || gaps.length > 0 };
 }

@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
 import { relative } from "node:path";
 import { test } from "node:test";
-import { namedPaths } from "../../core/touched/named-paths.ts";
+import { createEditTool, createWriteTool } from "@earendil-works/pi-coding-agent";
+import { effectsOf } from "../../core/touched/named-paths.ts";
 import { createProject } from "../support/project.ts";
+
+const effects = (tool, input, cwd = "/p") => effectsOf(tool, input, cwd, { HOME: "/home/u" });
 
 /** Sorted and relative. A path whose contents may change ends in "/**". */
 const named = (tool, input) =>
-  namedPaths(tool, input, "/p")
-    .map(({ path, deep }) => path.replace("/p/", "") + (deep ? "/**" : ""))
+  effects(tool, input)
+    .named.map(({ path, deep }) => path.replace("/p/", "") + (deep ? "/**" : ""))
     .sort()
     .join(" ");
 
@@ -33,7 +36,71 @@ test("only a folder whose contents may change is deep", () => {
   assert.equal(named("bash", { command: "cp a /tmp" }), "/tmp /tmp/a/**");
   assert.equal(named("bash", { command: "rsync -a a/ b" }), "b/**");
   assert.equal(named("bash", { command: "mkdir -m 700 a; chmod 600 b; chmod -R u+w c" }), "a b c/**");
-  assert.equal(named("bash", { command: "cd sub && mv a b/" }), "sub/a/** sub/b/a/**");
+  assert.equal(named("bash", { command: "cd sub && mv a b/" }), "sub/a/** sub/b/** sub/b/a/**");
+});
+
+test("only Pi's own write, edit and bash can be known to write no more than they name", () => {
+  const rows = [
+    ["write", { path: "a" }, false],
+    ["edit", { path: "~/a" }, false],
+    ["bash", { command: "ls" }, false],
+    ["write", {}, true],
+    ["write", { path: "/dev/stdout" }, true],
+    ["edit", { path: "file://host/%" }, true],
+    ["edit", { path: "a\0" }, true],
+    ["bash", null, true],
+    ["read", { path: "a" }, true],
+    ["powershell", { command: "ls" }, true],
+    ["exec_command", { cmd: "ls" }, true],
+    ["apply_patch", "*** Delete File: c\n", true],
+    ["constructor", { path: "a" }, true],
+  ];
+  for (const [tool, input, expected] of rows) {
+    assert.equal(effects(tool, input).isOpenEnded, expected, `${tool} ${JSON.stringify(input)}`);
+  }
+  assert.equal(effects("write", { path: "a" }, "").isOpenEnded, true);
+});
+
+test("write names one spelling, and edit names the path as written before the others", () => {
+  assert.equal(named("write", { path: "~/it's" }), "/home/u/it's");
+  assert.deepEqual(
+    effects("edit", { path: "it's" }, "/p's").named.map(({ path }) => path),
+    ["/p's/it's", "/p's/it\u2019s"],
+  );
+});
+
+test("the file that Pi's real edit or write changes was named", async (t) => {
+  const spellings = {
+    "it's": "it\u2019s",
+    "caf\u00e9": "cafe\u0301",
+    "d'\u00e9cran": "d\u2019e\u0301cran",
+    "at 9 PM.png": "at 9\u202FPM.png",
+    "a\u00A0b": "a b",
+    "c\u3000d": "c\u3000d",
+    "@scope/e": "@scope/e",
+  };
+  const project = createProject(t);
+  for (const [typed, onDisk] of Object.entries(spellings)) {
+    for (const path of [typed, `file://${project.cwd}/${encodeURI(typed)}`]) {
+      for (const tool of [createEditTool(project.cwd), createWriteTool(project.cwd)]) {
+        project.write({ [onDisk]: "old" });
+        const input = { path, content: "new", edits: [{ oldText: "old", newText: "new" }] };
+        const before = project.state();
+        await tool.execute("id", input);
+        const changed = Object.entries(project.state()).filter(([name, state]) => before[name] !== state);
+        const paths = effects(tool.name, input, project.cwd).named.map((one) => one.path);
+        assert.equal(changed.length, 1);
+        assert.ok(paths.includes(project.path(changed[0][0])), `${tool.name} ${path}`);
+        project.write({ [changed[0][0]]: null });
+      }
+    }
+  }
+});
+
+test("on Windows, a path below the folder of Git Bash cannot be named", () => {
+  const isOpenEnded = (command) => effects("bash", { command }, "C:\\p").isOpenEnded;
+  const commands = ["rm a > /dev/null", "rm /c/p/a", "rm /tmp/a", "cd /tmp && rm a"];
+  assert.deepEqual(commands.map(isOpenEnded), [false, false, true, true]);
 });
 
 const COMMANDS = [
@@ -65,7 +132,7 @@ test("every path that real bash changes was named", (t) => {
     const changed = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
     // All that is in a folder is new if the folder is.
     const isNew = (path) => !(relative(project.cwd, path) in before);
-    const names = namedPaths("bash", { command }, project.cwd);
+    const names = effectsOf("bash", { command }, project.cwd, project.env).named;
     const covers = (file) =>
       names.some(({ path, deep }) => file === path || ((deep || isNew(path)) && file.startsWith(`${path}/`)));
     const missed = changed.map(project.path).filter((file) => !covers(file));

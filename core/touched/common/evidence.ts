@@ -32,13 +32,24 @@ export interface NamedPath {
   isGlob?: boolean;
 }
 
+export type Environment = Record<string, string | undefined>;
+
+/** What a call that has not run yet may change, including the paths that Files Touched would not list. */
+export interface Forecast {
+  named: NamedPath[];
+  /** The reader has met something that may change a path that is not named. */
+  isOpenEnded: boolean;
+  /** The environment in which the call will run. */
+  env: Environment;
+}
+
 /** What the text of a call shows. */
 export interface Evidence {
   actions: PathAction[];
   /** Why `actions` may be incomplete. */
   gaps: string[];
-  /** If present, this collects the paths that the call may change but that Files Touched does not list. */
-  alsoNamed?: NamedPath[];
+  /** This is present only when a call is read before it runs. */
+  forecast?: Forecast;
 }
 
 export const noEvidence = (): Evidence => ({ actions: [], gaps: [] });

@@ -12,7 +12,9 @@ export const UNKNOWN_CWD = ".";
 
 export const isAbsolute = (path: string): boolean => path.startsWith("/") || WINDOWS_ROOT.test(path);
 
-export const rulesFor = (path: string) => (WINDOWS_ROOT.test(path) ? win32 : posix);
+export const isWindowsPath = (path: string): boolean => WINDOWS_ROOT.test(path);
+
+export const rulesFor = (path: string) => (isWindowsPath(path) ? win32 : posix);
 
 export const isDevice = (path: string): boolean => path.startsWith("/dev/");
 
@@ -29,13 +31,19 @@ export function resolvePath(path: string, base: string): string {
 export const resolveCwd = (cwd: unknown): string =>
   typeof cwd === "string" && cwd !== "" ? resolvePath(cwd, UNKNOWN_CWD) : UNKNOWN_CWD;
 
-export const expandHome = (path: string): string => (/^~(?:$|[\\/])/.test(path) ? homedir() + path.slice(1) : path);
+export const expandHome = (path: string, home?: string): string =>
+  /^~(?:$|[\\/])/.test(path) ? (home || homedir()) + path.slice(1) : path;
 
-/** Resolves a path as Pi's own tools do. Throws on a malformed `file://` URL. */
-export function resolveToolPath(path: string, cwd: string): string {
-  const windows = rulesFor(cwd) === win32;
-  return resolvePath(path.startsWith("file://") ? fileURLToPath(path, { windows }) : expandHome(path), cwd);
-}
+/** Whether Git Bash looks for a path below its own folder, as it does for `/tmp/a` but not for `/c/a`. */
+export const isMountedByGitBash = (path: string): boolean => path.startsWith("/") && !SHELL_DRIVE.test(path);
+
+/** The path in a `file://` URL, or else the text itself. Throws if the URL is malformed. */
+export const decodeFileUrl = (text: string, cwd: string): string =>
+  text.startsWith("file://") ? fileURLToPath(text, { windows: isWindowsPath(cwd) }) : text;
+
+/** Resolves a path as Pi's own tools do, which ignore `$HOME` on Windows. Throws on a malformed `file://` URL. */
+export const resolveToolPath = (path: string, cwd: string, home?: string): string =>
+  resolvePath(expandHome(decodeFileUrl(path, cwd), isWindowsPath(cwd) ? undefined : home), cwd);
 
 /** The folder that holds a resolved path; undefined at the top. */
 export function parentOf(path: string): string | undefined {
@@ -44,6 +52,8 @@ export function parentOf(path: string): string | undefined {
 }
 
 export const nameOf = (path: string): string => rulesFor(path).basename(path);
+
+export const isWithin = (folder: string, path: string): boolean => path === folder || below(folder, path) !== undefined;
 
 /** The part of a resolved path below `folder`; undefined unless it is strictly inside. */
 export function below(folder: string, path: string): string | undefined {

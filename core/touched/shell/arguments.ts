@@ -3,85 +3,136 @@
 import type { CommandArgument, WordPart } from "unbash";
 import { expandHome, isAbsolute } from "../common/paths.ts";
 
-/** One argument of a command. Unless it is literal, `text` is only good for telling an option from an operand. */
+/** One argument of a command. If it is computed, `text` is only good for telling an option from an operand. */
 export interface Arg {
   text: string;
-  kind: "literal" | "computed" | "glob";
+  /** A `computed list` is a pattern or a brace expansion that is not known in full. */
+  kind: "literal" | "glob" | "computed" | "computed list";
+  /** The glob has only `*` and `?`, and only in its last name, so that any matcher finds what the shell does. */
+  isSimpleGlob?: boolean;
 }
+
+/** Gives the value of a shell variable, if it is known. */
+type VariableReader = (name: string) => string | undefined;
 
 const MAX_EXPANSIONS = 1024;
 
 export const literal = (text: string): Arg => ({ text, kind: "literal" });
 
-/** The arguments that a word becomes, after quote removal and the expansion of `~` and simple braces. */
-export function expandWord(word: CommandArgument): Arg[] {
+export const isLiteral = ({ kind }: Arg): boolean => kind === "literal";
+
+/** The arguments that a word becomes, after quote removal and the expansion of `~`, known variables and simple braces. */
+export function expandWord(word: CommandArgument, readVariable: VariableReader): Arg[] {
   if (word.type === "Assignment") return [{ text: word.text, kind: "computed" }];
-  if (!word.parts && !word.text.startsWith("~")) return [literal(word.value)];
+  const { parts = [] } = word;
+  const computed = (): Arg[] => [{ text: word.value, kind: parts.some(matchesSeveral) ? "computed list" : "computed" }];
+  // In `$a{b,c}`, the braces expand first, and the variables are `$ab` and `$ac`.
+  if (word.parts && /\$\w+\{/.test(word.text)) return computed();
   let texts = word.parts ? [""] : [word.value];
-  for (const part of word.parts ?? []) {
-    const choices = choicesOf(part);
-    if (!choices || texts.length * choices.length > MAX_EXPANSIONS) {
-      return [{ text: word.value, kind: word.parts?.some(matchesSeveral) ? "glob" : "computed" }];
-    }
-    const joined: string[] = [];
-    for (const text of texts) for (const choice of choices) joined.push(text + choice);
-    texts = joined;
+  for (const part of parts) {
+    const choices = choicesOf(part, readVariable);
+    if (!choices || texts.length * choices.length > MAX_EXPANSIONS) return computed();
+    texts = texts.flatMap((text) => choices.map((choice) => text + choice));
   }
-  if (!word.text.startsWith("~")) return texts.map(literal);
-  // `~user` and `~+` depend on the machine and the shell's state.
-  return texts.map(expandHome).map((text) => ({ text, kind: text.startsWith("~") ? "computed" : "literal" }));
+  if (word.text.startsWith("~")) {
+    // `~user` and `~+` depend on the machine and the shell's state.
+    if (!/^~(?:\/|$)/.test(word.text)) return computed();
+    texts = texts.map((text) => expandHome(text, readVariable("HOME")));
+  }
+  const wildcards = parts.filter(({ type }) => type === "Glob").length;
+  if (wildcards === 0) return texts.map(literal);
+  return texts.map((text) => ({
+    text,
+    kind: "glob",
+    // The count differs if a wildcard character was quoted.
+    isSimpleGlob: /^(?:[^*?[]*\/)?[^/[\]{}()\\]+$/.test(text) && text.match(/[*?]/g)?.length === wildcards,
+  }));
 }
 
 const matchesSeveral = ({ type }: WordPart) => type === "Glob" || type === "ExtendedGlob" || type === "BraceExpansion";
 
-function choicesOf(part: WordPart): string[] | undefined {
+/** The text of a part that the shell does not split or expand further. */
+function textOf(part: WordPart, readVariable: VariableReader): string | undefined {
+  if (part.type === "Literal") return part.value;
+  const name = /^\$(?:(\w+)|\{(\w+)\})$/.exec(part.text);
+  return name ? readVariable(name[1] ?? name[2] ?? "") : undefined;
+}
+
+function choicesOf(part: WordPart, readVariable: VariableReader): string[] | undefined {
   switch (part.type) {
     case "Literal":
     case "SingleQuoted":
     case "AnsiCQuoted":
       return [part.value];
+    case "Glob":
+      return /[$`]/.test(part.text) ? undefined : [part.text];
     case "DoubleQuoted": {
-      const values = part.parts.map((child) => (child.type === "Literal" ? child.value : undefined));
+      const values = part.parts.map((child) => textOf(child, readVariable));
       return values.includes(undefined) ? undefined : [values.join("")];
     }
     case "BraceExpansion": {
       const list = part.text.slice(1, -1);
-      return !part.parts && list.includes(",") && !/[{\\~]/.test(list) ? list.split(",") : undefined;
+      return !part.parts && list.includes(",") && !/[{\\~*?[]/.test(list) ? list.split(",") : undefined;
     }
-    default:
-      return undefined;
+    default: {
+      // Without quotes, the shell drops an empty value, splits one at spaces, and expands the patterns in it.
+      const value = textOf(part, readVariable);
+      return value && !/[\s*?[]/.test(value) ? [value] : undefined;
+    }
   }
 }
 
-/** How a program reads its options. Names are separated by spaces; a name of one letter is a short option. */
+/**
+ * How a program reads its arguments. Option names are separated by spaces. A name of one letter is a short option, and
+ * `-abc` stands for `a b c`.
+ */
 export interface OptionSyntax {
+  /**
+   * The options without a value whose effect is known. Any option that is in none of the three lists makes a call
+   * open-ended. Without this list, every run of the program does.
+   */
+  flags?: string;
   /** Options that take a value. */
   valued?: string;
   /** Options whose value is optional, and so must be attached: `-i.bak`. */
   attached?: string;
   /** The first operand ends the options, as for a program that runs another. */
   ordered?: boolean;
+  /**
+   * What the program may be given besides literal text. `anything` is only for a program that has no way to write,
+   * because a computed argument could turn out to be any option.
+   */
+  accepts?: "globs" | "anything";
 }
 
 export interface ParsedOptions {
   operands: Arg[];
+  /** The syntax accounts for every argument. */
+  areKnown: boolean;
   has(names: string): boolean;
   values(names: string): Arg[];
 }
 
 const nameSets = new Map<string, Set<string>>();
 
-function among(names: string | undefined, name: string): boolean {
+export function among(names: string | undefined, name: string): boolean {
   if (names === undefined) return false;
-  if (!nameSets.has(names)) nameSets.set(names, new Set(names.split(" ")));
+  if (!nameSets.has(names)) {
+    nameSets.set(
+      names,
+      new Set(names.split(" ").flatMap((word) => (word.startsWith("-") ? [...word.slice(1)] : word))),
+    );
+  }
   return nameSets.get(names)?.has(name) === true;
 }
 
 /** Splits arguments as getopt does. An option's value is computed if the word that holds it is. */
-export function parseOptions(args: Arg[], { valued, attached, ordered }: OptionSyntax = {}): ParsedOptions {
+export function parseOptions(args: Arg[], syntax: OptionSyntax = {}): ParsedOptions {
+  const { flags, valued, attached, ordered, accepts } = syntax;
   const given: { name: string; value?: Arg }[] = [];
   const operands: Arg[] = [];
   let ended = false;
+  let hasAbbreviation = false;
   for (let index = 0; index < args.length; index++) {
     const arg = args[index] as Arg;
     const { text } = arg;
@@ -93,6 +144,7 @@ export function parseOptions(args: Arg[], { valued, attached, ordered }: OptionS
     } else if (text.startsWith("--")) {
       const equals = text.indexOf("=");
       const name = text.slice(2, equals < 0 ? undefined : equals);
+      if (name.length === 1) hasAbbreviation = true;
       if (equals >= 0) given.push({ name, value: { ...arg, text: text.slice(equals + 1) } });
       else given.push({ name, value: among(valued, name) ? args[++index] : undefined });
     } else {
@@ -107,8 +159,13 @@ export function parseOptions(args: Arg[], { valued, attached, ordered }: OptionS
       }
     }
   }
+  const isListed = (name: string) => among(flags, name) || among(valued, name) || among(attached, name);
+  const isAccepted = (arg: Arg) =>
+    isLiteral(arg) || accepts === "anything" || (accepts === "globs" && arg.kind === "glob" && operands.includes(arg));
   return {
     operands,
+    areKnown:
+      flags !== undefined && !hasAbbreviation && given.every(({ name }) => isListed(name)) && args.every(isAccepted),
     has: (names) => given.some(({ name }) => among(names, name)),
     values: (names) => given.flatMap(({ name, value }) => (value && among(names, name) ? [value] : [])),
   };

@@ -3,34 +3,23 @@
 import { posix } from "node:path";
 import type { TouchKind } from "../common/evidence.ts";
 import { expandHome } from "../common/paths.ts";
-import { type Arg, literal, type OptionSyntax, type ParsedOptions, parseOptions, within } from "./arguments.ts";
+import {
+  type Arg,
+  among,
+  isLiteral,
+  literal,
+  type OptionSyntax,
+  type ParsedOptions,
+  parseOptions,
+  within,
+} from "./arguments.ts";
+import { isReadOnlySedScript, readOnlyPrograms } from "./read-only.ts";
+import { type FileReporter, type Program, program } from "./reporter.ts";
 
-/** Where a program reports what it does. Arguments that name no file (computed, `-`, a device) are dropped there. */
-export interface FileReporter {
-  touch(operation: TouchKind, paths: Arg[]): void;
-  move(from: Arg, to: Arg): void;
-  /** Reports paths that may change but get no row. With `deep`, what is inside them may change too. */
-  name(paths: Arg[], deep?: boolean): void;
-  /** Notes folders that the script makes, so that a later destination is known to be one. */
-  makeFolders?(paths: Arg[]): void;
-  isFolder?(path: Arg): boolean;
-  /** The file given by `<`. */
-  stdin?: Arg;
-}
+const marks = (operation: TouchKind, syntax: OptionSyntax = {}) =>
+  program(syntax, ({ operands }, files) => files.touch(operation, operands));
 
-type Program = (args: Arg[], files: FileReporter) => void;
-
-const program =
-  (syntax: OptionSyntax, report: (options: ParsedOptions, files: FileReporter) => void): Program =>
-  (args, files) => {
-    const options = parseOptions(args, syntax);
-    if (!options.has("help version dry-run")) report(options, files);
-  };
-
-const marks = (operation: TouchKind, valued?: string) =>
-  program({ valued }, ({ operands }, files) => files.touch(operation, operands));
-
-const names = (valued?: string) => program({ valued }, ({ operands }, files) => files.name(operands));
+const names = (syntax: OptionSyntax) => program(syntax, ({ operands }, files) => files.name(operands));
 
 function show(operands: Arg[], files: FileReporter): void {
   files.touch("read", operands);
@@ -39,13 +28,16 @@ function show(operands: Arg[], files: FileReporter): void {
   }
 }
 
-const shows = (valued?: string) => program({ valued }, ({ operands }, files) => show(operands, files));
+const shows = (flags: string, valued?: string) =>
+  program({ flags, valued, accepts: "anything" }, ({ operands }, files) => show(operands, files));
 
-const tail = program({ valued: "n c b s lines bytes pid sleep-interval" }, ({ operands }, files) =>
-  show(
-    operands.filter(({ text }) => !/^\+\d+$/.test(text)),
-    files,
-  ),
+const tail = program(
+  { flags: "-0123456789fFqrvz quiet", valued: "n c b s lines bytes pid sleep-interval", accepts: "anything" },
+  ({ operands }, files) =>
+    show(
+      operands.filter(({ text }) => !/^\+\d+$/.test(text)),
+      files,
+    ),
 );
 
 /** The backups of an edit in place. A `*` in the suffix stands for the file's name. */
@@ -58,19 +50,41 @@ function backups(paths: Arg[], suffix: Arg | undefined): Arg[] {
   });
 }
 
-const sed = program({ valued: "e f l expression file line-length", attached: "i" }, (options, files) => {
-  const scripts = options.has("e f expression file") ? 0 : 1;
-  const operands = [...options.operands];
-  if (!options.has("i in-place")) return show(operands.slice(scripts), files);
-  let suffix = options.values("i in-place").at(-1);
-  // macOS takes the suffix as a word of its own. After `-e`, only an empty word cannot be a file.
-  const separateSuffix = scripts ? /^(?:\.[\w.-]+|~)?$/ : /^(?:\.bak|\.orig)?$/;
-  if (!suffix && operands.length > scripts + 1 && separateSuffix.test(operands[0]?.text ?? "")) {
-    suffix = operands.shift();
-  }
-  files.touch("edit", operands.slice(scripts));
-  files.name(backups(operands.slice(scripts), suffix));
-});
+const SED: OptionSyntax = {
+  flags: "-nErsuz quiet silent regexp-extended separate null-data in-place",
+  valued: "e f l expression file line-length",
+  attached: "i",
+  accepts: "globs",
+};
+
+const sed: Program = (args, files) => {
+  // macOS takes the word after `-i` as the suffix even if it is an option, so `sed -i -e p a` leaves a file `a-e`.
+  const optionAsSuffix = args.find(
+    ({ text }, at) => text.startsWith("-") && /^-[nEr]*i$/.test(args[at - 1]?.text ?? ""),
+  );
+  return program(SED, (options, files) => {
+    const hasScriptOption = options.has("e f expression file");
+    const isInPlace = options.has("i in-place");
+    const paths = [...options.operands];
+    let suffix = options.values("i in-place").at(-1);
+    // macOS takes the suffix as a word of its own. After `-e`, only a usual suffix is taken not to be a file.
+    const separateSuffix = hasScriptOption ? /^(?:\.bak|\.orig)?$/ : /^(?:\.[\w.-]+|~)?$/;
+    if (isInPlace && !suffix && paths.length > (hasScriptOption ? 1 : 2) && separateSuffix.test(paths[0]?.text ?? "")) {
+      suffix = paths.shift();
+      if (suffix?.text) files.markOpenEnded();
+    }
+    const scripts = hasScriptOption ? options.values("e expression") : paths.splice(0, 1);
+    const script = scripts.map(({ text }) => text).join("\n");
+    if (options.has("f file") || !scripts.every(isLiteral) || !isReadOnlySedScript(script)) files.markOpenEnded();
+    if (!isInPlace) return show(paths, files);
+    files.touch("edit", paths);
+    const copies = backups(paths, suffix ?? optionAsSuffix);
+    files.name(copies);
+    // A pattern cannot match backups that do not exist yet. The backup of a link is a link.
+    if (!copies.every(isLiteral) || suffix?.text.includes("/")) files.markOpenEnded();
+    if (suffix?.text) files.notePossibleLinks?.();
+  })(args, files);
+};
 
 const perl = program({ valued: "e E I", attached: "i M m F x C" }, (options, files) => {
   if (!options.has("i")) return;
@@ -116,22 +130,31 @@ const wget = program(WGET, (options, files) => {
   files.name(options.values("o a output-file"));
 });
 
-const dd: Program = (args, files) =>
-  files.name(
-    args.flatMap((arg) => (arg.text.startsWith("of=") ? [{ ...arg, text: expandHome(arg.text.slice(3)) }] : [])),
-  );
+const dd: Program = (args, files) => {
+  for (const arg of args) if (arg.text.startsWith("of=")) files.name([{ ...arg, text: expandHome(arg.text.slice(3)) }]);
+  return false;
+};
 
-const chmod = program({}, (options, files) => {
+const chmod = program({ flags: "-RfvcrwxXst recursive verbose", accepts: "globs" }, (options, files) => {
+  const paths = [...options.operands];
   // A mode such as `-x` reads as an option.
-  files.name(options.operands.slice(options.has("r w x X s t reference") ? 0 : 1), options.has("R recursive"));
+  const mode = options.has("r w x X s t reference") ? undefined : paths.shift();
+  if (mode && !isLiteral(mode)) files.markOpenEnded();
+  files.name(paths, options.has("R recursive"));
 });
 
-const mkdir = program({ valued: "m mode" }, ({ operands }, files) => {
+const mkdir = program({ flags: "-pv parents verbose", valued: "m mode" }, ({ operands }, files) => {
   files.name(operands);
   files.makeFolders?.(operands);
 });
 
-const sort = program({ valued: "o k t S T output" }, (options, files) => files.name(options.values("o output")));
+const sort = program(
+  { flags: "-bcdfghiMnrRsuVz numeric-sort reverse unique", valued: "o k t S T output key", accepts: "globs" },
+  (options, files) => {
+    files.name(options.values("o output"));
+    if (options.has("T")) files.markOpenEnded();
+  },
+);
 
 const gitRm = program({ valued: "pathspec-from-file" }, (options, files) => {
   if (options.has("n cached")) return;
@@ -143,6 +166,7 @@ const gitRm = program({ valued: "pathspec-from-file" }, (options, files) => {
 const gitCheckout: Program = (args, files) => {
   const separator = args.findIndex(({ text }) => text === "--");
   if (separator >= 0) files.name(args.slice(separator + 1));
+  return false;
 };
 
 const VALUED = "t S target-directory suffix";
@@ -168,8 +192,10 @@ function transfers(options: ParsedOptions, files: FileReporter, nameInFolder = b
     const landings = isFolder && source.kind === "literal" ? [inside] : [destination, inside];
     files.name(landings);
     files.name([inside], true);
+    if (options.has("S suffix")) files.markOpenEnded();
     if (options.has("b backup suffix")) files.name(landings.map((path) => ({ ...path, text: path.text + suffix })));
-    return [source, isFolder || source.kind === "glob" || files.isFolder?.(destination) ? inside : destination];
+    const isSeveral = source.kind === "glob" || source.kind === "computed list";
+    return [source, isFolder || isSeveral || files.isFolder?.(destination) ? inside : destination];
   });
 }
 
@@ -183,14 +209,33 @@ function moveAll(options: ParsedOptions, files: FileReporter): void {
   for (const [source, target] of coreutilsTransfers(options, files)) files.move(source, target);
 }
 
-const mv = program({ valued: VALUED }, moveAll);
+/** Names the destination of a transfer that may be of a folder, unless the destination must be a folder already. */
+function nameDestination(options: ParsedOptions, files: FileReporter): void {
+  const sources = [...options.operands];
+  const folder = options.values("t target-directory").at(-1);
+  const destination = folder ?? sources.pop();
+  if (!destination || !isLiteral(destination)) return;
+  const mayBeNew = !folder && sources.length === 1 && !/(?:^|\/)\.\.?\/*$/.test(destination.text);
+  if (mayBeNew) files.nameNewFolder?.(destination);
+  // On macOS, `cp -r src/` copies the contents of `src` straight into the destination.
+  else if (sources.some(({ text }) => text.endsWith("/"))) files.markOpenEnded();
+}
+
+const mv = program({ flags: "-finuvT force no-clobber verbose", valued: VALUED }, (options, files) => {
+  moveAll(options, files);
+  nameDestination(options, files);
+  files.notePossibleLinks?.();
+});
 
 const gitMv = program({}, (options, files) => {
   if (!options.has("n")) moveAll(options, files);
 });
 
-const cp = program({ valued: VALUED }, (options, files) => {
+const cp = program({ flags: "-afinprRuvT archive force recursive verbose", valued: VALUED }, (options, files) => {
   for (const [, target] of coreutilsTransfers(options, files)) files.touch("write", [target]);
+  if (!options.has("a r R archive recursive")) return;
+  nameDestination(options, files);
+  files.notePossibleLinks?.();
 });
 
 const rsync = program({ valued: RSYNC_VALUED }, (options, files) => {
@@ -203,9 +248,10 @@ const rsync = program({ valued: RSYNC_VALUED }, (options, files) => {
   for (const [, target] of transfers(options, files, nameInFolder)) files.touch("write", [target]);
 });
 
-const ln = program({ valued: VALUED }, (options, files) => {
+const ln = program({ flags: "-fnrsvT force symbolic", valued: VALUED }, (options, files) => {
   if (options.operands.length === 1) files.name(options.operands.map(baseName));
   coreutilsTransfers(options, files);
+  files.notePossibleLinks?.();
 });
 
 const install = program({ valued: `${VALUED} m o g mode owner group` }, (options, files) => {
@@ -213,43 +259,78 @@ const install = program({ valued: `${VALUED} m o g mode owner group` }, (options
   else coreutilsTransfers(options, files);
 });
 
+const PACKAGE_MANAGER: OptionSyntax = { valued: "C prefix dir cwd directory project working-dir filter workspace" };
+
+/** A package manager, whose `commands` (`a:b` for two words) write the manifest and lock files where it runs. */
+const packageManager =
+  (commands: string, manifests: string): Program =>
+  (args, files) => {
+    const options = parseOptions(args, PACKAGE_MANAGER);
+    // Without any argument, `yarn` and `bundle` install.
+    const [first = args.length === 0 ? "install" : "", second] = options.operands.map(({ text }) => text);
+    const writes = among(commands, first) || among(commands, `${first}:${second}`);
+    if (writes && !options.has("g global dry-run help h version")) {
+      const folder = options.values("C prefix dir cwd directory project working-dir").at(-1);
+      files.name(manifests.split(" ").map((name) => within(folder, literal(name))));
+    }
+    return false;
+  };
+
+const NPM_COMMANDS = "install i ci add remove rm uninstall un update up upgrade dedupe prune audit:fix";
+const pip = packageManager("install uninstall", "requirements.txt");
+
 /** The known programs by base name. Each of git's commands is listed as `git <command>`. */
 export const programs = new Map<string, Program>(
   Object.entries({
-    cat: shows(),
-    head: shows("n c lines bytes"),
+    ...readOnlyPrograms,
+    cat: shows("-AbeEnstTuv number"),
+    head: shows("-0123456789qvz quiet", "n c lines bytes"),
     tail,
     nl: shows(
+      "p",
       "b d f h i l n s v w body-numbering section-delimiter footer-numbering header-numbering line-increment " +
         "join-blank-lines number-format number-separator starting-line-number number-width",
     ),
     sed,
     gsed: sed,
-    tee: marks("write"),
-    touch: marks("write", "d r t A date reference time"),
+    tee: marks("write", { flags: "-ai append" }),
+    touch: marks("write", { flags: "-acm no-create", valued: "d r t A date reference time" }),
     cp,
     rsync,
     curl,
     wget,
     patch,
     mv,
-    rm: marks("delete"),
-    unlink: marks("delete"),
+    rm: marks("delete", { flags: "-dfrRv force recursive verbose", accepts: "globs" }),
+    unlink: marks("delete", { flags: "" }),
     trash: marks("delete"),
-    "trash-put": marks("delete", "trash-dir"),
+    "trash-put": marks("delete", { valued: "trash-dir" }),
     "git mv": gitMv,
     "git rm": gitRm,
     "git checkout": gitCheckout,
-    "git restore": names("s source"),
+    "git restore": names({ valued: "s source" }),
     mkdir,
-    rmdir: names(),
-    truncate: names("s r size reference"),
-    shred: names("n s iterations size"),
+    rmdir: names({ flags: "v" }),
+    truncate: names({ flags: "c", valued: "s r size reference" }),
+    shred: names({ valued: "n s iterations size" }),
     chmod,
     ln,
     install,
     dd,
     perl,
     sort,
+    npm: packageManager(NPM_COMMANDS, "package.json package-lock.json npm-shrinkwrap.json"),
+    pnpm: packageManager(NPM_COMMANDS, "package.json pnpm-lock.yaml"),
+    yarn: packageManager(NPM_COMMANDS, "package.json yarn.lock"),
+    bun: packageManager(NPM_COMMANDS, "package.json bun.lock bun.lockb"),
+    pip,
+    pip3: pip,
+    uv: packageManager("add remove sync lock", "pyproject.toml uv.lock"),
+    poetry: packageManager("install add remove update lock sync", "pyproject.toml poetry.lock"),
+    pipenv: packageManager("install uninstall update lock", "Pipfile Pipfile.lock"),
+    cargo: packageManager("add remove rm update fetch generate-lockfile", "Cargo.toml Cargo.lock"),
+    go: packageManager("get mod:tidy mod:download", "go.mod go.sum"),
+    bundle: packageManager("install add remove update lock", "Gemfile Gemfile.lock"),
+    composer: packageManager("install require remove update", "composer.json composer.lock"),
   }),
 );

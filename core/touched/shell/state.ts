@@ -1,11 +1,21 @@
-// Follows the shell's current folder, and resolves the paths that programs report against it.
-import { homedir } from "node:os";
+// Follows the shell's current folder and variables through a script, and whether each is known for certain.
 import type { Evidence } from "../common/evidence.ts";
-import { isAbsolute, isDevice, resolvePath, UNKNOWN_CWD } from "../common/paths.ts";
-import { type Arg, literal, parseOptions } from "./arguments.ts";
-import type { FileReporter } from "./programs.ts";
+import {
+  expandHome,
+  isAbsolute,
+  isMountedByGitBash,
+  isWindowsPath,
+  resolvePath,
+  UNKNOWN_CWD,
+} from "../common/paths.ts";
+import { type Arg, isLiteral, literal, parseOptions } from "./arguments.ts";
 
 const MAX_ALTERNATIVES = 16;
+const MAX_VARIABLES = 100;
+
+/** The variables that change how Bash itself works, or whose value it makes up. */
+const SHELL_VARIABLE =
+  /^(?:_|IFS|HOME|TMPDIR|(?:CD)?PATH|(?:OLD)?PWD|(?:BASH|GLOB|HIST|EPOCH|OPT(?=IND|ARG|ERR))\w*|EXECIGNORE|POSIXLY_CORRECT|PS4|S?RANDOM|SECONDS|LINENO|E?UID|PPID|GROUPS|FUNCNAME|DIRSTACK|PIPESTATUS|SHELLOPTS|(?:GIT|LD|DYLD)_\w*|PAGER)$/;
 
 /** The state of one shell. A subshell works on a shallow copy. */
 export interface ShellState {
@@ -14,6 +24,18 @@ export interface ShellState {
   folder: string | undefined;
   /** The other folders where the shell may be if a `cd` failed or was skipped. */
   alternatives: readonly string[];
+  /** Wherever the script gets this far, the shell is in `folder`. */
+  isFolderCertain: boolean;
+  /** How many times the shell has tried to go to another folder. */
+  folderChanges: number;
+  /** The folder in which the call starts. */
+  start: string | undefined;
+  /** The variables that the script has assigned, which are followed only for a forecast. The map is never changed. */
+  variables: ReadonlyMap<string, Arg>;
+  /** The places where an earlier command may have put a link. All subshells share the list. */
+  possibleLinks: string[];
+  /** The commands may run again or later, as in a loop, so the order of the text says nothing about their writes. */
+  isOutOfOrder?: boolean;
   previous?: string;
   stack: readonly (string | undefined)[];
   madeFolders: Set<string | undefined>;
@@ -21,25 +43,66 @@ export interface ShellState {
   namesOnly?: boolean;
 }
 
+export function markOpenEnded({ evidence: { forecast } }: ShellState): void {
+  if (forecast) forecast.isOpenEnded = true;
+}
+
+/** The value of a variable, if it is certain. Files Touched reads none, so that it depends on the session alone. */
+export function readVariable(shell: ShellState, name: string): string | undefined {
+  const env = shell.evidence.forecast?.env;
+  if (!env) return undefined;
+  if (name === "PWD") return shell.isFolderCertain ? shell.folder : undefined;
+  const value = shell.variables.get(name);
+  if (value) return isLiteral(value) ? value.text : undefined;
+  return name === "HOME" || name === "TMPDIR" ? env[name] : undefined;
+}
+
+/** Sets a variable, to an unknown value if none is given. One that is already exported could steer any later program. */
+export function assign(shell: ShellState, name: string, value: Arg = { text: "", kind: "computed" }): void {
+  const env = shell.evidence.forecast?.env;
+  if (!env) return;
+  if (SHELL_VARIABLE.test(name) || env[name] !== undefined) markOpenEnded(shell);
+  if (shell.variables.size < MAX_VARIABLES || shell.variables.has(name)) {
+    shell.variables = new Map(shell.variables).set(name, value);
+  }
+}
+
+/** Forgets the values of the variables that were assigned since `before`, as those commands may not have run. */
+export function forgetAssignments(shell: ShellState, before?: ShellState["variables"]): void {
+  if (shell.variables === before) return;
+  const keepIfUnchanged = (name: string, value: Arg): Arg =>
+    before?.get(name) === value ? value : { text: "", kind: "computed" };
+  shell.variables = new Map([...shell.variables].map(([name, value]) => [name, keepIfUnchanged(name, value)]));
+}
+
 export const possibleFolders = ({ folder, alternatives }: ShellState): readonly string[] =>
   folder === undefined ? alternatives : [folder, ...alternatives];
 
 export function addAlternatives(shell: ShellState, folders: readonly string[]): void {
   // Only named paths use the alternatives.
-  if (!shell.evidence.alsoNamed) return;
+  if (!shell.evidence.forecast) return;
   const all = new Set([...shell.alternatives, ...folders]);
   shell.alternatives = [...all].filter((folder) => folder !== shell.folder).slice(0, MAX_ALTERNATIVES);
 }
 
-function locate({ text, kind }: Arg, folder: string | undefined): string | undefined {
+export function locate({ text, kind }: Arg, folder: string | undefined): string | undefined {
   if (kind !== "literal" || (folder === undefined && !isAbsolute(text))) return undefined;
   return resolvePath(text, folder ?? UNKNOWN_CWD);
 }
 
+/** Whether a path leads into the folder of Git Bash, whose place is not known here. */
+export const isInGitBash = ({ start = "" }: ShellState, path: string): boolean =>
+  isWindowsPath(start) && isMountedByGitBash(path);
+
 /** Goes to `target`, or to an unknown folder if there is none. */
 export function enter(shell: ShellState, target: Arg | undefined): void {
   const before = possibleFolders(shell);
-  shell.folder = target && locate(target, shell.folder);
+  const folder = target && locate(target, shell.folder);
+  if (folder !== shell.folder || !shell.isFolderCertain) shell.folderChanges++;
+  const text = target?.text ?? "";
+  const searchesCdpath = Boolean(shell.evidence.forecast?.env.CDPATH) && !/^\.\.?(?:\/|$)/.test(text);
+  shell.isFolderCertain = isAbsolute(text) ? !isInGitBash(shell, text) : shell.isFolderCertain && !searchesCdpath;
+  shell.folder = folder;
   shell.alternatives = [];
   addAlternatives(
     shell,
@@ -51,10 +114,13 @@ export function enter(shell: ShellState, target: Arg | undefined): void {
 export function changeFolder(shell: ShellState, command: string, args: Arg[]): void {
   const { folder, previous, stack } = shell;
   const known = (path: string | undefined) => (path === undefined ? undefined : literal(path));
-  const [operand] = parseOptions(args).operands;
+  const { operands, areKnown } = parseOptions(args, { flags: "", accepts: "anything" });
+  const [operand] = operands;
+  // The other forms depend on which earlier changes of folder succeeded.
+  if (command !== "cd" || !areKnown || operand?.text === "-") markOpenEnded(shell);
   let target = operand?.text === "-" ? known(previous) : operand;
   if (command === "cd") {
-    target = operand ? target : literal(homedir());
+    target = operand ? target : literal(expandHome("~", readVariable(shell, "HOME")));
   } else if (args.some(({ text }) => /^[+-](?:\d+|n)$/.test(text))) {
     target = undefined;
     shell.stack = [];
@@ -67,49 +133,6 @@ export function changeFolder(shell: ShellState, command: string, args: Arg[]): v
   }
   shell.previous = folder;
   enter(shell, target);
-  if (shell.folder === undefined && !shell.namesOnly) shell.evidence.gaps.push("the folder of a cd is computed");
-}
-
-/** Resolves what a program reports against the shell's folder, and adds it to the evidence. */
-export function filesIn(shell: ShellState, stdin?: Arg): FileReporter {
-  const { actions, alsoNamed } = shell.evidence;
-  const fileAt = (arg: Arg, folder: string | undefined) => {
-    const path = arg.text === "" || arg.text === "-" || isDevice(arg.text) ? undefined : locate(arg, folder);
-    return path === undefined || isDevice(path) ? undefined : path;
-  };
-  const name = (args: Arg[], deep = false) => {
-    if (!alsoNamed) return;
-    for (const arg of args) {
-      for (const folder of [shell.folder, ...shell.alternatives]) {
-        const isGlob = arg.kind === "glob";
-        const path = fileAt(isGlob ? literal(arg.text) : arg, folder);
-        if (path) alsoNamed.push({ path, deep, ...(isGlob && { isGlob }) });
-      }
-    }
-  };
-  return {
-    stdin,
-    name,
-    makeFolders(args) {
-      for (const arg of args) shell.madeFolders.add(fileAt(arg, shell.folder));
-      shell.madeFolders.delete(undefined);
-    },
-    isFolder: (arg) => shell.madeFolders.has(fileAt(arg, shell.folder)),
-    touch(operation, args) {
-      if (operation !== "read") name(args, operation === "delete");
-      if (operation === "delete") shell.madeFolders.clear();
-      for (const arg of shell.namesOnly ? [] : args) {
-        const path = fileAt(arg, shell.folder);
-        if (path) actions.push({ kind: "touch", path, operation });
-      }
-    },
-    move(source, target) {
-      shell.madeFolders.delete(fileAt(source, shell.folder));
-      name([source], true);
-      name([target]);
-      const to = fileAt(target, shell.folder);
-      // If the source is unknown, the target inherits no history, but it is still marked as moved.
-      if (to && !shell.namesOnly) actions.push({ kind: "move", from: fileAt(source, shell.folder) ?? to, to });
-    },
-  };
+  const { gaps, forecast } = shell.evidence;
+  if (shell.folder === undefined && !shell.namesOnly && !forecast) gaps.push("the folder of a cd is computed");
 }

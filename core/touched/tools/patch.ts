@@ -29,13 +29,13 @@ function sectionsOf(patch: string, resolve: (path: string) => string): PatchSect
   return sections;
 }
 
-export const readPatch: CallReader = (call, { actions, gaps, alsoNamed }) => {
+export const readPatch: CallReader = (call, { actions, gaps, forecast }) => {
   const { input, patchText, patch } = fieldsOf(call.input);
   const text = firstText(call.input, input, patchText, patch);
   const resolve = (path: string) => resolveToolPath(path, call.cwd);
   const sections = sectionsOf(text ?? "", resolve);
   for (const { path, moveTo } of sections)
-    alsoNamed?.push({ path, deep: false }, { path: moveTo ?? path, deep: false });
+    forecast?.named.push({ path, deep: false }, { path: moveTo ?? path, deep: false });
 
   const { result, status } = fieldsOf(call.result.details);
   if (!isFields(result)) {

@@ -2,7 +2,7 @@
 import { messageOf } from "../../words.ts";
 import { type Evidence, noEvidence, type TouchKind } from "../common/evidence.ts";
 import { fieldsOf, firstText } from "../common/fields.ts";
-import { resolveToolPath } from "../common/paths.ts";
+import { decodeFileUrl, resolveToolPath } from "../common/paths.ts";
 import { readScript } from "../shell/script.ts";
 import { type CallReader, hasFailed, requiredText, type ToolCall } from "./call.ts";
 import { readPatch } from "./patch.ts";
@@ -10,12 +10,28 @@ import { mcpToolOf, readMcp, readRepoPromptCli, readRp, readRpExec } from "./rep
 
 const NOT_BASH = /(?:^|[\\/])(?:pwsh|powershell|cmd)(?:\.exe)?$/i;
 
+/** The spellings that Pi's `edit` tries until one names a file. They are how macOS writes names that a model retypes. */
+function spellingsOf(path: string): string[] {
+  return [path, path.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ")].flatMap((text) => {
+    const forms = [text, text.normalize("NFD")];
+    const withCurlyQuotes = forms.map((form) => form.replaceAll("'", "\u2019"));
+    return [...forms, ...withCurlyQuotes, text.replace(/ ([AP]M\.)/gi, "\u202F$1")];
+  });
+}
+
 const fileTool =
   (operation: TouchKind): CallReader =>
   (call, evidence) => {
     const input = fieldsOf(call.input);
     const path = requiredText(call, evidence, "path", input.path, input.file_path);
-    if (path) evidence.actions.push({ kind: "touch", path: resolveToolPath(path, call.cwd), operation });
+    if (!path) return;
+    const { actions, forecast } = evidence;
+    const resolve = (spelling: string) => resolveToolPath(spelling, call.cwd, forecast?.env.HOME);
+    actions.push({ kind: "touch", path: resolve(path), operation });
+    if (!forecast || operation !== "edit") return;
+    for (const spelling of spellingsOf(decodeFileUrl(path, call.cwd))) {
+      forecast.named.push({ path: resolve(spelling), deep: false });
+    }
   };
 
 function readShellText(text: string, start: string | undefined, call: ToolCall, evidence: Evidence): void {

@@ -27,7 +27,7 @@ const repoPromptReader =
       if (pathsOf(action).some((path) => isClipped(call, path))) {
         evidence.gaps.push(`a path of ${call.name} is clipped`);
       } else if (!(isTouch(action, "edit") && changedNothing())) {
-        const expanded = mapPaths(action, expandHome);
+        const expanded = mapPaths(action, (path) => expandHome(path));
         evidence.actions.push(mapPaths(expanded, (path) => (isAbsolute(path) ? resolvePath(path, call.cwd) : path)));
       }
     }
@@ -131,6 +131,7 @@ function readGit(command: string, words: string[], actions: PathAction[]): void 
     },
     move: (from, to) => actions.push({ kind: "move", from: from.text, to: to.text }),
     name() {},
+    markOpenEnded() {},
   });
 }
 
