@@ -7,8 +7,16 @@ export interface Change {
   path: string;
   before: FileState;
   after: FileState;
-  /** Snapshots leave the path out; it is covered because a call named it. */
+  /** Snapshots leave the path out. It is covered because it is guarded, or because a call named it. */
   named?: "ignored" | "outside" | "unscanned";
+  /** It is an ignored file that was covered before any call named it. */
+  isGuarded?: true;
+  /** We cannot tell whether Pi made the change. The text is the command that was running. */
+  unsure?: string;
+  /** The call or hook took so long that `after` may hold edits of the user's too. */
+  mayHoldEdits?: true;
+  /** The file had several names, and was changed in place. */
+  hardLinks?: { inode: number; count: number };
   /** The file came from somewhere not observed, so this may be its only copy. */
   movedIn?: true;
   /** A version that the user saved while a call that named the path was running; in drift, the last between two steps. */
@@ -38,7 +46,9 @@ export function overlay(sequence: Iterable<readonly Change[]>): Map<string, Chan
       const earlier = net.get(change.path);
       // If something uncovered was renamed, and was then covered and changed, it is restored under its new name.
       const follows = earlier && (!isKnownByInode(earlier.after) || isKnownByInode(change.before));
-      net.set(change.path, follows ? { ...earlier, ...change, before: earlier.before } : change);
+      const merged = follows ? { ...earlier, ...change, before: earlier.before } : change;
+      if (follows && change.hardLinks && change.hardLinks.inode !== earlier.hardLinks?.inode) delete merged.hardLinks;
+      net.set(change.path, merged);
     }
   }
   return net;

@@ -42,6 +42,8 @@ export interface Restore extends Recorded, Pick<RestoreEntry, "op" | "through"> 
   kind: "restore";
   status: RestoreRecord["status"] | undefined;
   keptEdits: boolean;
+  /** What was asked for, if it is known. */
+  action: RestoreRecord["action"];
 }
 
 /** An item is never mutated. One that changes is replaced, so its identity can key a cache. */
@@ -242,6 +244,7 @@ export class History {
       ...(data.through === undefined ? {} : { through: data.through }),
       title: record?.title ?? `an earlier ${data.op}`,
       status: record?.status,
+      action: record?.action,
       keptEdits: record?.keptEdits ?? false,
       changes,
       sequence: [changes],

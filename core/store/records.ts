@@ -1,5 +1,6 @@
 import type { Change, Uncovered } from "../changes.ts";
 import type { FileState } from "../file-state.ts";
+import type { Action } from "../protocol.ts";
 import type { RestoreEntry } from "../session/entries.ts";
 import type { Database, RECORD_TABLES } from "./database.ts";
 import type { SnapshotId } from "./snapshots.ts";
@@ -57,6 +58,8 @@ export interface RestoreRecord {
   op: RestoreEntry["op"];
   /** What was done, such as `Revert src/a.ts from prompt 3`. */
   title: string;
+  /** What was asked for. A restore from before format 2 has none. */
+  action?: Action;
   session: string;
   sessionFile?: string | undefined;
   /** From what was on disk to what was written. */

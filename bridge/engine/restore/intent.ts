@@ -18,6 +18,7 @@ import { gapsOf, NotRestored, nothing, passedOver, refusal } from "./refusals.ts
 
 /** What a restore is meant to do, before the disk has been looked at. */
 export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
+  action: Action;
   /** A verb and its object: `Undo prompt 3 "Add a test"`. */
   title: string;
   /** `before` is what each path is expected to hold; `after` is what it must. A merge may list a path twice. */
@@ -30,6 +31,12 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
 }
 
 export function intend(action: Action, history: History, store: Store, drift: Change[]): Intent {
+  return { ...goalOf(action, history, store, drift), action };
+}
+
+type Goal = Omit<Intent, "action">;
+
+function goalOf(action: Action, history: History, store: Store, drift: Change[]): Goal {
   if (history.hasNewerEntries && action.op !== "recover") {
     throw refusal("restore files", "a newer Pi Timeline has written to this session; update Pi Timeline");
   }
@@ -106,7 +113,7 @@ function titleOf(verb: string, steps: Item[]): string {
 const nameOf = ({ title }: Item) => title.replace(/^Revert /, "the revert of ");
 
 /** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
-function undoing(steps: Item[]): Intent {
+function undoing(steps: Item[]): Goal {
   const title = titleOf("Undo", steps);
   const net = overlay(steps.map((step) => step.changes));
   const replacedVersions = othersVersions(steps.flatMap((step) => step.sequence))
@@ -122,7 +129,7 @@ function undoing(steps: Item[]): Intent {
   };
 }
 
-function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert" }>, history: History): Intent {
+function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert" }>, history: History): Goal {
   const item = promptOf(history, prompt);
   const part = paths ? `${lines ? "a change to " : ""}${listNames(paths, 2)} from ` : "";
   const title = `Revert ${part}${nameOf(item)}`;

@@ -93,7 +93,7 @@ class Planner {
 
   #chooseTarget(parts: Change[]): void {
     const change = parts.at(-1) as Change;
-    const { path, named, movedIn } = change;
+    const { path, named, movedIn, hardLinks } = change;
     const { op, merge } = this.#intent;
     const current = this.#inputs.currentFiles.stateOf(path);
     if (movedIn && change.after === "absent" && current !== "absent") {
@@ -108,7 +108,13 @@ class Planner {
     let target = change.after;
     if (merge) target = mergeChanges(this.#intent, parts, this.#unsavedState(path) ?? current, this.#inputs.contents);
     else if (current !== change.before || op === "recover" || (movedIn && op !== "redo")) this.#displaced.add(path);
-    this.#targets.set(path, { path, before: current, after: target, ...(named && { named }) });
+    this.#targets.set(path, {
+      path,
+      before: current,
+      after: target,
+      ...(named && { named }),
+      ...(hardLinks && { hardLinks }),
+    });
   }
 
   #unsavedState(path: string): FileState | undefined {

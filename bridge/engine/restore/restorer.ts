@@ -178,6 +178,7 @@ export class Restorer {
         status: "pending",
         op: intent.op,
         title: intent.title,
+        action: intent.action,
         session: session.id,
         sessionFile: session.file,
         changes: plan.changes,
