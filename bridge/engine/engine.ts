@@ -15,12 +15,13 @@ import type { EntryOutline } from "../../core/session/entries.ts";
 import { describeFault } from "../../core/store/store.ts";
 import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
+import { chooseWorkspace } from "./choose-workspace.ts";
 import { OpenWorkspace } from "./open-workspace.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
 import type { Named } from "./working-copy/named-paths.ts";
-import { chooseWorkspace, Workspace } from "./working-copy/workspace.ts";
+import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
 const CLEANUP_GRACE_MS = 1000;

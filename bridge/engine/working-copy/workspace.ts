@@ -1,27 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { dirname, join } from "node:path";
-import {
-  isTooBroad,
-  realPath,
-  restoringFile,
-  shortHash,
-  storeFolder,
-  timelineRoot,
-  workspaceCandidates,
-} from "../../../core/locations.ts";
-import { ancestorsOf, toStoredPath } from "../../../core/paths.ts";
+import { join } from "node:path";
+import { realPath, restoringFile, storeFolder, timelineRoot } from "../../../core/locations.ts";
+import { toStoredPath } from "../../../core/paths.ts";
 import { Queue } from "../../../core/scheduling.ts";
 import type { Settings } from "../../../core/settings.ts";
 import { MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
 import { isLocked, type Lock, lockFile, removeLock, tryLock } from "../../../core/store/locks.ts";
 import { Store } from "../../../core/store/store.ts";
-import { Disk, readOptional } from "../fs/disk.ts";
+import { Disk } from "../fs/disk.ts";
 import { type Platform, platformOf } from "../fs/platform.ts";
 import { Copier } from "../git/copier.ts";
 import { Repository } from "../git/repository.ts";
-import { IgnoreRules } from "./ignore-rules.ts";
-import { IGNORE_FILE } from "./scan-context.ts";
 
 export const processLock = (processId: string) => `process-${processId}`;
 
@@ -79,30 +69,4 @@ export class Workspace {
     this.#alive?.release();
     removeLock(this.store.folder, processLock(this.processId));
   }
-}
-
-/**
- * The git work tree around `cwd`, unless that is too big or ignores `cwd`. A session stays with the store of its last
- * step, though a repository has since come or gone around its folder.
- */
-export function chooseWorkspace(cwd: string, settings: Settings, lastStore: string | undefined): string {
-  const [workTree, folder] = workspaceCandidates(cwd);
-  for (let above = folder ?? workTree; lastStore && !isTooBroad(above); above = dirname(above)) {
-    if (shortHash(above) === lastStore) return above;
-  }
-  const repository = folder && Repository.at(workTree);
-  if (!repository) return workTree;
-  return repository.countTracked() > settings.maxFiles || ignores(repository, toStoredPath(workTree, folder))
-    ? folder
-    : workTree;
-}
-
-function ignores(repository: Repository, folder: string): boolean {
-  const patternsIn = (path: string) => readOptional(join(repository.workTree, path, IGNORE_FILE)) ?? "";
-  let rules: IgnoreRules | undefined = IgnoreRules.base("", false)
-    .withRepository("", repository)
-    .withPatterns("", patternsIn(""));
-  for (const path of [folder, ...ancestorsOf(folder)].reverse())
-    rules = rules?.enter(path)?.withPatterns(path, patternsIn(path));
-  return rules === undefined;
 }
