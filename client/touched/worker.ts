@@ -2,10 +2,10 @@
 // files would otherwise block the extension host.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { recordedChangesByCall } from "../../core/history/compare.ts";
 import { Channel } from "../../core/rpc.ts";
 import type { CallRecord } from "../../core/store/records.ts";
 import { createCollector } from "../../core/touched/index.ts";
+import { recordedChangesByCall } from "../../core/touched/recorded.ts";
 import type { FileTouchOperation, TouchedRow } from "../../core/touched/types.ts";
 
 export type TouchedFile = Omit<TouchedRow, "operations"> & { operations: FileTouchOperation[] };

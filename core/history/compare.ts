@@ -1,7 +1,5 @@
-import { type Change, compose, describeChanges, type FileChange, othersVersions, overlay } from "../changes.ts";
-import { isFolder } from "../file-state.ts";
-import { toAbsolutePath } from "../paths.ts";
-import type { CallRecord, Missing } from "../store/records.ts";
+import { type Change, describeChanges, type FileChange, othersVersions, overlay } from "../changes.ts";
+import type { Missing } from "../store/records.ts";
 import type { SnapshotId } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../words.ts";
@@ -94,19 +92,4 @@ function compareSnapshots(
     author: authorOf(file.path),
   }));
   return { kind: "files", from, to, files };
-}
-
-/** What the snapshots saw each tool call do to files, with its nested calls, as the files-touched collector takes it. */
-export function recordedChangesByCall(workspace: string, records: readonly CallRecord[]) {
-  return [...Map.groupBy(records, ({ turn, call }) => `${turn} ${call}`).values()].map((parts) => {
-    const { turn, call } = parts[0] as CallRecord;
-    const changes = describeChanges(compose(parts.map((part) => part.changes)))
-      .filter(({ before, after }) => !isFolder(after) && !(isFolder(before) && after === "absent"))
-      .map(({ path, kind, from }) => ({
-        path: toAbsolutePath(workspace, path),
-        kind,
-        ...(from === undefined ? {} : { from: toAbsolutePath(workspace, from) }),
-      }));
-    return { turn, call, changes };
-  });
 }
