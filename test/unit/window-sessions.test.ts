@@ -127,9 +127,9 @@ test("a store may appear, be damaged, be newer or be deleted", async (t) => {
   await replaceStore();
   assert.deepEqual([...seen(), session.fault], [true, "s", undefined]);
 
-  await replaceStore((store) => store.db.exec("PRAGMA user_version = 99"));
+  await replaceStore((store) => store.db.sql("PRAGMA user_version = 99").run());
   assert.match(session.fault, /newer Pi Timeline/);
-  await replaceStore((store) => store.db.exec("DROP TABLE calls"));
+  await replaceStore((store) => store.db.sql("DROP TABLE calls").run());
   assert.match(session.fault, /calls/);
   assert.deepEqual(seen(), [false, undefined]);
 
