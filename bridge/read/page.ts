@@ -20,6 +20,8 @@ export interface FilePage {
   lines: number;
   /** The limit that ended the page, or null at the end of the file. */
   endedBy: "lines" | "bytes" | null;
+  /** Set if `text` does not show the page faithfully. "UTF-16" means that the file begins with that encoding's mark. */
+  encoding?: "UTF-16" | "not UTF-8" | undefined;
 }
 
 /** The bounds of the UTF-8 character that `index` would split. Bytes that are not UTF-8 can be split anywhere. */
@@ -40,7 +42,7 @@ export async function readPage(
   limits: PageLimits,
   signal?: AbortSignal,
 ): Promise<FilePage> {
-  const { size, totalLines, found } = await scan(path, position, limits.bytes, signal);
+  const { size, totalLines, isUtf16, found } = await scan(path, position, limits.bytes, signal);
   if (!found) {
     const asked = "byte" in position ? `offsetBytes=${position.byte}` : `offset=${position.line}`;
     const lines = totalLines === undefined ? "" : `${totalLines} ${totalLines === 1 ? "line" : "lines"}, `;
@@ -64,11 +66,23 @@ export async function readPage(
   }
   const end = start + length;
   const endedBy = end >= size ? null : lines === limits.lines ? "lines" : "bytes";
-  return { text: rest.toString("utf8", 0, length), start, end, size, firstLine, totalLines, lines, endedBy };
+  const bytes = rest.subarray(0, length);
+  // Later pages of UTF-16 often pass for UTF-8, so the file's mark decides.
+  const encoding = isUtf16 ? "UTF-16" : isUtf8(bytes) ? undefined : "not UTF-8";
+  return { text: bytes.toString(), start, end, size, firstLine, totalLines, lines, endedBy, encoding };
 }
 
-/** The page as the model gets it: when more remains, a blank line and a notice follow the text. */
-export function withNotice({ text, start, end, size, firstLine, totalLines, lines, endedBy }: FilePage): string {
+const ENCODING_NOTICES = {
+  "UTF-16":
+    "[This file is UTF-16, not UTF-8, so the text below is garbled. Convert it to read it: iconv -f UTF-16 -t UTF-8]\n",
+  "not UTF-8":
+    "[This page is not UTF-8. Bytes that cannot be decoded are shown as \ufffd, which is not what the file holds.]\n",
+};
+
+/** The page as the model gets it. A notice comes first if it is not UTF-8, and one follows a blank line if more remains. */
+export function withNotice(page: FilePage): string {
+  const { start, end, size, firstLine, totalLines, lines, endedBy, encoding } = page;
+  const text = (encoding ? ENCODING_NOTICES[encoding] : "") + page.text;
   if (!endedBy) return text;
   const total = totalLines ?? `a ${(size / 1024 / 1024).toFixed(1)} MB file`;
   const bytes = `bytes ${start}-${end - 1}`;
@@ -86,6 +100,7 @@ export function withNotice({ text, start, end, size, firstLine, totalLines, line
 /** Lines are counted only this far into a file. */
 const MAX_COUNTED_BYTES = 64 * 1024 * 1024;
 const NEWLINE = 0x0a;
+const UTF16_MARKS = ["fffe", "feff"];
 /** This many bytes are kept on both sides of a page, to tell where its first and last characters begin and end. */
 const MARGIN = 4;
 const CHUNK_BYTES = 256 * 1024;
@@ -97,6 +112,7 @@ interface ScanResult {
   size: number;
   /** Undefined in a large file, unless the scan reached its end. */
   totalLines?: number;
+  isUtf16?: boolean;
   /** Undefined if the position is past the end. */
   found?: {
     byte: number;
@@ -152,8 +168,10 @@ async function scan(path: string, position: PageStart, length: number, signal?: 
     const totalLines = atEnd && !skips ? newlines + (endsWithNewline ? 0 : 1) : undefined;
     const whole = { size: atEnd ? offset : Math.max(size, offset), totalLines };
     if (start === undefined || (start >= offset && start > 0)) return whole;
+    const { buffer: mark } = await file.read(Buffer.alloc(2), 0, 2, 0);
     return {
       ...whole,
+      isUtf16: UTF16_MARKS.includes(mark.toString("hex")),
       found: { byte: start, line: skips ? undefined : line, window: Buffer.concat(kept), index: lead },
     };
   } finally {

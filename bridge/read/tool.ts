@@ -1,4 +1,5 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
+import { basename } from "node:path";
 import { Readable } from "node:stream";
 import {
   createReadToolDefinition,
@@ -23,7 +24,9 @@ const parametersFor = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: Rea
     offset: optionalNumber("Line to start at, from 1"),
     limit: optionalNumber(`Most lines to return (default ${maxLines}, at most ${maxLimitLines})`),
     offsetBytes: optionalNumber("Byte to start at, from 0. Overrides offset, so leave it out to page by line"),
-    limitBytes: optionalNumber(`Most bytes to return (default ${maxBytes}, at most ${maxLimitBytes})`),
+    limitBytes: optionalNumber(
+      `Most bytes to return (at most ${maxLimitBytes}; default ${maxBytes} unless limit is given)`,
+    ),
   });
 
 type Schema = ReturnType<typeof parametersFor>;
@@ -32,8 +35,8 @@ type ReadInput = Static<Schema>;
 const describe = ({ maxLines, maxBytes, maxLimitLines, maxLimitBytes }: ReadLimits) =>
   "Read the contents of a file. Supports text files and images (jpg, png, gif, webp, bmp). Images are sent as " +
   `attachments. Text comes in pages of ${maxLines} lines or ${maxBytes} bytes, whichever is reached first. For a ` +
-  `larger page raise both limit (up to ${maxLimitLines}) and limitBytes (up to ${maxLimitBytes}). When more remains, ` +
-  "a notice gives the offset or offsetBytes to continue from.";
+  `larger page or a whole file, set limit (up to ${maxLimitLines}); the page may then hold ${maxLimitBytes} bytes. ` +
+  "When more remains, a notice gives the offset or offsetBytes to continue from.";
 
 function wholeNumber(input: ReadInput, key: Exclude<keyof ReadInput, "path">, least: number): number | undefined {
   const value = input[key] ?? undefined;
@@ -47,10 +50,16 @@ function positionOf(input: ReadInput): PageStart {
   return byte === undefined ? { line: input.offset === 0 ? 1 : (wholeNumber(input, "offset", 1) ?? 1) } : { byte };
 }
 
-const pageLimitsOf = (input: ReadInput, limits: ReadLimits): PageLimits => ({
-  lines: Math.min(wholeNumber(input, "limit", 1) ?? limits.maxLines, limits.maxLimitLines),
-  bytes: Math.min(wholeNumber(input, "limitBytes", 1) ?? limits.maxBytes, limits.maxLimitBytes),
-});
+/** A model that reads only the first page of its instructions misses the rest without knowing that it matters. */
+const INSTRUCTIONS = /^(?:SKILL|AGENTS|CLAUDE)(?:\.\w+)?\.md$/i;
+
+/** The small default page is only for a call that asks for no number of lines, of a file that holds no instructions. */
+function pageLimitsOf(input: ReadInput, limits: ReadLimits, path: string): PageLimits {
+  const { maxLines, maxBytes, maxLimitLines, maxLimitBytes } = limits;
+  const lines = wholeNumber(input, "limit", 1) ?? (INSTRUCTIONS.test(basename(path)) ? maxLimitLines : undefined);
+  const bytes = wholeNumber(input, "limitBytes", 1) ?? (lines === undefined ? maxBytes : maxLimitBytes);
+  return { lines: Math.min(lines ?? maxLines, maxLimitLines), bytes: Math.min(bytes, maxLimitBytes) };
+}
 
 const truncationOf = (page: FilePage, limits: PageLimits): TruncationResult => ({
   content: page.text,
@@ -109,7 +118,7 @@ export function createPagedReadTool(
       const lookup = createReadToolDefinition(cwd, { operations, autoResizeImages: autoResizeImages() });
       const image = await lookup.execute(toolCallId, { path: input.path }, signal, onUpdate, ctx);
       if (textFile === undefined) return image;
-      const pageLimits = pageLimitsOf(input, limits);
+      const pageLimits = pageLimitsOf(input, limits, textFile);
       const page = await readPage(textFile, positionOf(input), pageLimits, signal);
       const text = withNotice(page);
       const details = { truncation: truncationOf(page, pageLimits) };

@@ -64,6 +64,27 @@ test("limits come from the call, then from the settings, and /reload applies a c
   );
 });
 
+test("a call that asks for lines gets them, and instructions are read whole, up to the ceilings", async (t) => {
+  const wide = `${"x".repeat(99)}\n`.repeat(600);
+  const instructions = ["skills/a/SKILL.md", "docs/AGENTS.md", "docs/claude.md", "docs/AGENTS.override.md"];
+  const files = Object.fromEntries([...instructions, "wide", "MY-SKILL.md"].map((name) => [name, wide]));
+  const pi = await startPi(createProject(t, files));
+  const cases = [
+    [read("wide"), 51],
+    [read("wide", { limit: 500 }), 500],
+    [read("wide", { limit: 600 }), 512],
+    [read("wide", { limit: 500, limitBytes: 1000 }), 10],
+    [read("wide", { limitBytes: 50_000 }), 100],
+    ...instructions.map((name) => [read(name), 512]),
+    [read(instructions[0], { limit: 3 }), 3],
+    [read("MY-SKILL.md"), 51],
+  ];
+  assert.deepEqual(
+    (await results(pi, ...cases.map(([call]) => call))).map(({ result }) => result.details.truncation.outputLines),
+    cases.map(([, lines]) => lines),
+  );
+});
+
 test("a project's settings count only when it is trusted", async (t) => {
   const project = createProject(t, { long, ".pi/settings.json": '{ "readTool": { "maxLines": 3 } }' });
   project.settings({ readTool: { maxLines: 8, maxLimitLines: 10 } });

@@ -107,3 +107,14 @@ test("a bad setting gets one warning that names it, and the built-in value", () 
     warnings: [],
   });
 });
+
+test("a page that is not UTF-8 says so first, and every page of UTF-16 names it", async (t) => {
+  const { read } = fileWith(t, Buffer.from("plain\ncaf\xe9\n", "latin1"));
+  assert.match(await read({ line: 1 }), /^\[This page is not UTF-8.*\]\nplain\ncaf\ufffd\n$/);
+  assert.match(await read({ line: 1 }, 1), /^plain\n\n\[Showing/);
+  const little = Buffer.from("\ufeffone\ntwo\n", "utf16le");
+  for (const content of [little, Buffer.from(little).swap16()]) {
+    const wide = fileWith(t, content);
+    for (const line of [1, 2]) assert.match(await wide.read({ line }, 1), /^\[This file is UTF-16, not UTF-8.*\]\n/);
+  }
+});
