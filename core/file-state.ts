@@ -49,8 +49,35 @@ export function modeOf(state: FileState): number {
   return Number.parseInt(state.slice(state.indexOf(":") + 1), 8);
 }
 
-export function contentId(bytes: Uint8Array): ContentId {
-  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+/** Bytes that need not be in memory all at once, such as those of an open file. A `Buffer` is one too. */
+export interface ByteSource {
+  readonly length: number;
+  /** Copies all the bytes from `start` up to `end`, and returns how many those are. */
+  copy(target: Uint8Array, targetStart: number, start: number, end: number): number;
+}
+
+/** A content of more bytes than this is read, stored and written a part at a time. */
+export const LARGE_BYTES = 1 << 20;
+
+/** Its digest is a content's id, once it has been given all `size` bytes. */
+export const contentHash = (size: number) => createHash("sha1").update(`blob ${size}\0`);
+
+const part = Buffer.allocUnsafeSlow(LARGE_BYTES / 4);
+
+export function contentId(source: Uint8Array | ByteSource): ContentId {
+  const hash = contentHash(source.length);
+  if (source instanceof Uint8Array) return hash.update(source).digest("hex");
+  for (let start = 0; start < source.length; start += part.length) {
+    hash.update(part.subarray(0, source.copy(part, 0, start, Math.min(source.length, start + part.length))));
+  }
+  return hash.digest("hex");
+}
+
+/** A copy of all the bytes, in memory. */
+export function bytesOf(source: ByteSource): Buffer {
+  const bytes = Buffer.allocUnsafe(source.length);
+  source.copy(bytes, 0, 0, bytes.length);
+  return bytes;
 }
 
 export const EMPTY_CONTENT = contentId(new Uint8Array());

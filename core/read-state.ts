@@ -1,6 +1,15 @@
 // The one reader of what is at a path. It never follows the path's last link.
 import fs, { type PathLike, type Stats } from "node:fs";
-import { type ContentId, type FileState, fileState, folderState, linkState } from "./file-state.ts";
+import {
+  type ByteSource,
+  type ContentId,
+  contentId,
+  type FileState,
+  fileState,
+  folderState,
+  LARGE_BYTES,
+  linkState,
+} from "./file-state.ts";
 
 /** A path's `lstat`, or why there is none. Only "absent" proves that nothing is there. */
 export type StatResult = Stats | "absent" | "unreadable";
@@ -11,7 +20,7 @@ const NO_THROW = { throwIfNoEntry: false } as const;
 // A file may become a link or a pipe between our lstat and our open.
 const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 /** Most files are read into this buffer, as a new one for each would hold memory until the next collection. */
-const sharedBuffer = Buffer.allocUnsafeSlow(1 << 20);
+const sharedBuffer = Buffer.allocUnsafeSlow(LARGE_BYTES + 1);
 
 export function statOf(file: PathLike): StatResult {
   try {
@@ -21,30 +30,71 @@ export function statOf(file: PathLike): StatResult {
   }
 }
 
-/** The state of what `stat` describes. `keep` names the bytes, and must copy them if it needs them after it returns. */
-export function readState(file: PathLike, stat: StatResult, keep: (bytes: Buffer) => ContentId): FileState {
+/** Takes the bytes that are read, and names them. The store's `contents` is one. The source is valid only during the call. */
+export interface ContentSink {
+  put(source: ByteSource): ContentId;
+}
+
+/** Names bytes and keeps nothing. */
+export const HASH_ONLY: ContentSink = { put: contentId };
+
+/** The file could not be read, as opposed to a failure of the sink. It has no cause if the file got shorter meanwhile. */
+class ReadFailure extends Error {}
+
+function reading<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new ReadFailure("a file could not be read", { cause });
+  }
+}
+
+const READ_ATTEMPTS = 3;
+
+/** The state of what `stat` describes. Its bytes go to `sink`, whose failures are thrown. */
+export function readState(file: PathLike, stat: StatResult, sink: ContentSink): FileState {
   if (typeof stat === "string") return stat === "absent" ? stat : "unobserved:unreadable";
   if (stat.isDirectory()) return folderState(stat.mode);
   if (!stat.isFile() && !stat.isSymbolicLink()) return "unobserved:special";
-  let bytes: Buffer;
-  try {
-    bytes = stat.isFile() ? readFile(file, stat.size) : fs.readlinkSync(file, "buffer");
-  } catch (error) {
-    return errorCode(error) === "ENOENT" ? "absent" : "unobserved:unreadable";
+  for (let attempt = 1; ; attempt++) {
+    try {
+      if (stat.isFile()) return fileState(stat.mode, readFile(file, stat.size, sink));
+      return linkState(sink.put(reading(() => fs.readlinkSync(file, "buffer"))));
+    } catch (error) {
+      if (!(error instanceof ReadFailure)) throw error;
+      if (errorCode(error.cause) === "ENOENT") return "absent";
+      if (error.cause || attempt === READ_ATTEMPTS) return "unobserved:unreadable";
+    }
   }
-  return stat.isFile() ? fileState(stat.mode, keep(bytes)) : linkState(keep(bytes));
 }
 
-function readFile(file: PathLike, size: number): Buffer {
-  const fd = fs.openSync(file, READ_FLAGS);
+function readFile(file: PathLike, expectedSize: number, sink: ContentSink): ContentId {
+  const fd = reading(() => fs.openSync(file, READ_FLAGS));
   try {
-    for (let length = 0; size < sharedBuffer.length && length < sharedBuffer.length; ) {
-      const count = fs.readSync(fd, sharedBuffer, length, sharedBuffer.length - length, length);
-      if (count === 0) return sharedBuffer.subarray(0, length);
-      length += count;
-    }
-    return fs.readFileSync(fd);
+    const length = expectedSize > LARGE_BYTES ? expectedSize : fill(fd, sharedBuffer, 0);
+    return sink.put(length > LARGE_BYTES ? openFileSource(fd) : sharedBuffer.subarray(0, length));
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/** Reads until the target is full or the file ends. Returns how many bytes it got. */
+function fill(fd: number, target: Uint8Array, position: number): number {
+  let length = 0;
+  for (let count = 1; count > 0 && length < target.length; length += count) {
+    count = reading(() => fs.readSync(fd, target, length, target.length - length, position + length));
+  }
+  return length;
+}
+
+/** The bytes of an open file, up to the length that it has now. */
+export function openFileSource(fd: number): ByteSource {
+  return {
+    length: reading(() => fs.fstatSync(fd).size),
+    copy(target, targetStart, start, end) {
+      const count = fill(fd, target.subarray(targetStart, targetStart + end - start), start);
+      if (count < end - start) throw new ReadFailure("a file got shorter while it was read");
+      return count;
+    },
+  };
 }

@@ -1,22 +1,27 @@
 import { isAbsolute } from "node:path";
 import { type Change, describeChanges, overlay } from "../../core/changes.ts";
-import { contentId, contentOf, type FileState, isObserved } from "../../core/file-state.ts";
+import { bytesOf, contentId, contentOf, type FileState, isObserved } from "../../core/file-state.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { baseName, encodePath, parentOf, toAbsolutePath } from "../../core/paths.ts";
 import { readState, statOf } from "../../core/read-state.ts";
 import type { SnapshotEntry, SnapshotId } from "../../core/store/snapshots.ts";
 import type { Store } from "../../core/store/store.ts";
 import { factsOf } from "./contents.ts";
-import type { ContentFacts } from "./sides.ts";
+import { type ContentFacts, DIFF_SIZE_LIMIT } from "./sides.ts";
 
-function readWorkingFile(workspace: string, path: string): { state: FileState; bytes?: Buffer } {
+function readWorkingFile(workspace: string, path: string): { state: FileState; facts?: ContentFacts } {
   const file = encodePath(toAbsolutePath(workspace, path));
-  let bytes: Buffer | undefined;
-  const state = readState(file, statOf(file), (read) => {
-    bytes = Buffer.from(read);
-    return contentId(read);
+  let size: number | undefined;
+  let bytes: Buffer = Buffer.alloc(0);
+  const state = readState(file, statOf(file), {
+    put(source) {
+      size = source.length;
+      if (size > DIFF_SIZE_LIMIT) return contentId(source);
+      bytes = bytesOf(source);
+      return contentId(bytes);
+    },
   });
-  return { state, bytes };
+  return size === undefined ? { state } : { state, facts: factsOf(state, size, () => bytes) };
 }
 
 /** Looks up many paths in one snapshot, reading each folder once. An uncovered path gives undefined. */
@@ -50,10 +55,9 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
   for (const { path, named, before: first } of new Map([...earlier, ...later]).values()) {
     const inSnapshot = named || isAbsolute(path) ? undefined : stateAt(path);
     const before = inSnapshot && isObserved(inSnapshot) ? inSnapshot : (earlier.get(path)?.after ?? first);
-    const { state: after, bytes } = readWorkingFile(workspace, path);
+    const { state: after, facts } = readWorkingFile(workspace, path);
     if (before === after) continue;
     changes.push({ path, before, after });
-    const facts = bytes && factsOf(after, bytes.length, () => bytes);
     if (facts) onDisk.set(after, facts);
   }
   return { files: describeChanges(changes), onDisk };

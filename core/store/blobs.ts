@@ -1,6 +1,7 @@
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
-import { type ContentId, contentId } from "../file-state.ts";
+import { type ByteSource, bytesOf, type ContentId, contentHash, contentId, LARGE_BYTES } from "../file-state.ts";
 import type { Database } from "./database.ts";
+import { cutIntoPieces } from "./pieces.ts";
 
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
 const SMALL = { contents: 256, folders: 8192 };
@@ -12,7 +13,9 @@ function compress(bytes: Uint8Array): Uint8Array {
     chunkSize: Math.max(4096, bytes.length >> 3),
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
   });
-  return packed.length < bytes.length ? packed : bytes;
+  if (packed.length < bytes.length) return packed;
+  release(packed);
+  return bytes;
 }
 
 interface Stored {
@@ -20,18 +23,24 @@ interface Stored {
   data: Uint8Array;
 }
 
-function expand({ size, data }: Stored): Buffer {
-  if (data.length >= size) return Buffer.from(data.buffer, data.byteOffset, data.length);
-  const bytes = zstdDecompressSync(data, { chunkSize: size + 1 });
-  release(data);
-  return bytes;
+const damaged = (id: ContentId) => new Error(`the store's copy of content ${id.slice(0, 8)} is damaged`);
+
+export const missingContent = (id: ContentId) => new Error(`content ${id.slice(0, 8)} is missing from the store`);
+
+function expand(id: ContentId, row: unknown): Buffer {
+  try {
+    const { size, data } = row as Stored;
+    if (data.length >= size) return Buffer.from(data.buffer, data.byteOffset, data.length);
+    const bytes = zstdDecompressSync(data, { chunkSize: size + 1 });
+    release(data);
+    return bytes;
+  } catch {
+    throw damaged(id);
+  }
 }
 
-/** SQLite and zstd each copy what they are given, so more than this is stored piece by piece. */
-const PIECE = 1 << 20;
-
-/** Bytes by hash. A row whose data is shorter than its size is compressed with zstd, or, if large, is in pieces. */
-export class Blobs {
+/** Bytes by hash, each in one row. A row whose data is shorter than its size is compressed with zstd. */
+export class BlobTable {
   readonly #db: Database;
   readonly #table: keyof typeof SMALL;
   readonly #insert: string;
@@ -47,7 +56,6 @@ export class Blobs {
     return this.#db.sql(`SELECT 1 FROM ${this.#table} WHERE id = ?`).get(id) !== undefined;
   }
 
-  /** The length of the bytes, without reading them. */
   size(id: ContentId): number | undefined {
     return this.#db.sql(`SELECT size FROM ${this.#table} WHERE id = ?`).get(id)?.size as number | undefined;
   }
@@ -55,15 +63,19 @@ export class Blobs {
   /** Undefined if the store lacks the bytes. Throws rather than return bytes that do not match their hash. */
   get(id: ContentId): Buffer | undefined {
     const row = this.#db.sql(`SELECT size, data FROM ${this.#table} WHERE id = ?`).get(id);
-    if (!row) return undefined;
-    const stored = row as unknown as Stored;
-    try {
-      const bytes = this.#isInPieces(stored.size) ? this.#join(id, stored.size) : expand(stored);
-      if (contentId(bytes) === id) return bytes;
-    } catch {
-      // Bytes that do not decompress are damaged too.
-    }
-    throw new Error(`the store's copy of content ${id.slice(0, 8)} is damaged`);
+    const bytes = row && expand(id, row);
+    if (bytes && contentId(bytes) !== id) throw damaged(id);
+    return bytes;
+  }
+
+  put(bytes: Uint8Array): ContentId {
+    const id = contentId(bytes);
+    const isSmall = bytes.length < SMALL[this.#table];
+    if (!isSmall && this.has(id)) return id;
+    const data = isSmall ? bytes : compress(bytes);
+    this.#db.sql(this.#insert).run(id, bytes.length, data);
+    if (data !== bytes) release(data);
+    return id;
   }
 
   /** Rows are numbered upwards, so the difference between two of these is how many have been added. */
@@ -79,37 +91,163 @@ export class Blobs {
   delete(id: ContentId): void {
     this.#db.sql(`DELETE FROM ${this.#table} WHERE id = ?`).run(id);
   }
+}
 
-  #isInPieces(size: number): boolean {
-    return size > PIECE && this.#table === "contents";
+/** A stretch of a content. Two pieces with the same `key` hold the same bytes. */
+export interface Piece {
+  key: string;
+  start: number;
+  size: number;
+  /** The caller owns the bytes, and may `release` them. Throws if they are damaged. */
+  read(): Buffer;
+}
+
+type PieceList = [id: ContentId, size: number][];
+
+/**
+ * The contents of files, by hash. A small one is a row. A large one is a list of pieces, each of which is a row that
+ * any number of contents may share.
+ */
+export class Blobs {
+  /** The small contents, and the pieces of the large ones. */
+  readonly rows: BlobTable;
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.rows = new BlobTable(db, "contents");
   }
 
-  #join(id: ContentId, size: number): Buffer {
-    const bytes = Buffer.allocUnsafe(size);
-    const piece = this.#db.sql("SELECT size, data FROM pieces WHERE id = ? AND start = ?");
-    for (let start = 0; start < size; start += PIECE)
-      expand(piece.get(id, start) as unknown as Stored).copy(bytes, start);
-    return bytes;
+  has(id: ContentId): boolean {
+    return this.rows.has(id) || this.size(id) !== undefined;
   }
 
-  put(bytes: Uint8Array): ContentId {
-    const id = contentId(bytes);
-    const insert = (data: Uint8Array | null) => this.#db.sql(this.#insert).run(id, bytes.length, data);
-    if (bytes.length < SMALL[this.#table]) insert(bytes);
-    else if (this.has(id)) return id;
-    else if (!this.#isInPieces(bytes.length)) insert(compress(bytes));
-    else {
-      this.#db.transaction(() => {
-        insert(null);
-        for (let start = 0; start < bytes.length; start += PIECE) {
-          const piece = bytes.subarray(start, start + PIECE);
-          this.#db
-            .sql("INSERT OR IGNORE INTO pieces VALUES (?, ?, ?, ?)")
-            .run(id, start, piece.length, compress(piece));
+  /** The length of the bytes, without reading them. */
+  size(id: ContentId): number | undefined {
+    return this.rows.size(id) ?? this.#large<number>("size", id);
+  }
+
+  #large<T>(column: "size" | "pieces", id: ContentId): T | undefined {
+    if (!this.#db.isCurrentFormat) return undefined;
+    return this.#db.column<T>(`SELECT ${column} FROM large_contents WHERE id = ? AND pieces NOT NULL`, id)[0];
+  }
+
+  /** All the bytes at once, or undefined if the store lacks them. Throws if they are damaged. */
+  get(id: ContentId): Buffer | undefined {
+    const size = this.size(id);
+    if (size === undefined) return undefined;
+    return size > LARGE_BYTES ? bytesOf(this.open(id)) : this.rows.get(id);
+  }
+
+  /** A content's pieces in their order, or undefined if the store lacks it. A small content is one piece. */
+  pieces(id: ContentId): Piece[] | undefined {
+    const size = this.rows.size(id);
+    const listed = size === undefined || size > LARGE_BYTES ? this.#large<string>("pieces", id) : undefined;
+    if (!listed && size === undefined) return undefined;
+    if (!listed && size !== undefined && size > LARGE_BYTES) return this.#piecesOfFormat1(id, size);
+    let end = 0;
+    return ((listed ? JSON.parse(listed) : [[id, size]]) as PieceList).map(([key, size]) => {
+      const read = () => {
+        const bytes = this.rows.get(key);
+        if (!bytes) throw damaged(id);
+        return bytes;
+      };
+      end += size;
+      return { key, start: end - size, size, read };
+    });
+  }
+
+  /** Format 1 cut at every megabyte and shared nothing. Its pieces have no hashes, so the first read checks them all. */
+  #piecesOfFormat1(id: ContentId, size: number): Piece[] {
+    const select = this.#db.sql("SELECT size, data FROM pieces WHERE id = ? AND start = ?");
+    const starts = Array.from({ length: Math.ceil(size / LARGE_BYTES) }, (_, at) => at * LARGE_BYTES);
+    let isSound: boolean | undefined;
+    const check = () => {
+      const hash = contentHash(size);
+      for (const start of starts) {
+        const bytes = expand(id, select.get(id, start));
+        hash.update(bytes);
+        release(bytes);
+      }
+      return hash.digest("hex") === id;
+    };
+    return starts.map((start) => {
+      const read = () => {
+        isSound ??= check();
+        if (!isSound) throw damaged(id);
+        return expand(id, select.get(id, start));
+      };
+      return { key: `${id}+${start}`, start, size: Math.min(LARGE_BYTES, size - start), read };
+    });
+  }
+
+  /** A content that is read from the store as its bytes are asked for. Throws if the store lacks it. */
+  open(id: ContentId): ByteSource {
+    const pieces = this.pieces(id);
+    if (!pieces) throw missingContent(id);
+    return {
+      length: pieces.reduce((sum, { size }) => sum + size, 0),
+      copy(target, targetStart, from, to) {
+        let copied = 0;
+        for (const { start, size, read } of pieces) {
+          if (start >= to || start + size <= from) continue;
+          const bytes = read();
+          copied += bytes.copy(target, targetStart + copied, Math.max(0, from - start), Math.min(size, to - start));
+          release(bytes);
         }
-      });
-    }
+        return copied;
+      },
+    };
+  }
+
+  /** Stores bytes and returns their id. A long transaction may pause here. */
+  put(source: ByteSource): ContentId {
+    if (source.length > LARGE_BYTES) return this.#db.longTransaction(() => this.#putLarge(source));
+    this.#db.pauseIfDue();
+    if (source instanceof Uint8Array) return this.rows.put(source);
+    const bytes = bytesOf(source);
+    const id = this.rows.put(bytes);
+    release(bytes);
     return id;
+  }
+
+  /** The id and the pieces come from one reading, so they agree even if a file is being written meanwhile. */
+  #putLarge(source: ByteSource): ContentId {
+    const hash = contentHash(source.length);
+    const buffer = Buffer.allocUnsafeSlow(2 * LARGE_BYTES);
+    const list: PieceList = [];
+    for (const piece of cutIntoPieces(source, buffer)) {
+      this.#db.pauseIfDue();
+      hash.update(piece);
+      list.push([this.rows.put(piece), piece.length]);
+    }
+    release(buffer);
+    // During a pause, another process's clean-up may have taken pieces that no list held yet.
+    if (!list.every(([piece]) => this.rows.has(piece))) return this.#putLarge(source);
+    const id = hash.digest("hex");
+    if (this.#large("size", id) === undefined) this.#putList(id, source.length, JSON.stringify(list));
+    return id;
+  }
+
+  #putList(id: ContentId, size: number, pieces: string | null): void {
+    this.#db.sql("INSERT OR REPLACE INTO large_contents (id, size, pieces) VALUES (?, ?, ?)").run(id, size, pieces);
+  }
+
+  /** Copies a content from another store, a piece at a time. Returns whether this store now has it. */
+  copyFrom(other: Blobs, id: ContentId): boolean {
+    return this.has(id) || (other.has(id) && this.put(other.open(id)) === id);
+  }
+
+  /** The large contents that were listed after `serial`, a few at a time, each with the ids of its pieces. */
+  listsAfter(serial: number): { serial: number; id: ContentId; pieces: ContentId[] }[] {
+    const select = "SELECT serial, id, pieces FROM large_contents WHERE serial > ? ORDER BY serial LIMIT 10";
+    const rows = this.#db.sql(select).all(serial) as { serial: number; id: ContentId; pieces: string | null }[];
+    return rows.map((row) => ({ ...row, pieces: (JSON.parse(row.pieces ?? "[]") as PieceList).map(([id]) => id) }));
+  }
+
+  /** Its pieces stay until clean-up finds that no other list holds them. */
+  deleteList(id: ContentId): void {
+    this.#db.sql("DELETE FROM large_contents WHERE id = ?").run(id);
   }
 }
 

@@ -1,31 +1,15 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync, type StatementSync } from "node:sqlite";
-
-const FORMAT_VERSION = 1;
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { FORMAT_VERSION, upgradeFrom } from "./schema.ts";
 
 const WRITER_PATIENCE_MS = 20_000;
+/** After holding the store for this long, in one transaction or in many, a writer leaves a gap for the others. */
+const TURN_MS = 100;
+/** A writer that waits tries again every millisecond, so several of its tries fall into a gap. */
+const GAP_MS = 4;
 
-export const RECORD_TABLES = ["sessions", "prompts", "calls", "restores", "recovered", "claims", "processes"] as const;
-
-const SCHEMA = `
-  CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-  CREATE TABLE contents (id TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, data BLOB NOT NULL);
-  CREATE TABLE pieces (id TEXT, start INTEGER, size INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (id, start));
-  CREATE TRIGGER free_pieces AFTER DELETE ON contents BEGIN DELETE FROM pieces WHERE id = old.id; END;
-  CREATE TABLE folders (id TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, data BLOB NOT NULL);
-  CREATE TABLE wanted (id TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TABLE uses (session TEXT, record TEXT, PRIMARY KEY (session, record)) WITHOUT ROWID;
-  ${RECORD_TABLES.map(
-    (table) => `
-      CREATE TABLE ${table} (
-        serial INTEGER PRIMARY KEY AUTOINCREMENT,
-        key TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, time INTEGER NOT NULL, record TEXT NOT NULL
-      );
-      CREATE INDEX ${table}_by_owner ON ${table} (owner);
-      CREATE INDEX ${table}_by_time ON ${table} (time);`,
-  ).join("")}
-  PRAGMA user_version = ${FORMAT_VERSION};`;
+type Statement = Pick<StatementSync, "get" | "all"> & { run(...values: unknown[]): { changes: number | bigint } };
 
 export const databaseFile = (folder: string) => join(folder, "store.db");
 
@@ -40,10 +24,15 @@ export const SQLITE_BUSY = 5;
 /** One connection to a workspace's database. */
 export class Database {
   readonly #db: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
+  readonly #statements = new Map<string, Statement>();
   #inTransaction = false;
+  /** What to do before a pause. It is set only in a long transaction. */
+  #beforePause: (() => void) | undefined;
+  #turnBegan = 0;
+  #lastCommit = Number.NEGATIVE_INFINITY;
+  #isCurrentFormat = false;
 
-  /** A writer creates the store if there is none. Throws if it is damaged, or of a newer format. */
+  /** A writer creates the store if there is none, and migrates an older one. Throws if it is damaged, or of a newer format. */
   constructor(folder: string, access: "read" | "write") {
     const file = databaseFile(folder);
     if (access === "write") {
@@ -72,26 +61,30 @@ export class Database {
   #prepareToWrite(): void {
     if (this.#pragma("user_version") === 0) this.#db.exec("PRAGMA auto_vacuum = INCREMENTAL");
     // SQLite ignores the busy timeout when two processes switch a new database to WAL at once.
-    for (const deadline = Date.now() + 5000; ; ) {
-      try {
-        this.#db.exec("PRAGMA journal_mode = WAL");
-        break;
-      } catch (error) {
-        if (sqliteCode(error) !== SQLITE_BUSY || Date.now() > deadline) throw error;
-      }
-    }
+    this.#execWhileBusy("PRAGMA journal_mode = WAL");
     // Checkpoints sync to disk, so the worker runs them when nobody waits.
     this.#db.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 4194304");
     this.transaction(() => {
-      if (this.#pragma("user_version") === 0) this.#db.exec(SCHEMA);
+      if (!this.isCurrentFormat) this.#db.exec(upgradeFrom(this.#pragma("user_version")));
     });
   }
 
-  /** A prepared statement, kept for reuse. */
-  sql(text: string): StatementSync {
+  /** False for a reader of a store that no writer has migrated yet, which lacks the newer tables. */
+  get isCurrentFormat(): boolean {
+    this.#isCurrentFormat ||= this.#pragma("user_version") >= FORMAT_VERSION;
+    return this.#isCurrentFormat;
+  }
+
+  /** A prepared statement, kept for reuse. A write outside a transaction is a transaction of its own. */
+  sql(text: string): Statement {
     let statement = this.#statements.get(text);
     if (!statement) {
-      statement = this.#db.prepare(text);
+      const prepared = this.#db.prepare(text);
+      statement = {
+        get: prepared.get.bind(prepared),
+        all: prepared.all.bind(prepared),
+        run: (...values) => this.transaction(() => prepared.run(...(values as SQLInputValue[]))),
+      };
       this.#statements.set(text, statement);
     }
     return statement;
@@ -106,11 +99,11 @@ export class Database {
   /** Runs synchronous `work` wholly or not at all. Inside another transaction it is part of that one. */
   transaction<T>(work: () => T): T {
     if (this.#inTransaction) return work();
-    this.#db.exec("BEGIN IMMEDIATE");
+    this.#begin();
     this.#inTransaction = true;
     try {
       const result = work();
-      this.#db.exec("COMMIT");
+      this.#commit();
       return result;
     } catch (error) {
       if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
@@ -120,11 +113,68 @@ export class Database {
     }
   }
 
-  /** A transaction that has reached the disk, with all before it, by the time this returns. */
-  durably<T>(work: () => T): T {
-    this.#db.exec("PRAGMA synchronous = FULL");
+  /**
+   * A transaction that may store any amount. While contents are being put, it commits about every 100 ms and lets other
+   * writers in, so a failure takes back only what came after the last pause. `beforeFirstPause` runs just before the
+   * first such commit; it must keep clean-up from taking the contents that nothing refers to yet.
+   */
+  longTransaction<T>(work: () => T, beforeFirstPause?: () => void): T {
+    if (this.#inTransaction) return work();
+    this.#beforePause = () => {
+      this.#beforePause = undefined;
+      beforeFirstPause?.();
+      this.#beforePause = () => {};
+    };
     try {
       return this.transaction(work);
+    } finally {
+      this.#beforePause = undefined;
+    }
+  }
+
+  /** Lets other writers in, if this is a long transaction that has had its turn. */
+  pauseIfDue(): void {
+    if (!this.#beforePause || performance.now() - this.#turnBegan < TURN_MS) return;
+    this.#beforePause();
+    this.#commit();
+    this.#begin();
+  }
+
+  #begin(): void {
+    const now = performance.now();
+    const gapLeft = GAP_MS - (now - this.#lastCommit);
+    const isNewTurn = gapLeft <= 0 || now - this.#turnBegan >= TURN_MS;
+    if (isNewTurn && gapLeft > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, gapLeft);
+    try {
+      // Left to itself, SQLite would try only ten times a second, and miss the gaps.
+      this.#execWhileBusy("PRAGMA busy_timeout = 1; BEGIN IMMEDIATE");
+    } finally {
+      this.#db.exec(`PRAGMA busy_timeout = ${WRITER_PATIENCE_MS}`);
+    }
+    if (isNewTurn) this.#turnBegan = performance.now();
+  }
+
+  #commit(): void {
+    this.#db.exec("COMMIT");
+    this.#lastCommit = performance.now();
+  }
+
+  #execWhileBusy(text: string): void {
+    for (const deadline = performance.now() + WRITER_PATIENCE_MS; ; ) {
+      try {
+        this.#db.exec(text);
+        return;
+      } catch (error) {
+        if (sqliteCode(error) !== SQLITE_BUSY || performance.now() > deadline) throw error;
+      }
+    }
+  }
+
+  /** A transaction that has reached the disk, with all before it, by the time this returns. With `beforeFirstPause` it is a long one. */
+  durably<T>(work: () => T, beforeFirstPause?: () => void): T {
+    this.#db.exec("PRAGMA synchronous = FULL");
+    try {
+      return beforeFirstPause ? this.longTransaction(work, beforeFirstPause) : this.transaction(work);
     } finally {
       this.#db.exec("PRAGMA synchronous = NORMAL");
     }
@@ -144,7 +194,7 @@ export class Database {
 
   /** Gives some free pages back to the file system. Returns whether any are left. */
   shrink(): boolean {
-    this.#db.exec("PRAGMA incremental_vacuum(500)");
+    this.transaction(() => this.#db.exec("PRAGMA incremental_vacuum(500)"));
     return this.#pragma("freelist_count") > 0;
   }
 

@@ -2,7 +2,8 @@ import type { Change, Uncovered } from "../changes.ts";
 import type { FileState } from "../file-state.ts";
 import type { Action } from "../protocol.ts";
 import type { RestoreEntry } from "../session/entries.ts";
-import type { Database, RECORD_TABLES } from "./database.ts";
+import type { Database } from "./database.ts";
+import { MIGRATION_MARK, type RECORD_TABLES } from "./schema.ts";
 import type { SnapshotId } from "./snapshots.ts";
 
 /** Why there is nothing to show or restore. `detail` is a clause that can follow a colon. */
@@ -167,6 +168,8 @@ export class Records<T> {
 
   #select(clause: string, ...values: (string | number)[]): Row<T>[] {
     const rows = this.#db.sql(`SELECT serial, key, owner, time, record FROM ${this.#table} ${clause}`).all(...values);
-    return (rows as unknown as Row<string>[]).map((row) => ({ ...row, record: JSON.parse(row.record) }));
+    return (rows as unknown as Row<string>[])
+      .filter(({ key }) => key !== MIGRATION_MARK)
+      .map((row) => ({ ...row, record: JSON.parse(row.record) }));
   }
 }

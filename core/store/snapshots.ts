@@ -1,7 +1,7 @@
 import type { Change } from "../changes.ts";
 import { type FileState, isObserved } from "../file-state.ts";
 import { childPath } from "../paths.ts";
-import { Blobs } from "./blobs.ts";
+import { BlobTable } from "./blobs.ts";
 import type { Database } from "./database.ts";
 
 /** The hash of a folder's listing; the workspace's is the snapshot. Users see the first 8 characters. */
@@ -14,10 +14,10 @@ export const shortSnapshot = (id: SnapshotId) => id.slice(0, 8);
 
 /** The workspace at each moment, as trees of hashes that share all that is equal. */
 export class Snapshots {
-  readonly folders: Blobs;
+  readonly folders: BlobTable;
 
   constructor(db: Database) {
-    this.folders = new Blobs(db, "folders");
+    this.folders = new BlobTable(db, "folders");
   }
 
   put(listing: SnapshotEntry[]): SnapshotId {

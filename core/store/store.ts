@@ -45,7 +45,7 @@ export class Store {
     const db = new Database(folder, access);
     this.folder = folder;
     this.db = db;
-    this.contents = new Blobs(db, "contents");
+    this.contents = new Blobs(db);
     this.snapshots = new Snapshots(db);
     this.sessions = new Records(db, "sessions");
     this.prompts = new Records(db, "prompts");
@@ -89,8 +89,7 @@ export class Store {
 
   /** Notes that a content is to be copied from git, unless the store has it. The note outlives a crash. */
   want(id: ContentId): void {
-    const note = "INSERT OR IGNORE INTO wanted SELECT :id WHERE NOT EXISTS (SELECT 1 FROM contents WHERE id = :id)";
-    this.db.sql(note).run({ id });
+    if (!this.contents.has(id)) this.db.sql("INSERT OR IGNORE INTO wanted VALUES (?)").run(id);
   }
 
   wanted(most: number): ContentId[] {

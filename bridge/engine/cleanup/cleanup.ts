@@ -25,7 +25,7 @@ interface StoreSize {
 
 const measure = ({ db, contents }: Store): StoreSize => ({
   time: Date.now(),
-  lastContent: contents.lastSerial,
+  lastContent: contents.rows.lastSerial,
   bytes: db.usedBytes,
 });
 

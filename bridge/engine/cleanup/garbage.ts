@@ -1,7 +1,6 @@
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
-import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
-import type { Row } from "../../../core/store/records.ts";
+import { finish, inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
 
@@ -21,6 +20,8 @@ export class GarbageCollector {
   /** For each table, the last row whose references have been marked. A row that is rewritten gets a new number. */
   readonly #followed = new Map<string, number>();
   readonly #isCancelled: () => boolean;
+  /** Whether the unused lists of pieces are gone. From then on, each list that exists keeps its pieces. */
+  #areListsFinal = false;
 
   constructor(store: Store, isCancelled: () => boolean) {
     this.#store = store;
@@ -32,15 +33,18 @@ export class GarbageCollector {
       if (this.#isCancelled()) throw new Postponed();
       return slice();
     };
-    await inSlices(this.#mark(), SLICE_MS, guarded);
-    await inSlices(this.#deleteUnmarked(), SLICE_MS, (slice) =>
-      guarded(() =>
-        this.#store.db.transaction(() => {
-          for (const _ of this.#mark());
-          return slice();
-        }),
-      ),
-    );
+    for (const deleting of [this.#deleteUnmarkedLists(), this.#deleteUnmarkedRows()]) {
+      await inSlices(this.#mark(), SLICE_MS, guarded);
+      await inSlices(deleting, SLICE_MS, (slice) =>
+        guarded(() =>
+          this.#store.db.transaction(() => {
+            finish(this.#mark());
+            return slice();
+          }),
+        ),
+      );
+      this.#areListsFinal = true;
+    }
   }
 
   *#mark(): PausableWork {
@@ -65,9 +69,18 @@ export class GarbageCollector {
     for (const { record } of this.#newRows("sessions", this.#store.sessions)) {
       this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
     }
+    if (!this.#areListsFinal) return;
+    for (const { pieces } of this.#newRows("lists", this.#lists)) {
+      for (const piece of pieces) this.#contents.add(piece);
+      yield;
+    }
   }
 
-  *#newRows<T>(name: string, table: { after(serial: number): Row<T>[] }): Generator<Row<T>> {
+  get #lists() {
+    return { after: (serial: number) => this.#store.contents.listsAfter(serial) };
+  }
+
+  *#newRows<T extends { serial: number }>(name: string, table: { after(serial: number): T[] }): Generator<T> {
     for (;;) {
       const rows = table.after(this.#followed.get(name) ?? 0);
       if (rows.length === 0) return;
@@ -97,10 +110,17 @@ export class GarbageCollector {
     yield;
   }
 
-  *#deleteUnmarked(): PausableWork {
+  *#deleteUnmarkedLists(): PausableWork {
+    for (const { id } of this.#newRows("lists to delete", this.#lists)) {
+      if (!this.#contents.has(id)) this.#store.contents.deleteList(id);
+      yield;
+    }
+  }
+
+  *#deleteUnmarkedRows(): PausableWork {
     for (const [blobs, kept] of [
       [this.#store.snapshots.folders, this.#listings],
-      [this.#store.contents, this.#contents],
+      [this.#store.contents.rows, this.#contents],
     ] as const) {
       for (let ids = blobs.idsAfter(""); ids.length > 0; ids = blobs.idsAfter(ids.at(-1) as string)) {
         for (const id of ids) {

@@ -1,9 +1,9 @@
 // This folder reads the disk, and holds what differs between systems. It knows nothing of history.
 import fs, { type Stats } from "node:fs";
 import { isAbsolute } from "node:path";
-import type { ContentId, FileState } from "../../../core/file-state.ts";
+import type { FileState } from "../../../core/file-state.ts";
 import { baseName, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
-import { readState, type StatResult, statOf } from "../../../core/read-state.ts";
+import { type ContentSink, readState, type StatResult, statOf } from "../../../core/read-state.ts";
 import type { Platform } from "./platform.ts";
 
 /** The file system's clock may lag by this much. */
@@ -83,9 +83,9 @@ export class Disk {
   }
 
   /** As `readState`, but a file that is over the size limit is not read. */
-  read(path: string, stat: StatResult, keep: (bytes: Buffer) => ContentId): FileState {
+  read(path: string, stat: StatResult, sink: ContentSink): FileState {
     const isTooLarge = typeof stat !== "string" && stat.isFile() && stat.size > this.maxFileBytes;
-    return isTooLarge ? "unobserved:too large" : readState(this.locate(path), stat, keep);
+    return isTooLarge ? "unobserved:too large" : readState(this.locate(path), stat, sink);
   }
 }
 

@@ -1,9 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../../core/changes.ts";
-import { type ContentId, contentId, isFolder } from "../../../core/file-state.ts";
+import { type ContentId, isFolder } from "../../../core/file-state.ts";
 import { childPath, parentOf } from "../../../core/paths.ts";
-import { errorCode } from "../../../core/read-state.ts";
+import { errorCode, HASH_ONLY } from "../../../core/read-state.ts";
 import { tryLock } from "../../../core/store/locks.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
@@ -53,7 +53,7 @@ export function commit(workspace: Workspace, id: string, record: RestoreRecord):
 /** Puts back what the restore had written. What anyone else has changed since is left. Throws if it cannot. */
 export async function rollBack(workspace: Workspace, id: string, record: RestoreRecord): Promise<void> {
   const { disk, store } = workspace;
-  const files = new CurrentFiles(disk, record.changes, (path, stat) => disk.read(path, stat, contentId));
+  const files = new CurrentFiles(disk, record.changes, (path, stat) => disk.read(path, stat, HASH_ONLY));
   for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) {
     const names = isFolder(files.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
     for (const name of names) if (isTemporary(name) && name.includes(id)) rmSync(disk.locate(childPath(folder, name)));

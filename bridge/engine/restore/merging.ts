@@ -1,5 +1,6 @@
 import type { Change } from "../../../core/changes.ts";
 import {
+  type ByteSource,
   type ContentId,
   contentOf,
   type FileState,
@@ -16,7 +17,7 @@ import { lowerFirst, NotRestored } from "./refusals.ts";
 
 export interface Contents {
   get(id: ContentId): Buffer;
-  put(bytes: Buffer): ContentId;
+  put(source: ByteSource): ContentId;
 }
 
 export function conflict({ title }: Intent, path: string, where?: Conflict): NotRestored {

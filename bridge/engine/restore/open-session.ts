@@ -1,7 +1,8 @@
 import type { Change } from "../../../core/changes.ts";
-import { contentId, isObserved } from "../../../core/file-state.ts";
+import { isObserved } from "../../../core/file-state.ts";
 import { afterMove, afterStep } from "../../../core/history/drift.ts";
 import { History, type Item } from "../../../core/history/history.ts";
+import { HASH_ONLY } from "../../../core/read-state.ts";
 import type { EntryOutline } from "../../../core/session/entries.ts";
 import { type Lock, leaseName, tryLock } from "../../../core/store/locks.ts";
 import type { Drift, SessionRecord } from "../../../core/store/records.ts";
@@ -79,7 +80,7 @@ export class OpenSession {
   arriveFrom(old: BranchEffect): Item | undefined {
     const { drift, masked, lost } = afterMove(old, old.steps, this.history.stacks.undo);
     const { disk } = this.#workspace;
-    const files = new CurrentFiles(disk, drift, (path, stat) => disk.read(path, stat, contentId));
+    const files = new CurrentFiles(disk, drift, (path, stat) => disk.read(path, stat, HASH_ONLY));
     const differing = drift.filter(({ path, after }) => isObserved(after) && files.stateOf(path) !== after);
     this.#save({ drift: withoutImpossibleRenames(differing, files), masked });
     return lost;

@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
-import { type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
+import { type ByteSource, bytesOf, type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
 import { afterRestore } from "../../../core/history/drift.ts";
 import { toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
 import type { Action, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
@@ -57,9 +57,9 @@ export class Restorer {
     return this.#prepare(session, action, async (intent, unsaved) => {
       const { store } = this.#workspace;
       const scratch = new Map<ContentId, Buffer>();
-      const put = (bytes: Buffer) => {
-        const id = contentId(bytes);
-        if (intent.merge) scratch.set(id, Buffer.from(bytes));
+      const put = (source: ByteSource) => {
+        const id = contentId(source);
+        if (intent.merge) scratch.set(id, bytesOf(source));
         return id;
       };
       const { plan } = this.#plan(intent, unsaved, {
@@ -149,7 +149,7 @@ export class Restorer {
     const files = new CurrentFiles(
       disk,
       intent.wanted,
-      (path, stat) => scanner?.knownState(path, stat) ?? disk.read(path, stat, contents.put),
+      (path, stat) => scanner?.knownState(path, stat) ?? disk.read(path, stat, contents),
     );
     const lost = this.#lacking(intent.wanted).map(({ path }) => path);
     if (lost.length > 0) throw refusal(intent.title, `the store has lost the contents of ${listNames(lost)}`);

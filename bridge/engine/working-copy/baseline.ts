@@ -1,5 +1,13 @@
 import type { Stats } from "node:fs";
-import { contentId, contentOf, type FileState, fileState, folderState, linkState } from "../../../core/file-state.ts";
+import {
+  type ByteSource,
+  contentId,
+  contentOf,
+  type FileState,
+  fileState,
+  folderState,
+  linkState,
+} from "../../../core/file-state.ts";
 import { parentOf } from "../../../core/paths.ts";
 import { inSlices } from "../../../core/scheduling.ts";
 import { MB } from "../../../core/settings.ts";
@@ -86,9 +94,9 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
     const sizes = `${Math.ceil(toCopy / MB)} MB would have to be copied, more than half of timeline.maxStoreMB`;
     return { refused: sizes };
   }
-  const keep = (bytes: Buffer, path: string) => {
+  const keep = (bytes: ByteSource, path: string) => {
     const linked = linkedId(path, bytes.length);
-    return linked !== undefined && linked === contentId(bytes) ? linked : context.keep(bytes);
+    return linked !== undefined && linked === contentId(bytes) ? linked : context.keep.put(bytes);
   };
   const read: Remembered[] = [];
   const remember = (path: string, { state, stamp, size }: Entry) => {

@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import type { ContentId, FileState } from "../../../core/file-state.ts";
+import type { ByteSource, ContentId, FileState } from "../../../core/file-state.ts";
 import { baseName, childPath } from "../../../core/paths.ts";
 import type { PausableWork } from "../../../core/scheduling.ts";
 import { stampOf } from "../fs/disk.ts";
@@ -90,12 +90,12 @@ export class FirstScan {
 
   /** Gives each unread file its state. `keep` may know that a content needs no copy. */
   *read(
-    keep: (bytes: Buffer, path: string) => ContentId = this.#context.keep,
+    keep: (source: ByteSource, path: string) => ContentId = (source) => this.#context.keep.put(source),
     onRead?: (path: string, entry: Entry) => void,
   ): PausableWork {
     const { disk } = this.#context;
     for (const { parent, path } of this.unread) {
-      const entry = readEntry(disk, path, disk.stat(path), (bytes) => keep(bytes, path));
+      const entry = readEntry(disk, path, disk.stat(path), { put: (source) => keep(source, path) });
       if (entry) parent.children.set(baseName(path), entry);
       else parent.children.delete(baseName(path));
       if (entry) onRead?.(path, entry);

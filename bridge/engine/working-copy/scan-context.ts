@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { join } from "node:path";
-import { type ContentId, type FileState, folderState } from "../../../core/file-state.ts";
+import { type FileState, folderState } from "../../../core/file-state.ts";
 import { childPath } from "../../../core/paths.ts";
-import type { StatResult } from "../../../core/read-state.ts";
+import type { ContentSink, StatResult } from "../../../core/read-state.ts";
 import { type Disk, isTemporary, readOptional, settledStamp, stampOf } from "../fs/disk.ts";
 import { Repository } from "../git/repository.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
@@ -20,7 +20,7 @@ export interface ScanContext {
   /** Stored paths that are never looked at: the store and Pi's session files. */
   excluded: ReadonlySet<string>;
   /** Puts bytes in the store. */
-  keep(bytes: Buffer): ContentId;
+  keep: ContentSink;
 }
 
 export interface Budget {

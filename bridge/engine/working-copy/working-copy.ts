@@ -34,7 +34,7 @@ export class WorkingCopy {
   static async start(workspace: Workspace): Promise<WorkingCopy> {
     const { store, disk, settings, processId } = workspace;
     store.processes.put(processId, processId, { held: [] });
-    const keep = (bytes: Buffer) => store.contents.put(bytes);
+    const keep = store.contents;
     const unwatched: ScanContext = {
       disk,
       repository: workspace.repository,
