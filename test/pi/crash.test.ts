@@ -11,9 +11,18 @@ import { makeCleanupDue, SAMPLE, says, sql } from "../support/timeline.ts";
 import { until } from "../support/wait.ts";
 
 const POINTS = Number(process.env.CRASH_POINTS ?? 20);
-const FILES = { ...SAMPLE, swap: "s", "dir/f": "f", link: { link: "a.txt" } };
+const LARGE = Array.from({ length: 170_000 }, (_, line) => line).join("\n");
+const FILES = {
+  ...SAMPLE,
+  swap: "s",
+  "dir/f": "f",
+  link: { link: "a.txt" },
+  key: { content: "secret\n", mode: 0o600 },
+  large: LARGE,
+};
 const CHANGE = `for f in a.txt b.txt; do echo pi >> $f; done; rm -r src swap dir; mkdir -p swap new/deep; echo 1 > swap/in
-  echo 2 > dir; ln -sfn b.txt link; chmod 700 new; for n in $(seq 8); do echo $n > new/deep/$n; done`;
+  echo 2 > dir; ln -sfn b.txt link; chmod 700 new; echo x > key; chmod 644 key; sed -i 100000d large
+  for n in $(seq 8); do echo $n > new/deep/$n; done`;
 
 /** `attempt` arms the plan, runs the operation and checks what is left. The first attempt only counts the writes. */
 async function crashEverywhere(t, share, attempt) {

@@ -84,12 +84,12 @@ test("a restore that fails half-way is rolled back", async (t) => {
   const before = project.state();
   await pi.prompt("Work", hiddenBash("for f in a/1 m/2 z/3 z/new; do echo x >> $f; done"));
   const [program, lock, unlock] = process.getuid() === 0 ? ["chattr", "+i", "-i"] : ["chmod", "u-w", "u+w"];
-  project.run(program, lock, "m");
-  project.defer(() => project.run(program, unlock, "m"));
+  project.run(program, lock, "m", "m/2");
+  project.defer(() => project.run(program, unlock, "m", "m/2"));
   const after = project.state();
   assert.match(await says(pi, "/undo"), /^Cannot undo .*m\/2 could not be written.*No file was changed\.$/);
   assert.deepEqual(project.state(), after);
-  project.run(program, unlock, "m");
+  project.run(program, unlock, "m", "m/2");
   await pi.command("/undo");
   assert.deepEqual(project.state(), before);
 });

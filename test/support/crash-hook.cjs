@@ -33,6 +33,7 @@ if (!isMainThread) {
   intercept(fs, [
     "open",
     "writeFileSync",
+    "ftruncateSync",
     "unlinkSync",
     "mkdirSync",
     "rmdirSync",
@@ -40,6 +41,17 @@ if (!isMainThread) {
     "fchmodSync",
     "symlinkSync",
   ]);
+  // A write is made in two halves, so that a kill can fall inside it.
+  fs.writeSync = (fd, bytes, ...rest) => {
+    const [offset, length, position] = rest;
+    if (typeof position !== "number") return writeSync(fd, bytes, ...rest);
+    const half = length >> 1;
+    count();
+    const written = writeSync(fd, bytes, offset, half, position);
+    if (written < half) return written;
+    count();
+    return half + writeSync(fd, bytes, offset + half, length - half, position + half);
+  };
   intercept(fs.promises, ["rename"]);
   intercept(DatabaseSync.prototype, ["exec"]);
   intercept(StatementSync.prototype, ["run"]);

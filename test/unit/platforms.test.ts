@@ -82,6 +82,11 @@ test("on Windows a briefly locked file is waited for, and one that stays locked 
   const undo = await record(project, WINDOWS, () => project.write({ a: "1", z: { content: "2", mode: 0o444 } }));
   const after = project.state();
   let refusals = Number.POSITIVE_INFINITY;
+  const { openSync } = fs;
+  t.mock.method(fs, "openSync", (path, flags, ...rest) => {
+    if (String(path).endsWith("/z") && flags & fs.constants.O_WRONLY) throw failure("EBUSY");
+    return openSync(path, flags, ...rest);
+  });
   t.mock.method(fs.promises, "rename", async (from, to) => {
     if (to.endsWith("/z") && (refusals-- > 0 || !(fs.statSync(to).mode & 0o200))) throw failure("EBUSY");
     fs.renameSync(from, to);

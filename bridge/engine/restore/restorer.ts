@@ -193,7 +193,7 @@ export class Restorer {
     const { plan, files, record } = begun;
     const paths = plan.changes.map(({ path }) => path);
     try {
-      const [failure] = await new Writer(disk, files, id, get).apply(plan.changes, "stop");
+      const [failure] = await new Writer(disk, files, id, store.contents).apply(plan.changes, "stop");
       if (failure) throw failure;
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;

@@ -2,21 +2,14 @@ import fs, { type Stats } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Change } from "../../../core/changes.ts";
-import {
-  type ContentId,
-  contentOf,
-  type FileState,
-  isFolder,
-  isKnownByInode,
-  kindOf,
-  modeOf,
-} from "../../../core/file-state.ts";
+import { contentOf, type FileState, isFolder, isKnownByInode, kindOf, modeOf } from "../../../core/file-state.ts";
 import { ancestorsOf, childPath, parentOf } from "../../../core/paths.ts";
 import { errorCode, type StatResult } from "../../../core/read-state.ts";
-import { release } from "../../../core/store/blobs.ts";
+import { type Blobs, missingContent } from "../../../core/store/blobs.ts";
 import { printable } from "../../../core/words.ts";
 import { type Disk, stampOf, temporaryName } from "../fs/disk.ts";
 import type { CurrentFiles } from "./current-files.ts";
+import { hasNoNewNames, isFileToFile, writeContent, writeInPlace } from "./in-place.ts";
 
 const OWNER_MAY_WRITE = 0o300;
 /** On Windows a virus scanner or an indexer may hold a file for a moment. */
@@ -29,26 +22,27 @@ const CAUSES: Record<string, string> = {
   EPERM: "not permitted",
   EROFS: "the file system is read-only",
   ENOSPC: "the disk is full",
+  EFBIG: "the file would be larger than the system allows",
   EDQUOT: "the disk quota is used up",
   EBUSY: "another program is using it",
 };
 
 const open = promisify(fs.open);
 
-/** Makes changes on disk. A file is replaced by rename, so it is never seen half written. */
+/** Makes changes on disk. A file is written in place where that is safe, and is otherwise replaced by rename. */
 export class Writer {
   readonly #disk: Disk;
   readonly #currentFiles: CurrentFiles;
   readonly #restoreId: string;
-  readonly #bytesOf: (id: ContentId) => Buffer;
+  readonly #contents: Blobs;
   #serial = 0;
 
   /** `currentFiles` is the look at the disk that the changes were planned on. */
-  constructor(disk: Disk, currentFiles: CurrentFiles, restoreId: string, bytesOf: (id: ContentId) => Buffer) {
+  constructor(disk: Disk, currentFiles: CurrentFiles, restoreId: string, contents: Blobs) {
     this.#disk = disk;
     this.#currentFiles = currentFiles;
     this.#restoreId = restoreId;
-    this.#bytesOf = bytesOf;
+    this.#contents = contents;
   }
 
   /** Returns the failures, each naming its path. No write is still going on by then. */
@@ -91,13 +85,36 @@ export class Writer {
       removals.filter(({ path }) => holders.has(path)),
       (change) => this.#remove(change),
     );
-    const files = parentsFirst.filter(({ after }) => contentOf(after));
+    const replaced = parentsFirst.filter(({ before, after }) => kindOf(before) === "file" && contentOf(after));
+    const written = new Set<Change>();
+    const byInode = Map.groupBy(replaced, ({ path }) => this.#inodeOf(path));
+    const namesByFirst = new Map(byInode.values().map((names) => [names[0] as Change, names]));
+    await each(namesByFirst.keys(), (first) => {
+      const names = namesByFirst.get(first) ?? [];
+      if (this.#writeInPlace(first, names)) for (const name of names) written.add(name);
+    });
+    const files = parentsFirst.filter((change) => contentOf(change.after) && !written.has(change));
     // A rename locks its folder, so each lane takes a stretch of the tree.
     const lanes = Map.groupBy(files, (_, at) => Math.floor((at * FILES_AT_ONCE) / files.length));
     await Promise.all(lanes.values().map((lane) => each(lane, (change) => this.#write(change))));
     const folders = childrenFirst.filter(({ path, after }) => isFolder(after) && this.#isFolder(path));
     await each(folders, ({ path, after }) => fs.chmodSync(locate(path), modeOf(after)));
     return failures;
+  }
+
+  #inodeOf(path: string): string {
+    const stat = this.#currentFiles.statOf(path);
+    return typeof stat === "string" || stat.nlink === 1 ? `path ${path}` : `inode ${stat.dev} ${stat.ino}`;
+  }
+
+  /** `names` are all the changes to this one file. One write serves them all, so they must agree. */
+  #writeInPlace(change: Change, names: readonly Change[]): boolean {
+    const { path, after } = change;
+    const accepts = (opened: Stats) => {
+      this.#expectUntouched(path, this.#currentFiles.statOf(path), opened);
+      return opened.nlink >= names.length && names.every((name) => name.after === after && hasNoNewNames(name, opened));
+    };
+    return isFileToFile(change) && writeInPlace(this.#disk.locate(path), change, this.#contents, accepts);
   }
 
   /** Root in a container works on files that belong to the user outside it. */
@@ -136,13 +153,15 @@ export class Writer {
 
   async #create(place: fs.PathLike, state: FileState, owner: Stats | undefined): Promise<void> {
     const content = contentOf(state) ?? "";
-    if (kindOf(state) === "link") return fs.symlinkSync(this.#bytesOf(content), place);
+    if (kindOf(state) === "link") {
+      const target = this.#contents.get(content);
+      if (!target) throw missingContent(content);
+      return fs.symlinkSync(target, place);
+    }
     const mode = modeOf(state);
     const fd = await open(place, "wx", mode & 0o777);
     try {
-      const bytes = this.#bytesOf(content);
-      fs.writeFileSync(fd, bytes);
-      release(bytes);
+      writeContent(fd, this.#contents, content);
       if (owner) fs.fchownSync(fd, owner.uid, owner.gid);
       if ((fs.fstatSync(fd).mode & 0o7777) !== mode) fs.fchmodSync(fd, mode);
     } finally {
@@ -168,11 +187,10 @@ export class Writer {
   }
 
   /** What has changed since it was saved is not overwritten. */
-  #expectUntouched(path: string, old: StatResult): void {
-    const now = this.#disk.stat(path);
+  #expectUntouched(path: string, old: StatResult, now = this.#disk.stat(path)): void {
     if (typeof old === "string" || typeof now === "string") {
       if (now === "absent") return;
-    } else if (now.ino === old.ino && now.size === old.size) {
+    } else if (now.ino === old.ino && now.dev === old.dev && now.mode === old.mode && now.size === old.size) {
       // Replacing another name of the same file alters its change time.
       if (old.nlink > 1 ? now.mtimeMs === old.mtimeMs : stampOf(now) === stampOf(old)) return;
     }
