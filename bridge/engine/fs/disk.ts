@@ -16,8 +16,8 @@ export const timeResolution = (time: number) => (time % 1000 === 0 ? 2000 : TICK
 export const stampOf = (stat: Stats) => stat.ctimeMs + stat.mtimeMs;
 
 /** The stamp to remember for a path that is about to be read: none, if a write could still come in the same tick. */
-export function settledStamp(stat: Stats): number {
-  return Date.now() - stat.ctimeMs < timeResolution(stat.ctimeMs) ? Number.NaN : stampOf(stat);
+export function settledStamp(stat: Stats, readAt = Date.now()): number {
+  return readAt - stat.ctimeMs < timeResolution(stat.ctimeMs) ? Number.NaN : stampOf(stat);
 }
 
 /** The name of a file that a restore is writing. It holds the restore's id, so that a later process can find what a crash left. */

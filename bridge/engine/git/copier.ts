@@ -1,10 +1,10 @@
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentOf } from "../../../core/file-state.ts";
+import { startGit } from "../../../core/git/run.ts";
 import { Queue } from "../../../core/scheduling.ts";
 import { release } from "../../../core/store/blobs.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { linksFolder } from "./object-links.ts";
-import { startGit } from "./run.ts";
 
 /** A batch is small enough that a tool call never waits long behind one batch. */
 const BATCH = 32;

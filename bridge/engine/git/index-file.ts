@@ -7,6 +7,7 @@ import { release } from "../../../core/store/blobs.ts";
 const HEADER = 12;
 const FIELD = { ctime: 0, mtime: 8, mode: 24, size: 36, id: 40 };
 const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000, pathLength: 0x0fff };
+const INTENT_TO_ADD = 0x2000;
 const SHA1_BYTES = 20;
 const NEWLINE = 0x0a;
 /** Each byte's two hex digits. A call to `toString` for each id takes three times as long. */
@@ -137,6 +138,12 @@ export class GitIndex {
 
   #flags(entry: number): number {
     return this.#view.getUint16((this.#offsets[entry] as number) + FIELD.id + this.#idBytes);
+  }
+
+  /** Whether the entry was made by `git add -N`, which only the extended flags show. */
+  isIntentToAdd(entry: number): boolean {
+    const extended = (this.#offsets[entry] as number) + FIELD.id + this.#idBytes + 2;
+    return (this.#flags(entry) & FLAG.extended) !== 0 && (this.#view.getUint16(extended) & INTENT_TO_ADD) !== 0;
   }
 
   #time(entry: number, field: number): number {

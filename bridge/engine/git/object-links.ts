@@ -1,12 +1,12 @@
 import { linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { runGit } from "../../../core/git/run.ts";
 import { namesIn } from "../../../core/locations.ts";
 import { decodePath } from "../../../core/paths.ts";
 import { errorCode } from "../../../core/read-state.ts";
 import { release } from "../../../core/store/blobs.ts";
 import type { GitIndex } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
-import { runGit } from "./run.ts";
 
 /** A bare repository in the store, holding hard links to the project's object files. */
 export const linksFolder = (storeFolder: string) => join(storeFolder, "git");

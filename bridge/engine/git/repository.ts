@@ -1,4 +1,6 @@
-// This folder reads the project's git repository, so that files which git already holds need not be copied.
+// This folder knows the project's git repository. It borrows the blobs of files that git already holds, so that they
+// need not be copied. It also records what tool calls do to git's state (tracker.ts), plans how to put that back
+// (restore-plan.ts), and carries the plan out (apply.ts).
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readOptional, stampOf } from "../fs/disk.ts";
@@ -11,7 +13,8 @@ export class Repository {
   readonly workTree: string;
   /** Holds what linked work trees share: objects, refs, config. */
   readonly commonDir: string;
-  readonly #gitDir: string;
+  /** Holds what is this work tree's own: HEAD, the index, a merge in progress. */
+  readonly gitDir: string;
   #current: GitIndex | undefined;
   #parsed: { stamp: number; index: WeakRef<GitIndex> } | undefined;
 
@@ -24,7 +27,7 @@ export class Repository {
 
   private constructor(workTree: string, gitDir: string) {
     this.workTree = workTree;
-    this.#gitDir = gitDir;
+    this.gitDir = gitDir;
     this.commonDir = resolve(gitDir, readOptional(join(gitDir, "commondir"))?.trim() ?? "");
   }
 
@@ -40,7 +43,7 @@ export class Repository {
   countTracked(): number {
     try {
       const header = Buffer.alloc(12);
-      const fd = openSync(join(this.#gitDir, "index"), "r");
+      const fd = openSync(join(this.gitDir, "index"), "r");
       readSync(fd, header);
       closeSync(fd);
       return countEntries(header);
@@ -51,7 +54,7 @@ export class Repository {
 
   /** A number that changes when the index does. */
   get indexStamp(): number | undefined {
-    const stat = statSync(join(this.#gitDir, "index"), { throwIfNoEntry: false });
+    const stat = statSync(join(this.gitDir, "index"), { throwIfNoEntry: false });
     return stat && stampOf(stat);
   }
 
@@ -62,7 +65,7 @@ export class Repository {
       this.#current = undefined;
     });
     try {
-      const file = join(this.#gitDir, "index");
+      const file = join(this.gitDir, "index");
       const stat = statSync(file);
       const known = this.#parsed?.stamp === stampOf(stat) ? this.#parsed.index.deref() : undefined;
       this.#current = known ?? new GitIndex(readFileSync(file), stat.mtimeMs, this.usesSha1 ? 20 : 32);
@@ -81,7 +84,7 @@ export class Repository {
 
   /** Text that changes when HEAD moves. */
   head(): string {
-    const head = readOptional(join(this.#gitDir, "HEAD"))?.trim() ?? "";
+    const head = readOptional(join(this.gitDir, "HEAD"))?.trim() ?? "";
     if (!head.startsWith("ref: ")) return head;
     const ref = head.slice("ref: ".length);
     const packed = () =>
@@ -89,7 +92,7 @@ export class Repository {
         ?.split("\n")
         .find((line) => line.endsWith(` ${ref}`))
         ?.split(" ")[0];
-    const reftable = () => readOptional(join(this.#gitDir, "reftable", "tables.list"));
+    const reftable = () => readOptional(join(this.gitDir, "reftable", "tables.list"));
     return (readOptional(join(this.commonDir, ref)) ?? packed() ?? reftable() ?? "").trim();
   }
 }

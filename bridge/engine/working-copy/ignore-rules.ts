@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { runGit } from "../../../core/git/run.ts";
 import { asBytes } from "../../../core/paths.ts";
 import type { Repository } from "../git/repository.ts";
-import { runGit } from "../git/run.ts";
 
 /** Installed or generated, and huge: passed over even where no rule says so. A `.gitignore` can take one back. */
 const BUILT_IN =

@@ -1,0 +1,106 @@
+import { type GitChange, type GitEffect, parseHead } from "../../../core/git/effects.ts";
+import { asLines, type Git } from "../../../core/git/run.ts";
+import type { Store } from "../../../core/store/store.ts";
+import { commitsIn, excluding } from "./commits.ts";
+import { blobsOf } from "./index-entries.ts";
+
+// git prunes what nothing refers to: a blob that was only ever staged, a dropped stash, a deleted branch's commits.
+// The store keeps a copy of those that a restore may need, and gives them back if git has lost them.
+
+/** The size of each of these objects that git has. */
+export async function sizesOf(git: Git, ids: readonly string[]): Promise<Map<string, number>> {
+  if (ids.length === 0) return new Map();
+  const lines = await git.lines(["cat-file", "--batch-check=%(objectname) %(objectsize)"], { input: asLines(ids) });
+  const sizes = lines.map((line) => line.split(" ")).map(([id = "", size]) => [id, Number(size)] as const);
+  return new Map(sizes.filter(([, size]) => !Number.isNaN(size)));
+}
+
+/** The objects that a value needs. */
+export const objectsIn = (part: GitChange["part"], value: string) =>
+  part === "index" ? blobsOf(value) : commitsIn(part, value);
+
+/** The blobs of these entries that the commit beside them does not hold at the same path. */
+async function uncommittedBlobs(git: Git, entries: [string, string][], head: string, index: string): Promise<string[]> {
+  const { commit } = parseHead(head);
+  const list = ["diff-index", "--cached", "--name-only", "-z", "--no-renames", commit, "--"];
+  // If git has pruned the commit itself, no blob can be counted on.
+  const staged = commit && entries.length > 0 ? await git.lines(list, { index }).catch(() => undefined) : undefined;
+  const paths = staged && new Set(staged);
+  return entries.flatMap(([path, value]) => (paths?.has(path) === false ? [] : blobsOf(value)));
+}
+
+/** How many bytes of blobs are read from git at once. */
+const BATCH_BYTES = 8 << 20;
+
+/** Copies what the changes need into the store. `indexes` are the files before and after. Passes over what is too large. */
+export async function copyObjects(
+  git: Git,
+  { changes, head }: Pick<GitEffect, "changes" | "head">,
+  { store, indexes, maxBytes }: { store: Store; indexes: { before: string; after: string }; maxBytes: number },
+): Promise<GitEffect["copies"]> {
+  const sides = (["before", "after"] as const).map((side) => {
+    const entries = changes.filter((change) => change.part === "index" && change[side]);
+    return uncommittedBlobs(
+      git,
+      entries.map((change) => [change.name, change[side]]),
+      head[side],
+      indexes[side],
+    );
+  });
+  const staged = Map.groupBy(new Set((await Promise.all(sides)).flat()), (id) => store.contents.has(id));
+  const blobs = staged.get(true) ?? [];
+  let bytesSoFar = 0;
+  const lacking = [...(await sizesOf(git, staged.get(false) ?? []))].filter(([, size]) => size <= maxBytes);
+  const batches = Map.groupBy(lacking, ([, size]) => {
+    bytesSoFar += size;
+    return Math.floor(bytesSoFar / BATCH_BYTES);
+  });
+  for (const batch of batches.values()) {
+    // With an empty format, each blob comes between two newlines.
+    const output = await git.run(["cat-file", "--batch="], { input: asLines(batch.map(([id]) => id)) });
+    let at = 1;
+    store.db.transaction(() => {
+      for (const [, size] of batch) {
+        blobs.push(store.contents.put(output.subarray(at, at + size)));
+        at += size + 2;
+      }
+    });
+  }
+  const pack = await packLooseCommits(git, changes, head.after, maxBytes);
+  return { blobs, packs: pack ? [store.contents.put(pack)] : [] };
+}
+
+/** A pack of the commits that the changes name and that no branch, tag or remote now holds. */
+async function packLooseCommits(git: Git, changes: readonly GitChange[], head: string, maxBytes: number) {
+  const commits = changes.flatMap(({ part, before, after }) => {
+    const [from, to] = [new Set(commitsIn(part, before)), new Set(commitsIn(part, after))];
+    return [...from.symmetricDifference(to)];
+  });
+  if (commits.length === 0) return undefined;
+  const list = ["rev-list", "--objects", "--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes"];
+  const objects = await git.lines(list, { input: asLines([...commits, ...excluding(commitsIn("head", head))]) });
+  const sizes = await sizesOf(
+    git,
+    objects.map((line) => line.replace(/ .*/s, "")),
+  );
+  const total = sizes.values().reduce((sum, size) => sum + size, 0);
+  if (sizes.size === 0 || total > maxBytes) return undefined;
+  return git.run(["pack-objects", "-q", "--stdout"], { input: asLines([...sizes.keys()]) });
+}
+
+/** Gives git back the objects that the changes need, if it has pruned any. */
+export async function returnObjects(
+  git: Git,
+  store: Store,
+  changes: readonly GitChange[],
+  copies: GitEffect["copies"],
+) {
+  const needed = new Set(changes.flatMap(({ part, after }) => objectsIn(part, after)));
+  const isWhole = async () => (await sizesOf(git, [...needed])).size === needed.size;
+  if (await isWhole()) return;
+  for (const id of copies.packs) await git.run(["unpack-objects", "-q"], { input: store.contents.get(id) });
+  for (const id of copies.blobs) {
+    await git.run(["hash-object", "-w", "--no-filters", "--stdin"], { input: store.contents.get(id) });
+  }
+  if (!(await isWhole())) throw new Error("git has pruned a commit or a staged file that is needed");
+}

@@ -1,0 +1,175 @@
+import { join } from "node:path";
+import { contentId } from "../../../core/file-state.ts";
+import {
+  chainsOf,
+  follow,
+  type GitChain,
+  type GitChange,
+  type GitEffect,
+  invertGitChanges,
+  parseHead,
+  shortId,
+} from "../../../core/git/effects.ts";
+import type { Git } from "../../../core/git/run.ts";
+import { branchName, describeGitChanges, isBranch, isOperation, operationOf } from "../../../core/git/wording.ts";
+import { listNames, printable } from "../../../core/words.ts";
+import { pushedAmong } from "./commits.ts";
+import { entriesBetween, IndexEntries } from "./index-entries.ts";
+import { objectsIn, sizesOf } from "./object-copies.ts";
+import { Repository } from "./repository.ts";
+import { type GitState, headOf, readGitState, valueIn } from "./state.ts";
+
+/** What a restore does to git. */
+export interface GitPlan {
+  /** From what git holds now to what it will. */
+  changes: GitChange[];
+  copies: GitEffect["copies"];
+  /** Sentences on what stays as it is, and why. The user hears them before anything is written. */
+  staying: string[];
+  /** Sentences on the index entries that stay. They need no question. */
+  notes: string[];
+}
+
+export const NO_GIT_PLAN: GitPlan = { changes: [], copies: { blobs: [], packs: [] }, staying: [], notes: [] };
+
+/** Whether the plan does more than stage and unstage. */
+export const movesRefs = ({ changes }: GitPlan) => changes.some(({ part }) => part !== "index");
+
+const operationIn = ({ values }: GitState) => operationOf(Object.keys({ ...values.operation, ...values.ref }));
+
+const RESTORABLE = new Set<GitChange["part"]>(["head", "ref", "stash", "operation"]);
+
+/** Plans how to apply effects, in order, to git as it is now. It writes nothing. */
+export async function planGit(git: Git, effects: readonly GitEffect[]): Promise<GitPlan> {
+  const chains = chainsOf(effects);
+  if (chains.length === 0) return NO_GIT_PLAN;
+  const repository = Repository.at(git.workTree);
+  const staying = chains.flatMap(describeUnrestorable);
+  if (!repository) return { ...NO_GIT_PLAN, staying };
+  const now = await readGitState(git, repository, contentId);
+  const copies = {
+    blobs: [...new Set(effects.flatMap((effect) => effect.copies.blobs))],
+    packs: [...new Set(effects.flatMap((effect) => effect.copies.packs))],
+  };
+  const pending = chains.filter((chain) => RESTORABLE.has(chain.part) && valueIn(now, chain) !== chain.after);
+  const refs = pending.map(({ links: _, ...change }) => ({ ...change, before: valueIn(now, change) }));
+  const movedOn = pending.find((chain) => follow(chain, valueIn(now, chain)) !== chain.after);
+  const obstacle =
+    (await whyPushed(git, effects, refs)) ??
+    (movedOn && whyMovedOn(movedOn)) ??
+    whyOutOfStep(effects, refs, now) ??
+    (await whyPruned(git, refs, copies));
+  if (obstacle) staying.unshift(`git's commits and branches stay as they are, because ${obstacle}.`);
+  const operation = operationIn(now);
+  if (obstacle && operation) {
+    return {
+      ...NO_GIT_PLAN,
+      staying: [...staying, `The ${operation} stays in progress, and the index stays with it.`],
+    };
+  }
+  const moves = obstacle ? [] : refs;
+  const head = moves.find(({ part }) => part === "head")?.after ?? headOf(now);
+  const index = await planIndex(git, repository, chains, [effects.at(-1)?.head.after ?? "", head]);
+  return { changes: [...index.changes, ...moves], copies, staying, notes: index.notes };
+}
+
+/**
+ * Entries go back if they are as the effects expect. They were staged against one HEAD, and another may stay: where
+ * those two commits differ, an entry is unstaged instead, so that it stages neither Pi's work nor its reversal.
+ */
+async function planIndex(git: Git, repository: Repository, all: GitChain[], heads: [then: string, now: string]) {
+  const chains = all.filter(({ part }) => part === "index");
+  if (chains.length === 0) return { changes: [], notes: [] };
+  const [then, now] = [parseHead(heads[0]).commit, parseHead(heads[1]).commit];
+  const [entries, committed] = await Promise.all([
+    IndexEntries.read(git, join(repository.gitDir, "index")),
+    entriesBetween(git, (await sizesOf(git, [then].filter(Boolean))).size > 0 || !then ? then : now, now),
+  ]);
+  const changes: GitChange[] = [];
+  const restaged: string[] = [];
+  for (const chain of chains) {
+    const { name } = chain;
+    const before = entries.entryAt(name);
+    const reached = follow(chain, before);
+    const after = reached === before ? before : (committed.get(name) ?? reached);
+    if (after !== before) changes.push({ part: "index", name, before, after });
+    else if (before !== chain.after && !committed.has(name)) restaged.push(name);
+  }
+  const notes =
+    restaged.length > 0 ? [`Left in git's index, as it has changed there since: ${listNames(restaged)}.`] : [];
+  return { changes, notes };
+}
+
+async function whyPushed(git: Git, effects: readonly GitEffect[], refs: GitChange[]): Promise<string | undefined> {
+  const created = refs.length > 0 ? effects.flatMap((effect) => (effect.isInverse ? effect.created : [])) : [];
+  const existing = await sizesOf(
+    git,
+    created.map(({ id }) => id),
+  );
+  const [pushed] = await pushedAmong(
+    git,
+    created.filter(({ id }) => existing.has(id)),
+  );
+  return pushed && `commit ${shortId(pushed.id)} "${pushed.subject}" has been pushed`;
+}
+
+function whyMovedOn(change: GitChange): string {
+  if (isOperation(change)) return `the ${operationOf([change.name]) ?? "merge or rebase"} has moved on since`;
+  if (change.part === "stash") return "the stash has changed since";
+  return `${isBranch(change) ? branchName(change.name) : "HEAD"} has moved on since`;
+}
+
+/** Each ref may be where the effects left it, and yet the whole may no longer fit together. */
+function whyOutOfStep(effects: readonly GitEffect[], refs: GitChange[], now: GitState): string | undefined {
+  const head = refs.find(({ part }) => part === "head");
+  const { branch, commit } = parseHead(head?.after ?? headOf(now));
+  const taken = [...refs.map(({ name }) => name), ...(head ? [branch] : [])].find(
+    (ref) => now.checkedOutElsewhere[ref],
+  );
+  if (taken) return `${branchName(taken)} is checked out in ${printable(now.checkedOutElsewhere[taken] ?? "")}`;
+  const tip = refs.find(({ name }) => name === branch)?.after ?? now.values.ref[branch] ?? "";
+  if (refs.length > 0 && branch && tip !== commit) {
+    return `${branchName(branch)} has ${head ? "moved on" : "been checked out"} since`;
+  }
+  const operating = effects.findLast(({ changes }) => changes.some(isOperation));
+  if (!head && refs.some(isOperation) && operating?.head.after !== headOf(now)) return "HEAD has moved on since";
+  const begun = operationIn(now);
+  return head && begun && !operating ? `a ${begun} is in progress` : undefined;
+}
+
+async function whyPruned(git: Git, refs: GitChange[], { packs }: GitEffect["copies"]): Promise<string | undefined> {
+  const needed = packs.length > 0 ? [] : refs.flatMap(({ part, after }) => objectsIn(part, after));
+  const existing = await sizesOf(git, needed);
+  const pruned = needed.find((id) => !existing.has(id));
+  return pruned && `git has pruned commit ${shortId(pruned)}`;
+}
+
+/** Says how git will be left where no restore can follow, and what mends it. */
+function describeUnrestorable({ part, name, after }: GitChange): string[] {
+  const path = printable(name);
+  if (part === "worktree") {
+    return after
+      ? [`git's worktree ${path} stays removed. "git worktree add" makes it again.`]
+      : [
+          `git keeps the worktree ${path} and its branch. "git worktree remove" ends it, or "git worktree prune" once its folder is gone.`,
+        ];
+  }
+  if (part === "submodule") {
+    return [`The submodule ${path} keeps its own HEAD and index. "git submodule update --init" brings them in step.`];
+  }
+  if (part !== "repository") return [];
+  return after
+    ? ["The git repository stays removed, as .git is not covered. Clone it again to get it back."]
+    : ["The new git repository stays, with its index and commits. Delete .git to remove it."];
+}
+
+/** The plan for leaving git as it is, which says what was passed up. */
+export function withoutChanges(plan: GitPlan): GitPlan {
+  if (plan.changes.length === 0) return plan;
+  const left = invertGitChanges(plan.changes);
+  return {
+    ...NO_GIT_PLAN,
+    staying: plan.staying,
+    notes: [`git was left as it is: ${listNames(describeGitChanges(left))}.`],
+  };
+}

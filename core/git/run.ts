@@ -1,0 +1,77 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { buffer } from "node:stream/consumers";
+import { decodePath, encodePath } from "../paths.ts";
+import { firstLine } from "../words.ts";
+
+/** No program of the project's runs on our behalf. The hooks' folder is one that cannot exist. */
+const SETTINGS = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "log.showSignature=false"];
+
+/** Pi may itself run under git, in a hook, whose variables would point us at another repository. */
+function environment(): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG|EXEC_PATH)/.test(name));
+  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1" };
+}
+
+/** Runs in `home`, a folder of ours: Windows looks for a program in the working folder first. */
+export function startGit(home: string, args: string[], variables: NodeJS.ProcessEnv = {}) {
+  const env = { ...environment(), ...variables };
+  const child = spawn("git", [...SETTINGS, ...args], { cwd: home, env, windowsHide: true });
+  child.stdin.on("error", () => {});
+  child.stderr.resume();
+  return child;
+}
+
+interface RunOptions {
+  input?: Buffer | string | undefined;
+  /** An index to use instead of the repository's own. */
+  index?: string | undefined;
+  /** The command answers "none" by exiting with status 1. */
+  mayFindNothing?: boolean;
+}
+
+/** git's output. Rejects, with git's own words, if it is not installed, fails or hangs. */
+async function outputOf(home: string, args: string[], { input, index, mayFindNothing }: RunOptions): Promise<Buffer> {
+  const child = startGit(home, args, index ? { GIT_INDEX_FILE: index } : {});
+  const timer = setTimeout(() => child.kill(), 30_000);
+  try {
+    child.stdin.end(typeof input === "string" ? encodePath(input) : input);
+    const [output, errors, [status]] = await Promise.all([
+      buffer(child.stdout),
+      buffer(child.stderr),
+      once(child, "close"),
+    ]);
+    if (status === 0 || (status === 1 && mayFindNothing)) return output;
+    throw new Error(`git failed: ${firstLine(errors.toString(), 300).replace(/\.$/, "") || "it was stopped"}`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** git's output, or undefined if it is not installed, fails or hangs. */
+export const runGit = (home: string, args: string[], input?: Buffer): Promise<Buffer | undefined> =>
+  outputOf(home, args, { input }).catch(() => undefined);
+
+/** Runs git's commands on one work tree. Each method rejects if git fails. */
+export class Git {
+  readonly workTree: string;
+  readonly #home: string;
+
+  constructor(workTree: string, home: string) {
+    this.workTree = workTree;
+    this.#home = home;
+  }
+
+  run(args: string[], options: RunOptions = {}): Promise<Buffer> {
+    return outputOf(this.#home, ["-C", this.workTree, ...args], options);
+  }
+
+  /** The lines of the output, or its records if `args` has `-z`. Bytes that are not UTF-8 are kept as in a path. */
+  async lines(args: string[], options: RunOptions = {}): Promise<string[]> {
+    const records = (await this.run(args, options)).toString("latin1").split(args.includes("-z") ? "\0" : "\n");
+    return records.slice(0, -1).map((record) => decodePath(Buffer.from(record, "latin1")));
+  }
+}
+
+/** Input for a command that reads one item from each line. */
+export const asLines = (items: readonly string[], end = "\n") => items.map((item) => item + end).join("");
