@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { describeChanges } from "../../core/changes.ts";
+import { contentOf } from "../../core/file-state.ts";
 import type { Item } from "../../core/history/history.ts";
 import { storeFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
@@ -12,7 +13,14 @@ import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
 import type { EntryOutline } from "../../core/session/entries.ts";
 import { describeFault } from "../../core/store/store.ts";
-import { recordedChangesByCall } from "../../core/touched/recorded.ts";
+import {
+  FileChecker,
+  gapsInRecords,
+  lastContentOf,
+  recordedTurns,
+  reportOf,
+  type TouchedFile,
+} from "../../core/touched/recorded.ts";
 import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
 import { chooseWorkspace } from "./choose-workspace.ts";
@@ -191,10 +199,27 @@ export class Engine {
       .map(({ key, time, record }) => ({ key, time, title: record.title, files: fileNames(record.changes) }));
   }
 
-  /** What the snapshots saw each call of the branch do. */
-  async recordedChanges() {
-    const calls = (await this.#history()).prompts.flatMap((prompt) => prompt.calls);
-    return recordedChangesByCall(this.#open.workspace.disk.root, calls);
+  /** What the snapshots saw the calls of each turn of the branch do, and why that may not be all. */
+  async reportTurns() {
+    const history = await this.#history();
+    const turns = history.prompts.flatMap((prompt) => recordedTurns(history, prompt));
+    const { root } = this.#open.workspace.disk;
+    return { reports: new Map(turns.map((one) => [one.turn, reportOf(root, one)])), gaps: gapsInRecords(history) };
+  }
+
+  /** Leaves out the files that never existed, and gives the others their status. */
+  checkTouched(files: TouchedFile[]) {
+    const { session, workspace } = this.#open;
+    const checker = new FileChecker(session.history, workspace.store, workspace.disk.root);
+    return files.filter((file) => !checker.neverExisted(file)).map((file) => ({ ...file, ...checker.statusOf(file) }));
+  }
+
+  /** The last bytes that the branch recorded for an absolute path. */
+  async lastContent(path: string): Promise<Uint8Array | undefined> {
+    const { session, workspace, housekeeper } = this.#open;
+    await housekeeper.copyWanted();
+    const content = contentOf(lastContentOf(session.history, toStoredPath(workspace.disk.root, path)) ?? "absent");
+    return content === undefined ? undefined : workspace.store.contents.get(content);
   }
 
   async #history() {

@@ -109,7 +109,7 @@ export const COMMANDS = {
     description: "List the files that this branch read, wrote, edited, moved or deleted",
     run: (_args, ctx, { timeline }) =>
       showFilesTouched(ctx, {
-        recordedChanges: () => timeline.engine.recordedChanges(),
+        engine: timeline.engine,
         openInEditor: async (path) => (await timeline.editors?.open(path)) ?? false,
       }),
   },

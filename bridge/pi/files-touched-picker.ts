@@ -8,8 +8,8 @@ import {
   truncateToWidth,
   visibleWidth,
 } from "@earendil-works/pi-tui";
-import type { FilesTouchedEntry, FileTouchOperation } from "../../core/touched/types.ts";
-import { letterOf, OPERATIONS } from "../../core/touched/types.ts";
+import type { FileStatus, TouchedFile } from "../../core/touched/recorded.ts";
+import { type FileTouchOperation, letterOf, OPERATIONS } from "../../core/touched/types.ts";
 import { printable } from "../../core/words.ts";
 
 const PAGE_ROWS = 15;
@@ -27,17 +27,21 @@ function fitPath(path: string, width: number): string {
   return excess > 0 ? `…${sliceByColumn(path, excess + 1, Math.max(0, width - 1), true)}` : path;
 }
 
-export interface PickerOptions {
-  rows: FilesTouchedEntry[];
+export type PickerRow = TouchedFile & FileStatus;
+
+interface PickerOptions {
+  rows: PickerRow[];
+  isIncomplete: boolean;
   theme: Theme;
   keybindings: KeybindingsManager;
-  onOpen(row: FilesTouchedEntry): void;
+  onOpen(row: PickerRow): void;
   onClose(): void;
 }
 
-export function createPicker({ rows, theme, keybindings, onOpen, onClose }: PickerOptions): Component & Focusable {
+export function createPicker(options: PickerOptions): Component & Focusable {
+  const { rows, isIncomplete, theme, keybindings, onOpen, onClose } = options;
   const filter = new Input({ placeholder: "Type to filter", placeholderStyle: (text) => theme.fg("dim", text) });
-  const badgeWidth = rows.reduce((widest, { operations }) => Math.max(widest, operations.size), 1);
+  const badgeWidth = rows.reduce((widest, { operations }) => Math.max(widest, operations.length), 1);
   const badge = (operation: FileTouchOperation) => theme.fg(COLORS[operation], letterOf(operation));
   let matches = rows;
   let selected = 0;
@@ -51,10 +55,16 @@ export function createPicker({ rows, theme, keybindings, onOpen, onClose }: Pick
     selected = 0;
   }
 
-  function renderRow({ operations, displayPath }: FilesTouchedEntry, isSelected: boolean, width: number): string {
-    const badges = [...operations].map(badge).join("") + " ".repeat(badgeWidth - operations.size);
-    const path = fitPath(printable(displayPath), width - badgeWidth - 4);
-    return isSelected ? `${theme.fg("accent", "→")} ${badges} ${theme.fg("accent", path)}` : `  ${badges} ${path}`;
+  function renderRow({ operations, displayPath, notes }: PickerRow, isSelected: boolean, width: number): string {
+    const badges = operations.map(badge).join("") + " ".repeat(badgeWidth - operations.length);
+    const note = notes.length > 0 ? `  ${notes.join(", ")}` : "";
+    // The path gives way to the note, but keeps at least half of the line.
+    const room = width - badgeWidth - 4;
+    const path = fitPath(printable(displayPath), Math.max(room - visibleWidth(note), Math.floor(room / 2)));
+    const line = isSelected
+      ? `${theme.fg("accent", "→")} ${badges} ${theme.fg("accent", path)}`
+      : `  ${badges} ${path}`;
+    return line + theme.fg("muted", note);
   }
 
   return {
@@ -89,11 +99,12 @@ export function createPicker({ rows, theme, keybindings, onOpen, onClose }: Pick
       while (list.length < Math.min(PAGE_ROWS, rows.length)) list.push("");
       const count = matches.length === rows.length ? `${rows.length}` : `${matches.length} of ${rows.length}`;
       const position = pages > 1 ? ` · page ${page + 1}/${pages}` : "";
+      const warning = isIncomplete ? theme.fg("warning", " · may be incomplete") : "";
       const legend = OPERATIONS.map((operation) => `${badge(operation)} ${theme.fg("dim", operation)}`).join("  ");
       const border = theme.fg("border", "─".repeat(width));
       return [
         border,
-        `${theme.fg("accent", theme.bold("Files touched"))} ${theme.fg("muted", `(${count})${position}`)}`,
+        `${theme.fg("accent", theme.bold("Files touched"))} ${theme.fg("muted", `(${count})${position}`)}${warning}`,
         ...filter.render(width),
         ...list,
         "",

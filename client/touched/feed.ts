@@ -1,17 +1,23 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Prompt } from "../../core/history/history.ts";
 import type { Remote } from "../../core/rpc.ts";
+import { gapsInRecords, type RecordedTurn, recordedTurns, type TouchedFile } from "../../core/touched/recorded.ts";
 import { messageOf } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
 import { batches, pace } from "../shared/pacing.ts";
 import { Thread } from "../shared/thread.ts";
-import type { ListUpdate, TouchedFile, TouchedList, TouchedWorker } from "./worker.ts";
+import type { ListUpdate, TouchedList, TouchedWorker } from "./worker.ts";
 
 /** Roughly how many entries, or changes, go in one message. */
 const BATCH = 1000;
 
 export const applyUpdate = (before: readonly TouchedFile[], update: ListUpdate): TouchedFile[] =>
   update.flatMap((part) => (Array.isArray(part) ? before.slice(...part) : part));
+
+const isSameTurn = ({ calls, isComplete }: RecordedTurn, sent: RecordedTurn | undefined) =>
+  sent?.isComplete === isComplete &&
+  sent.calls.length === calls.length &&
+  sent.calls.every((call, at) => call === calls[at]);
 
 /** Sends what is new on one branch of a session to the collector in a worker thread, and holds the resulting list. */
 export class TouchedFeed {
@@ -23,12 +29,11 @@ export class TouchedFeed {
   fault: string | undefined;
   readonly session: Session;
   readonly #entries: Session["entries"];
-  readonly #sentCalls = new WeakSet<Prompt["calls"]>();
-  /** Each user message's predecessor, to find the prompt that a steering message belongs to. */
-  readonly #previousMessage = new Map<string, string | undefined>();
+  readonly #sentPrompts = new WeakSet<Prompt>();
+  /** A running prompt is replaced at each entry, and this keeps its earlier turns from being sent again. */
+  readonly #sentTurns = new Map<string, RecordedTurn>();
   readonly #thread: Thread<TouchedWorker>;
   #isDisposed = false;
-  #lastMessage: string | undefined;
   #sentEntries = 0;
   #sending: Promise<void> | undefined;
 
@@ -47,7 +52,7 @@ export class TouchedFeed {
    */
   catchUp(after: Promise<void>): Promise<void> | undefined {
     if (this.#sending || this.fault) return undefined;
-    const prompts = this.session.history.prompts.filter((prompt) => !this.#sentCalls.has(prompt.calls));
+    const prompts = this.session.history.prompts.filter((prompt) => !this.#sentPrompts.has(prompt));
     if (this.files && prompts.length === 0 && this.#sentEntries === this.#entries.length) return undefined;
     this.#sending = after
       .then(() => this.#send(prompts))
@@ -60,16 +65,6 @@ export class TouchedFeed {
     return this.#sending;
   }
 
-  /** The prompts that touched a file, oldest first. */
-  promptsOf(file: TouchedFile, byEntry: ReadonlyMap<string, Prompt>): Prompt[] {
-    const found = file.prompts.flatMap((id) => {
-      let entry: string | undefined = id;
-      while (entry !== undefined && !byEntry.has(entry)) entry = this.#previousMessage.get(entry);
-      return byEntry.get(entry ?? "") ?? [];
-    });
-    return [...new Set(found)];
-  }
-
   dispose(): void {
     this.#isDisposed = true;
     this.#thread.dispose();
@@ -78,22 +73,21 @@ export class TouchedFeed {
   async #send(prompts: readonly Prompt[]): Promise<void> {
     const entries = this.#entries.slice(this.#sentEntries);
     this.#sentEntries += entries.length;
-    for (const prompt of prompts) this.#sentCalls.add(prompt.calls);
-    for (const entry of entries) {
-      if (entry.type !== "message" || entry.message?.role !== "user") continue;
-      if (!this.#previousMessage.has(entry.id)) this.#previousMessage.set(entry.id, this.#lastMessage);
-      this.#lastMessage = entry.id;
-    }
-    // The records of one call must arrive together, so a prompt is never split.
-    for (const batch of batches(prompts, BATCH, (prompt) => prompt.changes.length + 1)) {
-      await this.#call((worker) => worker.addCalls(batch.flatMap((prompt) => prompt.calls)));
-    }
+    for (const prompt of prompts) this.#sentPrompts.add(prompt);
+    const { history } = this.session;
+    const gaps = gapsInRecords(history);
+    const turns = prompts
+      .flatMap((prompt) => recordedTurns(history, prompt))
+      .filter((recorded) => !isSameTurn(recorded, this.#sentTurns.get(recorded.turn)));
+    for (const recorded of turns) this.#sentTurns.set(recorded.turn, recorded);
+    const sizeOf = ({ calls }: RecordedTurn) => calls.reduce((sum, call) => sum + call.changes.length, 1);
+    for (const batch of batches(turns, BATCH, sizeOf)) await this.#call((worker) => worker.addTurns(batch));
     for (const batch of batches(entries, BATCH)) await this.#call((worker) => worker.addEntries(batch));
     const json = await this.#call((worker) => worker.list());
     await pace();
     const list: TouchedList = JSON.parse(json);
     this.files = applyUpdate(this.files ?? [], list.update);
-    this.gaps = list.gaps;
+    this.gaps = [...gaps, ...list.gaps];
   }
 
   /** Lets the extension host do other work before each call. */

@@ -1,11 +1,11 @@
 import { sep } from "node:path";
 import { baseName, parentOf, toStoredPath } from "../../core/paths.ts";
-import { type FileTouchOperation, letterOf } from "../../core/touched/types.ts";
+import { FileChecker, type TouchedFile } from "../../core/touched/recorded.ts";
+import type { FileTouchOperation } from "../../core/touched/types.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { fullTime, joined } from "../shared/format.ts";
 import { folderRows, inRuns, MOST_CHILDREN, type RowColor, type TreeRow } from "../shared/rows.ts";
 import type { TouchedFeed } from "./feed.ts";
-import type { TouchedFile } from "./worker.ts";
 
 export interface TouchedLayout {
   asTree: boolean;
@@ -23,11 +23,8 @@ export const OPERATION_NAMES: Record<FileTouchOperation, string> = {
 
 const PROMPTS_IN_TOOLTIP = 8;
 
-/** VS Code shows at most this many characters of a badge. */
-const BADGE_LENGTH = 2;
-
-function colorOf({ operations, deleted }: TouchedFile): RowColor {
-  if (deleted) return "deleted";
+function colorOf({ operations }: TouchedFile, isGone: boolean): RowColor {
+  if (isGone) return "deleted";
   if (operations.includes("write")) return "added";
   return operations.includes("edit") ? "modified" : operations.includes("move") ? "renamed" : "plain";
 }
@@ -39,14 +36,15 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: TouchedLayout
     return [{ id: "fault", look: { label: "The files cannot be listed", description, icon: ["warning"] } }];
   }
   if (!feed.files) return [{ id: "reading", look: { label: "Reading the session…", icon: ["loading~spin"] } }];
-  const byEntry = new Map(session.history.prompts.map((prompt) => [prompt.entry, prompt]));
+  const checker = new FileChecker(session.history, session.store, session.workspace);
   const rowOf = (file: TouchedFile): TreeRow & { session: string; path: string } => {
     const shown = file.displayPath.replaceAll(sep, "/");
     const name = baseName(shown);
     const { operations } = file;
-    const letters = operations.map(letterOf).join("");
+    const { isGone, notes } = checker.statusOf(file);
+    // The operations are spelled out, because M and R mean "modified" and "renamed" in the views beside this one.
     const names = operations.map((operation) => OPERATION_NAMES[operation].toLowerCase()).join(", ");
-    const prompts = feed.promptsOf(file, byEntry);
+    const prompts = checker.promptsOf(file);
     const earlier = prompts.length - PROMPTS_IN_TOOLTIP;
     const latest = prompts.slice(-PROMPTS_IN_TOOLTIP).reverse();
     return {
@@ -55,26 +53,28 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: TouchedLayout
       path: toStoredPath(session.workspace, file.path),
       look: {
         label: printable(name),
-        description: joined(" · ", letters.length > BADGE_LENGTH && letters, !asTree && printable(parentOf(shown))),
+        description: joined(" · ", ...notes, names, !asTree && printable(parentOf(shown))),
         tooltip: joined(
           "\n",
           printable(shown),
           `${names} · ${fullTime(file.lastTimestamp)}`,
+          ...notes,
           ...latest.map(({ number, text }) => `Prompt ${number}: ${firstLine(text, 60)}`),
           earlier > 0 && `and ${count(earlier, "earlier prompt")}`,
         ),
-        spoken: `${printable(shown)}, ${names}`,
-        resource: { name, mark: colorOf(file), badge: letters.slice(-BADGE_LENGTH) },
-        context: letters === "R" ? "touched" : "touched changed",
+        spoken: joined(", ", printable(shown), names, ...notes),
+        resource: { name, mark: colorOf(file, isGone) },
+        context: operations.every((operation) => operation === "read") ? "touched" : "touched changed",
         command: "piTimeline.openTouched",
       },
     };
   };
   const files = feed.files.filter(
-    (file) => filter.length === 0 || filter.some((kind) => file.operations.includes(kind)),
+    (file) =>
+      (filter.length === 0 || filter.some((kind) => file.operations.includes(kind))) && !checker.neverExisted(file),
   );
   const rows = asTree ? treeRows(files, rowOf) : listRows(files, rowOf);
-  return feed.gaps.length > 0 && rows.length > 0 ? [...rows, gapsRow(feed.gaps)] : rows;
+  return feed.gaps.length > 0 ? [gapsRow(feed.gaps), ...rows] : rows;
 }
 
 function treeRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => TreeRow): TreeRow[] {
@@ -95,6 +95,6 @@ function listRows(files: readonly TouchedFile[], rowOf: (file: TouchedFile) => T
 }
 
 function gapsRow(gaps: readonly string[]): TreeRow {
-  const tooltip = `Some tool calls may have touched files that are not listed: ${listNames(gaps)}.`;
-  return { id: "gaps", look: { label: "The list may be incomplete", tooltip, icon: ["info"] } };
+  const tooltip = `The list may be incomplete: ${listNames(gaps)}.`;
+  return { id: "gaps", look: { label: "The list may be incomplete", tooltip, spoken: tooltip, icon: ["info"] } };
 }

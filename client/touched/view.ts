@@ -3,8 +3,8 @@
 import { statSync } from "node:fs";
 import { commands, Disposable, type Memento, window } from "vscode";
 import { compose, describeChanges } from "../../core/changes.ts";
-import { contentOf } from "../../core/file-state.ts";
-import { letterOf, OPERATIONS } from "../../core/touched/types.ts";
+import { lastContentOf } from "../../core/touched/recorded.ts";
+import { OPERATIONS } from "../../core/touched/types.ts";
 import { printable } from "../../core/words.ts";
 import { fileOf, openState, openStates } from "../diff/editors.ts";
 import type { Model } from "../model/model.ts";
@@ -45,7 +45,6 @@ export function registerTouched(model: Model, state: Memento): Disposable {
   const pickFilter = async () => {
     const choices = OPERATIONS.map((operation) => ({
       label: OPERATION_NAMES[operation],
-      description: letterOf(operation),
       picked: layout.filter.includes(operation),
       operation,
     }));
@@ -77,10 +76,7 @@ async function openTouched(session: Session, path: string): Promise<void> {
   const stat = statSync(file.fsPath, { throwIfNoEntry: false });
   if (stat?.isDirectory()) return commands.executeCommand("revealInExplorer", file);
   if (stat) return commands.executeCommand("vscode.open", file, { preserveFocus: true });
-  const last = session.history.items
-    .flatMap((item) => item.sequence.flatMap((changes) => changes.filter((change) => change.path === path)))
-    .flatMap(({ before, after }) => [before, after])
-    .findLast(contentOf);
+  const last = lastContentOf(session.history, path);
   if (!last) throw new Error(`${printable(path)} does not exist now, and no step recorded its content`);
   await openState(session, path, last, "last content");
 }

@@ -3,12 +3,9 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Channel } from "../../core/rpc.ts";
-import type { CallRecord } from "../../core/store/records.ts";
-import { createCollector } from "../../core/touched/index.ts";
-import { recordedChangesByCall } from "../../core/touched/recorded.ts";
-import type { FileTouchOperation, TouchedRow } from "../../core/touched/types.ts";
-
-export type TouchedFile = Omit<TouchedRow, "operations"> & { operations: FileTouchOperation[] };
+import { createBranchCollector } from "../../core/touched/collector.ts";
+import { type RecordedTurn, reportOf, type TouchedFile, toTouchedFile } from "../../core/touched/recorded.ts";
+import type { TouchedRow } from "../../core/touched/types.ts";
 
 /** Describes a list by its new files and by ranges of the previous list, so that its size follows what changed. */
 export type ListUpdate = (TouchedFile | [start: number, end: number])[];
@@ -18,7 +15,7 @@ function updateBetween(before: readonly TouchedRow[], now: readonly TouchedRow[]
   const update: ListUpdate = [];
   for (const row of now) {
     const [at, last] = [indexes.get(row), update.at(-1)];
-    if (at === undefined) update.push({ ...row, operations: [...row.operations] });
+    if (at === undefined) update.push(toTouchedFile(row));
     else if (Array.isArray(last) && last[1] === at) last[1]++;
     else update.push([at, at + 1]);
   }
@@ -31,13 +28,12 @@ export interface TouchedList {
 }
 
 const { cwd, workspace } = workerData as { cwd: string; workspace: string };
-const collector = createCollector(cwd);
+const collector = createBranchCollector(cwd);
 let rows: TouchedRow[] = [];
 
 const methods = {
-  addCalls(calls: CallRecord[]): void {
-    for (const { turn, call, changes } of recordedChangesByCall(workspace, calls))
-      collector.addSeen(turn, call, changes);
+  addTurns(turns: RecordedTurn[]): void {
+    for (const recorded of turns) collector.setReport(recorded.turn, reportOf(workspace, recorded));
   },
   addEntries(entries: SessionEntry[]): void {
     for (const entry of entries) collector.add(entry);

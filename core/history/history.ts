@@ -65,6 +65,7 @@ export interface Stacks {
 }
 
 const CLEANED: Missing = { reason: "cleaned", detail: "its snapshots were cleaned up, or the store was deleted" };
+const CLEARED: Missing = { reason: "cleaned", detail: "it has no record, and this session's history was cleaned up" };
 const UNRECORDED: Missing = { reason: "unrecorded", detail: "it ran while the bridge was not recording" };
 const UNKNOWN: Missing = { reason: "unrecorded", detail: "it ran without the bridge, or its record was removed" };
 const ELSEWHERE: Missing = { reason: "elsewhere", detail: "it was recorded in another folder" };
@@ -230,6 +231,9 @@ export class History {
     const { stepEntries, firstStepTime } = this.tree;
     const entry = stepEntries.get(key);
     if (entry) return entry.store === this.#storeId ? CLEANED : ELSEWHERE;
+    // Once the record of a step is lost, the lack of another record says nothing about the bridge.
+    const first = stepEntries.values().find((step) => step.store === this.#storeId && !step.failed);
+    if (first && !this.#store()?.prompts.get(first.prompt)) return CLEARED;
     return firstStepTime < time ? UNKNOWN : UNRECORDED;
   }
 

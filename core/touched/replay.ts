@@ -1,8 +1,9 @@
-// Applies one call to the table of files: first what its text shows, then what only the snapshots saw it do.
-import { isTouch, type PathAction } from "./common/evidence.ts";
+// Applies one call to the table of files: first what counts of its text, then what only the snapshots saw it do.
+import type { PathAction } from "./common/evidence.ts";
 import { nameOf, resolvePath } from "./common/paths.ts";
-import { createFolderIndex, type PathTable } from "./table.ts";
-import { type FileTouchOperation, OPERATIONS, type SeenChange } from "./types.ts";
+import { confirmActions, indexChanges } from "./confirm.ts";
+import type { PathTable } from "./table.ts";
+import { type CallReport, type FileTouchOperation, OPERATIONS, type TouchedRow } from "./types.ts";
 
 /** A list that shares its tail, so that adding to a long history costs nothing. */
 interface PromptList {
@@ -10,23 +11,25 @@ interface PromptList {
   earlier?: PromptList;
 }
 
-export interface FileHistory {
+export interface FileHistory extends Pick<TouchedRow, "deleted" | "unsure" | "isUnconfirmed"> {
   /** One bit for each of `OPERATIONS`. */
   operations: number;
   timestamp: number;
   /** This orders rows that have the same timestamp. */
   sequence: number;
   prompts?: PromptList;
-  deleted: boolean;
 }
 
-export interface CallTime {
+type ShellLabel = PathAction["shell"];
+
+export interface ReplayedCall {
+  actions: PathAction[];
   timestamp: number;
   /** The number of the prompt that the call belongs to, or -1. */
   prompt: number;
 }
 
-const UNTOUCHED: FileHistory = { operations: 0, timestamp: 0, sequence: 0, deleted: false };
+const UNTOUCHED: FileHistory = { operations: 0, timestamp: 0, sequence: 0, deleted: false, isUnconfirmed: true };
 
 export const bitOf = (operation: FileTouchOperation): number => 1 << OPERATIONS.indexOf(operation);
 
@@ -43,28 +46,25 @@ function mergePrompts(first: PromptList | undefined, second: PromptList | undefi
   return newer.reduceRight<PromptList | undefined>((earlier, prompt) => ({ prompt, earlier }), a ?? b);
 }
 
-function indexSnapshotChanges(seen: readonly SeenChange[]) {
-  const arrived = new Set(seen.flatMap(({ kind, path }) => (kind === "deleted" ? [] : path)));
-  const gone = new Set(seen.flatMap(({ kind, path, from }) => (kind === "deleted" ? path : (from ?? []))));
-  const folders = createFolderIndex([...arrived, ...gone]);
-  return {
-    arrived,
-    holdsChanges: folders.holdsAny,
-    goneFrom: (folder: string) => folders.inside(folder).filter((path) => gone.has(path)),
-  };
-}
+const NO_CHANGES = indexChanges([]);
 
-const NO_SNAPSHOT_CHANGES = indexSnapshotChanges([]);
-
-export function replay(table: PathTable<FileHistory>, actions: PathAction[], seen: SeenChange[], time: CallTime): void {
+/** `isComplete` says that the call changed nothing but what is in its report. */
+export function replay(
+  table: PathTable<FileHistory>,
+  { actions, timestamp, prompt }: ReplayedCall,
+  report: CallReport,
+  isComplete: boolean,
+): void {
   const { values } = table;
-  const { timestamp, prompt } = time;
   /** The paths whose change the call's text accounts for. */
   const explained = new Set<string>();
-  const { arrived, holdsChanges, goneFrom } = seen.length > 0 ? indexSnapshotChanges(seen) : NO_SNAPSHOT_CHANGES;
+  const index = report.changes.length > 0 ? indexChanges(report.changes) : NO_CHANGES;
+  const { arrived, gone } = index;
+  const holdsChanges = (folder: string) => arrived.holdsAny(folder) || gone.holdsAny(folder);
   const exists = (path: string) => values.get(path)?.deleted === false;
 
-  function mark(path: string, operation: FileTouchOperation, inherited = UNTOUCHED): void {
+  /** `shell` is that of the action that is the source of the mark, if there is one. */
+  function mark(path: string, operation: FileTouchOperation, shell?: ShellLabel, inherited = UNTOUCHED): void {
     const own = values.get(path) ?? UNTOUCHED;
     const earlier = inherited.prompts ? mergePrompts(own.prompts, inherited.prompts) : own.prompts;
     table.set(path, {
@@ -72,25 +72,30 @@ export function replay(table: PathTable<FileHistory>, actions: PathAction[], see
       timestamp: Math.max(own.timestamp, timestamp),
       sequence: table.version(),
       prompts: prompt < 0 || earlier?.prompt === prompt ? earlier : { prompt, earlier },
-      deleted: operation === "delete",
+      deleted: operation === "delete" && !(shell === "conditional" && exists(path)),
+      unsure: inherited.unsure ?? own.unsure,
+      isUnconfirmed: own.isUnconfirmed && operation === "read" && shell !== undefined,
     });
     if (operation !== "read") explained.add(path);
   }
 
-  function moveFile(from: string, to: string): void {
+  /** A move that may not have happened leaves the old row in place. */
+  function moveFile(from: string, to: string, shell?: ShellLabel): void {
     const inherited = values.get(from);
-    if (inherited) table.set(from, undefined);
-    explained.add(from);
-    mark(to, "move", inherited);
+    if (shell !== "conditional") {
+      if (inherited) table.set(from, undefined);
+      explained.add(from);
+    }
+    mark(to, "move", shell, inherited);
   }
 
   /** The files in a folder that is going away: those with a row, and those that the snapshots saw disappear. */
   function filesIn(folder: string): string[] {
-    const unexplained = goneFrom(folder).filter((path) => !explained.has(path));
+    const unexplained = gone.inside(folder).filter((path) => gone.files.has(path) && !explained.has(path));
     return [...new Set([...table.inside(folder).filter(exists), ...unexplained])];
   }
 
-  function move(from: string, destination: string): void {
+  function move(from: string, destination: string, shell: ShellLabel): void {
     const holdsFiles = table.inside(destination).some(exists);
     if (from === destination) {
       // The source is unknown, and so is the name that it would get in a folder.
@@ -100,29 +105,30 @@ export function replay(table: PathTable<FileHistory>, actions: PathAction[], see
     const files = filesIn(from);
     const moved = files.length === 0 || exists(from) ? [...files, from] : files;
     const under = (to: string, file: string) => to + file.slice(from.length);
-    const arrivals = (to: string) => moved.filter((file) => arrived.has(under(to, file))).length;
+    const arrivals = (to: string) => moved.filter((file) => arrived.files.has(under(to, file))).length;
     // In `mv a b`, text alone does not show whether `b` is a folder.
     const inFolder = resolvePath(nameOf(from), destination);
     const [inside, atDestination] = [arrivals(inFolder), arrivals(destination)];
     const to = inside > atDestination || (holdsFiles && atDestination === 0) ? inFolder : destination;
-    for (const file of moved) moveFile(file, under(to, file));
+    for (const file of moved) moveFile(file, under(to, file), shell);
   }
 
-  function remove(path: string): void {
+  function remove(path: string, shell: ShellLabel): void {
     const files = filesIn(path);
-    for (const file of files) mark(file, "delete");
-    if (values.has(path) || (files.length === 0 && table.inside(path).length === 0)) mark(path, "delete");
+    for (const file of files) mark(file, "delete", shell);
+    if (values.has(path) || (files.length === 0 && table.inside(path).length === 0)) mark(path, "delete", shell);
   }
 
-  for (const action of actions) {
-    if (action.kind === "move") move(action.from, action.to);
-    else if (isTouch(action, "delete")) remove(action.path);
+  for (const action of confirmActions(actions, report, index, isComplete)) {
+    if (action.kind === "move") move(action.from, action.to, action.shell);
+    else if (action.operation === "delete") remove(action.path, action.shell);
     // For a copy into a folder, the files that the snapshots saw arrive get the rows, and the folder gets none.
-    else if (!holdsChanges(action.path)) mark(action.path, action.operation === "create" ? "write" : action.operation);
+    else if (!holdsChanges(action.path))
+      mark(action.path, action.operation === "create" ? "write" : action.operation, action.shell);
   }
 
   const isExplained = (path: string, present: boolean) => explained.has(path) && exists(path) === present;
-  for (const { kind, path, from } of seen) {
+  for (const { kind, path, from, isEdited, unsure } of report.changes) {
     const hasLeftOldPath = from !== undefined && !isExplained(from, false);
     if (isExplained(path, kind !== "deleted")) {
       if (hasLeftOldPath) mark(from, "delete");
@@ -131,5 +137,8 @@ export function replay(table: PathTable<FileHistory>, actions: PathAction[], see
     } else {
       mark(path, kind === "deleted" ? "delete" : kind === "modified" ? "edit" : "write");
     }
+    if (isEdited) mark(path, "edit");
+    const history = values.get(path);
+    if (history && unsure !== undefined) table.set(path, { ...history, unsure });
   }
 }

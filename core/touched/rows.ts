@@ -37,6 +37,8 @@ export function createRowList(
       lastTimestamp: history.timestamp,
       prompts: prompts.reverse(),
       deleted: history.deleted,
+      unsure: history.unsure,
+      isUnconfirmed: history.isUnconfirmed,
     };
     const sameName = byName.get(row.displayPath) ?? { count: 0 };
     byName.set(row.displayPath, sameName);

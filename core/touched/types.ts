@@ -16,6 +16,10 @@ export interface TouchedRow extends FilesTouchedEntry {
   prompts: string[];
   /** The latest operation deleted the file. */
   deleted: boolean;
+  /** The latest command during which the file changed, if it is not sure that Pi made that change. */
+  unsure?: string | undefined;
+  /** Only shell text says that the file was read, so it may never have existed. */
+  isUnconfirmed: boolean;
 }
 
 /** A change that the snapshots saw a tool call make. Paths are absolute. */
@@ -23,7 +27,25 @@ export interface SeenChange {
   path: string;
   kind: "added" | "modified" | "deleted" | "renamed";
   /** The old path of a renamed file. */
-  from?: string;
+  from?: string | undefined;
+  /** The bytes of a renamed file changed too. */
+  isEdited?: boolean | undefined;
+  /** The command that was running, if it is not sure that Pi made the change. */
+  unsure?: string | undefined;
+}
+
+/** What the snapshots saw an outermost tool call do, with its nested calls. */
+export interface CallReport {
+  changes: SeenChange[];
+  /** The files and folders that it may have changed in ways that the snapshots do not hold. */
+  uncovered: string[];
+}
+
+/** The reports on the calls of one assistant entry, by their ids. */
+export interface TurnReport {
+  calls: Map<string, CallReport>;
+  /** The calls changed nothing but what their reports say, and a call that has no report changed nothing. */
+  isComplete: boolean;
 }
 
 /** A call that may have touched more files than its text shows. */

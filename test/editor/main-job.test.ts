@@ -157,6 +157,11 @@ test("clearing the storage leaves the files, and the Timeline says what is missi
     .first()
     .waitFor();
   await status(/0 steps to undo, 0 to redo.*1 step out of reach/);
+  await editor
+    .view("Files Touched")
+    .getByLabel(/may be incomplete.*was cleared/)
+    .first()
+    .waitFor();
   assert.deepEqual(project.state(), changed);
 });
 

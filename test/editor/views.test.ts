@@ -129,11 +129,12 @@ test("a file opens as a read-only diff, and Open File opens the working copy", a
 });
 
 test("Files Touched lists, filters and opens what Pi touched, and the Explorer marks it", async () => {
-  await same(() => rowsOf("Files Touched"), ["new.md", "gone.txt", "added.txt", "app.ts src"]);
   await same(
-    () => Promise.all(["new.md", "gone.txt", "added.txt", "app.ts"].map(touched).map(badgeOf)),
-    ["M", "D", "W", "RE"],
+    () => rowsOf("Files Touched"),
+    ["new.md moved", "gone.txt deleted", "added.txt written", "app.ts read, edited · src"],
   );
+  // In the Timeline above, M means "modified" and R "renamed".
+  assert.equal(await badgeOf(touched("new.md")), "none");
   await touched("gone.txt").click();
   await editor.activeTab("gone.txt (deleted, last content)").waitFor();
   await same(textOf, "last words");
@@ -144,7 +145,7 @@ test("Files Touched lists, filters and opens what Pi touched, and the Explorer m
   await editor.pick("Read");
   await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
   await editor.clickAction(editor.view("Files Touched"), "View Files Touched as Tree");
-  await same(() => rowsOf("Files Touched"), ["src 1 file", "app.ts"]);
+  await same(() => rowsOf("Files Touched"), ["src 1 file", "app.ts read, edited"]);
   await editor.clickAction(editor.view("Files Touched"), "Clear the Filter");
 
   await editor.showContainer("Explorer");
@@ -220,6 +221,7 @@ test("markup in a prompt or a file name stays text", async () => {
   await row(/undone/).waitFor();
   await editor.clickAction(row(MARKUP_FILE), "Open File");
   await editor.toast("does not exist now").waitFor();
+  await touched(/removed by undo/).waitFor();
   assert.equal(await live.count(), 0);
   await editor.command("Notifications: Clear All Notifications");
 });
@@ -289,7 +291,7 @@ test("the tree of touched files has a folder for those outside the workspace", a
   project.write({ [outside]: "out\n" });
   await prompt("Look outside", read(outside));
   await touched("outside.txt").waitFor();
-  assert.deepEqual((await rowsOf("Files Touched")).slice(0, 2), [`${project.root} 1 file`, "outside.txt"]);
+  assert.deepEqual((await rowsOf("Files Touched")).slice(0, 2), [`${project.root} 1 file`, "outside.txt read"]);
 });
 
 test("only the latest prompt stays open, beside one that the user is in", async () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { startPi } from "../support/pi.ts";
 import { createProject, repository } from "../support/project.ts";
@@ -57,6 +57,70 @@ test("what only the snapshots saw is listed too", async (t) => {
   assert.deepEqual((await list(pi)).rows, ["D b.log", "RM c.txt"]);
 });
 
+test("commands that did not run, and files that never existed, are not listed", async (t) => {
+  const project = createProject(t, {
+    "a.txt": "a\n",
+    "b.txt": "b\n",
+    "seen.txt": "",
+    ".gitignore": "dist\n.env\n",
+    ".env": "",
+  });
+  const pi = await startPi(project);
+  await pi.prompt(
+    "Maybe",
+    edit("a.txt", "a", "1"),
+    bash("if [ -f .legacy ]; then mv a.txt a.old; fi"),
+    bash("test -f nope && rm b.txt ../outside; rm -rf dist; cat nope seen.txt .env; true"),
+  );
+  for (const name of ["seen.txt", ".env"]) rmSync(project.path(name));
+  assert.deepEqual(await list(pi), { rows: ["R .env", "R seen.txt", "E a.txt"], notices: [] });
+});
+
+test("a file that is reached through a linked folder has one row", async (t) => {
+  const pi = await startPi(createProject(t, { "real/a.txt": "a\n", linked: { link: "real" } }));
+  await pi.prompt("Edit", read("real/a.txt"), edit("linked/a.txt", "a", "1"), bash("echo > linked/b.txt"));
+  assert.deepEqual((await list(pi)).rows, ["W real/b.txt", "RE real/a.txt"]);
+});
+
+test("a row says if an undo removed the file or put it back, and a file that is gone opens its last content", async (t) => {
+  const project = createProject(t, { "gone.txt": "last words\n" });
+  const opened = installCode(project);
+  const pi = await startPi(project);
+  const openRow = async (at) => {
+    pi.answer = ({ options }) => options[at];
+    assert.deepEqual((await pi.command("/files-touched")).notices, []);
+    return opened().split("|").at(-2);
+  };
+  await pi.prompt("Replace", bash("rm gone.txt"), write("new.txt", "new\n"));
+  const copy = await openRow(1);
+  assert.deepEqual([basename(copy), readFileSync(copy, "utf8")], ["gone (last content).txt", "last words\n"]);
+  assert.equal(statSync(dirname(copy)).mode & 0o077, 0);
+
+  await pi.command("/undo");
+  assert.deepEqual((await list(pi)).rows, ["W new.txt (removed by undo)", "D gone.txt (put back by undo)"]);
+  assert.equal(readFileSync(await openRow(0), "utf8"), "new\n");
+  await pi.command("/redo");
+  assert.deepEqual((await list(pi)).rows, ["W new.txt", "D gone.txt"]);
+  await pi.command("/undo");
+  await pi.prompt("Again", write("new.txt", "again\n"));
+  assert.equal((await list(pi)).rows[0], "W new.txt");
+  await pi.restart();
+  assert.equal(existsSync(copy), false);
+});
+
+test("once history is cleared, the list says that it may be incomplete and keeps what calls confirmed", async (t) => {
+  const project = createProject(t, { "a.txt": "a\n" });
+  const first = await startPi(project);
+  await first.prompt("Look", read("a.txt"));
+  await first.prompt("Change", edit("a.txt", "a", "1"), hiddenBash("touch made"), bash("false && mv a.txt b; true"));
+  await first.stop();
+  rmSync(join(project.agentDir, "timeline/stores"), { recursive: true });
+  assert.deepEqual(await list(await startPi(project, { args: ["--continue"] })), {
+    rows: ["REM b", "RE a.txt"],
+    notices: ["The list of files may be incomplete: the history of 2 prompts was cleared or cleaned up."],
+  });
+});
+
 test("calls nested in Pi's codemode are listed, even one too large for Pi to save", async (t) => {
   const pi = await startPi(createProject(t, { "a.txt": "a\n" }), { settings: { defaultTools: ["+codemode"] } });
   const code = `
@@ -73,9 +137,9 @@ test("calls nested in Pi's codemode are listed, even one too large for Pi to sav
 });
 
 test("the completion hook gives each result of a cell what finished since the last", async (t) => {
-  const pi = await startPi(createProject(t), { extensions: [CELLS] });
+  const pi = await startPi(createProject(t, { "long.txt": "" }), { extensions: [CELLS] });
   const reads = Array.from({ length: 60 }, (_, n) => ({ name: "read", input: { path: `file-${n}` } }));
-  const command = { name: "exec_command", input: { cmd: `echo ${"x".repeat(200)} > long.txt` } };
+  const command = { name: "exec_command", input: { cmd: `cat ${"./".repeat(100)}long.txt` } };
   const refused = {
     name: "rp",
     input: { call: "read_file", args: { path: "no" } },
@@ -95,7 +159,7 @@ test("the completion hook gives each result of a cell what finished since the la
     ],
   );
   const { rows, notices } = await list(pi);
-  assert.deepEqual([rows.length, rows[0], notices], [61, "W long.txt", []]);
+  assert.deepEqual([rows.length, rows[0], notices], [61, "R long.txt", []]);
 
   const unfinished = { name: "write", input: { path: "never" }, hangs: true };
   await pi.reload();
@@ -104,7 +168,7 @@ test("the completion hook gives each result of a cell what finished since the la
     call("exec", { calls: [{ name: "edit", input: { path: "done" } }, unfinished], throws: true }),
   );
   assert.equal((await savedResults(pi)).at(-1).details.filesTouched.incomplete, true);
-  assert.deepEqual((await list(pi)).rows.slice(0, 2), ["E done", "W long.txt"]);
+  assert.deepEqual((await list(pi)).rows.slice(0, 2), ["E done", "R long.txt"]);
 });
 
 test("the example in docs/touched-api.md runs, and shares the bridge's recorder", async (t) => {

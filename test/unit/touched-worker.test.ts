@@ -12,7 +12,7 @@ test("Files Touched lists what every nested call changed, and is sent only the r
   t.after(() => worker.terminate());
   const { remote } = new Channel(worker, () => undefined);
   const ask = async ({ calls = [], entries }) => {
-    await remote.addCalls(calls);
+    await remote.addTurns(calls.length > 0 ? [{ turn: "turn-1", calls, isComplete: true }] : []);
     await remote.addEntries(entries);
     return JSON.parse(await remote.list()).update;
   };
@@ -20,6 +20,7 @@ test("Files Touched lists what every nested call changed, and is sent only the r
     turn: "turn-1",
     call: "call-1",
     changes: [{ path, before: "absent", after: `file:644:${path.repeat(40)}` }],
+    uncovered: [],
   }));
   const entries = entriesOf(["Go", tool("script", {}), file("read", "c")]);
   const first = applyUpdate([], await ask({ calls, entries: entries.slice(0, 3) }));

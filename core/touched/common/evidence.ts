@@ -6,6 +6,9 @@ import * as Type from "bundled-typebox";
 
 const Path = Type.String({ minLength: 1 });
 
+/** Set if only shell text shows the action. A conditional one may have been skipped, although the call succeeded. */
+const shell = Type.Optional(Type.Union([Type.Literal("unconditional"), Type.Literal("conditional")]));
+
 /** One thing that a call did. A path is resolved, unless it starts at a RepoPrompt root (see roots.ts). */
 export const PathAction = Type.Union([
   Type.Object({
@@ -18,8 +21,9 @@ export const PathAction = Type.Union([
       Type.Literal("edit"),
       Type.Literal("delete"),
     ]),
+    shell,
   }),
-  Type.Object({ kind: Type.Literal("move"), from: Path, to: Path }),
+  Type.Object({ kind: Type.Literal("move"), from: Path, to: Path, shell }),
 ]);
 export type PathAction = Static<typeof PathAction>;
 export type TouchKind = Extract<PathAction, { kind: "touch" }>["operation"];

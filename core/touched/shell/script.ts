@@ -11,6 +11,7 @@ import {
 } from "unbash";
 import type { Evidence } from "../common/evidence.ts";
 import { type Arg, among, expandWord, isLiteral, parseOptions } from "./arguments.ts";
+import { noteOutcomes, type Outcome } from "./outcomes.ts";
 import { programs } from "./programs.ts";
 import { TEST_OPERATORS } from "./read-only.ts";
 import { reporterFor } from "./reporter.ts";
@@ -38,6 +39,8 @@ interface ScriptState extends ShellState {
   functions: Map<string, SyntaxNode>;
   /** All subshells share this limit, so that functions that call each other cannot keep the analysis going for long. */
   budget: { commands: number };
+  /** All subshells share this map. */
+  outcomes: Map<SyntaxNode, Outcome>;
   readOtherProgram: OtherProgramReader;
 }
 
@@ -48,7 +51,7 @@ export function readScript(
   evidence: Evidence,
   readOtherProgram: OtherProgramReader,
 ): void {
-  run(text, {
+  run(text, "succeeded", {
     evidence,
     folder,
     start: folder,
@@ -61,16 +64,26 @@ export function readScript(
     madeFolders: new Set(),
     functions: new Map(),
     budget: { commands: MAX_COMMANDS },
+    outcomes: new Map(),
     readOtherProgram,
   });
 }
 
-function run(text: string, shell: ScriptState): void {
+function run(text: string, outcome: Outcome | undefined, shell: ScriptState): void {
   const tooLong = text.length > MAX_CHARACTERS;
   const script = parse(tooLong ? text.slice(0, text.lastIndexOf("\n", MAX_CHARACTERS) + 1) : text);
   if (tooLong) shell.evidence.gaps.push(`the command is longer than ${MAX_CHARACTERS} characters`);
   else if (script.errors?.length) shell.evidence.gaps.push("the command does not parse as Bash");
+  if (outcome) noteOutcomes(script, outcome, shell.outcomes);
   visit(script, shell);
+}
+
+/** Calls `read`, and notes on the actions that it adds whether `node` is sure to have run. */
+function labelActions(node: SyntaxNode, { evidence: { actions }, outcomes }: ScriptState, read: () => void): void {
+  const start = actions.length;
+  const label = outcomes.has(node) ? "unconditional" : "conditional";
+  read();
+  for (const action of actions.slice(start)) action.shell ??= label;
 }
 
 /** Whether the walk follows all that a node itself can do. Its children are asked in their turn. */
@@ -185,11 +198,11 @@ function visit(node: SyntaxNode, shell: ScriptState): void {
       break;
     case "Redirected":
       for (const redirection of node.redirects) visit(redirection, shell);
-      redirect(node.redirects, shell);
+      labelActions(node, shell, () => redirect(node.redirects, shell));
       visit(node.command, shell);
       break;
     case "Command":
-      runCommand(node, shell);
+      labelActions(node, shell, () => runCommand(node, shell));
       break;
     default:
       visitChildren(node, shell);
@@ -244,8 +257,10 @@ function runCommand(command: Command, shell: ScriptState): void {
   const invocation = unwrap(words, () => markOpenEnded(shell));
   if (!invocation) return;
   const body = shell.functions.get(command.name.value);
+  // The script may have ended here, so nothing after this is sure to have run.
+  if (invocation.name === "exit") shell.outcomes.clear();
   if (body) callFunction(command.name.value, body, shell);
-  else invoke(invocation, stdin, shell);
+  else invoke(invocation, stdin, shell.outcomes.get(command), shell);
 }
 
 function callFunction(name: string, body: SyntaxNode, shell: ScriptState): void {
@@ -257,7 +272,12 @@ function callFunction(name: string, body: SyntaxNode, shell: ScriptState): void 
   shell.functions.set(name, body);
 }
 
-function invoke({ name, args, folders }: Invocation, stdin: Arg | undefined, outer: ScriptState): void {
+function invoke(
+  { name, args, folders }: Invocation,
+  stdin: Arg | undefined,
+  outcome: Outcome | undefined,
+  outer: ScriptState,
+): void {
   const shell = folders.length > 0 ? { ...outer } : outer;
   for (const folder of folders) enter(shell, folder);
   if (name === "cd" || name === "pushd" || name === "popd") {
@@ -270,9 +290,9 @@ function invoke({ name, args, folders }: Invocation, stdin: Arg | undefined, out
     const options = parseOptions(args, { valued: "o O rcfile", ordered: true });
     const [text] = options.operands;
     if (options.has("c") && !options.has("n") && text?.kind === "literal")
-      run(text.text, { ...shell, stack: [], variables: new Map() });
+      run(text.text, outcome, { ...shell, stack: [], variables: new Map() });
   } else if (name === "eval") {
-    if (args.every(isLiteral)) run(args.map(({ text }) => text).join(" "), shell);
+    if (args.every(isLiteral)) run(args.map(({ text }) => text).join(" "), outcome, shell);
   } else if (!program && !shell.namesOnly) {
     shell.readOtherProgram(name, args, shell.folder);
   }
