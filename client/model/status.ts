@@ -30,7 +30,7 @@ export function statusOf(session: Session, item: Item, { isMissing, isAllReverte
 /** Whether a prompt, or a file or hunk of it, can be reverted: it has ended, and its changes are in effect. */
 export function canRevert(session: Session, item: Item, findings?: Findings): boolean {
   const status = statusOf(session, item, findings);
-  return item.kind !== "restore" && item.isStep && (status === "changed" || status === "interrupted");
+  return item.kind !== "restore" && item.changes.length > 0 && (status === "changed" || status === "interrupted");
 }
 
 /** Gives the state in which reverts left a path, if any of them wrote it. */

@@ -1,12 +1,15 @@
+import { chainsOf } from "../../core/git/effects.ts";
+import { describeGitChanges } from "../../core/git/wording.ts";
 import type { ComparedFile } from "../../core/history/compare.ts";
 import type { Item } from "../../core/history/history.ts";
-import { clip, firstLine, printable } from "../../core/words.ts";
+import { clip, firstLine, listNames, printable } from "../../core/words.ts";
 import { changesOfItem } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert, leftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
 import { fullTime, joined, shortTime } from "../shared/format.ts";
 import type { RowAppearance, TreeRow } from "../shared/rows.ts";
 import { INTERRUPTED } from "../viewer/prompt-view.ts";
+import type { CommitLog } from "./commit-log.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
 import { isSame, type RevertMarks, type Summaries } from "./summaries.ts";
 import { fitHeadline, MISSING_IN_SHORT } from "./wording.ts";
@@ -28,6 +31,8 @@ export interface TimelineContext {
   session: Session;
   summaries: Summaries;
   revertMarks: RevertMarks;
+  /** A folder that is not trusted has none, as git is not run there. */
+  commitLog: CommitLog | undefined;
   /** How many characters of a prompt the user asked for, if they did. */
   labelLength: number | undefined;
   /** Pi has only just disconnected, as it does for a moment on its way to another session. */
@@ -73,7 +78,13 @@ export function itemRow(
   const missing = status === "running" ? undefined : assessed.missing;
   const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
-  const remarks = [others > 0 && `${others} not Pi's`, uncovered.length > 0 && `${uncovered.length} not covered`];
+  const git = describeGitChanges(chainsOf(item.git));
+  const isGitOnly = git.length > 0 && item.changes.length === 0;
+  const remarks = [
+    isGitOnly && "git only",
+    others > 0 && `${others} not Pi's`,
+    uncovered.length > 0 && `${uncovered.length} not covered`,
+  ];
   const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
   const text = prompt ? prompt.text.trim() : item.title;
   const line = firstLine(text) || "(no text)";
@@ -102,6 +113,7 @@ export function itemRow(
     const rows = [
       ...(summary ? fileRows(summary, { target, canRevert: isRevertable, markOf }) : []),
       ...uncoveredRows(uncovered, target),
+      ...(git.length > 0 ? [noteRow("git", listNames(git), "source-control")] : []),
       ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited)] : []),
       ...(status === "interrupted" ? [noteRow(INTERRUPTED.label, INTERRUPTED.detail)] : []),
     ];

@@ -4,6 +4,7 @@ import { changesBetween, inheritedCount, itemsBetween } from "../diff/changes.ts
 import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
 import type { TreeRow } from "../shared/rows.ts";
+import { commitRows, type PlacedCommit, placeCommits } from "./commit-rows.ts";
 import { fileRows } from "./file-rows.ts";
 import { itemRow, type TimelineContext } from "./item-rows.ts";
 
@@ -14,21 +15,26 @@ const ALWAYS_SHOWN = 20;
 
 const PAUSE_MS = 15 * 60_000;
 
-/** A prompt, and the reverts that came after it and before the next. */
+/** A prompt, and the reverts and commits that came after it and before the next. */
 interface PromptGroup {
   prompt: Prompt;
   previous: Prompt | undefined;
   reverts: Item[];
+  /** Newest first. */
+  commits: PlacedCommit[];
 }
 
 /** The last prompt, and the last revert after it. */
 type Latest = readonly (Item | undefined)[];
 
-function groupsOf(items: readonly Item[]): PromptGroup[] {
+function groupsOf({ session, commitLog }: TimelineContext): PromptGroup[] {
+  const { items, prompts } = session.history;
+  const placed = placeCommits(commitLog?.get(session.workspace, prompts) ?? [], prompts);
   const groups: PromptGroup[] = [];
   for (const item of items) {
-    if (item.kind === "prompt") groups.push({ prompt: item, previous: groups.at(-1)?.prompt, reverts: [] });
-    else if (item.isStep) groups.at(-1)?.reverts.push(item);
+    if (item.kind === "prompt") {
+      groups.push({ prompt: item, previous: groups.at(-1)?.prompt, reverts: [], commits: placed.get(item.key) ?? [] });
+    } else if (item.isStep) groups.at(-1)?.reverts.push(item);
   }
   return groups;
 }
@@ -40,13 +46,22 @@ const idsOf = ({ prompt, reverts }: PromptGroup) => [
 ];
 
 function groupRows(context: TimelineContext, groups: readonly PromptGroup[], latest: Latest = []): TreeRow[] {
-  return groups.toReversed().flatMap(({ prompt, previous, reverts }) => {
+  return groups.toReversed().flatMap(({ prompt, previous, reverts, commits }) => {
     const followsPause = !previous || prompt.time - previous.time >= PAUSE_MS;
-    const rows = [prompt, ...reverts]
-      .reverse()
-      .map((item) =>
-        itemRow(context, item, { isLatest: latest.includes(item), followsPause: followsPause && item === prompt }),
+    const rowOf = (item: Item) =>
+      itemRow(context, item, { isLatest: latest.includes(item), followsPause: followsPause && item === prompt });
+    const unplaced = [...commits];
+    const commitsSince = (time: number) =>
+      commitRows(
+        unplaced.splice(0, unplaced.findLastIndex((commit) => commit.time >= time) + 1),
+        prompt,
+        context.labelLength,
       );
+    const rows = [
+      ...reverts.toReversed().flatMap((revert) => [...commitsSince(revert.time), rowOf(revert)]),
+      ...commitsSince(0),
+      rowOf(prompt),
+    ];
     const between = previous && betweenRow(context, previous, prompt);
     return between ? [...rows, between] : rows;
   });
@@ -77,12 +92,15 @@ function foldedRows(
 /** The top rows of the Timeline, newest first. */
 export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string>): TreeRow[] {
   const { session } = context;
-  const groups = groupsOf(session.history.items);
+  const groups = groupsOf(context);
   const latest = [groups.at(-1)?.prompt, groups.at(-1)?.reverts.at(-1)];
   const inherited = groups.slice(0, inheritedCount(session));
   const forkPoint = inherited.at(-1);
-  // A revert that follows the last inherited prompt may be the fork's own, so it stays in sight.
+  // A revert or commit that follows the last inherited prompt may be the fork's own, so it stays in sight.
   const sinceFork = forkPoint?.reverts.splice(0).reverse() ?? [];
+  const commitsSinceFork = forkPoint
+    ? commitRows(forkPoint.commits.splice(0), forkPoint.prompt, context.labelLength)
+    : [];
   const inheritedRow: TreeRow = {
     id: "inherited",
     look: {
@@ -97,6 +115,7 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
     ...(adviceFor(session, context.mayReconnect)?.actions ?? []),
     ...driftRows(session),
     ...foldedRows(context, groups.slice(inherited.length), inUse, latest),
+    ...commitsSinceFork,
     ...sinceFork.map((revert) => itemRow(context, revert, { isLatest: latest.includes(revert) })),
     ...(forkPoint ? [inheritedRow] : []),
   ];

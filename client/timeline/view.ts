@@ -1,10 +1,12 @@
 // This folder is the Timeline view. rows.ts makes its top rows, item-rows.ts the row of a prompt or a revert, and
 // file-rows.ts the rows under those. summaries.ts compares and counts their files in the background.
+// commit-log.ts follows git's commits, and commit-rows.ts puts them among the prompts.
 import { Disposable, workspace } from "vscode";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { RowTree } from "../shared/row-tree.ts";
 import type { TreeRow } from "../shared/rows.ts";
+import { CommitLog } from "./commit-log.ts";
 import { adviceFor, timelineRows } from "./rows.ts";
 import { RevertMarks, Summaries } from "./summaries.ts";
 
@@ -18,12 +20,13 @@ export function registerTimeline(model: Model): Disposable {
 
   const rows = (): TreeRow[] => {
     const session = model.current;
-    if (session !== shown) summaries.clear();
+    if (session !== shown) for (const cache of [summaries, commits]) cache.clear();
     shown = session;
     if (!session) return [];
     const labelLength = workspace.getConfiguration("piTimeline").get<number>("promptLabelLength");
+    const commitLog = workspace.isTrusted ? commits : undefined;
     return timelineRows(
-      { session, summaries, revertMarks, labelLength, mayReconnect: reconnectTimer !== undefined },
+      { session, summaries, revertMarks, commitLog, labelLength, mayReconnect: reconnectTimer !== undefined },
       tree.inUse,
     );
   };
@@ -33,6 +36,7 @@ export function registerTimeline(model: Model): Disposable {
   });
   const summaries = new Summaries(tree);
   const revertMarks = new RevertMarks(tree);
+  const commits = new CommitLog(tree);
 
   const stopWaiting = () => {
     reconnectTimer = undefined;
@@ -48,7 +52,9 @@ export function registerTimeline(model: Model): Disposable {
   return Disposable.from(
     tree,
     { dispose: () => clearTimeout(reconnectTimer) },
+    { dispose: () => commits.clear() },
     model.onDidChange(update),
+    workspace.onDidGrantWorkspaceTrust(update),
     workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("piTimeline") && update()),
   );
 }

@@ -1,6 +1,7 @@
 // This folder derives a branch's history from its entries and the store. The bridge and each window run the same code,
 // so history is never sent between them.
 import { type Change, compose, invert, type Uncovered } from "../changes.ts";
+import { chainsOf, type GitEffect } from "../git/effects.ts";
 import { Branch, type PromptSpan, type RestoreSpan, type Span } from "../session/branch.ts";
 import type { EntryOutline, RestoreEntry } from "../session/entries.ts";
 import { SessionTree } from "../session/tree.ts";
@@ -18,6 +19,8 @@ interface Recorded {
   changes: Change[];
   /** The same changes, call by call. */
   sequence: Change[][];
+  /** What a prompt's calls did to git's state, in order. A revert does nothing to it. */
+  git: GitEffect[];
   /** Whether it is a unit of undo. Undo refuses a step that is `missing`, and never skips it. */
   isStep: boolean;
   missing: Missing | undefined;
@@ -70,7 +73,7 @@ const UNRECORDED: Missing = { reason: "unrecorded", detail: "it ran while the br
 const UNKNOWN: Missing = { reason: "unrecorded", detail: "it ran without the bridge, or its record was removed" };
 const ELSEWHERE: Missing = { reason: "elsewhere", detail: "it was recorded in another folder" };
 
-type CallChanges = Pick<Prompt, "calls" | "sequence" | "changes">;
+type CallChanges = Pick<Prompt, "calls" | "sequence" | "changes" | "git">;
 
 interface CallsRead {
   key: string;
@@ -84,7 +87,7 @@ interface CallsRead {
 function changesOf(calls: CallRecord[], known: CallChanges | undefined): CallChanges {
   if (known?.calls.length === calls.length && known.calls.every((call, at) => call === calls[at])) return known;
   const sequence = calls.map((call) => call.changes);
-  return { calls, sequence, changes: compose(sequence) };
+  return { calls, sequence, changes: compose(sequence), git: calls.flatMap((call) => call.git ?? []) };
 }
 
 /** The prompts, restores and stacks of a session's active branch: a pure function of its entries and the store. */
@@ -191,7 +194,7 @@ export class History {
       turn === openTurn ? turns.has(turn) : turns.get(turn)?.has(call),
     );
     read.composed = changesOf(onBranch, read.composed);
-    const { calls, sequence, changes } = read.composed;
+    const { calls, sequence, changes, git } = read.composed;
     const entry = this.tree.stepEntries.get(span.key);
     let missing = record?.missing;
     if (entry?.failed) missing ??= { reason: "failed", detail: entry.failed };
@@ -206,12 +209,13 @@ export class History {
       calls,
       sequence,
       changes,
+      git,
       uncovered: [...new Map(calls.flatMap((call) => call.uncovered).map((gap) => [gap.path, gap])).values()],
       limited: record?.limited,
       isUnfinished: record?.finished === false,
       head: record?.head,
       missing,
-      isStep: missing ? turns.size > 0 && Boolean(entry ?? record?.hadStep) : changes.length > 0,
+      isStep: missing ? turns.size > 0 && Boolean(entry ?? record?.hadStep) : changes.length + chainsOf(git).length > 0,
     };
   }
 
@@ -252,6 +256,7 @@ export class History {
       keptEdits: record?.keptEdits ?? false,
       changes,
       sequence: [changes],
+      git: [],
       head: record?.head,
       missing: !record || record.status === "cleaned" ? CLEANED : undefined,
       isStep: data.op === "revert",

@@ -1,5 +1,6 @@
 import type { Change, Uncovered } from "../changes.ts";
 import type { FileState } from "../file-state.ts";
+import type { GitChange, GitEffect } from "../git/effects.ts";
 import type { Action } from "../protocol.ts";
 import type { RestoreEntry } from "../session/entries.ts";
 import type { Database } from "./database.ts";
@@ -32,7 +33,7 @@ export interface PromptRecord {
   after?: SnapshotId;
   /** False while it runs, and for good if Pi died first. */
   finished: boolean;
-  /** Where git's HEAD was when it ended; only good for comparing. */
+  /** Where git's HEAD was when it ended: its commit, if that can be read from git's files. */
   head?: string | undefined;
   /** Why only named paths were covered. */
   limited?: string | undefined;
@@ -49,6 +50,8 @@ export interface CallRecord {
   call: string;
   changes: Change[];
   uncovered: Uncovered[];
+  /** What it did to git's state, if anything. */
+  git?: GitEffect[];
   /** The workspace after the call. */
   snapshot: SnapshotId;
 }
@@ -65,6 +68,8 @@ export interface RestoreRecord {
   sessionFile?: string | undefined;
   /** From what was on disk to what was written. */
   changes: Change[];
+  /** From what git held to what was written. */
+  git?: GitChange[];
   /** An undo that merged, so that redo must return the bytes from just before it. */
   keptEdits?: boolean;
   head?: string | undefined;

@@ -15,6 +15,7 @@ for (const [name, facts, status, isRevertable] of [
   ["an interrupted step that was undone", { died: true, undone: ["k"] }, "undone", false],
   ["an interrupted step that was reverted", { died: true, isAllReverted: true }, "reverted", false],
   ["a revert", { kind: "restore" }, "changed", false],
+  ["a step that changed only git", { changes: [] }, "changed", false],
 ]) {
   test(`${name} has the status "${status}", and ${isRevertable ? "can" : "cannot"} be reverted`, () => {
     const { running = [], undone = [], died = false, isMissing, isAllReverted, ...more } = facts;
@@ -25,7 +26,7 @@ for (const [name, facts, status, isRevertable] of [
     };
     const args = [
       session,
-      { kind: "prompt", key: "k", isStep: true, uncovered: [], ...more },
+      { kind: "prompt", key: "k", isStep: true, changes: more.isStep === false ? [] : [{}], uncovered: [], ...more },
       { isMissing, isAllReverted },
     ];
     assert.deepEqual([statusOf(...args), canRevert(...args)], [status, isRevertable]);

@@ -14,7 +14,8 @@ const RECOVERED_DAYS = 30;
 function removeHistory(store: Store, key: string, detail: string): void {
   const prompt = store.prompts.get(key);
   if (prompt && prompt.missing?.reason !== "cleaned") {
-    const hadStep = prompt.hadStep || store.calls.ownedBy(key).some(({ record }) => record.changes.length > 0);
+    const hadStep =
+      prompt.hadStep || store.calls.ownedBy(key).some(({ record }) => record.changes.length > 0 || record.git);
     const missing = { reason: "cleaned" as const, detail };
     store.prompts.put(key, prompt.session, { session: prompt.session, finished: true, hadStep, missing });
     store.calls.deleteOwnedBy(key);

@@ -1,5 +1,6 @@
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
+import { contentsOfEffect, operationContents } from "../../../core/git/effects.ts";
 import { finish, inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
@@ -60,10 +61,13 @@ export class GarbageCollector {
     }
     for (const { record } of this.#newRows("calls", calls)) {
       this.#markChanges(record.changes);
+      for (const id of record.git?.flatMap(contentsOfEffect) ?? []) this.#contents.add(id);
       yield* this.#markSnapshot(record.snapshot);
     }
-    for (const { record } of this.#newRows("restores", restores))
+    for (const { record } of this.#newRows("restores", restores)) {
       this.#markChanges([...record.changes, ...record.drift]);
+      for (const id of operationContents(record.git ?? [])) this.#contents.add(id);
+    }
     for (const { record } of this.#newRows("recovered", recovered)) this.#markChanges(record.changes);
     for (const { record } of this.#newRows("claims", claims)) this.#markChanges(record.changes);
     for (const { record } of this.#newRows("sessions", this.#store.sessions)) {

@@ -1,0 +1,53 @@
+import { shortId } from "../../core/git/effects.ts";
+import type { Prompt } from "../../core/history/history.ts";
+import { count } from "../../core/words.ts";
+import { fullTime, joined, shortTime } from "../shared/format.ts";
+import { inRuns, type TreeRow } from "../shared/rows.ts";
+import type { LoggedCommit } from "./commit-log.ts";
+import { fitHeadline } from "./wording.ts";
+
+export interface PlacedCommit extends LoggedCommit {
+  /** The prompt made it. Otherwise it came later, from the user or another program. */
+  isPrompts: boolean;
+}
+
+/**
+ * Gives each commit of a log, newest first, to the last prompt before it, by that prompt's key. A commit's time has
+ * only whole seconds, so it also counts as before a prompt that ended with HEAD at or above it.
+ */
+export function placeCommits(log: readonly LoggedCommit[], prompts: readonly Prompt[]): Map<string, PlacedCommit[]> {
+  const placed = new Map<string, PlacedCommit[]>();
+  if (log.length === 0) return placed;
+  const depths = new Map(log.map(({ id }, depth) => [id, depth]));
+  const makers = new Map(
+    prompts.flatMap((prompt) => prompt.git.flatMap(({ created }) => created.map(({ id }) => [id, prompt] as const))),
+  );
+  for (const [depth, commit] of log.entries()) {
+    const isEarlier = ({ time, head = "" }: Prompt) =>
+      time < commit.time + 1000 && (depths.get(head) ?? log.length) > depth;
+    const prompt = makers.get(commit.id) ?? prompts.findLast(isEarlier);
+    if (!prompt) continue;
+    placed.set(prompt.key, [...(placed.get(prompt.key) ?? []), { ...commit, isPrompts: makers.has(commit.id) }]);
+  }
+  return placed;
+}
+
+/** The rows of the commits that follow a prompt. */
+export function commitRows(commits: readonly PlacedCommit[], prompt: Prompt, labelLength?: number): TreeRow[] {
+  const rowOf = ({ id, subject, time, author, isPrompts }: PlacedCommit): TreeRow => {
+    const maker = isPrompts ? `Made by Pi in prompt ${prompt.number}` : author;
+    const facts = joined(" · ", shortId(id), isPrompts && "Pi");
+    const headline = { number: "", text: subject, facts, time: shortTime(time), needsTime: false, hasBadge: false };
+    return {
+      id: `commit ${id}`,
+      look: {
+        ...fitHeadline(headline, labelLength),
+        tooltip: `Commit ${shortId(id)} · ${fullTime(time)}\n${maker}\n\n${subject}`,
+        spoken: `Commit ${shortId(id)}: ${subject}, ${maker}`,
+        icon: ["git-commit", "charts.purple"],
+      },
+    };
+  };
+  const rows = inRuns(commits, rowOf, (run) => count(run.length, "commit"));
+  return rows.map((row) => (row.children ? { ...row, id: `commits ${commits[0]?.id} ${row.id}` } : row));
+}
