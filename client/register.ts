@@ -8,6 +8,7 @@ import { registerExplorerDecorations } from "./explorer/decorations.ts";
 import { registerInstall } from "./install/commands.ts";
 import { Model, registerContextKeys } from "./model/model.ts";
 import { registerRestores } from "./restore/commands.ts";
+import { registerMovedProject } from "./session-picker/moved-project.ts";
 import { registerSessionPicker } from "./session-picker/picker.ts";
 import { registerStatusBar } from "./session-picker/status-bar.ts";
 import { registerRowDecorations } from "./shared/row-tree.ts";
@@ -35,6 +36,7 @@ export function register(context: ExtensionContext): void {
     registerContextKeys(model),
     registerStatusBar(model),
     registerSessionPicker(model),
+    registerMovedProject(model),
 
     registerFileSystem(model),
     registerDiffCommands(model),

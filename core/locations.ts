@@ -13,11 +13,11 @@ export const storesFolder = (agentDir: string) => join(timelineRoot(agentDir), "
 
 export const shortHash = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
+/** Where the first store that is made for a path lies. After a move, only `storeIdsOf` finds a workspace's store. */
 export const storeFolder = (agentDir: string, workspace: string) => join(storesFolder(agentDir), shortHash(workspace));
 
 /** Exists during a restore, and after a crash in one. Pi's thread can look for it without opening the store. */
-export const restoringFile = (agentDir: string, workspace: string) =>
-  join(storeFolder(agentDir, workspace), "restoring");
+export const restoringFile = (store: string) => join(store, "restoring");
 
 /** The home folder and a disk's root hold too much that is not a project to be scanned. */
 export function isTooBroad(realFolder: string): boolean {
@@ -36,14 +36,17 @@ export function workspaceCandidates(cwd: string): [string, ...string[]] {
   return [real];
 }
 
-/** The names in a folder that need not exist. */
-export function namesIn(folder: string): string[] {
+/** What a look at the disk finds, or undefined if it fails. */
+export function attempt<T>(look: () => T): T | undefined {
   try {
-    return readdirSync(folder);
+    return look();
   } catch {
-    return [];
+    return undefined;
   }
 }
+
+/** The names in a folder that need not exist. */
+export const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 
 /** Resolves links in as much of the path as exists. */
 export function realPath(path: string): string {

@@ -120,6 +120,8 @@ export const BridgeState = Type.Object({
   name: Type.Optional(Type.String()),
   cwd: Type.String(),
   workspace: Type.String(),
+  /** The id of its store. Absent if that could not be opened, and from the bridge of 0.2.0. */
+  store: Type.Optional(Type.String()),
   pid: Type.Integer(),
   headless: Type.Boolean(),
   /** The branch's last entry. It and all before it are in the file, or were sent by `entries`. */

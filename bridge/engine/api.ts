@@ -18,6 +18,8 @@ export interface OpenRequest {
 
 export interface Status {
   workspace: string;
+  /** The id of the store, once it is open. */
+  store?: string;
   undo: number;
   redo: number;
   /** How many files are out of sync with the branch. */
@@ -28,6 +30,8 @@ export interface Status {
   storeFiles?: string[];
   /** Why nothing can be recorded, as a clause. */
   fault?: string | undefined;
+  /** The fault is that the project is no longer where Pi works. */
+  hasMoved?: boolean;
 }
 
 /** A step as the F8 window shows it. */

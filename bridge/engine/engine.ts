@@ -6,12 +6,13 @@ import { type MessagePort, parentPort } from "node:worker_threads";
 import { describeChanges } from "../../core/changes.ts";
 import { contentOf } from "../../core/file-state.ts";
 import type { Item } from "../../core/history/history.ts";
-import { storeFolder } from "../../core/locations.ts";
+import { storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { Action } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
-import type { EntryOutline } from "../../core/session/entries.ts";
+import { type EntryOutline, lastStoreOf } from "../../core/session/entries.ts";
+import { moveToOffer } from "../../core/store/moved.ts";
 import { describeFault } from "../../core/store/store.ts";
 import {
   FileChecker,
@@ -24,6 +25,7 @@ import {
 import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { CallEnd, CallStart } from "./capture/call.ts";
 import { chooseWorkspace } from "./choose-workspace.ts";
+import { platformOf } from "./fs/platform.ts";
 import { OpenWorkspace } from "./open-workspace.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
@@ -48,17 +50,16 @@ export class Engine {
 
   /** Returns what the user should hear if the session is a fork whose files cannot all be synced. */
   async open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): Promise<string | undefined> {
-    let root = session.cwd;
+    let [root, store] = [session.cwd, storesFolder(agentDir)];
     try {
-      const stores = session.outlines.flatMap((outline) =>
-        outline.kind === "ours" && outline.data.kind === "step" ? outline.data.store : [],
-      );
-      root = chooseWorkspace(session.cwd, settings, stores.at(-1));
-      const setup = JSON.stringify([root, agentDir, settings]);
+      this.#closeIfMoved();
+      ({ root, store } = chooseWorkspace(session.cwd, agentDir, settings, lastStoreOf(session.outlines)));
+      const setup = JSON.stringify([root, store, settings]);
       const isReusable = setup === this.#setup && this.#opened?.workspace.storeFiles.every(existsSync);
       if (!isReusable) this.#closeWorkspace();
       const isNew = !this.#opened;
-      const opened = this.#opened ?? new OpenWorkspace(new Workspace(root, agentDir, settings), this.#host);
+      const opened =
+        this.#opened ?? new OpenWorkspace(new Workspace(root, agentDir, settings, platformOf(root), store), this.#host);
       this.#opened = opened;
       this.#setup = setup;
       if (session.file) opened.workspace.exclude(session.file);
@@ -69,12 +70,27 @@ export class Engine {
       if (isNew && !isHeadless) setImmediate(() => this.#start(opened));
       return lost && cannotSync(lost);
     } catch (error) {
-      this.#closeWorkspace();
-      this.#fault = describeFault(error, storeFolder(agentDir, root));
-      void this.#host.status({ workspace: root, undo: 0, redo: 0, drift: 0, running: [], fault: this.#fault });
-      void this.#host.warn(`Pi Timeline is not recording: ${this.#fault}.`);
+      this.#fail(root, describeFault(error, store), !existsSync(root));
       return undefined;
     }
+  }
+
+  #fail(workspace: string, fault: string, hasMoved: boolean): void {
+    this.#closeWorkspace();
+    this.#fault = fault;
+    void this.#host.status({ workspace, undo: 0, redo: 0, drift: 0, running: [], fault, hasMoved });
+    void this.#host.warn(`Pi Timeline is not recording: ${fault}.`);
+  }
+
+  #closeIfMoved(): void {
+    const opened = this.#opened;
+    const why = opened?.link.check(opened.capture.isInPrompt);
+    if (opened && why) this.#fail(opened.workspace.disk.root, why, true);
+  }
+
+  likelyMove(agentDir: string) {
+    const { workspace, session } = this.#open;
+    return moveToOffer(agentDir, workspace.disk.root, session.lastStore);
   }
 
   async #start({ capture, housekeeper }: OpenWorkspace): Promise<void> {
@@ -84,6 +100,7 @@ export class Engine {
   }
 
   get #open(): OpenWorkspace & { session: OpenSession } {
+    this.#closeIfMoved();
     if (!this.#opened?.session) throw new Error(this.#fault);
     return this.#opened as OpenWorkspace & { session: OpenSession };
   }
@@ -230,6 +247,7 @@ export class Engine {
 
   /** Ends the session, once all that it changed is in the store. The workspace stays open unless Pi `isQuitting`. */
   async close(isQuitting: boolean): Promise<void> {
+    this.#closeIfMoved();
     const opened = this.#opened;
     if (!opened?.session) return;
     const { capture, housekeeper, session } = opened;

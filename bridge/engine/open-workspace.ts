@@ -8,7 +8,11 @@ import { Housekeeper } from "./cleanup/housekeeper.ts";
 import { OpenSession, type SessionStart } from "./restore/open-session.ts";
 import { Restorer } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
+import { StoreLink } from "./store-link.ts";
 import type { Workspace } from "./working-copy/workspace.ts";
+
+const OPEN_ELSEWHERE =
+  "This session is already open in another Pi. Prompts from both would go to separate branches, so quit this one, or use /clone to go on in a copy.";
 
 /** Everything that works on one workspace, wired together. It outlives sessions, so that they share one baseline. */
 export class OpenWorkspace {
@@ -16,6 +20,7 @@ export class OpenWorkspace {
   readonly capture: Capture;
   readonly restorer: Restorer;
   readonly housekeeper: Housekeeper;
+  readonly link: StoreLink;
   session: OpenSession | undefined;
   readonly #host: Remote<Host>;
   readonly #said = new Set<string>();
@@ -24,6 +29,7 @@ export class OpenWorkspace {
   constructor(workspace: Workspace, host: Remote<Host>) {
     this.workspace = workspace;
     this.#host = host;
+    this.link = new StoreLink(workspace.store.folder, workspace.disk.root);
     this.capture = new Capture(workspace, {
       changed: (prompt, files) => this.#changed(prompt, files),
       stepped: (prompt, failed) => void host.stepped(prompt, workspace.store.id, failed),
@@ -55,6 +61,7 @@ export class OpenWorkspace {
   open(start: SessionStart): OpenSession {
     this.session?.close();
     this.session = new OpenSession(this.workspace, start);
+    if (!this.session.holdLease()) void this.#host.warn(OPEN_ELSEWHERE);
     return this.session;
   }
 
@@ -75,6 +82,7 @@ export class OpenWorkspace {
     const drift = fileNames(this.session.drift).length;
     const status = {
       workspace: this.workspace.disk.root,
+      store: this.workspace.store.id,
       storeFiles: this.workspace.storeFiles,
       running: this.capture.running,
       drift,

@@ -48,6 +48,7 @@ export class CommandRegistry {
     this.#jobs.delete(args);
     if (job) return job(ctx);
     try {
+      await parts.timeline.offered;
       parts.timeline.catchUp();
       if (!parts.timeline.isBusy) parts.timeline.reopenIfBroken();
       await parts.dialogs.asOurOwn(() => COMMANDS[command].run(args, ctx, parts));

@@ -30,8 +30,13 @@ export function followSessions(pi: ExtensionAPI): void {
   pi.on("session_start", async ({ reason }, ctx) => {
     if (session) return;
     session = createSession(pi, ctx);
-    const { timeline, restores } = session;
+    const { timeline, restores, dialogs } = session;
     const opened = timeline.open(reason === "fork");
+    if (reason === "startup" || reason === "resume") {
+      timeline.offered = opened
+        .then(() => dialogs.asOurOwn(() => timeline.offerMovedHistory()))
+        .catch((error) => timeline.warnOnce(`Pi Timeline: ${messageOf(error)}.`));
+    }
     if (reason === "fork" || timeline.mayBeHalfRestored) await opened;
     if (reason === "fork" && !isWindowsFork()) await restores.offerSync(ctx);
   });

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { realPath, restoringFile, storeFolder, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
+import { realPath, restoringFile, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
 import type { Handlers } from "../../core/peer.ts";
 import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { ENTRY_TYPE, ENTRY_VERSION, type EntryData, type EntryOutline, outlineOf } from "../../core/session/entries.ts";
 import { pathTo } from "../../core/session/tree.ts";
 import { readSettings, type Settings } from "../../core/settings.ts";
+import { belongsTo, describeMove, linkStore, listStores, storeIdsOf } from "../../core/store/location.ts";
 import { clip, messageOf } from "../../core/words.ts";
 import type { Host, Status } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -35,6 +36,8 @@ export class Timeline {
   /** From `agent_start` until the run has settled. */
   isBusy = false;
   isClosed = false;
+  /** Settles once `offerMovedHistory` has its answer. Commands wait for it, and prompts do not. */
+  offered: Promise<void> = Promise.resolve();
   readonly #pi: ExtensionAPI;
   readonly #listener: TimelineListener;
   /** The ids of the entries that the worker has been sent. */
@@ -74,7 +77,8 @@ export class Timeline {
   /** Whether a restore may have been cut short. Pi must then not start on the files before `open` has made them whole. */
   get mayBeHalfRestored(): boolean {
     const workspaces = existsSync(this.ctx.cwd) ? workspaceCandidates(this.ctx.cwd) : [];
-    return workspaces.some((workspace) => existsSync(restoringFile(this.#agentDir, workspace)));
+    const restoring = listStores(this.#agentDir).filter(({ folder }) => existsSync(restoringFile(folder)));
+    return restoring.some((store) => workspaces.some((workspace) => belongsTo(store, workspace)));
   }
 
   /** Opens the session in the worker, or opens it anew after a fault. Never rejects. */
@@ -102,6 +106,18 @@ export class Timeline {
     if (warning) this.warnOnce(warning);
   }
 
+  /** Asks whether to use the history of a project that seems to have been moved here. */
+  async offerMovedHistory(): Promise<void> {
+    if (this.#isHeadless || this.isClosed) return;
+    const move = await this.engine.likelyMove(this.#agentDir).catch(() => undefined);
+    if (!move || this.isClosed) return;
+    const { question, detail } = describeMove(move);
+    if (!this.ctx.hasUI) return this.warnOnce(`${question} To use its history, start Pi here interactively.`);
+    if (!(await this.ctx.ui.confirm(question, detail))) return;
+    linkStore(move.storeFolder, move.to, move.from);
+    if (!this.isBusy && !this.isClosed) await this.open(false);
+  }
+
   /** The cause of a fault may have gone, and a store that was deleted must not be written to in vain. */
   reopenIfBroken(): void {
     const { fault, storeFiles = [] } = this.status;
@@ -127,11 +143,12 @@ export class Timeline {
 
   #state(): BridgeState {
     const { sessionManager: sessions, cwd } = this.ctx;
-    const { workspace, running, fault } = this.status;
+    const { workspace, store, running, fault } = this.status;
     const [file, name] = [sessions.getSessionFile(), sessions.getSessionName()];
     return {
       ...(file && { file }),
       ...(name && { name }),
+      ...(store && { store }),
       ...(fault && { fault }),
       session: sessions.getSessionId(),
       cwd,
@@ -182,7 +199,9 @@ export class Timeline {
 
   /** Gives a prompt its `step` entry, once no run is going on. */
   noteStep(prompt: string, failed: string | undefined, store?: string): void {
-    const storeId = store ?? basename(storeFolder(this.#agentDir, this.status.workspace));
+    // Once the project has left, Pi's tools no longer reach it. A failed step would only stand in the way of undo.
+    if (failed && this.status.hasMoved) return;
+    const storeId = store ?? this.status.store ?? storeIdsOf(this.#agentDir, this.status.workspace)[0];
     this.#dueEntries.push({ kind: "step", prompt, store: storeId, ...(failed && { failed: clip(failed, 200) }) });
     if (!this.isBusy) this.appendDueEntries();
   }

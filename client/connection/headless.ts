@@ -1,5 +1,4 @@
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { type BridgeState, HEADLESS_VARIABLE, type Outcome } from "../../core/protocol.ts";
@@ -7,6 +6,7 @@ import type { Store } from "../../core/store/store.ts";
 import { firstLine } from "../../core/words.ts";
 import type { Launch } from "./find-pi.ts";
 import type { Bridge, ConnectionServer } from "./server.ts";
+import { prepareToOpen } from "./session-folder.ts";
 
 /**
  * An idle headless Pi lives long enough to serve a preview and then its restore. It must not live much longer, because
@@ -135,9 +135,7 @@ export class HeadlessPis {
   async #start({ id, cwd, file, live }: RequestedSession, pi: HeadlessPi): Promise<Bridge> {
     if (live) return live;
     if (!file) throw new Error("this session was not saved, and its Pi has closed");
-    // Given a file that is gone, Pi would make an empty session in its place.
-    if (!existsSync(file)) throw new Error(`the session file ${file} is gone`);
-    if (!existsSync(cwd)) throw new Error(`the session's folder ${cwd} is gone`);
+    prepareToOpen(file, cwd);
     const { program, args, env } = this.#options.launch([...FLAGS, "--session", file]);
     const child = spawn(program, [args].flat(), {
       cwd,

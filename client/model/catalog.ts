@@ -1,10 +1,12 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, realPath, shortHash, workspaceCandidates } from "../../core/locations.ts";
+import { attempt, namesIn, realPath, workspaceCandidates } from "../../core/locations.ts";
 import { contains } from "../../core/paths.ts";
 import { outlineOf } from "../../core/session/entries.ts";
+import { storeIdsOf } from "../../core/store/location.ts";
 import { messageOf } from "../../core/words.ts";
 import { pace } from "../shared/pacing.ts";
+import { afterMoves, type Move, movesAround } from "./moves.ts";
 import { labelOf, type SessionLocation } from "./session.ts";
 import { SessionFile } from "./session-file.ts";
 import type { Stores } from "./stores.ts";
@@ -17,21 +19,33 @@ export interface PastSession extends SessionLocation {
   isFork: boolean;
 }
 
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
+/** What one listing knows of the stores, so that it need not look again for each session. */
+interface StoreMap {
+  moves: Move[];
+  idsOf(workspace: string): [string, ...string[]];
+}
+
+function mapStores(agentDir: string, roots: readonly string[]): StoreMap {
+  const known = new Map<string, [string, ...string[]]>();
+  const idsOf = (workspace: string) => {
+    const ids = known.get(workspace) ?? storeIdsOf(agentDir, workspace);
+    known.set(workspace, ids);
+    return ids;
+  };
+  return { moves: movesAround(agentDir, roots), idsOf };
 }
 
 const workspacesOf = (cwd: string): [string, ...string[]] => attempt(() => workspaceCandidates(cwd)) ?? [cwd];
+
+/** The workspaces that a Pi in any of these folders may use. */
+export const rootsOf = (folders: readonly string[]) => [...new Set(folders.flatMap(workspacesOf))];
 
 /** How the name of Pi's session folder begins, for this cwd and for any below it. */
 const folderPrefix = (cwd: string) => `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}`.toLowerCase();
 
 /** Finds the sessions on disk that belong to a window's folders, whether or not the bridge recorded them. */
 export class Catalog {
+  readonly #agentDir: string;
   readonly #sessionsFolder: string;
   readonly #stores: Stores;
   readonly #named = new Map<string, PastSession>();
@@ -39,6 +53,7 @@ export class Catalog {
   readonly unreadable = new Map<string, string>();
 
   constructor(agentDir: string, stores: Stores) {
+    this.#agentDir = agentDir;
     this.#sessionsFolder = join(agentDir, "sessions");
     this.#stores = stores;
   }
@@ -49,7 +64,9 @@ export class Catalog {
    */
   async *list(folders: readonly string[], likelyId?: string): AsyncGenerator<PastSession> {
     const dated = [];
-    for (const file of this.#files(folders)) {
+    const roots = rootsOf(folders);
+    const stores = mapStores(this.#agentDir, roots);
+    for (const file of this.#files(roots, stores)) {
       await pace();
       const isLikely = Number(likelyId !== undefined && file.includes(likelyId));
       dated.push({ file, time: attempt(() => statSync(file).mtimeMs) ?? 0, isLikely });
@@ -57,7 +74,7 @@ export class Catalog {
     const seen = new Set<string>();
     this.unreadable.clear();
     for (const { file, time } of dated.sort((a, b) => b.isLikely - a.isLikely || b.time - a.time)) {
-      const session = time ? await this.#describe(file, time) : undefined;
+      const session = time ? await this.#describe(file, time, stores) : undefined;
       if (!session || seen.has(session.id) || !folders.some((folder) => belongsTo(folder, session))) continue;
       seen.add(session.id);
       yield session;
@@ -83,27 +100,31 @@ export class Catalog {
     return named;
   }
 
-  #files(folders: readonly string[]): Set<string> {
-    const roots = [...new Set(folders.flatMap(workspacesOf))];
+  /** The folders in which Pi keeps the sessions of these workspaces. */
+  foldersOf(roots: readonly string[]): string[] {
     const prefixes = roots.map(folderPrefix);
     const sessionFolders = namesIn(this.#sessionsFolder)
       .filter((name) => prefixes.some((prefix) => name.toLowerCase().startsWith(prefix)))
       .map((name) => join(this.#sessionsFolder, name));
     if (process.env.PI_CODING_AGENT_SESSION_DIR) sessionFolders.push(process.env.PI_CODING_AGENT_SESSION_DIR);
+    return sessionFolders;
+  }
+
+  #files(roots: readonly string[], { moves, idsOf }: StoreMap): Set<string> {
     const files = new Set<string>();
-    for (const folder of sessionFolders) {
+    for (const folder of this.foldersOf([...roots, ...moves.map(({ from }) => from)])) {
       for (const name of namesIn(folder)) if (name.endsWith(".jsonl")) files.add(join(folder, name));
     }
     // The store also knows of session files that are kept elsewhere.
-    for (const root of roots) {
-      for (const { record } of this.#stores.peek(shortHash(root), (store) => store.sessions.since()) ?? []) {
-        if (record.file) files.add(record.file);
+    for (const id of roots.flatMap(idsOf)) {
+      for (const { record } of this.#stores.peek(id, (store) => store.sessions.since()) ?? []) {
+        if (record.file) files.add(afterMoves(moves, record.file, () => false));
       }
     }
     return files;
   }
 
-  async #describe(path: string, time: number): Promise<PastSession | undefined> {
+  async #describe(path: string, time: number, { moves, idsOf }: StoreMap): Promise<PastSession | undefined> {
     const file = new SessionFile(path);
     let prompt: string | undefined;
     await file
@@ -117,11 +138,14 @@ export class Catalog {
       .catch((error) => this.unreadable.set(path, messageOf(error)));
     if (!file.header && file.damagedLine) this.unreadable.set(path, `line ${file.damagedLine} is damaged`);
     if (!file.header || prompt === undefined) return undefined;
-    const { id, cwd, parentSession } = file.header;
+    const { id, parentSession } = file.header;
+    const isRecordedIn = (storeId: string) => Boolean(this.#stores.peek(storeId, (store) => store.sessions.get(id)));
+    const cwd = afterMoves(moves, file.header.cwd, isRecordedIn);
     const workspaces = workspacesOf(cwd);
-    const recordedIn = workspaces.find((root) => this.#stores.peek(shortHash(root), (store) => store.sessions.get(id)));
-    const workspace = recordedIn ?? workspaces[0];
-    return { id, cwd, workspace, file: path, time, label: labelOf(prompt), isFork: Boolean(parentSession) };
+    const workspace = workspaces.find((root) => idsOf(root).some(isRecordedIn)) ?? workspaces[0];
+    const [best, ...others] = idsOf(workspace);
+    const storeId = (others.length > 0 && [best, ...others].find(isRecordedIn)) || best;
+    return { id, cwd, workspace, storeId, file: path, time, label: labelOf(prompt), isFork: Boolean(parentSession) };
   }
 }
 

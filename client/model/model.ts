@@ -14,7 +14,8 @@ import { type SessionChoice, Sessions } from "./sessions.ts";
 
 const CHOICE_KEY = "choice";
 
-const folders = () =>
+/** The folders that are open in the window, as real paths. */
+export const windowFolders = () =>
   (workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => realPath(uri.fsPath));
 
 /** Joins the sessions and the bridges' connections to this window. */
@@ -35,7 +36,7 @@ export class Model {
     this.#log = log;
     this.sessions = new Sessions({
       agentDir: agentDir(),
-      folders,
+      folders: windowFolders,
       choice: state.get<SessionChoice>(CHOICE_KEY, { recent: [] }),
       remember: (choice) => void state.update(CHOICE_KEY, choice),
       changed: () => this.#announce(),
@@ -92,7 +93,7 @@ export class Model {
   }
 
   async #takeFolders(): Promise<void> {
-    const published = this.server.publish(folders()).catch((error) => {
+    const published = this.server.publish(windowFolders()).catch((error) => {
       this.#log.error(error);
       void showFailure("Pi cannot connect to this window", error);
     });

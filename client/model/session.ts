@@ -1,6 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { History, type Item } from "../../core/history/history.ts";
-import { shortHash } from "../../core/locations.ts";
 import type { Params, Result } from "../../core/peer.ts";
 import type { BridgeState, ToBridge } from "../../core/protocol.ts";
 import { type EntryOutline, outlineOf } from "../../core/session/entries.ts";
@@ -18,6 +17,7 @@ export interface SessionLocation {
   id: string;
   cwd: string;
   workspace: string;
+  storeId: string;
   file: string | undefined;
 }
 
@@ -97,7 +97,7 @@ export class Session {
     this.id = location.id;
     this.cwd = location.cwd;
     this.workspace = location.workspace;
-    this.storeId = shortHash(location.workspace);
+    this.storeId = location.storeId;
     this.#options = options;
     this.#file = location.file === undefined ? undefined : new SessionFile(location.file);
     this.history = this.#newHistory();

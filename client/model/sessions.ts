@@ -1,5 +1,6 @@
 import { type FSWatcher, watch } from "node:fs";
 import { storesFolder } from "../../core/locations.ts";
+import { storeIdsOf } from "../../core/store/location.ts";
 import type { Bridge, BridgeListener } from "../connection/server.ts";
 import { Catalog } from "./catalog.ts";
 import { Session, type SessionLocation, type SessionOptions } from "./session.ts";
@@ -110,7 +111,11 @@ export class Sessions implements BridgeListener {
 
   stateChanged(bridge: Bridge, before: Bridge["state"] | undefined): void {
     const { state } = bridge;
-    const session = this.#track({ ...state, id: state.session, file: state.file });
+    const known = this.#loaded.get(state.session);
+    const storeId = state.store ?? known?.storeId ?? storeIdsOf(this.#options.agentDir, state.workspace)[0];
+    // Pi changes its store when the user accepts the history of a moved project.
+    if (known?.storeId !== storeId) known?.bridges.delete(bridge);
+    const session = this.#track({ ...state, id: state.session, file: state.file, storeId });
     session.bridges.add(bridge);
     session.invalidate(before || state.headless ? (before?.running ?? []) : undefined);
     void session.refresh();
@@ -119,7 +124,7 @@ export class Sessions implements BridgeListener {
     // Two busy Pis must not take the views from each other at every message.
     const hasActed = before && (state.busy ? !before.busy : !before.busy && state.leaf !== before.leaf);
     if (before ? hasActed : !isKnown) this.activate(bridge);
-    if (!before) void this.choose();
+    if (!before || session !== known) void this.choose();
   }
 
   entriesArrived(bridge: Bridge, entries: unknown[]): void {
@@ -170,7 +175,8 @@ export class Sessions implements BridgeListener {
 
   #track(location: SessionLocation): Session {
     let session = this.#loaded.get(location.id);
-    if (!session || (session.workspace !== location.workspace && session.bridges.size === 0)) {
+    const hasMoved = session?.workspace !== location.workspace || session.storeId !== location.storeId;
+    if (!session || (hasMoved && session.bridges.size === 0)) {
       session = new Session(location, {
         stores: this.stores,
         withBridge: this.#options.withBridge,

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { storesFolder } from "../../core/locations.ts";
 import { databaseFile } from "../../core/store/database.ts";
+import { isStoreId } from "../../core/store/location.ts";
 import { describeFault, Store } from "../../core/store/store.ts";
 
 /** Neither field is set while the workspace has no store. */
@@ -21,7 +22,7 @@ export class Stores {
 
   /** Opens the store that is on disk now, and closes one that was deleted or replaced. Never throws. */
   open(id: string): OpenedStore {
-    if (!/^[0-9a-f]{16}$/.test(id)) return {};
+    if (!isStoreId(id)) return {};
     const folder = join(this.#folder, id);
     try {
       const stat = statSync(databaseFile(folder), { throwIfNoEntry: false });

@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { Disposable, type Terminal, ThemeIcon, window, workspace } from "vscode";
 import { piWithBridge } from "../connection/launch.ts";
+import { prepareToOpen } from "../connection/session-folder.ts";
 import type { Model } from "../model/model.ts";
 import { sessionOf } from "../model/targets.ts";
 import { ErrorWithButton, registerCommand, showFailure } from "../shared/messages.ts";
@@ -28,6 +29,7 @@ function openPiTerminal(cwd: string, piArgs: string[] = []): void {
 export async function resumeInPi(model: Model, { cwd, file }: { cwd: string; file: string }): Promise<void> {
   try {
     await model.headless.endAll();
+    prepareToOpen(file, cwd);
     openPiTerminal(cwd, ["--session", file]);
     await model.sessions.pin(undefined);
   } catch (error) {

@@ -55,6 +55,13 @@ export type EntryOutline = { id: string; parent: string | null } & (
   | { kind: "other" }
 );
 
+/** The id of the store in which the session's latest step was recorded. */
+export function lastStoreOf(outlines: readonly EntryOutline[]): string | undefined {
+  return outlines
+    .flatMap((outline) => (outline.kind === "ours" && outline.data.kind === "step" ? outline.data.store : []))
+    .at(-1);
+}
+
 /** Entry ids are short, so the time is part of the key. Both survive a fork. */
 export const promptKey = (entry: Pick<SessionEntry, "id" | "timestamp">) => `${entry.id}@${entry.timestamp}`;
 

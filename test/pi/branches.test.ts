@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { startPi } from "../support/pi.ts";
 import { write } from "../support/script.ts";
 import { lastAnswer, says, startInProject } from "../support/timeline.ts";
+import { until } from "../support/wait.ts";
 
 async function twoPrompts(t) {
   const { project, pi } = await startInProject(t);
@@ -93,9 +94,10 @@ test("/rewind takes back the files, or the conversation too", async (t) => {
   assert.deepEqual(project.state(), two.state);
 });
 
-test("a second Pi on the same session may not restore", async (t) => {
+test("a second Pi on the same session says so at once, and may not restore", async (t) => {
   const { project, pi, one, two } = await twoPrompts(t);
   const second = await startPi(project, { args: ["--continue"] });
+  await until(() => second.notices.some((notice) => notice.includes("already open in another Pi")));
   assert.match(await says(second, "/undo"), /open in another Pi/);
   assert.deepEqual(project.state(), two.state);
   await pi.kill();

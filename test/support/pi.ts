@@ -50,6 +50,7 @@ class RpcPi {
   constructor(project, options) {
     this.#project = project;
     this.#options = options;
+    if (options.answer) this.answer = options.answer;
     this.#contextLog = join(project.root, `context-${randomUUID()}.json`);
     project.defer(() => this.kill());
   }
@@ -195,7 +196,7 @@ class RpcPi {
 
 /**
  * Options: `args`, `env`, `cwd`, `settings` (Pi's global ones), `extensions` (more paths), `bridge` (another path,
- * or false for none), `runtime` (in place of Node), `patienceMs`.
+ * or false for none), `runtime` (in place of Node), `patienceMs`, `answer` (for a dialog at start).
  */
 export async function startPi(project, options = {}) {
   if (options.settings) project.settings(options.settings);

@@ -3,7 +3,7 @@ import { isObserved } from "../../../core/file-state.ts";
 import { afterMove, afterStep } from "../../../core/history/drift.ts";
 import { History, type Item } from "../../../core/history/history.ts";
 import { HASH_ONLY } from "../../../core/read-state.ts";
-import type { EntryOutline } from "../../../core/session/entries.ts";
+import { type EntryOutline, lastStoreOf } from "../../../core/session/entries.ts";
 import { type Lock, leaseName, tryLock } from "../../../core/store/locks.ts";
 import type { Drift, SessionRecord } from "../../../core/store/records.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
@@ -28,6 +28,8 @@ export class OpenSession {
   readonly file: string | undefined;
   readonly history: History;
   readonly record: SessionRecord;
+  /** The store of its last step when it was opened, which may not be this one. */
+  readonly lastStore: string | undefined;
   readonly #workspace: Workspace;
   #lease: Lock | undefined;
 
@@ -36,6 +38,7 @@ export class OpenSession {
     this.#workspace = workspace;
     this.id = id;
     this.file = file;
+    this.lastStore = lastStoreOf(outlines);
     this.history = new History(() => store, store.id);
     this.history.update(outlines, leaf);
     this.record = { drift: [], masked: [], ...store.sessions.get(id), file, cwd };

@@ -32,13 +32,19 @@ export class Workspace {
   readonly #alive: Lock | undefined;
 
   /** Throws if the store cannot be used. */
-  constructor(root: string, agentDir: string, settings: Settings, platform: Platform = platformOf(root)) {
+  constructor(
+    root: string,
+    agentDir: string,
+    settings: Settings,
+    platform: Platform = platformOf(root),
+    store = storeFolder(agentDir, root),
+  ) {
     this.settings = settings;
     this.disk = new Disk(root, platform, settings.maxFileMB * MB);
     this.repository = Repository.at(root);
-    this.store = new Store(storeFolder(agentDir, root), "write");
+    this.store = new Store(store, "write");
     if (this.store.getMeta("workspace") !== root) this.store.setMeta("workspace", root);
-    this.restoringFile = restoringFile(agentDir, root);
+    this.restoringFile = restoringFile(store);
     this.copier = new Copier(this.store);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));
