@@ -28,6 +28,11 @@ export async function inSlices<T>(
   }
 }
 
+/** Blocks the whole thread. */
+export function sleepSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
 /** Runs jobs one at a time, in order. */
 export class Queue {
   #last: Promise<unknown> = Promise.resolve();

@@ -6,16 +6,17 @@ import { cutIntoPieces } from "./pieces.ts";
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
 const SMALL = { contents: 256, folders: 8192 };
 
-function compress(bytes: Uint8Array): Uint8Array {
+/** Gives `use` the compressed bytes, or the bytes themselves if those are no longer. */
+function withCompressed(bytes: Uint8Array, use: (data: Uint8Array) => void): void {
+  // Node would keep its output until a full collection. All of it fits in one chunk, which can be freed at once.
+  const chunkSize = bytes.length + (bytes.length >> 7) + 65_536;
   const packed = zstdCompressSync(bytes, {
     pledgedSrcSize: bytes.length,
-    // Node keeps each call's last chunk until a full collection, so a chunk is a small part of the whole.
-    chunkSize: Math.max(4096, bytes.length >> 3),
+    chunkSize,
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
   });
-  if (packed.length < bytes.length) return packed;
-  release(packed);
-  return bytes;
+  use(packed.length < bytes.length ? packed : bytes);
+  if (packed.buffer.byteLength === chunkSize) release(new Uint8Array(packed.buffer));
 }
 
 interface Stored {
@@ -70,11 +71,9 @@ export class BlobTable {
 
   put(bytes: Uint8Array): ContentId {
     const id = contentId(bytes);
-    const isSmall = bytes.length < SMALL[this.#table];
-    if (!isSmall && this.has(id)) return id;
-    const data = isSmall ? bytes : compress(bytes);
-    this.#db.sql(this.#insert).run(id, bytes.length, data);
-    if (data !== bytes) release(data);
+    const insert = (data: Uint8Array) => this.#db.sql(this.#insert).run(id, bytes.length, data);
+    if (bytes.length < SMALL[this.#table]) insert(bytes);
+    else if (!this.has(id)) withCompressed(bytes, insert);
     return id;
   }
 

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { sleepSync } from "../scheduling.ts";
 import { FORMAT_VERSION, upgradeFrom } from "./schema.ts";
 
 const WRITER_PATIENCE_MS = 20_000;
@@ -144,7 +145,7 @@ export class Database {
     const now = performance.now();
     const gapLeft = GAP_MS - (now - this.#lastCommit);
     const isNewTurn = gapLeft <= 0 || now - this.#turnBegan >= TURN_MS;
-    if (isNewTurn && gapLeft > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, gapLeft);
+    if (isNewTurn && gapLeft > 0) sleepSync(gapLeft);
     try {
       // Left to itself, SQLite would try only ten times a second, and miss the gaps.
       this.#execWhileBusy("PRAGMA busy_timeout = 1; BEGIN IMMEDIATE");

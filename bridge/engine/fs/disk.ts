@@ -4,6 +4,7 @@ import { isAbsolute } from "node:path";
 import type { FileState } from "../../../core/file-state.ts";
 import { baseName, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
 import { type ContentSink, readState, type StatResult, statOf } from "../../../core/read-state.ts";
+import { sleepSync } from "../../../core/scheduling.ts";
 import type { Platform } from "./platform.ts";
 
 /** The file system's clock may lag by this much. */
@@ -15,9 +16,19 @@ export const timeResolution = (time: number) => (time % 1000 === 0 ? 2000 : TICK
 /** A number that changes with every write, rename or chmod, except for one in the same tick. */
 export const stampOf = (stat: Stats) => stat.ctimeMs + stat.mtimeMs;
 
-/** The stamp to remember for a path that is about to be read: none, if a write could still come in the same tick. */
+/** To read a file of this size a second time takes longer than to wait for a tick to pass. */
+const SLOW_TO_READ = 16 << 20;
+
+/**
+ * The stamp to remember for a path that is about to be read: none, if a write could still come in the same tick. For a
+ * very large file it waits for the tick to end instead.
+ */
 export function settledStamp(stat: Stats, readAt = Date.now()): number {
-  return readAt - stat.ctimeMs < timeResolution(stat.ctimeMs) ? Number.NaN : stampOf(stat);
+  const unsettledMs = stat.ctimeMs + timeResolution(stat.ctimeMs) - readAt;
+  if (unsettledMs <= 0) return stampOf(stat);
+  if (stat.size < SLOW_TO_READ || unsettledMs > TICK_MS + 1) return Number.NaN;
+  sleepSync(unsettledMs);
+  return stampOf(stat);
 }
 
 /** The name of a file that a restore is writing. It holds the restore's id, so that a later process can find what a crash left. */

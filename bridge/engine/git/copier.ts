@@ -1,6 +1,10 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Change } from "../../../core/changes.ts";
-import { type ContentId, contentOf } from "../../../core/file-state.ts";
+import { type ByteSource, type ContentId, contentOf, LARGE_BYTES } from "../../../core/file-state.ts";
 import { startGit } from "../../../core/git/run.ts";
+import { openFileSource } from "../../../core/read-state.ts";
 import { Queue } from "../../../core/scheduling.ts";
 import { release } from "../../../core/store/blobs.ts";
 import type { Store } from "../../../core/store/store.ts";
@@ -33,27 +37,36 @@ export class Copier {
   /** Copies all that is wanted. What git has lost stays missing; if git cannot run, the notes stay for next time. */
   copy(): Promise<void> {
     return this.#queue.run(async () => {
-      const store = this.#store;
-      for (;;) {
-        const ids = store.wanted(BATCH);
-        if (ids.length === 0) return;
-        const blobs = await Array.fromAsync(this.#reader.read(ids)).catch(() => undefined);
-        if (!blobs) return;
-        store.db.transaction(() => {
-          for (const [id, bytes] of blobs) {
-            if (bytes) store.contents.put(bytes);
-            store.stopWanting(id);
-          }
-        });
-        for (const [, bytes] of blobs) if (bytes) release(bytes);
+      try {
+        for (let ids = this.#store.wanted(BATCH); ids.length > 0; ids = this.#store.wanted(BATCH))
+          await this.#copyBatch(ids);
+      } catch (error) {
+        if (!(error instanceof GitFailure)) throw error;
       }
     });
+  }
+
+  /** Small contents are gathered for one transaction. A large one is stored as soon as it has been read. */
+  async #copyBatch(ids: ContentId[]): Promise<void> {
+    const store = this.#store;
+    const gathered: ByteSource[] = [];
+    for await (const source of this.#reader.read(ids)) {
+      if (source.length > LARGE_BYTES) store.contents.put(source);
+      else gathered.push(source);
+    }
+    store.db.longTransaction(() => {
+      for (const source of gathered) store.contents.put(source);
+      for (const id of ids) store.stopWanting(id);
+    });
+    for (const source of gathered) if (source instanceof Uint8Array) release(source);
   }
 
   close(): void {
     this.#reader.close();
   }
 }
+
+class GitFailure extends Error {}
 
 /** Starting a process stalls ours for milliseconds, so one serves a whole burst of work. */
 const KEEP_MS = 60_000;
@@ -70,15 +83,18 @@ class BlobReader {
     this.#storeFolder = storeFolder;
   }
 
-  /** Yields each id with its bytes, or without if git lacks it. Throws if git cannot run. Read it to the end. */
-  async *read(ids: ContentId[]): AsyncGenerator<[ContentId, Buffer | undefined]> {
+  /** Yields the blobs that git has. A large one is valid until the next is asked for. Throws if git cannot run. */
+  async *read(ids: ContentId[]): AsyncGenerator<ByteSource> {
     clearTimeout(this.#timer);
     let isComplete = false;
     try {
       this.#start().child.stdin.write(`${ids.join("\n")}\n`);
-      for (const id of ids) {
+      for (const _ of ids) {
         const size = Number((await this.#line()).split(" ")[2]);
-        yield [id, Number.isNaN(size) ? undefined : (await this.#bytes(size + 1)).subarray(0, size)];
+        if (Number.isNaN(size)) continue;
+        if (size > LARGE_BYTES) yield* this.#throughFile(size);
+        else yield await this.#bytes(size);
+        await this.#line();
       }
       isComplete = true;
       this.#timer = setTimeout(() => this.close(), KEEP_MS);
@@ -108,19 +124,38 @@ class BlobReader {
 
   async #bytes(length: number): Promise<Buffer> {
     const bytes = Buffer.allocUnsafe(length);
-    for (let have = 0; have < length; ) {
-      const copied = (await this.#unread()).copy(bytes, have);
-      this.#used += copied;
-      have += copied;
-    }
+    await this.#take(length, (part, position) => part.copy(bytes, position));
     return bytes;
+  }
+
+  /** The store reads without waiting, so the blob is first put in a file. That has no name, so a crash leaves nothing. */
+  async *#throughFile(length: number): AsyncGenerator<ByteSource> {
+    const file = join(linksFolder(this.#storeFolder), randomUUID());
+    const fd = openSync(file, "wx+", 0o600);
+    try {
+      unlinkSync(file);
+      await this.#take(length, (part) => writeFileSync(fd, part));
+      yield openFileSource(fd);
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  async #take(length: number, use: (part: Buffer, position: number) => void): Promise<void> {
+    for (let position = 0; position < length; ) {
+      const part = (await this.#unread()).subarray(0, length - position);
+      use(part, position);
+      this.#used += part.length;
+      position += part.length;
+    }
   }
 
   /** The output that has not been used yet, which is at least one byte. */
   async #unread(): Promise<Buffer> {
     if (this.#used === this.#chunk.length) {
-      const next = await this.#git?.output.next();
-      if (!next || next.done) throw new Error("git could not read the files that it holds for the store");
+      const next = await this.#git?.output.next().catch(() => undefined);
+      if (!next || next.done) throw new GitFailure("git could not read the files that it holds for the store");
+      release(this.#chunk);
       [this.#chunk, this.#used] = [next.value, 0];
     }
     return this.#chunk.subarray(this.#used);
