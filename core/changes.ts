@@ -12,7 +12,7 @@ export interface Change {
   /** It is an ignored file that was covered before any call named it. */
   isGuarded?: true;
   /** We cannot tell whether Pi made the change. The text is the command that was running. */
-  unsure?: string;
+  unsure?: string | undefined;
   /** The call or hook took so long that `after` may hold edits of the user's too. */
   mayHoldEdits?: true;
   /** The file had several names, and was changed in place. */

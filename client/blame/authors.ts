@@ -28,6 +28,8 @@ export interface LineAuthor {
   prompt: BlameItem;
   target: Target;
   canRevert: boolean;
+  /** The command that was running, if the line may not be Pi's. */
+  unsure: string | undefined;
 }
 
 /** A revert treats a file that one call moved and edited as a new file, whose only hunk holds the user's lines too. */
@@ -98,6 +100,7 @@ export class Authors {
     return {
       prompt: item,
       target,
+      unsure: origin.unsure,
       canRevert: !this.#branch.unrevertable.includes(item.key) && hasOwnHunks(origin.revision),
     };
   }

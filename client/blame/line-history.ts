@@ -38,6 +38,8 @@ export interface Revision {
   moved: boolean;
   before: ContentId;
   after: ContentId;
+  /** The command that was running, if the change may not be Pi's. */
+  unsure?: string | undefined;
 }
 
 /** Whether the second content is mostly the lines of the first. */
@@ -127,8 +129,8 @@ export function revisionsOf(
       // What the user saved during a call is theirs, whatever the call had done by then.
       const [before, after] = [textAt(change.usersVersion ?? change.before), textAt(change.after)];
       const later = revisions.at(-1);
-      if (later?.item === item && later.before === after) later.before = before;
-      else revisions.push({ item, path: name, moved, before, after });
+      if (later?.item === item && later.before === after && later.unsure === change.unsure) later.before = before;
+      else revisions.push({ item, path: name, moved, before, after, unsure: change.unsure });
     }
     name = changes[0]?.path ?? name;
   }
@@ -168,6 +170,8 @@ function hashedDiffOf(a: Buffer, b: Buffer): HashedDiff | undefined {
 export interface LineOrigin {
   revision: Revision;
   line: number;
+  /** The command that was running, if the line may not be Pi's. */
+  unsure?: string | undefined;
 }
 
 /** A line of the content on one side of a revision. */
@@ -223,7 +227,7 @@ export class Blame {
         if (origin?.revision.item !== revision.item) origin = { revision, line: position.line };
         const hunks = this.#between(revision.before, revision.after)?.hunks;
         const line: number | undefined = hunks && lineBefore(hunks, position.line);
-        if (line === undefined) return hunks && origin;
+        if (line === undefined) return hunks && { ...origin, unsure: revision.unsure };
         position = { at: position.at, side: "before", line };
       }
     }

@@ -9,7 +9,7 @@ import {
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { messageOf } from "../../core/words.ts";
 import { COMMANDS, chatLink, diffLink, plainMarkdown, revertLink } from "../diff/hover-links.ts";
-import { fullTime } from "../shared/format.ts";
+import { capitalised, changedWhile, fullTime } from "../shared/format.ts";
 import { Authors, type LineAuthor } from "./authors.ts";
 import type { Notifications } from "./language-client.ts";
 
@@ -30,8 +30,9 @@ function authorAt(uri: string, line: number) {
   }
 }
 
-function describeLine({ prompt: { number, text, time }, target, canRevert }: LineAuthor): string {
-  const heading = `**Changed by Pi in prompt ${number}** · ${plainMarkdown(fullTime(time))}`;
+function describeLine({ prompt: { number, text, time }, target, canRevert, unsure }: LineAuthor): string {
+  const who = unsure === undefined ? "Changed by Pi" : plainMarkdown(capitalised(changedWhile(unsure)));
+  const heading = `**${who} in prompt ${number}** · ${plainMarkdown(fullTime(time))}`;
   const links = [diffLink(target), chatLink(target), ...(canRevert ? [revertLink(target)] : [])];
   return [heading, plainMarkdown(text), links.join(" · ")].filter(Boolean).join("\n\n");
 }
@@ -69,7 +70,7 @@ connection.onCodeAction(({ textDocument, range, context }) => {
   if (context.triggerKind === CodeActionTriggerKind.Automatic) return [];
   const author = authorAt(textDocument.uri, range.start.line);
   if (!author?.canRevert) return [];
-  const title = `Revert Pi's change from prompt ${author.prompt.number}`;
+  const title = `Revert ${author.unsure === undefined ? "Pi's" : "the"} change from prompt ${author.prompt.number}`;
   const command = { title, command: COMMANDS.revert, arguments: [author.target] };
   return [{ title, kind: CodeActionKind.RefactorRewrite, command }];
 });

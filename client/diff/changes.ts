@@ -2,9 +2,9 @@ import type { FileChange } from "../../core/changes.ts";
 import { type Comparison, compareItem, type Moment } from "../../core/history/compare.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import type { Session } from "../model/session.ts";
-import { isRunning } from "../model/status.ts";
+import { isRunning, revertsOf } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
-import { quickWorker } from "./worker-client.ts";
+import { linesWorker, quickWorker } from "./worker-client.ts";
 
 export interface DiffTarget extends Target {
   /**
@@ -16,6 +16,10 @@ export interface DiffTarget extends Target {
   change?: FileChange | undefined;
 }
 
+/** Whether a comparison would be made from the very same objects as an earlier one, which can then be reused. */
+export const isSame = (a: readonly unknown[], b: readonly unknown[]) =>
+  a.length === b.length && a.every((input, at) => input === b[at]);
+
 /** Returns the items of the branch from one prompt to another, or to the end of the branch. */
 export function itemsBetween(session: Session, from: Prompt, to?: Prompt): Item[] {
   const { items } = session.history;
@@ -23,8 +27,15 @@ export function itemsBetween(session: Session, from: Prompt, to?: Prompt): Item[
   return items.slice(at(from), to && at(to) + 1);
 }
 
-export async function changesOfItem({ store }: Session, item: Item): Promise<Comparison> {
-  return store && !item.missing ? quickWorker.run(store, "compareItem", item) : compareItem(store, item);
+/** Compares the files of a prompt or a restore. Each is a `MarkedFile`, which says what reverts took out of it. */
+export async function changesOfItem(session: Session, item: Item): Promise<Comparison> {
+  const { store } = session;
+  if (!store || item.missing) return compareItem(store, item);
+  const reverts = revertsOf(session, item);
+  const comparison = await quickWorker.run(store, "compareItem", item);
+  if (comparison.kind === "missing" || reverts.length === 0) return comparison;
+  const marks = await linesWorker.run(store, "findReverted", comparison.files, reverts);
+  return { ...comparison, files: comparison.files.map((file, at) => ({ ...file, reverted: marks[at] })) };
 }
 
 export async function changesAcross(session: Session, from: Moment, to: Moment): Promise<Comparison> {

@@ -5,12 +5,12 @@ import { commands, Disposable, ProgressLocation, Uri, window } from "vscode";
 import type { Comparison } from "../../core/history/compare.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import type { Missing } from "../../core/store/records.ts";
-import { clip, firstLine, printable } from "../../core/words.ts";
+import { clip, firstLine, listNames, printable } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { clicked, itemOf, pickPrompt, sessionOf } from "../model/targets.ts";
 import { inform, registerCommand } from "../shared/messages.ts";
-import { changesAcross, changesInScope, type DiffTarget, itemsBetween } from "./changes.ts";
+import { changesInScope, type DiffTarget, itemsBetween } from "./changes.ts";
 import { fileOf, openManyStates, openStates } from "./editors.ts";
 import { workingUri } from "./uri.ts";
 import { quickWorker, storeOf } from "./worker-client.ts";
@@ -60,14 +60,18 @@ async function openChanges(model: Model, target: DiffTarget | undefined, scope: 
   await showAll(session, files, labelOf(item, scope), { key: scope ? undefined : item.key });
 }
 
-/** Compares the files as the earlier prompt left them with the files as the later one left them. */
+/** Shows what Pi did in the prompts from the first selected one to the last. */
 async function compareSelected(model: Model, selected: readonly DiffTarget[]): Promise<void> {
   const session = await sessionOf(model, selected[0]);
   const isSelected = ({ key }: Prompt) => selected.some((row) => row.key === key && !row.path && !row.scope);
-  const [from, to, more] = session.history.prompts.filter(isSelected);
-  if (!from || !to || more) throw new Error("select exactly two prompts in the Timeline");
-  const changes = await changesAcross(session, { prompt: from, side: "after" }, { prompt: to, side: "after" });
-  await showAll(session, filesOf(changes), `After prompt ${from.number} ↔ After prompt ${to.number}`);
+  const { prompts, stacks } = session.history;
+  const [first, last] = [prompts.findIndex(isSelected), prompts.findLastIndex(isSelected)];
+  if (first === last) throw new Error("select at least two prompts in the Timeline");
+  const range = prompts.slice(first, last + 1);
+  const undone = range.filter(({ key }) => stacks.undone.has(key)).map(({ number }) => String(number));
+  const title = `Prompts ${range[0]?.number} to ${range.at(-1)?.number}`;
+  const files = filesOf(await quickWorker.run(storeOf(session), "comparePrompts", range));
+  await showAll(session, files, undone.length > 0 ? `${title}, with ${listNames(undone)} since undone` : title);
 }
 
 async function compareWithNow(model: Model, target: DiffTarget | undefined): Promise<void> {
@@ -89,11 +93,11 @@ async function compareWithNow(model: Model, target: DiffTarget | undefined): Pro
       from,
       now.snapshot,
     );
-    return showAll(session, filesOf(changes), title);
+    return showAll(session, filesOf(changes), title, { endsNow: true });
   }
   const { items } = session.history;
   const { files, onDisk } = await quickWorker.run(store, "compareToDisk", session.workspace, items, prompt);
-  await showAll(session, files, `${title}, only files that Pi changed`, { onDisk });
+  await showAll(session, files, `${title}, only files that Pi changed`, { endsNow: true, onDisk });
 }
 
 /** Takes a row, or the URI that an editor shows. */

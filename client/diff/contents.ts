@@ -85,6 +85,10 @@ export function countChanges(store: Store, changes: readonly Change[]): { counte
 /** Each hover in a diff asks about the same two contents. */
 let latest: { pair: string; diff: ContentDiff } | undefined;
 
+export function compareStates(store: Store, from: FileState, to: FileState) {
+  return compare(store, contentOf(from), contentOf(to));
+}
+
 function compare(store: Store, before: ContentId | undefined, after: ContentId | undefined) {
   const bytesOf = (content: ContentId | undefined) => (content ? read(store, content) : Buffer.alloc(0));
   const pair = `${before} ${after}`;
@@ -110,7 +114,7 @@ export function findHunks(
   const recorded = contentOf(change[side]);
   const own = recorded === shown ? lines : rangeBefore(compare(store, recorded, shown).hunks, lines);
   if (sizeOf(own) === 0) return undefined;
-  const { before, after, hunks } = compare(store, contentOf(change.before), contentOf(change.after));
+  const { before, after, hunks } = compareStates(store, change.before, change.after);
   const found = hunksAt(before, after, hunks, side, own);
   const [first, last] = [found[0], found.at(-1)];
   return first && last && { start: first.after.start, end: last.after.end };

@@ -3,8 +3,9 @@ import { commands, ProgressLocation, Range, type TextDocumentShowOptions, type U
 import type { Change } from "../../core/changes.ts";
 import type { FileState } from "../../core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../core/paths.ts";
-import { count, printable } from "../../core/words.ts";
+import { count, listNames, printable } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
+import { changedWhile, joined, unsureRemarks } from "../shared/format.ts";
 import { asPlainText } from "../shared/messages.ts";
 import { windowUri } from "../shared/working-files.ts";
 import { type ContentFacts, type DiffSide, planSides } from "./sides.ts";
@@ -53,10 +54,10 @@ function showOptions({ line, preserveFocus = false }: DiffOptions): TextDocument
   return line === undefined ? { preserveFocus } : { preserveFocus, selection: new Range(line, 0, line, 0) };
 }
 
-function titleOf({ path, from, before, after }: ShownChange, label: string): string {
+function titleOf({ path, from, before, after, unsure }: ShownChange, label: string): string {
   const name = from ? `${baseName(from)} → ${baseName(path)}` : baseName(path);
   const fate = before === "absent" ? "added, " : after === "absent" ? "deleted, " : "";
-  return printable(`${name} (${fate}${label})`);
+  return printable(`${name} (${fate}${joined(", ", unsure !== undefined && changedWhile(unsure), label)})`);
 }
 
 /** Opens a read-only diff of one file between two stored states. The tab says `name (label)`. */
@@ -102,7 +103,9 @@ export async function openState(session: Session, path: string, state: FileState
 }
 
 export interface ChangesOptions extends Pick<DiffOptions, "key"> {
-  /** Given when each `after` was read from the disk and is not in the store: text then comes from the working file. */
+  /** Each `after` is the file as it is now, so text comes from the working file, and follows it. */
+  endsNow?: boolean;
+  /** Describes each `after` that was read from the disk, and so is not in the store. */
   onDisk?: Map<FileState, ContentFacts> | undefined;
 }
 
@@ -113,7 +116,7 @@ export async function openManyStates(
   session: Session,
   changes: readonly ShownChange[],
   title: string,
-  { key, onDisk }: ChangesOptions = {},
+  { key, endsNow, onDisk }: ChangesOptions = {},
 ) {
   const part = await pickPart(changes);
   if (!part) return;
@@ -128,12 +131,18 @@ export async function openManyStates(
       return [file, note(""), note(`This file cannot be shown, because ${sides.why}.`)];
     }
     const uri = (which: DiffOrigin["side"]) => {
-      if (onDisk && which === "after" && sides.after.kind === "text") return file;
+      if (endsNow && which === "after" && sides.after.kind === "text") return file;
       return sides[which].kind === "absent" ? undefined : uriOf(session, change, which, sides[which], key);
     };
     return [file, uri("before"), uri("after")];
   });
-  await commands.executeCommand("vscode.changes", printable(title + part.suffix), resources);
+  const remarks = unsureRemarks(part.changes, (files) =>
+    listNames(
+      files.map(({ path }) => baseName(path)),
+      3,
+    ),
+  );
+  await commands.executeCommand("vscode.changes", printable(joined(" · ", title + part.suffix, ...remarks)), resources);
 }
 
 async function pickPart(changes: readonly ShownChange[]) {

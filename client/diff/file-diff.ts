@@ -1,19 +1,16 @@
 import type { FileChange } from "../../core/changes.ts";
 import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
-import { countLines, diffContents, diffLines } from "../../core/text/diff.ts";
-import { changesAt, type Hunk, lineBefore } from "../../core/text/hunks.ts";
+import { countLines, diffContents } from "../../core/text/diff.ts";
+import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
 import { bomOf, decodeText, encodingOf, type Lines, splitLines } from "../../core/text/text.ts";
 import { count, printable } from "../../core/words.ts";
+import type { MarkedFile } from "../model/status.ts";
 import { type DiffExtent, type FileDiff, layOut } from "./layout.ts";
+import { revertedHunks } from "./reverted.ts";
 import { NOT_STORED, octalMode } from "./sides.ts";
 
 /** The viewer does not read a larger file. */
 export const SIZE_LIMIT = 4 * 1024 * 1024;
-
-export const REVERTED = {
-  all: { label: "Reverted", detail: "A later revert took this out of the files." },
-  some: { label: "Partly reverted", detail: "A later revert took some of these changes out of the file." },
-};
 
 interface ContentReader {
   size(id: ContentId): number | undefined;
@@ -29,15 +26,10 @@ const isFile = (state: FileState) => kindOf(state) === "file";
 const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
 
 /**
- * Returns what the Diff Viewer shows of one change. `reverted` is the state in which later reverts left the file.
+ * Returns what the Diff Viewer shows of one change.
  * Throws if a content cannot be read, with a message that can be shown.
  */
-export function diffFile(
-  contents: ContentReader,
-  change: FileChange,
-  extent: DiffExtent,
-  reverted?: FileState,
-): FileDiff {
+export function diffFile(contents: ContentReader, change: MarkedFile, extent: DiffExtent): FileDiff {
   const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
   const notes = describeStates(change, (state) => printable(decodeText(read(state))));
   const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
@@ -61,22 +53,16 @@ export function diffFile(
   const { hunks } = diff;
   const hidden = describeHidden(before, after, hunks);
   if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
-  const later = reverted && files.length === 2 ? linesOf(contents, reverted) : undefined;
-  const gone = later ? revertedHunks(hunks, { before: before.texts, after: after.texts, later }) : new Set();
+  // An added or deleted file is reverted as one, and someone else's hunks are never reverted.
+  const reverted = files.length === 2 && change.author === "pi" ? change.reverted : undefined;
+  const gone = reverted?.isWhole ? new Set(hunks) : revertedHunks(diff, reverted?.lines ?? []);
   const marked = hunks.map((hunk) => (gone.has(hunk) ? { ...hunk, isReverted: true } : hunk));
   return {
     notes: [...notes, ...hidden],
-    ...(gone.size > 0 && { reverted: gone.size === hunks.length ? REVERTED.all : REVERTED.some }),
     counts: countLines(hunks),
     hasHunks: change.kind === "modified" && files.length === 2 && before.encoding === after.encoding,
     ...layOut(before.texts, after.texts, marked, extent),
   };
-}
-
-function linesOf(contents: ContentReader, state: FileState): string[] | undefined {
-  const id = contentOf(state) ?? "";
-  const bytes = (contents.size(id) ?? Infinity) <= SIZE_LIMIT ? contents.get(id) : undefined;
-  return bytes && readVersion(bytes)?.texts;
 }
 
 /** Describes changes to the kind of file, to its mode and to a link's target. */
@@ -98,19 +84,6 @@ function describeStates({ before, after, from }: FileChange, targetOf: (link: Fi
   const hasFlipped = isFile(after) && isExecutable(before) !== isExecutable(after);
   const effect = hasFlipped ? `: it is ${isExecutable(after) ? "now" : "no longer"} executable` : "";
   return [`The ${kindOf(after)}'s mode changed from ${octalMode(before)} to ${octalMode(after)}${effect}.`];
-}
-
-/**
- * Finds the hunks that are undone in `later`: there it matches `before` and differs from `after`. Both are checked,
- * because a diff can place a hunk at any of several repeated lines.
- */
-export function revertedHunks(
-  hunks: readonly Hunk[],
-  lines: Record<"before" | "after" | "later", readonly string[]>,
-): Set<Hunk> {
-  const [stayed, went] = [lines.before, lines.after].map((side) => diffLines(side, lines.later));
-  if (!stayed || !went) return new Set();
-  return new Set(hunks.filter(({ before, after }) => !changesAt(stayed, before) && changesAt(went, after)));
 }
 
 /** One version of a text file: its lines, and its encoding in words. */

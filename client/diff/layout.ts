@@ -25,8 +25,6 @@ export interface FileDiff {
   rest?: { lines: number; canShow: boolean };
   /** Whether each change is a hunk that can be reverted alone. */
   hasHunks?: boolean;
-  /** Set if later reverts took some or all of the changes out of the file. */
-  reverted?: { label: string; detail: string };
 }
 
 /** How much of a file's diff to lay out. */
@@ -126,6 +124,9 @@ function foldableParts(range: Range, excluded: readonly Range[]): Range[] {
 /** Matches a word, a run of spaces or one character. Languages without spaces are compared by character. */
 const TOKEN = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{M}_])+|[ \t]+|.\p{M}*/gsu;
 
+/** The eye cannot find a change inside a longer token than this. */
+const LONG_TOKEN = 64;
+
 /** Two texts that share less than this are a rewrite, where marks would only be noise. */
 const MIN_SHARED = 0.3;
 
@@ -137,6 +138,31 @@ const visibleLength = (tokens: readonly string[]) => tokens.join("").replace(/\s
 
 const plainLine = (text: string): DiffLine => shorten([["plain", text]]);
 
+/**
+ * Cuts each long token where it starts and stops differing from its counterpart. Marked as one word it would hide its
+ * change, most of all once the line is shortened.
+ */
+function splitLongTokens(before: string[], after: string[]): [string[], string[]] {
+  const longOnes = (tokens: string[]) => tokens.flatMap((token, at) => (token.length > LONG_TOKEN ? [at] : []));
+  const [inBefore, inAfter] = [longOnes(before), longOnes(after)];
+  const [old, fresh] = [before.map((token) => [token]), after.map((token) => [token])];
+  for (const [index, at] of inBefore.slice(0, inAfter.length).entries()) {
+    const other = inAfter[index] as number;
+    const [a, b] = [Array.from(before[at] ?? ""), Array.from(after[other] ?? "")];
+    const shorter = Math.min(a.length, b.length);
+    let [head, tail] = [0, 0];
+    while (head < shorter && a[head] === b[head]) head++;
+    while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+    const cut = (characters: string[]) => {
+      const end = characters.length - tail;
+      const parts = [characters.slice(0, head), characters.slice(head, end), characters.slice(end)];
+      return parts.map((part) => part.join("")).filter(Boolean);
+    };
+    [old[at], fresh[other]] = [cut(a), cut(b)];
+  }
+  return [old.flat(), fresh.flat()];
+}
+
 /** Marks the words that differ in the lines of a hunk. After the deadline, the lines are left unmarked. */
 function markWords(removed: string[], added: string[], deadline: number): { removed: DiffLine[]; added: DiffLine[] } {
   if (removed.length > 1 && removed.length === added.length) {
@@ -146,7 +172,7 @@ function markWords(removed: string[], added: string[], deadline: number): { remo
   const unmarked = () => ({ removed: removed.map(plainLine), added: added.map(plainLine) });
   if (removed.length === 0 || added.length === 0 || Date.now() > deadline) return unmarked();
   const tokensOf = (lines: string[]) => lines.join("\n").match(TOKEN) ?? [];
-  const [before, after] = [tokensOf(removed), tokensOf(added)];
+  const [before, after] = splitLongTokens(tokensOf(removed), tokensOf(added));
   const hunks = diffLines(before, after, deadline - Date.now());
   if (!hunks) return unmarked();
   const [old, fresh] = [hunks.map((hunk) => hunk.before), hunks.map((hunk) => hunk.after)];

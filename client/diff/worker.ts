@@ -1,14 +1,17 @@
 // The entry point of the diff workers. They read and compare stored contents, which would block the extension host.
 import { type MessagePort, parentPort } from "node:worker_threads";
-import type { Change, FileChange } from "../../core/changes.ts";
-import type { ContentId, FileState } from "../../core/file-state.ts";
-import { compareItem, compareMoments, compareToSnapshot } from "../../core/history/compare.ts";
+import type { Change } from "../../core/changes.ts";
+import type { ContentId } from "../../core/file-state.ts";
+import { compareItem, compareMoments, comparePrompts, compareToSnapshot } from "../../core/history/compare.ts";
+import type { Prompt } from "../../core/history/history.ts";
 import { Channel } from "../../core/rpc.ts";
 import { describeFault, Store } from "../../core/store/store.ts";
+import type { MarkedFile } from "../model/status.ts";
 import { countChanges, findHunks, inspect, read } from "./contents.ts";
 import { compareToDisk, stillAsBefore } from "./disk.ts";
 import { diffFile } from "./file-diff.ts";
 import type { DiffExtent } from "./layout.ts";
+import { findReverted } from "./reverted.ts";
 
 /** Each job gets the store first. Its other arguments and its result are copied between the threads. */
 const jobs = {
@@ -17,12 +20,13 @@ const jobs = {
   countChanges,
   compareItem,
   compareMoments,
+  comparePrompts: (_: Store, prompts: readonly Prompt[]) => comparePrompts(prompts),
   compareToSnapshot,
   compareToDisk,
   stillAsBefore: (_: Store, workspace: string, changes: readonly Change[]) => stillAsBefore(workspace, changes),
   findHunks,
-  diffFile: (store: Store, change: FileChange, extent: DiffExtent, reverted?: FileState) =>
-    diffFile(store.contents, change, extent, reverted),
+  findReverted,
+  diffFile: (store: Store, file: MarkedFile, extent: DiffExtent) => diffFile(store.contents, file, extent),
 };
 
 export type Jobs = typeof jobs;

@@ -30,6 +30,12 @@ export class ChangedFiles {
     return paths;
   }
 
+  /** The command that was running when the file last changed in a way that may not be Pi's, if it ever did. */
+  unsure(path: string): string | undefined {
+    const changes = this.#changes.get(path)?.filter(({ step }) => step.kind === "prompt");
+    return changes?.map(({ change }) => change.unsure).findLast((command) => command !== undefined);
+  }
+
   /** The last step that changed the file, unless the steps together leave it as it was. */
   lastStep(path: string): Item | undefined {
     const changes = this.#changes.get(path) ?? [];

@@ -4,6 +4,7 @@ import { toStoredPath } from "../../core/paths.ts";
 import { fileOf } from "../diff/editors.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
+import { capitalised, changedWhile } from "../shared/format.ts";
 import { realPathOf } from "../shared/working-files.ts";
 import { ChangedFiles } from "./changed-files.ts";
 
@@ -34,8 +35,11 @@ export function registerExplorerDecorations(model: Model): Disposable {
     window.registerFileDecorationProvider({
       onDidChangeFileDecorations: changed.event,
       provideFileDecoration(uri) {
-        const step = shown && uri.scheme === "file" && files.lastStep(toStoredPath(shown.workspace, realPathOf(uri)));
+        if (!shown || uri.scheme !== "file") return undefined;
+        const path = toStoredPath(shown.workspace, realPathOf(uri));
+        const [step, unsure] = [files.lastStep(path), files.unsure(path)];
         if (!step) return undefined;
+        if (unsure !== undefined) return { badge: "π?", tooltip: capitalised(changedWhile(unsure)) };
         return { badge: "π", tooltip: `Changed by Pi${step.kind === "prompt" ? ` in prompt ${step.number}` : ""}` };
       },
     }),

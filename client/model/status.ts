@@ -1,7 +1,8 @@
 // Every view takes a prompt's status, and whether the prompt can be reverted, from here.
-import type { FileChange } from "../../core/changes.ts";
-import type { FileState } from "../../core/file-state.ts";
-import type { Item } from "../../core/history/history.ts";
+import type { ComparedFile } from "../../core/history/compare.ts";
+import type { Item, Stacks } from "../../core/history/history.ts";
+import type { Action } from "../../core/protocol.ts";
+import type { Range } from "../../core/text/hunks.ts";
 import type { Session } from "./session.ts";
 
 /** What became of a prompt or a revert. Where several apply, the first in this list is the status. */
@@ -22,7 +23,7 @@ export function statusOf(session: Session, item: Item, { isMissing, isAllReverte
   if (isRunning(session, item.key)) return "running";
   if (item.missing || isMissing) return "snapshot missing";
   if (session.history.stacks.undone.has(item.key)) return "undone";
-  if (isAllReverted) return "reverted";
+  if (isAllReverted || revertsOf(session, item).some(({ paths }) => !paths)) return "reverted";
   if (session.wasInterrupted(item)) return "interrupted";
   return item.isStep || (item.kind === "prompt" && item.uncovered.length > 0) ? "changed" : "no change";
 }
@@ -33,24 +34,33 @@ export function canRevert(session: Session, item: Item, findings?: Findings): bo
   return item.kind !== "restore" && item.changes.length > 0 && (status === "changed" || status === "interrupted");
 }
 
-/** Gives the state in which reverts left a path, if any of them wrote it. */
-export type LeftByReverts = (path: string) => FileState | undefined;
+export type Revert = Extract<Action, { op: "revert" }>;
 
-const indexes = new WeakMap<Item, Map<string, FileState>>();
+const revertsByPrompt = new WeakMap<Stacks, Map<string, Revert[]>>();
 
-function indexOf(revert: Item): Map<string, FileState> {
-  const index = indexes.get(revert) ?? new Map(revert.changes.map(({ path, after }) => [path, after]));
-  indexes.set(revert, index);
-  return index;
+/** What the reverts in effect were asked to take out of a prompt. A revert that has no stored action is left out. */
+export function revertsOf({ history: { stacks } }: Session, { key }: Item): Revert[] {
+  let byPrompt = revertsByPrompt.get(stacks);
+  if (!byPrompt) {
+    const reverts = stacks.undo.flatMap((step) =>
+      step.kind === "restore" && step.action?.op === "revert" ? [step.action] : [],
+    );
+    byPrompt = Map.groupBy(reverts, (revert) => revert.prompt);
+    revertsByPrompt.set(stacks, byPrompt);
+  }
+  return byPrompt.get(key) ?? [];
 }
 
-/** Looks at the reverts in effect that came after a prompt. Returns undefined if there is none. */
-export function leftByReverts(steps: readonly Item[], promptKey: string): LeftByReverts | undefined {
-  const at = steps.findLastIndex(({ key }) => key === promptKey);
-  const reverts = at < 0 ? [] : steps.slice(at + 1).filter(({ kind }) => kind === "restore");
-  const written = reverts.map(indexOf);
-  return written.length > 0 ? (path) => written.findLast((index) => index.has(path))?.get(path) : undefined;
+/** How much of Pi's change to a file was reverted: all of it, or the hunks at these lines of the new side. */
+export type Reverted = { isWhole: true } | { isWhole: false; lines: Range[] };
+
+/** A file's change as the views show it. */
+export interface MarkedFile extends ComparedFile {
+  reverted?: Reverted | undefined;
 }
 
-export const isReverted = (left: LeftByReverts | undefined, { path, from = path, before }: FileChange) =>
-  left?.(from) === before;
+/** Whether reverts took out all that Pi did to these files. */
+export function isAllReverted(files: readonly MarkedFile[]): boolean {
+  const own = files.filter((file) => file.author !== "other");
+  return own.length > 0 && own.every((file) => file.reverted?.isWhole);
+}

@@ -1,22 +1,37 @@
 // These functions turn times, sizes and lists of facts into the short texts that rows, pickers and hovers show.
+import type { Change } from "../../core/changes.ts";
+import { firstLine } from "../../core/words.ts";
 
 // Times are formatted by hand, because the first use of `Intl` takes longer than making all the rows.
 
 const twoDigits = (n: number) => String(n).padStart(2, "0");
-const hourOf = (date: Date) => `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 const dayOf = (date: Date) => `${date.toDateString().slice(4, 7)} ${date.getDate()}`;
+
+/** Gives a time such as "14:05". */
+export function hourOf(time: number): string {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? "" : `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
+}
+
+/** Gives a day such as "Mon, Mar 9, 2026". */
+export function fullDay(time: number): string {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime())
+    ? ""
+    : `${date.toDateString().slice(0, 3)}, ${dayOf(date)}, ${date.getFullYear()}`;
+}
 
 /** Gives "14:05" for a time today, and "Mar 9" for any other. */
 export function shortTime(time: number): string {
   const date = new Date(time);
   if (Number.isNaN(date.getTime())) return "";
-  return date.toDateString() === new Date().toDateString() ? hourOf(date) : dayOf(date);
+  return date.toDateString() === new Date().toDateString() ? hourOf(time) : dayOf(date);
 }
 
 /** Gives a time such as "Mar 9, 2026, 14:05". */
 export function fullTime(time: number): string {
   const date = new Date(time);
-  return Number.isNaN(date.getTime()) ? "" : `${dayOf(date)}, ${date.getFullYear()}, ${hourOf(date)}`;
+  return Number.isNaN(date.getTime()) ? "" : `${dayOf(date)}, ${date.getFullYear()}, ${hourOf(time)}`;
 }
 
 /** Joins the parts, leaving out those that are empty or false. */
@@ -29,4 +44,18 @@ export function formatBytes(bytes: number): string {
   return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
-export const sentence = (clause: string) => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+/** How every view marks a change that may not be Pi's. */
+export const changedWhile = (command: string) => `changed while \`${firstLine(command, 40)}\` ran`;
+
+export const UNSURE_DETAIL = "Pi's command may have made this change, or you or another program may have.";
+
+/** Gives a remark for each command that was running when some of the files changed. `name` says which files. */
+export function unsureRemarks<T extends Change>(files: readonly T[], name: (files: T[]) => string): string[] {
+  return [...Map.groupBy(files, (file) => file.unsure)].flatMap(([command, own]) =>
+    command === undefined ? [] : [`${name(own)} ${changedWhile(command)}`],
+  );
+}
+
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const sentence = (clause: string) => `${capitalised(clause)}.`;

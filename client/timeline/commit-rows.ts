@@ -4,7 +4,7 @@ import { count } from "../../core/words.ts";
 import { fullTime, joined, shortTime } from "../shared/format.ts";
 import { inRuns, type TreeRow } from "../shared/rows.ts";
 import type { LoggedCommit } from "./commit-log.ts";
-import { fitHeadline } from "./wording.ts";
+import type { DatedRow } from "./day-rows.ts";
 
 export interface PlacedCommit extends LoggedCommit {
   /** The prompt made it. Otherwise it came later, from the user or another program. */
@@ -33,15 +33,16 @@ export function placeCommits(log: readonly LoggedCommit[], prompts: readonly Pro
 }
 
 /** The rows of the commits that follow a prompt. */
-export function commitRows(commits: readonly PlacedCommit[], prompt: Prompt, labelLength?: number): TreeRow[] {
-  const rowOf = ({ id, subject, time, author, isPrompts }: PlacedCommit): TreeRow => {
+export function commitRows(commits: readonly PlacedCommit[], prompt: Prompt): TreeRow[] {
+  const rowOf = ({ id, subject, time, author, isPrompts }: PlacedCommit): DatedRow => {
     const maker = isPrompts ? `Made by Pi in prompt ${prompt.number}` : author;
     const facts = joined(" · ", shortId(id), isPrompts && "Pi");
-    const headline = { number: "", text: subject, facts, time: shortTime(time), needsTime: false, hasBadge: false };
     return {
       id: `commit ${id}`,
+      time,
       look: {
-        ...fitHeadline(headline, labelLength),
+        label: subject,
+        description: joined("  ", facts, shortTime(time)),
         tooltip: `Commit ${shortId(id)} · ${fullTime(time)}\n${maker}\n\n${subject}`,
         spoken: `Commit ${shortId(id)}: ${subject}, ${maker}`,
         icon: ["git-commit", "charts.purple"],

@@ -1,20 +1,19 @@
 import type { Uncovered } from "../../core/changes.ts";
 import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
-import type { ComparedFile } from "../../core/history/compare.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
 import { count, printable } from "../../core/words.ts";
 import type { DiffTarget } from "../diff/changes.ts";
 import { octalMode } from "../diff/sides.ts";
-import { joined } from "../shared/format.ts";
+import type { MarkedFile } from "../model/status.ts";
+import { changedWhile, joined, UNSURE_DETAIL } from "../shared/format.ts";
 import { folderRows, inRuns, MOST_CHILDREN, type TreeRow } from "../shared/rows.ts";
-import { type ChangeSummary, countKey, type RevertMark } from "./summaries.ts";
-import { linesOfFile } from "./wording.ts";
+import { type ChangeSummary, countKey } from "./summaries.ts";
+import { linesOfFile, shortFolders } from "./wording.ts";
 
 interface FileRowOptions {
   target: DiffTarget;
   /** Whether Pi's files can be reverted one by one. */
   canRevert: boolean;
-  markOf?(file: ComparedFile): RevertMark;
 }
 
 const AUTHORS = {
@@ -36,21 +35,24 @@ const GAPS: Record<Gap, string> = {
 /** Lists the files flat, as Source Control does. A very long list is grouped by folder. */
 export function fileRows({ files, counts }: ChangeSummary, owner: FileRowOptions): TreeRow[] {
   const isFlat = files.length <= MOST_CHILDREN;
-  const rowOf = (file: ComparedFile) => fileRow(file, linesOfFile(counts.get(countKey(file))), isFlat, owner);
+  const folderOf = isFlat ? shortFolders(files.map(({ path }) => path)) : () => "";
+  const rowOf = (file: MarkedFile) =>
+    fileRow(file, linesOfFile(counts.get(countKey(file))), folderOf(file.path), owner);
   return isFlat ? files.map(rowOf) : folderRows(files, rowOf, false);
 }
 
 function fileRow(
-  file: ComparedFile,
+  file: MarkedFile,
   lines: string | undefined,
-  isFlat: boolean,
+  folder: string,
   owner: FileRowOptions,
 ): TreeRow & DiffTarget {
   const { target, canRevert } = owner;
-  const reverted = owner.markOf?.(file);
-  const { path, from, kind, before, after } = file;
+  const reverted = file.reverted && (file.reverted.isWhole ? "reverted" : "partly reverted");
+  const { path, from, kind, before, after, unsure } = file;
   const name = baseName(path);
-  const [author, authorInFull] = (target.scope === "between" ? undefined : AUTHORS[file.author]) ?? [];
+  const byAuthor = target.scope === "between" ? undefined : AUTHORS[file.author];
+  const [author, authorInFull] = unsure === undefined ? (byAuthor ?? []) : [changedWhile(unsure), UNSURE_DETAIL];
   const state = after === "absent" ? before : after;
   const hasModes = kindOf(before) === kindOf(after) && kindOf(after) !== "link";
   const facts = [
@@ -62,8 +64,8 @@ function fileRow(
     file.named && NAMED[file.named],
   ];
   const origin = from && `from ${parentOf(from) === parentOf(path) ? baseName(from) : from}`;
-  const description = printable(joined(" · ", author, ...facts, isFlat && parentOf(path), origin));
-  const fate = printable(joined(" · ", from ? `renamed from ${from}` : kind, ...facts));
+  const description = printable(joined(" · ", author, ...facts, folder, origin));
+  const fate = printable(joined(" · ", from ? `renamed from ${from}` : kind, unsure !== undefined && author, ...facts));
   return {
     ...target,
     path,
@@ -76,7 +78,11 @@ function fileRow(
       spoken: joined(", ", printable(name), kind, description),
       // Many icon themes have no icon for a folder.
       icon: isFolder(state) ? ["symbol-folder"] : kindOf(state) === "link" ? ["file-symlink-file"] : undefined,
-      resource: { name, mark: reverted === "reverted" ? "dimmed" : kind, badge: kind.charAt(0).toUpperCase() },
+      resource: {
+        name,
+        mark: reverted === "reverted" ? "dimmed" : kind,
+        badge: kind.charAt(0).toUpperCase() + (unsure === undefined ? "" : "?"),
+      },
       context: joined(
         " ",
         "file",

@@ -2,17 +2,19 @@ import { chainsOf } from "../../core/git/effects.ts";
 import { describeGitChanges } from "../../core/git/wording.ts";
 import type { ComparedFile } from "../../core/history/compare.ts";
 import type { Item } from "../../core/history/history.ts";
+import { baseName } from "../../core/paths.ts";
 import { clip, firstLine, listNames, printable } from "../../core/words.ts";
-import { changesOfItem } from "../diff/changes.ts";
+import { changesOfItem, isSame } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
-import { canRevert, leftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
-import { fullTime, joined, shortTime } from "../shared/format.ts";
+import { canRevert, isAllReverted, type PromptStatus, revertsOf, statusOf } from "../model/status.ts";
+import { fullTime, joined, unsureRemarks } from "../shared/format.ts";
 import type { RowAppearance, TreeRow } from "../shared/rows.ts";
 import { INTERRUPTED } from "../viewer/prompt-view.ts";
 import type { CommitLog } from "./commit-log.ts";
+import { type DatedRow, timeInRow } from "./day-rows.ts";
 import { fileRows, uncoveredRows } from "./file-rows.ts";
-import { isSame, type RevertMarks, type Summaries } from "./summaries.ts";
-import { fitHeadline, MISSING_IN_SHORT } from "./wording.ts";
+import type { Summaries } from "./summaries.ts";
+import { MISSING_IN_SHORT } from "./wording.ts";
 
 const ICONS: Record<PromptStatus, RowAppearance["icon"]> = {
   running: ["loading~spin"],
@@ -26,15 +28,15 @@ const ICONS: Record<PromptStatus, RowAppearance["icon"]> = {
 
 const TOOLTIP_TEXT = 600;
 
+/** No side bar is wide enough for more of a line than this. */
+const LABEL_TEXT = 500;
+
 /** What the Timeline's rows are made from. */
 export interface TimelineContext {
   session: Session;
   summaries: Summaries;
-  revertMarks: RevertMarks;
   /** A folder that is not trusted has none, as git is not run there. */
   commitLog: CommitLog | undefined;
-  /** How many characters of a prompt the user asked for, if they did. */
-  labelLength: number | undefined;
   /** Pi has only just disconnected, as it does for a moment on its way to another session. */
   mayReconnect?: boolean;
 }
@@ -43,64 +45,50 @@ export interface TimelineContext {
 interface RowPosition {
   /** It is the last prompt, or the last revert after that. */
   isLatest?: boolean;
-  /** It is the first prompt after a pause, so its time is worth showing. */
-  followsPause?: boolean;
 }
 
 const isOwn = (file: ComparedFile) => file.author !== "other";
 
 /** Gathers what is known so far from comparing the files of a prompt or a revert. */
-function assess({ session, summaries, revertMarks }: TimelineContext, item: Item) {
-  const { store, history } = session;
+function assess({ session, summaries }: TimelineContext, item: Item) {
+  const { store } = session;
   const compare = () => changesOfItem(session, item);
-  const inputs = item.kind === "prompt" ? [item.changes, item.before, item.after] : [item];
+  const inputs = item.kind === "prompt" ? [item.changes, item.before, item.after, ...revertsOf(session, item)] : [item];
   const summary = item.missing ? undefined : summaries.get(store, { id: item.key, inputs, compare, isOwn });
   // A summary from while the prompt ran may lack a snapshot that has since been taken.
   const missing = item.missing ?? (summary && isSame(summary.inputs, inputs) ? summary.missing : undefined);
-  const left = item.kind === "prompt" ? leftByReverts(history.stacks.undo, item.key) : undefined;
-  const markOf = (file: ComparedFile) => (isOwn(file) ? revertMarks.get(store, left, file) : undefined);
-  const isGone = (file: ComparedFile) => !isOwn(file) || markOf(file) === "reverted";
-  const isAllReverted = Boolean(left && summary?.size && summary.files.every(isGone));
-  return { summary, missing, markOf, findings: { isMissing: Boolean(missing), isAllReverted } };
+  const findings = { isMissing: Boolean(missing), isAllReverted: isAllReverted(summary?.files ?? []) };
+  return { summary, missing, findings };
 }
 
 /** The row of a prompt, or of a revert, which is a step too. */
-export function itemRow(
-  context: TimelineContext,
-  item: Item,
-  { isLatest = false, followsPause = false }: RowPosition,
-): TreeRow {
+export function itemRow(context: TimelineContext, item: Item, { isLatest = false }: RowPosition): DatedRow {
   const { session } = context;
   const target = { session: session.id, key: item.key };
   const prompt = item.kind === "prompt" ? item : undefined;
-  const { summary, markOf, findings, ...assessed } = assess(context, item);
+  const { summary, findings, ...assessed } = assess(context, item);
   const status = statusOf(session, item, findings);
   const missing = status === "running" ? undefined : assessed.missing;
   const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
   const git = describeGitChanges(chainsOf(item.git));
   const isGitOnly = git.length > 0 && item.changes.length === 0;
+  const unsure = unsureRemarks(files, (some) => String(some.length));
   const remarks = [
+    ...unsure,
     isGitOnly && "git only",
     others > 0 && `${others} not Pi's`,
     uncovered.length > 0 && `${uncovered.length} not covered`,
   ];
   const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
   const text = prompt ? prompt.text.trim() : item.title;
-  const line = firstLine(text) || "(no text)";
+  const line = firstLine(text, LABEL_TEXT) || "(no text)";
   // Redrawing a row redraws its files, whose buttons then miss a click. So a running prompt shows no line counts.
   const amount = status === "running" ? size?.files : size?.inFull;
   const statusInFull = missing ? `snapshot missing: ${printable(missing.detail)}` : status;
   const inFull = joined(" · ", statusInFull, amount, ...remarks);
   const inShort = missing ? MISSING_IN_SHORT[missing.reason] : status === "changed" ? size?.brief : status;
-  const headline = {
-    number: prompt ? String(prompt.number) : "",
-    text: prompt ? line : briefRevert(line),
-    facts: joined(" · ", inShort, ...remarks),
-    time: shortTime(item.time),
-    needsTime: followsPause,
-    hasBadge: Boolean(size?.badge),
-  };
+  const time = timeInRow(session.history.items, item.time);
   const isRevertable = canRevert(session, item, findings);
   const isSettled = prompt && status !== "running";
   const stepsSince = session.history.stacks.undo.filter((step) => step.time >= item.time);
@@ -111,7 +99,7 @@ export function itemRow(
   const children = (): TreeRow[] => {
     if (missing) return [noteRow("Snapshot missing", missing.detail)];
     const rows = [
-      ...(summary ? fileRows(summary, { target, canRevert: isRevertable, markOf }) : []),
+      ...(summary ? fileRows(summary, { target, canRevert: isRevertable }) : []),
       ...uncoveredRows(uncovered, target),
       ...(git.length > 0 ? [noteRow("git", listNames(git), "source-control")] : []),
       ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited)] : []),
@@ -122,11 +110,14 @@ export function itemRow(
   return {
     ...target,
     id: item.key,
+    time: item.time,
     look: {
-      ...fitHeadline(headline, context.labelLength),
+      // VS Code cuts a row at the side bar's edge, so the description gives way to the label.
+      label: prompt ? `${prompt.number}  ${line}` : (revertLabel(session, item) ?? line),
+      description: joined("  ", joined(" · ", inShort, ...remarks), time),
       tooltip: `${heading} · ${fullTime(item.time)}\n${inFull}\n\n${multiline(clip(text, TOOLTIP_TEXT))}`,
-      spoken: `${heading}: ${line}, ${inFull}, ${headline.time}`,
-      icon: !prompt && status === "changed" ? ["history", "charts.blue"] : ICONS[status],
+      spoken: `${heading}: ${line}, ${inFull}, ${time}`,
+      icon: status === "changed" ? changedIcon(item, unsure.length > 0) : ICONS[status],
       resource: {
         name: "",
         mark: status === "undone" || status === "reverted" ? "dimmed" : "plain",
@@ -154,11 +145,17 @@ function noteRow(label: string, detail: string, icon = "info"): TreeRow {
   return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon: [icon] } };
 }
 
-/** Shortens "Revert a change to src/a.ts from prompt 2 …" to "Revert 2: part of a.ts", as a long row is cut. */
-function briefRevert(title: string): string {
-  const [, hunk, name, number] = /^Revert (a change to )?(?:\S*\/)?(.+?) from prompt (\d+)/.exec(title) ?? [];
-  const isWhole = /^Revert prompt \d+ "/.test(title);
-  return name && !isWhole ? `Revert ${number}: ${hunk ? "part of " : ""}${name}` : title;
+function changedIcon({ kind }: Item, isUnsure: boolean): RowAppearance["icon"] {
+  return kind === "restore" ? ["history", "charts.blue"] : isUnsure ? ["unverified", "charts.blue"] : ICONS.changed;
+}
+
+/** Gives a short label such as "Revert 2: part of a.ts" for a revert of one file or hunk. */
+function revertLabel({ history }: Session, item: Item): string | undefined {
+  if (item.kind !== "restore" || item.action?.op !== "revert") return undefined;
+  const { prompt, paths: [path] = [], lines } = item.action;
+  const reverted = history.find(prompt);
+  if (path === undefined || reverted?.kind !== "prompt") return undefined;
+  return `Revert ${reverted.number}: ${lines ? "part of " : ""}${printable(baseName(path))}`;
 }
 
 const multiline = (text: string) => text.replaceAll("\t", "  ").split(/\r?\n/).map(printable).join("\n");

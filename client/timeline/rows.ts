@@ -5,6 +5,7 @@ import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
 import type { TreeRow } from "../shared/rows.ts";
 import { commitRows, type PlacedCommit, placeCommits } from "./commit-rows.ts";
+import { withDayRows } from "./day-rows.ts";
 import { fileRows } from "./file-rows.ts";
 import { itemRow, type TimelineContext } from "./item-rows.ts";
 
@@ -12,8 +13,6 @@ import { itemRow, type TimelineContext } from "./item-rows.ts";
 // than a short one.
 const BLOCK = 50;
 const ALWAYS_SHOWN = 20;
-
-const PAUSE_MS = 15 * 60_000;
 
 /** A prompt, and the reverts and commits that came after it and before the next. */
 interface PromptGroup {
@@ -47,16 +46,10 @@ const idsOf = ({ prompt, reverts }: PromptGroup) => [
 
 function groupRows(context: TimelineContext, groups: readonly PromptGroup[], latest: Latest = []): TreeRow[] {
   return groups.toReversed().flatMap(({ prompt, previous, reverts, commits }) => {
-    const followsPause = !previous || prompt.time - previous.time >= PAUSE_MS;
-    const rowOf = (item: Item) =>
-      itemRow(context, item, { isLatest: latest.includes(item), followsPause: followsPause && item === prompt });
+    const rowOf = (item: Item) => itemRow(context, item, { isLatest: latest.includes(item) });
     const unplaced = [...commits];
     const commitsSince = (time: number) =>
-      commitRows(
-        unplaced.splice(0, unplaced.findLastIndex((commit) => commit.time >= time) + 1),
-        prompt,
-        context.labelLength,
-      );
+      commitRows(unplaced.splice(0, unplaced.findLastIndex((commit) => commit.time >= time) + 1), prompt);
     const rows = [
       ...reverts.toReversed().flatMap((revert) => [...commitsSince(revert.time), rowOf(revert)]),
       ...commitsSince(0),
@@ -83,7 +76,7 @@ function foldedRows(
     blocks.unshift({
       id: `block ${first.key}`,
       look: { label: `Prompts ${first.number}–${last.number}`, description: shortTime(last.time), icon: ["layers"] },
-      children: () => groupRows(context, block),
+      children: () => withDayRows(context.session.history.items, groupRows(context, block)),
     });
   }
   return [...groupRows(context, groups.slice(folded), latest), ...blocks];
@@ -98,9 +91,7 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
   const forkPoint = inherited.at(-1);
   // A revert or commit that follows the last inherited prompt may be the fork's own, so it stays in sight.
   const sinceFork = forkPoint?.reverts.splice(0).reverse() ?? [];
-  const commitsSinceFork = forkPoint
-    ? commitRows(forkPoint.commits.splice(0), forkPoint.prompt, context.labelLength)
-    : [];
+  const commitsSinceFork = forkPoint ? commitRows(forkPoint.commits.splice(0), forkPoint.prompt) : [];
   const inheritedRow: TreeRow = {
     id: "inherited",
     look: {
@@ -109,16 +100,16 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
       tooltip: "The prompts of the session that this one was forked from. They can still be undone.",
       icon: ["repo-forked"],
     },
-    children: () => foldedRows(context, inherited, new Set()),
+    children: () => withDayRows(session.history.items, foldedRows(context, inherited, new Set())),
   };
-  return [
+  return withDayRows(session.history.items, [
     ...(adviceFor(session, context.mayReconnect)?.actions ?? []),
     ...driftRows(session),
     ...foldedRows(context, groups.slice(inherited.length), inUse, latest),
     ...commitsSinceFork,
     ...sinceFork.map((revert) => itemRow(context, revert, { isLatest: latest.includes(revert) })),
     ...(forkPoint ? [inheritedRow] : []),
-  ];
+  ]);
 }
 
 /** The row of what others changed between two prompts, if there is any. */

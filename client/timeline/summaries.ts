@@ -2,10 +2,10 @@ import type { ComparedFile, Comparison } from "../../core/history/compare.ts";
 import type { Missing } from "../../core/store/records.ts";
 import type { Store } from "../../core/store/store.ts";
 import { messageOf } from "../../core/words.ts";
+import { isSame } from "../diff/changes.ts";
 import type { Counted } from "../diff/contents.ts";
-import { REVERTED } from "../diff/file-diff.ts";
 import { linesWorker } from "../diff/worker-client.ts";
-import { isReverted, type LeftByReverts } from "../model/status.ts";
+import type { MarkedFile } from "../model/status.ts";
 import { pace } from "../shared/pacing.ts";
 import type { BackgroundWork } from "../shared/rows.ts";
 import { type ChangeSize, sizeOf } from "./wording.ts";
@@ -24,7 +24,7 @@ interface SummaryRequest {
 export interface ChangeSummary {
   /** The inputs of the request that it answers. */
   inputs: readonly unknown[];
-  files: readonly ComparedFile[];
+  files: readonly MarkedFile[];
   missing: Missing | undefined;
   counts: Map<string, Counted>;
   /** The size of the row's own files, if it has any. */
@@ -45,8 +45,6 @@ const BATCH = 200;
 const COUNTING_LIMIT_MS = 10_000;
 
 export const countKey = ({ before, after }: ComparedFile) => `${before} ${after}`;
-
-export const isSame = (a: readonly unknown[], b: readonly unknown[]) => a.every((input, at) => input === b[at]);
 
 /** Works out, in the background and once, what the rows that are shown need to know. */
 export class Summaries {
@@ -113,33 +111,5 @@ async function countFiles(
     for (const [at, lines] of counted.entries()) counts.set(countKey(batch[at] as ComparedFile), lines);
     done += counted.length;
     spent += took;
-  }
-}
-
-export type RevertMark = "reverted" | "partly reverted" | undefined;
-
-/** Tells how much of a change later reverts took out, as the Diff Viewer does. */
-export class RevertMarks {
-  readonly #marks = new Map<string, RevertMark>();
-  readonly #view: BackgroundWork;
-
-  constructor(view: BackgroundWork) {
-    this.#view = view;
-  }
-
-  /** Where a revert merged with other changes, the mark comes once the lines have been compared. */
-  get(store: Store | undefined, left: LeftByReverts | undefined, file: ComparedFile): RevertMark {
-    if (isReverted(left, file)) return "reverted";
-    const state = left?.(file.path);
-    if (!store || !state) return undefined;
-    const key = `${file.before} ${file.after} ${state}`;
-    if (this.#marks.has(key)) return this.#marks.get(key);
-    this.#marks.set(key, undefined);
-    const compared = linesWorker.run(store, "diffFile", file, { more: 0, unfolded: [] }, state).then(({ reverted }) => {
-      if (reverted) this.#marks.set(key, reverted.label === REVERTED.all.label ? "reverted" : "partly reverted");
-    });
-    // The file's own row says if its content is missing.
-    this.#view.refreshAfter(compared.catch(() => {}));
-    return undefined;
   }
 }

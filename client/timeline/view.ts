@@ -8,7 +8,7 @@ import { RowTree } from "../shared/row-tree.ts";
 import type { TreeRow } from "../shared/rows.ts";
 import { CommitLog } from "./commit-log.ts";
 import { adviceFor, timelineRows } from "./rows.ts";
-import { RevertMarks, Summaries } from "./summaries.ts";
+import { Summaries } from "./summaries.ts";
 
 /** How long after Pi disconnects the view waits before it offers to resume the session. */
 const RECONNECT_MS = 1500;
@@ -23,19 +23,14 @@ export function registerTimeline(model: Model): Disposable {
     if (session !== shown) for (const cache of [summaries, commits]) cache.clear();
     shown = session;
     if (!session) return [];
-    const labelLength = workspace.getConfiguration("piTimeline").get<number>("promptLabelLength");
     const commitLog = workspace.isTrusted ? commits : undefined;
-    return timelineRows(
-      { session, summaries, revertMarks, commitLog, labelLength, mayReconnect: reconnectTimer !== undefined },
-      tree.inUse,
-    );
+    return timelineRows({ session, summaries, commitLog, mayReconnect: reconnectTimer !== undefined }, tree.inUse);
   };
   const tree = new RowTree("piTimeline.timeline", model.ready, rows, {
     canSelectMany: true,
     showCollapseAll: true,
   });
   const summaries = new Summaries(tree);
-  const revertMarks = new RevertMarks(tree);
   const commits = new CommitLog(tree);
 
   const stopWaiting = () => {
@@ -55,6 +50,5 @@ export function registerTimeline(model: Model): Disposable {
     { dispose: () => commits.clear() },
     model.onDidChange(update),
     workspace.onDidGrantWorkspaceTrust(update),
-    workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("piTimeline") && update()),
   );
 }

@@ -1,9 +1,9 @@
 import type { ComparedFile } from "../../core/history/compare.ts";
+import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
-import { clip, count } from "../../core/words.ts";
+import { count } from "../../core/words.ts";
 import type { Counted } from "../diff/contents.ts";
 import { joined } from "../shared/format.ts";
-import type { RowAppearance } from "../shared/rows.ts";
 
 export const MISSING_IN_SHORT: Record<Missing["reason"], string> = {
   unrecorded: "no record",
@@ -60,46 +60,25 @@ export function sizeOf(
   return { files: counted, inFull, badge: String(files.length), brief: joined(", ", lines, gap) };
 }
 
-// VS Code cuts a row at the side bar's edge, and does not say where that is. So a row is fitted to the default width,
-// by the pixels of a wide font.
-const ROOM = 230;
-const BADGE = 24;
-const DESCRIPTION_SCALE = 0.9;
-const SHORTEST_TEXT = 10;
+/** A longer folder would be cut off at the side bar's edge. */
+const SHORT_FOLDER = 20;
 
-const WIDTHS: [characters: RegExp, pixels: number][] = [
-  [/[ fijlrtI.,:;'!|/()·-]/, 4.4],
-  [/[mwMW%@+−…<=>\u2e80-\u{10ffff}]/u, 12.4],
-  [/[A-Z]/, 9],
-];
-
-function widthOf(text: string): number {
-  let width = 0;
-  for (const character of text) width += WIDTHS.find(([kind]) => kind.test(character))?.[1] ?? 7.9;
-  return width;
-}
-
-interface Headline {
-  /** A prompt's number, which is never cut. */
-  number: string;
-  text: string;
-  facts: string;
-  time: string;
-  /** Whether the text gives way to the time. Otherwise the time may lie past the edge. */
-  needsTime: boolean;
-  hasBadge: boolean;
-}
-
-/** The label and description of a prompt's row. With a `length`, the text has that many characters at any width. */
-export function fitHeadline(headline: Headline, length?: number): Pick<RowAppearance, "label" | "description"> {
-  const { number, text, facts, time, needsTime, hasBadge } = headline;
-  const labelOf = (characters: number) => joined("  ", number, clip(text, characters).replace(" …", "…"));
-  const description = joined("  ", facts, time);
-  if (length) return { label: labelOf(length), description };
-
-  const inSight = needsTime ? description : `${facts}…`;
-  const room = ROOM - (hasBadge ? BADGE : 0) - widthOf(inSight) * DESCRIPTION_SCALE;
-  let characters = Math.min(text.length, Math.floor(ROOM / 6));
-  while (characters > SHORTEST_TEXT && widthOf(labelOf(characters)) > room) characters--;
-  return { label: labelOf(characters), description };
+/**
+ * Gives the folder to show for each of some paths. A long one keeps its last name, and the names that tell it from the
+ * folders of other files of the same name.
+ */
+export function shortFolders(paths: readonly string[]): (path: string) => string {
+  const byName = Map.groupBy(paths, baseName);
+  return (path) => {
+    const folder = parentOf(path);
+    if (folder.length <= SHORT_FOLDER) return folder;
+    const names = folder.split("/");
+    const kept = new Set(
+      byName.get(baseName(path))?.map((other) => {
+        const others = parentOf(other).split("/");
+        return names.findIndex((name, at) => name !== others[at]);
+      }),
+    ).add(names.length - 1);
+    return names.flatMap((name, at) => (kept.has(at) ? [name] : at === 0 || kept.has(at - 1) ? ["…"] : [])).join("/");
+  };
 }

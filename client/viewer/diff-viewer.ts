@@ -1,12 +1,12 @@
 import { commands } from "vscode";
-import type { ComparedFile } from "../../core/history/compare.ts";
+import type { Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count, messageOf } from "../../core/words.ts";
-import { baselineFor, changesInScope, type DiffTarget } from "../diff/changes.ts";
+import { baselineFor, changesInScope, type DiffTarget, isSame } from "../diff/changes.ts";
 import type { DiffExtent, FileDiff } from "../diff/layout.ts";
 import { DiffWorker, storeOf } from "../diff/worker-client.ts";
 import type { Session } from "../model/session.ts";
-import { leftByReverts } from "../model/status.ts";
+import { isAllReverted, type MarkedFile, revertsOf } from "../model/status.ts";
 import { pickPrompt } from "../model/targets.ts";
 import { sentence } from "../shared/format.ts";
 import { type DiffScope, FromViewer, type PageSelection, type PromptTab, type ToViewer } from "./messages.ts";
@@ -31,7 +31,9 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   readonly #worker = new DiffWorker();
   #diffs: Promise<unknown> = Promise.resolve();
   #prompts: Prompt[] = [];
-  #viewed: (ViewedPrompt & { baseline: Prompt | undefined }) | undefined;
+  #viewed: ViewedPrompt | undefined;
+  /** The comparisons that the last render used, each with the objects that it was made from. */
+  #compared = new Map<string, { inputs: unknown[]; comparison: Promise<Comparison> }>();
   #tabs: PromptTab[] = [];
   #filter = "";
   #limit = FILES_AT_ONCE;
@@ -104,10 +106,9 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     const scope = this.selection.scope ?? "prompt";
     const selection = { session: session.id, key: prompt.key, scope };
     this.keep(selection);
-    const compared = await this.#compare(session, prompt, scope);
+    const { comparison, allReverted } = await this.#compare(session, prompt, scope);
     if (this.selection !== selection) return;
-    const steps = scope === "prompt" ? session.history.stacks.undo : [];
-    const viewed = { ...compared, reverted: leftByReverts(steps, prompt.key) };
+    const viewed = { session, prompt, scope, comparison };
     this.#viewed = viewed;
 
     const path = this.#toReveal;
@@ -115,7 +116,7 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     if (path) this.#filter = filesOf(viewed).findIndex((file) => file.path === path) < this.#limit ? "" : path;
     const { current } = this.model;
     const otherSession = current && current.id !== session.id ? current.title : undefined;
-    this.#updateTabs(tabsOf(session, prompts));
+    this.#updateTabs(tabsOf(session, prompts, allReverted));
     this.update({ type: "prompt", prompt: promptView(viewed, this.#filter, this.#limit), otherSession });
     if (path) this.post({ type: "reveal", path });
   }
@@ -150,12 +151,33 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     this.update({ type: "empty", title, detail: session.fault ? sentence(session.fault) : detail });
   }
 
-  /** A prompt that changes becomes a new object, so the last comparison is reused while the objects are the same. */
-  async #compare(session: Session, prompt: Prompt, scope: DiffScope) {
-    const baseline = scope === "upTo" ? baselineFor(session, prompt).prompt : undefined;
-    if (this.#viewed?.prompt === prompt && this.#viewed.baseline === baseline) return this.#viewed;
-    const comparison = await changesInScope(session, prompt, scope === "upTo" ? scope : undefined);
-    return { session, prompt, scope, comparison, baseline };
+  /**
+   * Compares the prompt on show, and each that reverts have touched, as its tab says whether anything is left of it.
+   * A prompt that changes becomes a new object, so a comparison is reused while the objects are the same.
+   */
+  async #compare(session: Session, shown: Prompt, shownScope: DiffScope) {
+    const [earlier, compared] = [this.#compared, new Map()];
+    const compare = (prompt: Prompt, scope: DiffScope): Promise<Comparison> => {
+      const id = `${prompt.key} ${scope}`;
+      const inputs = [
+        prompt,
+        ...(scope === "upTo" ? [baselineFor(session, prompt).prompt] : revertsOf(session, prompt)),
+      ];
+      const known = compared.get(id) ?? earlier.get(id);
+      const isKnown = known && isSame(known.inputs, inputs);
+      const comparison = isKnown
+        ? known.comparison
+        : changesInScope(session, prompt, scope === "upTo" ? scope : undefined);
+      compared.set(id, { inputs, comparison });
+      return comparison;
+    };
+    const allReverted = new Set<Prompt>();
+    const comparison = await compare(shown, shownScope);
+    for (const prompt of this.#prompts.filter((each) => revertsOf(session, each).length > 0)) {
+      if (isAllReverted(filesOf({ comparison: await compare(prompt, "prompt") }))) allReverted.add(prompt);
+    }
+    this.#compared = compared;
+    return { comparison, allReverted };
   }
 
   async #pick(): Promise<void> {
@@ -166,7 +188,7 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   }
 
   /** Finds a file, unless it has changed since the page drew it. */
-  #find(path: string, version: string): { viewed: ViewedPrompt; file: ComparedFile } | undefined {
+  #find(path: string, version: string): { viewed: ViewedPrompt; file: MarkedFile } | undefined {
     const viewed = this.#viewed;
     const file = viewed && filesOf(viewed).find((each) => each.path === path);
     return file && versionOf(viewed, file) === version ? { viewed, file } : undefined;
@@ -191,8 +213,7 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     if (!found) return;
     let diff: FileDiff;
     try {
-      const { session, reverted } = found.viewed;
-      diff = await this.#worker.run(storeOf(session), "diffFile", found.file, extent, reverted?.(path));
+      diff = await this.#worker.run(storeOf(found.viewed.session), "diffFile", found.file, extent);
     } catch (error) {
       diff = { notes: [`This file cannot be shown, because ${messageOf(error)}.`], blocks: [] };
     }

@@ -46,7 +46,7 @@ export const FromViewer = Type.Union([
 export type FromViewer = Static<typeof FromViewer>;
 export type FileAction = Extract<FromViewer, { type: "fileAction" }>["action"];
 
-export type PromptMark = "changed" | "unchanged" | "missing" | "running";
+export type PromptMark = "changed" | "unchanged" | "undone" | "reverted" | "missing" | "running";
 
 export interface PromptTab {
   number: number;
@@ -57,6 +57,8 @@ export interface PromptTab {
 export interface Badge {
   label: string;
   detail: string;
+  /** It is drawn so as to stand out from the other badges. */
+  isWarning?: boolean;
 }
 
 export interface FileRow {
@@ -70,8 +72,8 @@ export interface FileRow {
   badges: Badge[];
   /** The diff of a folded file is not sent until the reader unfolds it. */
   isFolded: boolean;
-  /** The state in which later reverts left the file. Its diff marks the changes that they took out. */
-  reverted: string | undefined;
+  /** This changes whenever what reverts took out of the file does. Its diff marks those changes. */
+  reverted: string;
   canOpen: boolean;
   canRevert: boolean;
   canRevertHunks: boolean;

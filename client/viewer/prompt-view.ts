@@ -1,15 +1,15 @@
 import { contentOf } from "../../core/file-state.ts";
-import type { Author, ComparedFile, Comparison } from "../../core/history/compare.ts";
+import type { Author } from "../../core/history/authors.ts";
+import type { ComparedFile, Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
 import { shortSnapshot } from "../../core/store/snapshots.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { baselineFor, inheritedCount } from "../diff/changes.ts";
-import { REVERTED } from "../diff/file-diff.ts";
 import type { Session } from "../model/session.ts";
-import { canRevert, isReverted, isRunning, type LeftByReverts, type PromptStatus, statusOf } from "../model/status.ts";
-import { sentence } from "../shared/format.ts";
+import { canRevert, isAllReverted, isRunning, type MarkedFile, type PromptStatus, statusOf } from "../model/status.ts";
+import { capitalised, changedWhile, joined, sentence, UNSURE_DETAIL, unsureRemarks } from "../shared/format.ts";
 import type { Badge, DiffScope, FileRow, PromptMark, PromptTab, ViewerPrompt } from "./messages.ts";
 
 /** The prompt and scope that the viewer shows, with their comparison. */
@@ -18,7 +18,6 @@ export interface ViewedPrompt {
   prompt: Prompt;
   scope: DiffScope;
   comparison: Comparison;
-  reverted: LeftByReverts | undefined;
 }
 
 const MISSING: Record<Missing["reason"], string> = {
@@ -30,7 +29,8 @@ const MISSING: Record<Missing["reason"], string> = {
 
 export const viewId = ({ session, prompt, scope }: ViewedPrompt) => `${session.id} ${prompt.key} ${scope}`;
 export const versionOf = (viewed: ViewedPrompt, file: ComparedFile) => `${viewId(viewed)} ${file.before} ${file.after}`;
-export const filesOf = ({ comparison }: ViewedPrompt) => (comparison.kind === "files" ? comparison.files : []);
+export const filesOf = ({ comparison }: Pick<ViewedPrompt, "comparison">): MarkedFile[] =>
+  comparison.kind === "files" ? comparison.files : [];
 
 /** The prompts that the viewer steps through: a fork's own, without those it inherited. */
 export function ownPrompts(session: Session): Prompt[] {
@@ -41,27 +41,27 @@ export function ownPrompts(session: Session): Prompt[] {
 const MARKS: Record<PromptStatus, PromptMark> = {
   running: "running",
   "snapshot missing": "missing",
-  undone: "changed",
-  reverted: "changed",
+  undone: "undone",
+  reverted: "reverted",
   interrupted: "changed",
   changed: "changed",
   "no change": "unchanged",
 };
 
-export const tabsOf = (session: Session, prompts: readonly Prompt[]): PromptTab[] =>
+/** `allReverted` holds the prompts of which reverts of files and hunks have left nothing. */
+export const tabsOf = (session: Session, prompts: readonly Prompt[], allReverted?: ReadonlySet<Prompt>): PromptTab[] =>
   prompts.map((prompt) => ({
     number: prompt.number,
-    mark: MARKS[statusOf(session, prompt)],
+    mark: MARKS[statusOf(session, prompt, { isAllReverted: Boolean(allReverted?.has(prompt)) })],
     title: firstLine(prompt.text, 80),
   }));
 
 const isPis = ({ author }: ComparedFile) => author === "pi" || author === "mixed";
 
-export function fileRow(viewed: ViewedPrompt, file: ComparedFile): FileRow {
+export function fileRow(viewed: ViewedPrompt, file: MarkedFile): FileRow {
   const { path, from, kind, author } = file;
   const { session, prompt, scope } = viewed;
-  const isRevertable =
-    scope === "prompt" && canRevert(session, prompt) && isPis(file) && !isReverted(viewed.reverted, file);
+  const isRevertable = scope === "prompt" && canRevert(session, prompt) && isPis(file) && !file.reverted?.isWhole;
   return {
     path,
     version: versionOf(viewed, file),
@@ -69,8 +69,8 @@ export function fileRow(viewed: ViewedPrompt, file: ComparedFile): FileRow {
     name: printable(baseName(path)),
     folder: printable(parentOf(path)),
     from: from && printable(parentOf(from) === parentOf(path) ? baseName(from) : from),
-    badges: [...fileBadges(file), ...(isReverted(viewed.reverted, file) ? [REVERTED.all] : [])],
-    reverted: viewed.reverted?.(path),
+    badges: fileBadges(file),
+    reverted: JSON.stringify(file.reverted ?? null),
     isFolded: file.named === "ignored",
     canOpen: contentOf(file.after) !== undefined,
     canRevert: isRevertable,
@@ -127,12 +127,22 @@ function blankOf({ session, prompt, scope, comparison }: ViewedPrompt, hasGaps: 
   }
   if (comparison.kind === "files" && comparison.files.length > 0) return undefined;
   if (isLive) return { summary: "No changes yet", icon: "ellipsis", detail: "Files appear here as Pi changes them." };
+  const isChanged = scope === "prompt" && prompt.uncovered.length > 0;
   const files = hasGaps ? "covered files" : "files";
   const detail =
     scope === "upTo"
       ? `After this prompt, the ${files} were just as in the baseline.`
       : `This prompt left the ${files} as it found them.`;
-  return { summary: "No changes", icon: "circle-large", detail };
+  return { summary: isChanged ? "No covered changes" : "No changes", icon: "circle-large", detail };
+}
+
+/** Counts the files as the Timeline does: those that are not Pi's are counted apart. */
+function summaryOf({ scope }: ViewedPrompt, files: readonly ComparedFile[]): string {
+  if (scope === "upTo") return `${count(files.length, "file")} changed since the baseline`;
+  const others = files.filter((file) => file.author === "other").length;
+  const own = others < files.length ? `${count(files.length - others, "file")} changed` : "No change by Pi";
+  const unsure = unsureRemarks(files, (some) => `${some.length} of them`);
+  return joined(" · ", own, ...unsure, others > 0 && `${count(others, "file")} changed by someone else`);
 }
 
 /** What the page shows of a prompt, with the first `limit` of the files whose paths contain `filter`. */
@@ -144,21 +154,22 @@ export function promptView(viewed: ViewedPrompt, filter: string, limit: number):
   const { from, to } = comparison.kind === "files" ? comparison : {};
   const gaps = comparison.kind === "files" ? gapsIn(promptsIn(viewed)) : [];
   const blank = blankOf(viewed, gaps.length > 0);
-  const changed = `${count(all.length, "file")} changed${scope === "upTo" ? " since the baseline" : ""}`;
-  const own = viewed.reverted ? all.filter(isPis) : [];
-  const isAllReverted = own.length > 0 && own.every((file) => isReverted(viewed.reverted, file));
+  const summary = wanted
+    ? `${files.length.toLocaleString("en")} of ${count(all.length, "file")} changed`
+    : summaryOf(viewed, all);
+  const findings = { isAllReverted: isAllReverted(all) };
   return {
     id: viewId(viewed),
     scope,
     number: prompt.number,
     text: prompt.text,
     time: prompt.time,
-    badges: statusBadges(statusOf(session, prompt, { isAllReverted })),
-    canRevert: scope === "prompt" && canRevert(session, prompt, { isAllReverted }),
+    badges: statusBadges(statusOf(session, prompt, findings)),
+    canRevert: scope === "prompt" && canRevert(session, prompt, findings),
     snapshots: from && to ? { from: shortSnapshot(from), to: shortSnapshot(to) } : undefined,
     baseline: baselineOf(viewed),
     notes: gaps,
-    summary: blank?.summary ?? (wanted ? `${files.length.toLocaleString("en")} of ${changed}` : changed),
+    summary: blank?.summary ?? summary,
     blank: blank && { icon: blank.icon, detail: blank.detail },
     total: all.length,
     filter,
@@ -185,12 +196,28 @@ const NAMED = {
   unscanned: [],
 };
 
-const fileBadges = ({ author, named }: ComparedFile): Badge[] => [...AUTHORS[author], ...(named ? NAMED[named] : [])];
+const REVERTED = { label: "Reverted", detail: "A later revert took this out of the files." };
+const PARTLY_REVERTED = {
+  label: "Partly reverted",
+  detail: "A later revert took some of these changes out of the file.",
+};
+
+const unsureBadge = (command: string): Badge => ({
+  label: capitalised(changedWhile(command)),
+  detail: UNSURE_DETAIL,
+  isWarning: true,
+});
+
+const fileBadges = ({ author, unsure, named, reverted }: MarkedFile): Badge[] => [
+  ...(unsure === undefined ? AUTHORS[author] : [unsureBadge(unsure)]),
+  ...(named ? NAMED[named] : []),
+  ...(reverted ? [reverted.isWhole ? REVERTED : PARTLY_REVERTED] : []),
+];
 
 const STATUS_BADGES: Partial<Record<PromptStatus, Badge[]>> = {
   running: [{ label: "Running", detail: "Pi is still at work on this prompt." }],
   undone: [{ label: "Undone", detail: "Pi's changes for this prompt were taken back." }],
-  reverted: [REVERTED.all],
+  reverted: [REVERTED],
   interrupted: [INTERRUPTED],
 };
 

@@ -1,12 +1,11 @@
-import { type Change, describeChanges, type FileChange, othersVersions, overlay } from "../changes.ts";
+import { type Change, compose, describeChanges, type FileChange, overlay } from "../changes.ts";
+import type { FileState } from "../file-state.ts";
 import type { Missing } from "../store/records.ts";
 import type { SnapshotId } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../words.ts";
+import { type Author, authorsIn } from "./authors.ts";
 import type { History, Item, Prompt } from "./history.ts";
-
-/** Who made a change: this session's Pi, a restore, someone else (the user, another program or Pi), or several. */
-export type Author = "pi" | "restore" | "other" | "mixed";
 
 export interface ComparedFile extends FileChange {
   author: Author;
@@ -27,7 +26,10 @@ export interface Moment {
 export function compareItem(store: Store | undefined, item: Item): Comparison {
   if (item.missing) return { kind: "missing", ...item.missing };
   if (item.kind === "prompt") return compareSnapshots(store, item.before, item.after, [item]);
-  return { kind: "files", files: describeChanges(item.changes).map((file) => ({ ...file, author: "restore" })) };
+  return {
+    kind: "files",
+    files: describeChanges(item.changes).map((file) => ({ ...file, author: "restore", unsure: undefined })),
+  };
 }
 
 /** All that changed between two moments of the branch, `from` being the earlier. */
@@ -54,6 +56,29 @@ export function compareToSnapshot(
   return compareSnapshots(store, from.prompt[from.side], to, history.items.slice(position(history, from)));
 }
 
+/**
+ * What some prompts did, and nothing else. Where a restore or someone else changed a file between two of Pi's changes,
+ * the file is listed once for each unbroken run of them, oldest first.
+ */
+export function comparePrompts(prompts: readonly Prompt[]): Comparison {
+  const missing = prompts.find((prompt) => prompt.missing)?.missing;
+  if (missing) return { kind: "missing", ...missing };
+  const sequence = prompts.flatMap((prompt) => prompt.sequence);
+  /** The first run of each path, then the second of those that have one, and so on. */
+  const rounds: Change[][] = [];
+  const latest = new Map<string, { round: number; after: FileState }>();
+  for (const change of sequence.flat()) {
+    const last = latest.get(change.path);
+    const round = last ? last.round + Number(last.after !== change.before) : 0;
+    latest.set(change.path, { round, after: change.after });
+    rounds[round] ??= [];
+    rounds[round].push(change);
+  }
+  const files = rounds.flatMap((changes) => describeChanges(compose([changes]), sequence));
+  files.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
+  return { kind: "files", files: files.map((file) => ({ ...file, author: "pi" })) };
+}
+
 function position(history: Pick<History, "items">, { prompt, side }: Moment): number {
   return history.items.findLastIndex((item) => item.key === prompt.key) + (side === "after" ? 1 : 0);
 }
@@ -73,23 +98,13 @@ function compareSnapshots(
   }
   const sequence = items.flatMap((item) => item.sequence);
   const known = overlay(sequence);
-  const byPi = overlay(items.flatMap((item) => (item.kind === "prompt" ? item.sequence : [])));
   const isOnePrompt = items.length === 1 && items[0]?.kind === "prompt";
   for (const change of known.values()) {
     // Snapshots lack named paths. They also lack a change of Pi's that someone took back before the prompt ended.
     const isLeftOut = change.named !== undefined || (isOnePrompt && !changes.has(change.path));
     if (isLeftOut && change.before !== change.after) changes.set(change.path, change);
   }
-  const interrupted = new Set(othersVersions(sequence).map(({ path }) => path));
-  const authorOf = (path: string): Author => {
-    const [ours, all] = [known.get(path), changes.get(path)];
-    if (!ours) return "other";
-    if (interrupted.has(path) || ours.before !== all?.before || ours.after !== all.after) return "mixed";
-    return byPi.has(path) ? "pi" : "restore";
-  };
-  const files = describeChanges([...changes.values()], sequence).map((file) => ({
-    ...file,
-    author: authorOf(file.path),
-  }));
+  const authorOf = authorsIn(items, changes);
+  const files = describeChanges([...changes.values()], sequence).map((file) => ({ ...file, ...authorOf(file) }));
   return { kind: "files", from, to, files };
 }

@@ -80,13 +80,6 @@ export function hunksAt<H extends Hunk>(
     : hunks.filter((_, at) => isAt(possibleRangeOf(before, after, hunks, at, side), lines));
 }
 
-/** Whether any of the hunks is at these lines of `before`. */
-export function changesAt(hunks: readonly Hunk[], lines: Range): boolean {
-  const first = firstWhere(hunks, (hunk) => hunk.before.end >= lines.start);
-  // The first hunk may end just above the lines, so the second one is checked too.
-  return hunks.slice(first, first + 2).some((hunk) => isAt(hunk.before, lines));
-}
-
 /** Maps a line of `after` to its number in `before`. Returns undefined if the line is in a hunk. */
 export function lineBefore(hunks: readonly Hunk[], line: number): number | undefined {
   const above = hunks[firstWhere(hunks, (hunk) => hunk.after.start > line) - 1];

@@ -204,7 +204,7 @@ test("images, binaries, links, modes and folders each open sensibly, alone and t
 
 test("markup in a prompt or a file name stays text", async () => {
   await prompt(MARKUP, write(MARKUP_FILE, "safe\n"));
-  await startsWith("3 <img src=x> $(bug)… +1", `${MARKUP_FILE} +1`);
+  await startsWith(`3 ${MARKUP} +1`, `${MARKUP_FILE} +1`);
   // A redraw cancels a hover, and only a pointer that comes anew asks for another.
   await eventually(async () => {
     await editor.view("Files Touched").hover();
@@ -236,7 +236,7 @@ test("an undo alone makes no row between prompts, and a hand edit does", async (
     "app.ts +1 −1 · src",
     "Between prompts +1 −2",
     "4 Just talk no change",
-    "3 <img src=x> $(b… undone",
+    `3 ${MARKUP} undone`,
     "2 Odd files",
   );
   await editor.clickAction(row("Between prompts"), "Open Changes");
@@ -249,7 +249,7 @@ test("prompts compare with the baseline, with each other and with the files as t
   await row("Just talk").click();
   await row("Again").click({ modifiers: ["Control"] });
   await editor.contextMenu(row("Again"), "Compare Selected Prompts");
-  await showsFiles("app.ts", "mine.txt");
+  await showsFiles("app.ts");
   project.write({ "now.txt": "now\n" });
   await row("Just talk").click();
   await editor.contextMenu(row("Just talk"), "Compare with Files as They Are Now");

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { canRevert, statusOf } from "../../client/model/status.ts";
 
 const missing = { reason: "cleaned", detail: "" };
+const revert = (action) => ({ kind: "restore", action: { op: "revert", ...action } });
 
 for (const [name, facts, status, isRevertable] of [
   ["a step", {}, "changed", true],
@@ -14,14 +15,18 @@ for (const [name, facts, status, isRevertable] of [
   ["an interrupted step", { died: true }, "interrupted", true],
   ["an interrupted step that was undone", { died: true, undone: ["k"] }, "undone", false],
   ["an interrupted step that was reverted", { died: true, isAllReverted: true }, "reverted", false],
+  ["a step that a revert took out", { undo: [revert({ prompt: "k" })] }, "reverted", false],
+  ["a step of which a revert took one file", { undo: [revert({ prompt: "k", paths: ["a"] })] }, "changed", true],
+  ["a step beside one that was reverted", { undo: [revert({ prompt: "other" })] }, "changed", true],
+  ["a step before a revert with no stored action", { undo: [{ kind: "restore" }] }, "changed", true],
   ["a revert", { kind: "restore" }, "changed", false],
   ["a step that changed only git", { changes: [] }, "changed", false],
 ]) {
   test(`${name} has the status "${status}", and ${isRevertable ? "can" : "cannot"} be reverted`, () => {
-    const { running = [], undone = [], died = false, isMissing, isAllReverted, ...more } = facts;
+    const { running = [], undone = [], undo = [], died = false, isMissing, isAllReverted, ...more } = facts;
     const session = {
       bridge: { running },
-      history: { stacks: { undone: new Set(undone) } },
+      history: { stacks: { undo, undone: new Set(undone) } },
       wasInterrupted: () => died,
     };
     const args = [

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { ChangedFiles } from "../../client/explorer/changed-files.ts";
 import { folderRows, MOST_CHILDREN } from "../../client/shared/rows.ts";
 import { timelineRows } from "../../client/timeline/rows.ts";
-import { fitHeadline, sizeOf } from "../../client/timeline/wording.ts";
+import { shortFolders, sizeOf } from "../../client/timeline/wording.ts";
 import { History } from "../../core/history/history.ts";
 
 const labels = (rows) => rows.map((row) => row.look.label);
@@ -35,11 +35,11 @@ test("each of 10,000 files is reached once, and no row has many children", () =>
 });
 
 /** A session that ran without the bridge, and has one now. */
-function contextOf(prompts) {
+function contextOf(prompts, timeOf = () => 0) {
   const history = new History(() => undefined, "store");
   const outlines = Array.from({ length: prompts }, (_, at) => {
     const [id, parent] = [`${at + 1}`, at ? `${at}` : null];
-    return { kind: "user", id, parent, key: id, time: 0, sent: 0, text: `Text ${id}` };
+    return { kind: "user", id, parent, key: id, time: timeOf(at), sent: 0, text: `Text ${id}` };
   });
   history.update(outlines, `${prompts}`);
   return { session: { id: "session", history, drift: [], bridge: { running: [] }, wasInterrupted: () => false } };
@@ -90,18 +90,33 @@ test("a running prompt's own row stays as it is while its files grow, so that th
   assert.deepEqual(lookWith(2), lookWith(1));
 });
 
-test("a prompt's text takes the room that its facts leave, and gives way to the time after a pause", () => {
-  const text = "Add discount codes to the checkout page";
-  const fit = (more, length) => {
-    const headline = { number: "2", text, facts: "+3", time: "14:05", needsTime: false, hasBadge: true, ...more };
-    return Object.values(fitHeadline(headline, length)).join(" | ");
+test("a session of several days has a row above each day, and one of a single day has none", () => {
+  const times = [new Date(2026, 2, 9, 9), new Date(2026, 2, 9, 23, 59), new Date(2026, 2, 10, 0, 1)].map(Number);
+  const rowsOf = (prompts) =>
+    timelineRows(
+      contextOf(prompts, (at) => times[at]),
+      new Set(),
+    ).map(({ look }) => `${look.label}|${look.description}`);
+  assert.deepEqual(rowsOf(3), [
+    "|Tue, Mar 10, 2026",
+    "3  Text 3|no record  00:01",
+    "|Mon, Mar 9, 2026",
+    "2  Text 2|no record  23:59",
+    "1  Text 1|no record  09:00",
+  ]);
+  assert.deepEqual(rowsOf(2), ["2  Text 2|no record  Mar 9", "1  Text 1|no record  Mar 9"]);
+});
+
+test("a long folder keeps the names that tell it from its like", () => {
+  const expected = {
+    "packages/apps/admin/src/components/index.ts": "…/admin/…/components",
+    "packages/apps/shop/src/components/index.ts": "…/shop/src/components",
+    "packages/apps/shop/test/components/index.ts": "…/shop/test/components",
+    "packages/apps/shop/src/components/cart.ts": "…/components",
+    "src/lib/cart.js": "src/lib",
   };
-  assert.equal(fit({}), "2  Add discount codes to… | +3  14:05");
-  assert.equal(fit({ needsTime: true }), "2  Add discount cod… | +3  14:05");
-  assert.equal(fit({ text: "Fix it" }), "2  Fix it | +3  14:05");
-  assert.equal(fit({ text: "折扣".repeat(20) }), `2  ${"折扣".repeat(5)}折… | +3  14:05`);
-  assert.equal(fit({ facts: "+1,000 −1,000 · 12 not Pi's · 3 not covered" }).split(" | ")[0], "2  Add disco…");
-  assert.equal(fit({}, 50), `2  ${text} | +3  14:05`);
+  const paths = Object.keys(expected);
+  assert.deepEqual(paths.map(shortFolders(paths)), Object.values(expected));
 });
 
 test("a prompt offers no way back past a step whose snapshots are gone", () => {

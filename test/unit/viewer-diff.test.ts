@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { countChanges } from "../../client/diff/contents.ts";
 import { diffFile, SIZE_LIMIT } from "../../client/diff/file-diff.ts";
+import { findReverted } from "../../client/diff/reverted.ts";
 import { contentId, fileState, linkState } from "../../core/file-state.ts";
 import { revertInto } from "../../core/text/merge.ts";
 
@@ -57,6 +58,38 @@ test("a long line is shortened around its change", () => {
   const [removed, added] = rowsOf(diff(line("old"), line("new")));
   assert.match(removed, /^-(a;){100}<9,600 more characters>(a;){100}\[old\](;b){100}<9,600 more characters>/);
   assert.equal(added, removed.replace("-", "+").replace("old", "new"));
+});
+
+test("a change inside one very long token is marked, also between other changes", () => {
+  const line = (word, digit) => `${digit} ${"a".repeat(5000)}${word}${"b".repeat(5000)} ${digit}\n`;
+  const [removed, added] = rowsOf(diff(line("X", 1), line("YZ", 2)));
+  assert.match(removed, /^-\[1\] a+<[^>]+>a{200}\[X\]b{200}<[^>]+>b+ \[1\]$/);
+  assert.match(added, /a\[YZ\]b/);
+});
+
+test("reverts mark the files and hunks that they were asked to take out, and no others", () => {
+  const changed = {
+    path: "a",
+    kind: "modified",
+    author: "pi",
+    before: file("1\nx\n2\nx\n"),
+    after: file("1\ny\n2\ny\n"),
+  };
+  const hunkAt = (start) => ({ paths: ["a"], lines: { start, end: start + 1 } });
+  for (const [reverts, author, isWhole, marks] of [
+    [[{ paths: ["b"] }], "pi", undefined, [false, false]],
+    [[{}], "pi", true, [true, true]],
+    [[{ paths: ["a"] }], "pi", true, [true, true]],
+    [[hunkAt(3)], "pi", false, [false, true]],
+    [[hunkAt(3), hunkAt(1)], "pi", true, [true, true]],
+    [[hunkAt(3)], "mixed", false, [false, false]],
+    [[{}], "other", undefined, [false, false]],
+  ]) {
+    const [reverted] = findReverted({ contents }, [{ ...changed, author }], reverts);
+    const { blocks } = diffStates(changed.before, changed.after, { author, reverted });
+    const shown = blocks.filter(({ kind }) => kind === "change").map((block) => block.isReverted === true);
+    assert.deepEqual([reverted?.isWhole, shown], [isWhole, marks]);
+  }
 });
 
 test("a long diff comes in parts, and says how much is left", () => {

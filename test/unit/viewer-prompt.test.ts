@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { revertedHunks } from "../../client/diff/file-diff.ts";
 import { promptView, tabsOf } from "../../client/viewer/prompt-view.ts";
-import { diffLines } from "../../core/text/diff.ts";
 
 const promptOf = (more) => ({
   ...{ key: "k", number: 1, text: "Do it", session: "s", before: "a".repeat(40), after: "b".repeat(40) },
@@ -11,14 +9,11 @@ const promptOf = (more) => ({
 
 const sessionOf = (prompts, { running = [], undone = [], ...more } = {}) => ({
   ...{ id: "s", store: {}, bridge: { running }, wasInterrupted: ({ key }) => key === "died" },
-  ...{ history: { prompts, stacks: { undone: new Set(undone) } }, ...more },
+  ...{ history: { prompts, stacks: { undo: [], undone: new Set(undone) } }, ...more },
 });
 
-function view(
-  comparison,
-  { prompt = promptOf(), scope = "prompt", filter = "", limit = 9, reverted, ...session } = {},
-) {
-  return promptView({ session: sessionOf([prompt], session), prompt, scope, comparison, reverted }, filter, limit);
+function view(comparison, { prompt = promptOf(), scope = "prompt", filter = "", limit = 9, ...session } = {}) {
+  return promptView({ session: sessionOf([prompt], session), prompt, scope, comparison }, filter, limit);
 }
 
 const files = (...authors) => ({
@@ -68,10 +63,14 @@ test("only Pi's changes in a finished prompt that is in effect can be reverted",
 });
 
 test("a reverted file says so and offers no revert, as does a prompt with only such files", () => {
-  const reverted = (path) => (path === "src/pi" ? "absent" : undefined);
-  const part = view(files("pi", "mixed"), { reverted });
+  const reverted = (...authors) => {
+    const comparison = files(...authors);
+    comparison.files[0].reverted = { isWhole: true };
+    return view(comparison);
+  };
+  const part = reverted("pi", "mixed");
   assert.deepEqual([part.files[0].badges[0].label, part.files[0].canRevert, part.canRevert], ["Reverted", false, true]);
-  const whole = view(files("pi", "other"), { reverted });
+  const whole = reverted("pi", "other");
   assert.deepEqual([whole.badges[0].label, whole.canRevert], ["Reverted", false]);
 });
 
@@ -79,16 +78,9 @@ test("a prompt whose Pi died is marked", () => {
   assert.equal(view(files("pi"), { prompt: { ...promptOf(), key: "died" } }).badges[0].label, "Interrupted");
 });
 
-test("a hunk counts as reverted only where its own place is as before", () => {
-  const gone = (before, after, later) => {
-    const lines = { before: [...before], after: [...after], later: [...later] };
-    const hunks = diffLines(lines.before, lines.after);
-    return [...revertedHunks(hunks, lines)].map((hunk) => hunks.indexOf(hunk));
-  };
-  assert.deepEqual(gone("1x23x4", "1y23y4", "01y23x4"), [1]);
-  assert.deepEqual(gone("1234", "1+24", "124"), [0]);
-  assert.deepEqual(gone("1234", "1+24", "1+234"), [1]);
-  assert.deepEqual(gone("1x2", "1y2", "1z2"), []);
+test("the summary counts files as the Timeline does", () => {
+  assert.equal(view(files("pi", "mixed", "other")).summary, "2 files changed · 1 file changed by someone else");
+  assert.equal(view(files("other")).summary, "No change by Pi · 1 file changed by someone else");
 });
 
 test("a file that is not covered is named, also when nothing else changed", () => {

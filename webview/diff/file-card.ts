@@ -92,7 +92,7 @@ export class FileCard {
     const [row, diff] = [this.#row, this.#diff];
     this.element.dataset.kind = row.kind;
     this.#body.hidden = !this.#isOpen;
-    redraw(this.#header, [row, diff?.counts, diff?.reverted, this.#isOpen], () => this.#drawHeader(row, diff));
+    redraw(this.#header, [row, diff?.counts, this.#isOpen], () => this.#drawHeader(row, diff));
     if (diff && this.#shown === row.version && this.#isNear) {
       const canRevert = row.canRevertHunks && diff.hasHunks === true;
       redrawWithoutJump(this.#body, () => {
@@ -120,9 +120,7 @@ export class FileCard {
     if (!this.#isOpen) this.element.scrollIntoView({ block: "nearest" });
   }
 
-  #drawHeader(row: FileRow, { counts, reverted }: Partial<FileDiff> = {}): HTMLElement[] {
-    // A file that is reverted byte for byte has its badge already, and no longer offers a revert.
-    const marks = reverted && row.canRevert ? [...row.badges, reverted] : row.badges;
+  #drawHeader(row: FileRow, { counts }: Partial<FileDiff> = {}): HTMLElement[] {
     const path = row.folder ? `${row.folder}/${row.name}` : row.name;
     const status = row.from ? `renamed from ${row.from}` : row.kind;
     const toggle = button(
@@ -130,18 +128,22 @@ export class FileCard {
         class: "file-toggle",
         title: `${path} • ${status}`,
         "aria-expanded": String(this.#isOpen),
-        "aria-label": [path, status, ...marks.map((badge) => badge.label)].join(", "),
+        "aria-label": [path, status, ...row.badges.map((badge) => badge.label)].join(", "),
       },
       () => this.#toggle(),
       icon(this.#isOpen ? "chevron-down" : "chevron-right"),
       el("span", "status", row.kind.charAt(0).toUpperCase()),
-      el("span", "name", row.name),
-      el("span", "folder muted", row.folder, row.from && `${row.folder && " "}← ${row.from}`),
+      el(
+        "span",
+        "path",
+        el("span", "name", row.name),
+        el("span", "folder muted", row.folder, row.from && `${row.folder && " "}← ${row.from}`),
+      ),
     );
     const lines = (kind: "added" | "removed", sign: string, number = counts?.[kind]) =>
       !!number &&
       el("span", { class: kind, title: `${count(number, "line")} ${kind}` }, sign + number.toLocaleString("en"));
-    const details = el("div", "file-details", ...badges(marks), lines("added", "+"), lines("removed", "−"));
+    const details = el("div", "file-details", ...badges(row.badges), lines("added", "+"), lines("removed", "−"));
     const actions = el(
       "div",
       "file-actions",
@@ -169,8 +171,8 @@ export class FileCard {
       const left = `(${count(rest.lines, "changed line")} left)`;
       drawn.append(
         rest.canShow
-          ? button("fold", showMore, icon("fold-down"), `Show More ${left}`)
-          : button("fold", () => this.#act("openDiff"), icon("diff-single"), `Open Diff ${left}`),
+          ? button("fold rest", showMore, icon("fold-down"), `Show More ${left}`)
+          : button("fold rest", () => this.#act("openDiff"), icon("diff-single"), `Open Diff ${left}`),
       );
     }
     return blocks.length > 0 ? [...parts, drawn] : parts;

@@ -4,6 +4,8 @@ import { button, el, icon, iconButton, redraw } from "../shared/page.ts";
 const MARKS: Record<PromptMark, { glyph: string; meaning: string }> = {
   changed: { glyph: "●", meaning: "changed" },
   unchanged: { glyph: "○", meaning: "no change" },
+  undone: { glyph: "↶", meaning: "undone" },
+  reverted: { glyph: "⊘", meaning: "reverted" },
   missing: { glyph: "?", meaning: "snapshot missing" },
   running: { glyph: "…", meaning: "still running" },
 };

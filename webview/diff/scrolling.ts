@@ -45,20 +45,55 @@ export function redrawWithoutJump(body: HTMLElement, redraw: () => void): void {
   if (successor) scrollBy(0, successor.getBoundingClientRect().top - top);
 }
 
-/** Focuses the next or previous match: counting from the focus if that is on screen, else from the top of the screen. */
+export const FILES = ".file-toggle";
+
+/** Matches what stands in for parts that are not drawn yet: a file's diff, or the rest of the files. */
+const UNDRAWN = ".file-body.pending, .more";
+
+let moves = Promise.resolve();
+
+/**
+ * Focuses the next or previous match: counting from the focus if that is on screen, else from the top of the screen.
+ * A move may have to wait for a file to be drawn, so moves take turns.
+ */
 export function moveFocus(selector: string, by: 1 | -1): void {
-  const matches = [...document.querySelectorAll<HTMLElement>(selector)].filter((match) => match.checkVisibility());
-  if (by < 0) matches.reverse();
-  const from = lastFocused;
-  const isFocusOnScreen = isFileOnScreen(from);
+  moves = moves.then(() => move(selector, by));
+}
+
+async function move(selector: string, by: 1 | -1): Promise<void> {
   const direction = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const target = matches.find((match) =>
-    isFocusOnScreen
-      ? from.compareDocumentPosition(match) & direction && !match.contains(from)
-      : (match.getBoundingClientRect().top - screenTop()) * by >= 0,
-  );
-  // The next one may be in a file that is drawn only once it is near.
-  if (!target) scrollBy(0, (by * innerHeight) / 2);
-  target?.focus({ preventScroll: true });
-  (target?.closest(".change") ?? target?.closest(".file"))?.scrollIntoView();
+  const isPast = (from: Element, match: Element) => (from.compareDocumentPosition(match) & direction) !== 0;
+  const from = lastFocused;
+  let isAhead = isFileOnScreen(from)
+    ? (match: Element) => isPast(from, match) && !match.contains(from)
+    : (match: Element) => (match.getBoundingClientRect().top - screenTop()) * by >= 0;
+  // A file's header is there before its diff is.
+  const stops = `${selector}, ${selector === FILES ? ".more" : UNDRAWN}`;
+  for (;;) {
+    const matches = [...document.querySelectorAll<HTMLElement>(stops)].filter((match) => match.checkVisibility());
+    const target = (by > 0 ? matches : matches.reverse()).find(isAhead);
+    if (!target) return;
+    if (!target.matches(UNDRAWN)) {
+      target.focus({ preventScroll: true });
+      return (target.matches(FILES) ? target.closest(".file") : target)?.scrollIntoView();
+    }
+    const lastFile = [...document.querySelectorAll(".file")].at(-1) ?? target;
+    const isMore = target.matches(".more");
+    isAhead = isMore
+      ? (match) => isPast(lastFile, match) && !lastFile.contains(match)
+      : (match) => target.contains(match) || (isPast(target, match) && !match.contains(target));
+    if (!(await bringNear(target, () => (isMore ? lastFile.nextElementSibling !== null : !target.matches(UNDRAWN)))))
+      return;
+  }
+}
+
+/** Scrolls to a stand-in, which asks for its content, and waits. Returns false if it leaves the page first. */
+async function bringNear(standIn: HTMLElement, isDrawn: () => boolean): Promise<boolean> {
+  while (!isDrawn()) {
+    if (!standIn.checkVisibility()) return false;
+    // Files that are drawn beside it meanwhile may push it away.
+    standIn.scrollIntoView({ block: "nearest" });
+    await new Promise(requestAnimationFrame);
+  }
+  return true;
 }

@@ -3,10 +3,13 @@ import type { FromViewer, ToViewer, ViewerPrompt } from "../../client/viewer/mes
 import { badges, blankState, button, el, icon, note, type PageContent, post, redraw, time } from "../shared/page.ts";
 import { createFileList } from "./file-list.ts";
 import { createNavigation, legend } from "./navigation.ts";
-import { moveFocus } from "./scrolling.ts";
+import { FILES, moveFocus } from "./scrolling.ts";
 
 /** With fewer files than this, a filter is only clutter. */
 const FILTER_FROM = 8;
+
+/** Where N and P stop: at each change, and at the button for those of a long diff that are left out. */
+const CHANGES = ".change, .rest";
 
 const send: (message: FromViewer) => void = post;
 
@@ -41,15 +44,15 @@ export function createViewer(): PageContent<ToViewer> {
   let shown: ViewerPrompt | undefined;
 
   filter.addEventListener("input", () => send({ type: "filter", text: filter.value }));
-  filter.addEventListener("keydown", ({ key }) => key === "Enter" && moveFocus(".file-toggle", 1));
+  filter.addEventListener("keydown", ({ key }) => key === "Enter" && moveFocus(FILES, 1));
   const step = (by: number) => () => send({ type: "step", by });
   const switchScope = () => send({ type: "scope", scope: shown?.scope === "prompt" ? "upTo" : "prompt" });
   const help = listenForKeys([
     { keys: { arrowleft: step(-1), arrowright: step(1) }, meaning: "prompt" },
     { keys: { g: () => send({ type: "pick" }) }, meaning: "go to prompt" },
     { keys: { s: switchScope }, meaning: "scope" },
-    { keys: { j: () => moveFocus(".file-toggle", 1), k: () => moveFocus(".file-toggle", -1) }, meaning: "file" },
-    { keys: { n: () => moveFocus(".change", 1), p: () => moveFocus(".change", -1) }, meaning: "change" },
+    { keys: { j: () => moveFocus(FILES, 1), k: () => moveFocus(FILES, -1) }, meaning: "file" },
+    { keys: { n: () => moveFocus(CHANGES, 1), p: () => moveFocus(CHANGES, -1) }, meaning: "change" },
     // The browser's own smooth scroll falls short, as files grow when it passes them.
     {
       keys: { home: () => scrollTo(0, 0), end: () => [...files.cards().values()].at(-1)?.reveal() },

@@ -30,7 +30,9 @@ export const iconButton = (name: string, label: string, action: () => void) =>
   button({ class: "flat square", title: label, "aria-label": label }, action, icon(name));
 
 export const badges = (list: Badge[]) =>
-  list.map(({ label, detail }) => el("span", { class: "badge", title: detail }, label));
+  list.map(({ label, detail, isWarning }) =>
+    el("span", { class: isWarning ? "badge warning" : "badge", title: detail }, label),
+  );
 
 export const note = (text: string, ...more: Child[]) => el("p", "note", icon("info"), el("span", {}, text), ...more);
 
