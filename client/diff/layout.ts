@@ -110,6 +110,17 @@ export function layOut(
   return { blocks };
 }
 
+/** Returns the lines of each side that the blocks draw. */
+export function linesShown(blocks: readonly DiffBlock[]): Record<keyof Hunk, Range[]> {
+  const rangesOf = (side: keyof Hunk) =>
+    blocks.flatMap((block) => {
+      if (block.kind === "fold") return [];
+      const lines = block.kind === "same" ? block.lines : side === "before" ? block.removed : block.added;
+      return [{ start: block[side].start, end: block[side].start + lines.length }];
+    });
+  return { before: rangesOf("before"), after: rangesOf("after") };
+}
+
 /** Returns the parts of a range that are outside the excluded ranges and long enough to fold. */
 function foldableParts(range: Range, excluded: readonly Range[]): Range[] {
   const parts: Range[] = [];

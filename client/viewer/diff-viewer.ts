@@ -3,12 +3,14 @@ import type { Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count, messageOf } from "../../core/words.ts";
 import { baselineFor, changesInScope, type DiffTarget, isSame } from "../diff/changes.ts";
-import type { DiffExtent, FileDiff } from "../diff/layout.ts";
+import { type DiffExtent, type FileDiff, linesShown } from "../diff/layout.ts";
 import { DiffWorker, storeOf } from "../diff/worker-client.ts";
 import type { Session } from "../model/session.ts";
 import { isAllReverted, type MarkedFile, revertsOf } from "../model/status.ts";
 import { pickPrompt } from "../model/targets.ts";
 import { sentence } from "../shared/format.ts";
+import { Thread } from "../shared/thread.ts";
+import type { tokenizeDiff } from "../syntax/worker.ts";
 import { type DiffScope, FromViewer, type PageSelection, type PromptTab, type ToViewer } from "./messages.ts";
 import { type PageContext, PagePanel, START_HINT } from "./page.ts";
 import {
@@ -30,6 +32,8 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   /** The viewer has a worker of its own, so that counting the Timeline's lines never keeps the page waiting. */
   readonly #worker = new DiffWorker();
   #diffs: Promise<unknown> = Promise.resolve();
+  readonly #syntax = new Thread<{ tokenizeDiff: typeof tokenizeDiff }>("syntax/worker.mjs");
+  #tokens: Promise<unknown> = Promise.resolve();
   #prompts: Prompt[] = [];
   #viewed: ViewedPrompt | undefined;
   /** The comparisons that the last render used, each with the objects that it was made from. */
@@ -44,6 +48,7 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     context.panel.onDidDispose(() => {
       this.#viewed = undefined;
       this.#worker.dispose();
+      this.#syntax.dispose();
     });
   }
 
@@ -218,5 +223,19 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
       diff = { notes: [`This file cannot be shown, because ${messageOf(error)}.`], blocks: [] };
     }
     this.post({ type: "fileDiff", path, version, diff });
+    // The text is on its way by now. Its colours have a queue of their own, so that no later diff waits for them.
+    if (diff.blocks.length > 0) this.#tokens = this.#tokens.then(() => this.#sendTokens(path, version, diff));
+  }
+
+  async #sendTokens(path: string, version: string, { blocks }: FileDiff): Promise<void> {
+    const found = this.#find(path, version);
+    if (!found) return;
+    try {
+      const { folder } = storeOf(found.viewed.session);
+      const tokens = await this.#syntax.start().tokenizeDiff(folder, found.file, linesShown(blocks));
+      this.post({ type: "tokens", path, version, tokens });
+    } catch (error) {
+      if (this.#viewed) this.log.warn(`${path} is shown without syntax colours, because ${messageOf(error)}.`);
+    }
   }
 }

@@ -1,6 +1,7 @@
 import type { Static, TProperties } from "bundled-typebox";
 import * as Type from "bundled-typebox";
 import type { FileDiff } from "../diff/layout.ts";
+import type { DiffTokens } from "../syntax/tokens.ts";
 
 // These are all the messages between the extension and its two pages. The pages import only the types.
 
@@ -112,6 +113,7 @@ export type ToViewer =
   | { type: "tabs"; kept: number; tabs: PromptTab[] }
   | { type: "prompt"; prompt: ViewerPrompt; otherSession: string | undefined }
   | { type: "fileDiff"; version: string; path: string; diff: FileDiff }
+  | { type: "tokens"; version: string; path: string; tokens: DiffTokens }
   | { type: "reveal"; path: string };
 
 /** Sent by the transcript. */

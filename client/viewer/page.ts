@@ -55,7 +55,7 @@ export abstract class PagePanel<In extends TSchema, Out extends { type: string }
   readonly panel: WebviewPanel;
   protected readonly model: Model;
   protected selection: PageSelection = {};
-  readonly #log: LogOutputChannel;
+  protected readonly log: LogOutputChannel;
   /** The last message of each type that describes the page as a whole. */
   readonly #sent = new Map<string, string>();
   #delivered: Thenable<boolean> | undefined;
@@ -66,7 +66,7 @@ export abstract class PagePanel<In extends TSchema, Out extends { type: string }
   constructor({ panel, model, log }: PageContext, kind: PageKind<In>) {
     this.panel = panel;
     this.model = model;
-    this.#log = log;
+    this.log = log;
     const { webview } = panel;
     const assets = Uri.file(join(import.meta.dirname, "../webview"));
     panel.iconPath = new ThemeIcon(kind.icon);
@@ -136,7 +136,7 @@ export abstract class PagePanel<In extends TSchema, Out extends { type: string }
         // Waiting for delivery means that a slow page gets only the latest state next, and none of those in between.
         await this.#delivered;
       } catch (error) {
-        this.#log.error(error as Error);
+        this.log.error(error as Error);
         this.update({ type: "empty", title: "This cannot be shown", detail: sentence(messageOf(error)) });
       }
     }

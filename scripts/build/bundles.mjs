@@ -51,6 +51,14 @@ export const editorBundles = [
   forNode("client/touched/worker.ts", "dist/client/touched-worker.cjs"),
   forNode("client/blame/server.ts", "dist/client/server.cjs"),
   forNode("client/blame/language-client.ts", "dist/client/language-client.cjs"),
+  // Splitting puts each grammar in a file of its own, which is read when a diff first needs it.
+  forNode("client/syntax/worker.ts", undefined, {
+    outdir: "dist/client/syntax",
+    outExtension: { ".js": ".mjs" },
+    format: "esm",
+    splitting: true,
+    define: {},
+  }),
   { entryPoints: ["webview/main.ts"], outfile: "dist/webview/main.js", target: "es2023" },
   {
     entryPoints: ["webview/main.css"],

@@ -6,33 +6,45 @@ import { createProfile, installExtension } from "../support/code-server.ts";
 import { repository } from "../support/project.ts";
 import { assertRecordsAndUndoes, createUser } from "./installing.ts";
 
-test("the VSIX is under 2 MB, holds only what runs, and its bridge works", async (t) => {
-  assert.ok(statSync(join(repository, "pi-timeline.vsix")).size < 2_000_000);
+test("the VSIX is under 5 MB, holds only what runs, and its bridge works", async (t) => {
+  assert.ok(statSync(join(repository, "pi-timeline.vsix")).size < 5_000_000);
   const user = createUser(t);
   const profile = createProfile(user);
   await installExtension(user, profile);
   const [folder] = globSync(join(profile.folder, "extensions/pi-timeline.*"));
 
   const files = globSync("**", { cwd: folder }).filter((path) => statSync(join(folder, path)).isFile());
-  assert.deepEqual(files.filter((path) => !/^(media\/|(readme|changelog)\.md$)/i.test(path)).sort(), [
-    "LICENSE.txt",
-    "dist/bridge/index.js",
-    "dist/bridge/main.cjs",
-    "dist/bridge/package.json",
-    "dist/bridge/worker.cjs",
-    "dist/client/diff-worker.cjs",
-    "dist/client/extension.cjs",
-    "dist/client/language-client.cjs",
-    "dist/client/server.cjs",
-    "dist/client/touched-worker.cjs",
-    "dist/third-party-notices.txt",
-    "dist/webview/codicon.ttf",
-    "dist/webview/main.css",
-    "dist/webview/main.js",
-    "package.json",
-  ]);
+  assert.ok(files.includes("dist/client/syntax/worker.mjs"));
+  assert.deepEqual(
+    files.filter((path) => !/^(media\/|dist\/client\/syntax\/[\w-]+\.mjs$|(readme|changelog)\.md$)/i.test(path)).sort(),
+    [
+      "LICENSE.txt",
+      "dist/bridge/index.js",
+      "dist/bridge/main.cjs",
+      "dist/bridge/package.json",
+      "dist/bridge/worker.cjs",
+      "dist/client/diff-worker.cjs",
+      "dist/client/extension.cjs",
+      "dist/client/language-client.cjs",
+      "dist/client/server.cjs",
+      "dist/client/touched-worker.cjs",
+      "dist/third-party-notices.txt",
+      "dist/webview/codicon.ttf",
+      "dist/webview/main.css",
+      "dist/webview/main.js",
+      "package.json",
+    ],
+  );
   const notices = readFileSync(join(folder, "dist/third-party-notices.txt"), "utf8");
-  for (const library of ["ws", "diff", "@sinclair/typebox", "@vscode/codicons", "vscode-languageclient"]) {
+  for (const library of [
+    "@shikijs/core",
+    "@shikijs/langs",
+    "ws",
+    "diff",
+    "@sinclair/typebox",
+    "@vscode/codicons",
+    "vscode-languageclient",
+  ]) {
     assert.match(notices, new RegExp(`^${library} \\d`, "m"));
   }
 

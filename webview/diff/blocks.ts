@@ -1,7 +1,8 @@
-import type { DiffBlock, DiffLine, LinePiece } from "../../client/diff/layout.ts";
+import type { DiffBlock, DiffLine } from "../../client/diff/layout.ts";
 import { type Range, sizeOf } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 import { button, el, icon, iconButton } from "../shared/page.ts";
+import { drawLine } from "./line.ts";
 
 export interface BlockActions {
   open(lines: Range): void;
@@ -12,27 +13,10 @@ export interface BlockActions {
 /** How many lines a click adds at each end of a long fold. */
 const UNFOLD_STEP = 50;
 
-/** Matches characters that draw nothing or reorder text. Tabs, and the joiners that emoji need, are left alone. */
-const INVISIBLE = /((?!\t|\u200c|\u200d|\ufe0f)[\p{Cc}\p{DI}\p{Zl}\p{Zp}])/u;
-
-function drawInvisible(char: string): HTMLElement {
-  const code = (char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
-  return el("span", "invisible", `U+${code}`);
-}
-
-function drawText(text: string): (Node | string)[] {
-  if (/^\p{DI}+$/u.test(text)) return Array.from(text, drawInvisible);
-  return text.split(INVISIBLE).map((part, index) => (index % 2 === 0 ? part : drawInvisible(part)));
-}
-
-function drawPiece([kind, text]: LinePiece, side: "old" | "new"): (Node | string)[] {
-  if (kind === "omitted") return [el("span", "omitted", text)];
-  return kind === "marked" ? [el(side === "old" ? "del" : "ins", {}, ...drawText(text))] : drawText(text);
-}
-
 /** Draws one side of a block. `data-target` is the line of the new file that a click opens. */
 function drawSide(block: DiffBlock, side: "old" | "new", lines: DiffLine[]): HTMLElement[] {
-  const { start } = side === "old" ? block.before : block.after;
+  const range = side === "old" ? "before" : "after";
+  const { start } = block[range];
   const lastTarget = Math.max(block.after.start, block.after.end - 1);
   return lines.map((line, index) => {
     const attributes = {
@@ -40,7 +24,7 @@ function drawSide(block: DiffBlock, side: "old" | "new", lines: DiffLine[]): HTM
       "data-number": String(start + index + 1),
       "data-target": String(Math.min(block.after.start + index, lastTarget)),
     };
-    const row = el("div", attributes, el("code", {}, ...line.flatMap((piece) => drawPiece(piece, side))));
+    const row = el("div", attributes, drawLine(line, range, start + index));
     if (block.kind === "same" && side === "old") row.ariaHidden = "true";
     return row;
   });

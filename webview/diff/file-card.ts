@@ -1,9 +1,11 @@
 import type { DiffExtent, FileDiff } from "../../client/diff/layout.ts";
+import type { DiffTokens } from "../../client/syntax/tokens.ts";
 import type { FileAction, FileRow, FromViewer } from "../../client/viewer/messages.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 import { badges, button, el, icon, iconButton, note, redraw } from "../shared/page.ts";
 import { drawBlocks } from "./blocks.ts";
+import { colourLines } from "./line.ts";
 import { redrawWithoutJump } from "./scrolling.ts";
 
 /** The state of a card that is kept across a reload. `top` is its distance from the top of the screen. */
@@ -24,6 +26,8 @@ export class FileCard {
   #extent: DiffExtent = { more: 0, unfolded: [] };
   #row: FileRow;
   #diff: FileDiff | undefined;
+  /** The tokens of the version on show. They come after its diff. */
+  #tokens: DiffTokens | undefined;
   /** The version whose diff is on show. */
   #shown = "";
   /** What the diff that was last asked for depends on. */
@@ -54,6 +58,7 @@ export class FileCard {
   receive(version: string, diff: FileDiff): void {
     if (version !== this.#row.version) return;
     this.#diff = diff;
+    if (version !== this.#shown) this.#tokens = undefined;
     this.#shown = version;
     const children = () => [...(this.#body.querySelector(".blocks")?.children ?? [])];
     const focused = children().findIndex((child) => child.matches(".fold:focus"));
@@ -65,6 +70,12 @@ export class FileCard {
     if (!(successor instanceof HTMLElement) || this.#body.contains(document.activeElement)) return;
     if (!successor.matches("button")) successor.tabIndex = -1;
     successor.focus({ preventScroll: true });
+  }
+
+  colour(version: string, tokens: DiffTokens): void {
+    if (version !== this.#shown) return;
+    this.#tokens = tokens;
+    this.#draw();
   }
 
   reveal(): void {
@@ -99,6 +110,7 @@ export class FileCard {
         this.#body.classList.remove("pending");
         redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert));
       });
+      if (this.#tokens) colourLines(this.#body, this.#tokens);
     }
     if (this.#isOpen && this.#isNear && this.#asked !== inputsOf(row)) this.#ask();
   }

@@ -113,6 +113,7 @@ export function createViewer(): PageContent<ToViewer> {
     if (message.type === "tabs") navigation.setTabs(message.kept, message.tabs);
     else if (message.type === "prompt") show(message.prompt, message.otherSession);
     else if (message.type === "fileDiff") files.cards().get(message.path)?.receive(message.version, message.diff);
+    else if (message.type === "tokens") files.cards().get(message.path)?.colour(message.version, message.tokens);
     else files.cards().get(message.path)?.reveal();
   }
 
