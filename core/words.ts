@@ -15,6 +15,9 @@ export function firstLine(text: string, length = 200): string {
   return printable(clip(line.trimEnd().replaceAll("\t", " "), length));
 }
 
+/** How every view marks a change that may not be Pi's. */
+export const changedWhile = (command: string) => `changed while \`${firstLine(command, 40)}\` ran`;
+
 /** "a, b, c and 4 more". */
 export function listNames(names: readonly string[], most = 5): string {
   const shown = names

@@ -7,9 +7,9 @@ import {
   TextDocuments,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { messageOf } from "../../core/words.ts";
+import { changedWhile, messageOf } from "../../core/words.ts";
 import { COMMANDS, chatLink, diffLink, plainMarkdown, revertLink } from "../diff/hover-links.ts";
-import { capitalised, changedWhile, fullTime } from "../shared/format.ts";
+import { capitalised, fullTime } from "../shared/format.ts";
 import { Authors, type LineAuthor } from "./authors.ts";
 import type { Notifications } from "./language-client.ts";
 

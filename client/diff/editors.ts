@@ -3,9 +3,9 @@ import { commands, ProgressLocation, Range, type TextDocumentShowOptions, type U
 import type { Change } from "../../core/changes.ts";
 import type { FileState } from "../../core/file-state.ts";
 import { baseName, toAbsolutePath } from "../../core/paths.ts";
-import { count, listNames, printable } from "../../core/words.ts";
+import { changedWhile, count, listNames, printable } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
-import { changedWhile, joined, unsureRemarks } from "../shared/format.ts";
+import { joined, unsureRemarks } from "../shared/format.ts";
 import { asPlainText } from "../shared/messages.ts";
 import { windowUri } from "../shared/working-files.ts";
 import { type ContentFacts, type DiffSide, planSides } from "./sides.ts";

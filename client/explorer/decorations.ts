@@ -1,10 +1,11 @@
 // This folder marks, in the Explorer, the files that Pi changed on the branch in view.
 import { Disposable, EventEmitter, type Uri, window, workspace } from "vscode";
 import { toStoredPath } from "../../core/paths.ts";
+import { changedWhile } from "../../core/words.ts";
 import { fileOf } from "../diff/editors.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
-import { capitalised, changedWhile } from "../shared/format.ts";
+import { capitalised } from "../shared/format.ts";
 import { realPathOf } from "../shared/working-files.ts";
 import { ChangedFiles } from "./changed-files.ts";
 

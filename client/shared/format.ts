@@ -1,6 +1,6 @@
 // These functions turn times, sizes and lists of facts into the short texts that rows, pickers and hovers show.
 import type { Change } from "../../core/changes.ts";
-import { firstLine } from "../../core/words.ts";
+import { changedWhile } from "../../core/words.ts";
 
 // Times are formatted by hand, because the first use of `Intl` takes longer than making all the rows.
 
@@ -43,9 +43,6 @@ export function formatBytes(bytes: number): string {
   if (bytes < 999_500) return `${Math.ceil(bytes / 1e3)} KB`;
   return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
-
-/** How every view marks a change that may not be Pi's. */
-export const changedWhile = (command: string) => `changed while \`${firstLine(command, 40)}\` ran`;
 
 export const UNSURE_DETAIL = "Pi's command may have made this change, or you or another program may have.";
 

@@ -1,4 +1,5 @@
 // A view describes its rows as plain data, which row-tree.ts shows. This file also groups long lists of rows.
+import { baseName, parentOf } from "../../core/paths.ts";
 import { count, printable } from "../../core/words.ts";
 
 /** The letters and colours that a file's row can carry. */
@@ -100,4 +101,27 @@ function sharedFolder(files: readonly { path: string }[], depth: number): string
     while (!path.startsWith(first.slice(0, end + 1))) end = first.lastIndexOf("/", end - 1);
   }
   return first.slice(depth, end);
+}
+
+/** A longer folder would be cut off at the side bar's edge. */
+const SHORT_FOLDER = 20;
+
+/**
+ * Gives the folder to show for each of some paths. A long one keeps its last name, and the names that tell it from the
+ * folders of other files of the same name.
+ */
+export function shortFolders(paths: readonly string[]): (path: string) => string {
+  const namesakes = Map.groupBy(
+    paths.map((path) => path.split("/")),
+    (names) => names.at(-1),
+  );
+  return (path) => {
+    const folder = parentOf(path);
+    if (folder.length <= SHORT_FOLDER) return folder;
+    const names = folder.split("/");
+    const kept = new Set(
+      namesakes.get(baseName(path))?.map((other) => names.findIndex((name, at) => name !== other[at])),
+    ).add(names.length - 1);
+    return names.flatMap((name, at) => (kept.has(at) ? [name] : at === 0 || kept.has(at - 1) ? ["…"] : [])).join("/");
+  };
 }

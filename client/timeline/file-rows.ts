@@ -1,14 +1,14 @@
 import type { Uncovered } from "../../core/changes.ts";
 import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
-import { count, printable } from "../../core/words.ts";
+import { changedWhile, count, printable } from "../../core/words.ts";
 import type { DiffTarget } from "../diff/changes.ts";
 import { octalMode } from "../diff/sides.ts";
 import type { MarkedFile } from "../model/status.ts";
-import { changedWhile, joined, UNSURE_DETAIL } from "../shared/format.ts";
-import { folderRows, inRuns, MOST_CHILDREN, type TreeRow } from "../shared/rows.ts";
+import { joined, UNSURE_DETAIL } from "../shared/format.ts";
+import { folderRows, inRuns, MOST_CHILDREN, shortFolders, type TreeRow } from "../shared/rows.ts";
 import { type ChangeSummary, countKey } from "./summaries.ts";
-import { linesOfFile, shortFolders } from "./wording.ts";
+import { linesOfFile } from "./wording.ts";
 
 interface FileRowOptions {
   target: DiffTarget;

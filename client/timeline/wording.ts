@@ -1,5 +1,4 @@
 import type { ComparedFile } from "../../core/history/compare.ts";
-import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
 import { count } from "../../core/words.ts";
 import type { Counted } from "../diff/contents.ts";
@@ -58,27 +57,4 @@ export function sizeOf(
   const inFull = joined(", ", joined(" ", counted, lines), gap);
   if (files.length > MOST_IN_BADGE) return { files: counted, inFull, badge: undefined, brief: inFull };
   return { files: counted, inFull, badge: String(files.length), brief: joined(", ", lines, gap) };
-}
-
-/** A longer folder would be cut off at the side bar's edge. */
-const SHORT_FOLDER = 20;
-
-/**
- * Gives the folder to show for each of some paths. A long one keeps its last name, and the names that tell it from the
- * folders of other files of the same name.
- */
-export function shortFolders(paths: readonly string[]): (path: string) => string {
-  const byName = Map.groupBy(paths, baseName);
-  return (path) => {
-    const folder = parentOf(path);
-    if (folder.length <= SHORT_FOLDER) return folder;
-    const names = folder.split("/");
-    const kept = new Set(
-      byName.get(baseName(path))?.map((other) => {
-        const others = parentOf(other).split("/");
-        return names.findIndex((name, at) => name !== others[at]);
-      }),
-    ).add(names.length - 1);
-    return names.flatMap((name, at) => (kept.has(at) ? [name] : at === 0 || kept.has(at - 1) ? ["…"] : [])).join("/");
-  };
 }

@@ -1,10 +1,10 @@
 import { sep } from "node:path";
-import { baseName, parentOf, toStoredPath } from "../../core/paths.ts";
+import { baseName, toStoredPath } from "../../core/paths.ts";
 import { FileChecker, type TouchedFile } from "../../core/touched/recorded.ts";
 import type { FileTouchOperation } from "../../core/touched/types.ts";
 import { count, firstLine, listNames, printable } from "../../core/words.ts";
 import { fullTime, joined } from "../shared/format.ts";
-import { folderRows, inRuns, MOST_CHILDREN, type RowColor, type TreeRow } from "../shared/rows.ts";
+import { folderRows, inRuns, MOST_CHILDREN, type RowColor, shortFolders, type TreeRow } from "../shared/rows.ts";
 import type { TouchedFeed } from "./feed.ts";
 
 export interface TouchedLayout {
@@ -37,6 +37,7 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: TouchedLayout
   }
   if (!feed.files) return [{ id: "reading", look: { label: "Reading the session…", icon: ["loading~spin"] } }];
   const checker = new FileChecker(session.history, session.store, session.workspace);
+  const folderOf = shortFolders(feed.files.map((file) => file.displayPath.replaceAll(sep, "/")));
   const rowOf = (file: TouchedFile): TreeRow & { session: string; path: string } => {
     const shown = file.displayPath.replaceAll(sep, "/");
     const name = baseName(shown);
@@ -53,7 +54,7 @@ export function touchedRows(feed: TouchedFeed, { asTree, filter }: TouchedLayout
       path: toStoredPath(session.workspace, file.path),
       look: {
         label: printable(name),
-        description: joined(" · ", ...notes, names, !asTree && printable(parentOf(shown))),
+        description: joined(" · ", ...notes, names, !asTree && printable(folderOf(shown))),
         tooltip: joined(
           "\n",
           printable(shown),

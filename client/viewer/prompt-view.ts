@@ -5,11 +5,11 @@ import type { Prompt } from "../../core/history/history.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
 import type { Missing } from "../../core/store/records.ts";
 import { shortSnapshot } from "../../core/store/snapshots.ts";
-import { count, firstLine, listNames, printable } from "../../core/words.ts";
+import { changedWhile, count, firstLine, listNames, printable } from "../../core/words.ts";
 import { baselineFor, inheritedCount } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert, isAllReverted, isRunning, type MarkedFile, type PromptStatus, statusOf } from "../model/status.ts";
-import { capitalised, changedWhile, joined, sentence, UNSURE_DETAIL, unsureRemarks } from "../shared/format.ts";
+import { capitalised, joined, sentence, UNSURE_DETAIL, unsureRemarks } from "../shared/format.ts";
 import type { Badge, DiffScope, FileRow, PromptMark, PromptTab, ViewerPrompt } from "./messages.ts";
 
 /** The prompt and scope that the viewer shows, with their comparison. */
@@ -127,13 +127,20 @@ function blankOf({ session, prompt, scope, comparison }: ViewedPrompt, hasGaps: 
   }
   if (comparison.kind === "files" && comparison.files.length > 0) return undefined;
   if (isLive) return { summary: "No changes yet", icon: "ellipsis", detail: "Files appear here as Pi changes them." };
-  const isChanged = scope === "prompt" && prompt.uncovered.length > 0;
   const files = hasGaps ? "covered files" : "files";
   const detail =
     scope === "upTo"
       ? `After this prompt, the ${files} were just as in the baseline.`
       : `This prompt left the ${files} as it found them.`;
-  return { summary: isChanged ? "No covered changes" : "No changes", icon: "circle-large", detail };
+  // The Timeline counts a prompt with either of these as changed.
+  const isOne = scope === "prompt";
+  const summary =
+    isOne && prompt.uncovered.length > 0
+      ? "No covered changes"
+      : isOne && prompt.git.length > 0
+        ? "Only git's state changed"
+        : "No changes";
+  return { summary, icon: "circle-large", detail };
 }
 
 /** Counts the files as the Timeline does: those that are not Pi's are counted apart. */

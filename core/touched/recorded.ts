@@ -8,7 +8,7 @@ import type { History, Prompt, Restore } from "../history/history.ts";
 import { toAbsolutePath, toStoredPath } from "../paths.ts";
 import type { CallRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
-import { count, firstLine } from "../words.ts";
+import { changedWhile, count } from "../words.ts";
 import { resolveCwd } from "./common/paths.ts";
 import type { CallReport, FileTouchOperation, TouchedRow, TurnReport } from "./types.ts";
 
@@ -131,7 +131,7 @@ export class FileChecker {
   }
 
   statusOf({ path, deleted, lastTimestamp, unsure }: TouchedFile): FileStatus {
-    const notes = unsure === undefined ? [] : [`changed while \`${firstLine(unsure, 60)}\` ran`];
+    const notes = unsure === undefined ? [] : [changedWhile(unsure)];
     const stored = toStoredPath(this.#workspace, path);
     const restore = this.#restores.findLast((one) => one.time >= lastTimestamp && changeBy(one, stored));
     const isGone = restore ? changeBy(restore, stored)?.after === "absent" : deleted;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ChangedFiles } from "../../client/explorer/changed-files.ts";
-import { folderRows, MOST_CHILDREN } from "../../client/shared/rows.ts";
+import { folderRows, MOST_CHILDREN, shortFolders } from "../../client/shared/rows.ts";
 import { timelineRows } from "../../client/timeline/rows.ts";
-import { shortFolders, sizeOf } from "../../client/timeline/wording.ts";
+import { sizeOf } from "../../client/timeline/wording.ts";
 import { History } from "../../core/history/history.ts";
 
 const labels = (rows) => rows.map((row) => row.look.label);

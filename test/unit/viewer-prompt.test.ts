@@ -4,7 +4,7 @@ import { promptView, tabsOf } from "../../client/viewer/prompt-view.ts";
 
 const promptOf = (more) => ({
   ...{ key: "k", number: 1, text: "Do it", session: "s", before: "a".repeat(40), after: "b".repeat(40) },
-  ...{ changes: [], uncovered: [], isStep: true, ...more },
+  ...{ changes: [{}], git: [], uncovered: [], isStep: true, ...more },
 });
 
 const sessionOf = (prompts, { running = [], undone = [], ...more } = {}) => ({
@@ -80,6 +80,7 @@ test("a prompt whose Pi died is marked", () => {
 
 test("the summary counts files as the Timeline does", () => {
   assert.equal(view(files("pi", "mixed", "other")).summary, "2 files changed · 1 file changed by someone else");
+  assert.equal(view(files(), { prompt: promptOf({ changes: [], git: [{}] }) }).summary, "Only git's state changed");
   assert.equal(view(files("other")).summary, "No change by Pi · 1 file changed by someone else");
 });
 
