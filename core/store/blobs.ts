@@ -244,6 +244,19 @@ export class Blobs {
     return rows.map((row) => ({ ...row, pieces: (JSON.parse(row.pieces ?? "[]") as PieceList).map(([id]) => id) }));
   }
 
+  /** Deletes all other contents in one transaction, which suits only a store that one process has to itself. */
+  keepOnly(ids: Iterable<ContentId | undefined>): void {
+    const kept = [...ids].filter((id) => id !== undefined);
+    const withPieces = kept.flatMap((id) => [id, ...(this.pieces(id) ?? []).map(({ key }) => key)]);
+    this.#db.transaction(() => {
+      for (const table of ["contents", "large_contents"]) {
+        this.#db
+          .sql(`DELETE FROM ${table} WHERE id NOT IN (SELECT value FROM json_each(?))`)
+          .run(JSON.stringify(withPieces));
+      }
+    });
+  }
+
   /** Its pieces stay until clean-up finds that no other list holds them. */
   deleteList(id: ContentId): void {
     this.#db.sql("DELETE FROM large_contents WHERE id = ?").run(id);

@@ -1,14 +1,20 @@
 // Each folder of test/fixtures was written by a release, and is never regenerated. Only its paths were made neutral.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
+import { contentId } from "../../core/file-state.ts";
+import { Store } from "../../core/store/store.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, repository } from "../support/project.ts";
 import { sql, storeOf } from "../support/timeline.ts";
 
+const fixture = (name) => readFileSync(join(repository, "test/fixtures/format-1", name));
+
 test("a store and session of format 1 open whole", async (t) => {
-  const fixture = (name) => readFileSync(join(repository, "test/fixtures/format-1", name));
   const long = "a line\n".repeat(500);
   const project = createProject(t, { ".env": "KEY=2\n", "long.txt": `${long}end\n`, "src/new.txt": "new\n" });
   project.write({
@@ -33,4 +39,84 @@ test("a store and session of format 1 open whole", async (t) => {
     "long.txt": `file 644 ${long}`,
     "run.sh": "file 755 run\n",
   });
+});
+
+/** A copy of the fixture's store, and a connection such as a running Pi of version 0.2.0 has. */
+function storeOfFormat1(t) {
+  const project = createProject(t, { "store.db": fixture("store.db") });
+  const old = new DatabaseSync(project.path("store.db"));
+  project.defer(() => old.close());
+  const open = (access) => {
+    const store = new Store(project.cwd, access);
+    project.defer(() => store.close());
+    return store;
+  };
+  return { folder: project.cwd, old, open };
+}
+
+function historyIn(store) {
+  const records = [store.prompts, store.calls, store.restores, store.recovered].map((table) => table.since());
+  return { records, contents: store.contents.rows.idsAfter("").map((id) => store.contents.get(id)) };
+}
+
+test("a window reads a store of format 1 without changing it, and follows its migration", (t) => {
+  const { old, open } = storeOfFormat1(t);
+  const window = open("read");
+  const history = historyIn(window);
+  const large = randomBytes(2e6);
+  assert.ok(history.records.every((rows) => rows.length > 0));
+  assert.equal(window.contents.get(contentId(large)), undefined);
+  assert.equal(old.prepare("PRAGMA user_version").get().user_version, 1);
+  const pi = open("write");
+  assert.deepEqual(historyIn(window), history);
+  assert.ok(window.contents.get(pi.contents.put(large)).equals(large));
+});
+
+const MIGRATE_UNTIL_KILLED = `
+  import { DatabaseSync } from "node:sqlite";
+  import { Store } from ${JSON.stringify(join(repository, "core/store/store.ts"))};
+  const { exec } = DatabaseSync.prototype;
+  let left = Number(process.argv[2]);
+  DatabaseSync.prototype.exec = function (text) {
+    exec.call(this, text);
+    if (--left === 0) process.kill(process.pid, "SIGKILL");
+  };
+  new Store(process.argv[1], "write");`;
+
+test("a migration that is killed after any statement loses nothing, and the next Pi completes it", (t) => {
+  const formats = new Set();
+  for (let point = 1, isKilled = true; isKilled; point++) {
+    const { folder, old, open } = storeOfFormat1(t);
+    const history = historyIn(open("read"));
+    const args = ["--input-type=module", "-e", MIGRATE_UNTIL_KILLED, folder, String(point)];
+    isKilled = spawnSync(process.execPath, args).signal === "SIGKILL";
+    if (isKilled) formats.add(old.prepare("PRAGMA user_version").get().user_version);
+    const store = open("write");
+    assert.deepEqual(historyIn(store), history);
+    assert.ok(store.contents.has(store.contents.put(Buffer.alloc(2e6))));
+  }
+  assert.deepEqual([...formats], [1, 2]);
+});
+
+// The statements on `old` are those of version 0.2.0.
+test("a running Pi of version 0.2.0 goes on writing to a migrated store, and its clean-up waits", (t) => {
+  const { old, open } = storeOfFormat1(t);
+  const store = open("write");
+  const [shared, its] = [randomBytes(2.5e6), randomBytes(2.5e6)];
+  store.contents.put(shared);
+  for (const bytes of [shared, its]) {
+    const id = contentId(bytes);
+    assert.equal(old.prepare("SELECT 1 FROM contents WHERE id = ?").get(id), undefined);
+    old.prepare("INSERT INTO contents (id, size, data) VALUES (?, ?, x'')").run(id, bytes.length);
+    for (let start = 0; start < bytes.length; start += 2 ** 20) {
+      const piece = bytes.subarray(start, start + 2 ** 20);
+      old.prepare("INSERT INTO pieces VALUES (?, ?, ?, ?)").run(id, start, piece.length, piece);
+    }
+    assert.ok(store.contents.get(id).equals(bytes));
+  }
+  // It forgets the processes that are not running, and then deletes nothing if one has no snapshot.
+  old.exec("DELETE FROM processes");
+  const [first] = old.prepare("SELECT record FROM processes WHERE time >= 0 ORDER BY time, key").all();
+  assert.equal(JSON.parse(first.record).snapshot, undefined);
+  assert.deepEqual(store.processes.since(), []);
 });

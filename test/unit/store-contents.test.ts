@@ -42,6 +42,18 @@ test("ten insertions near the start of a large file store it about once", (t) =>
   assert.ok(store.db.usedBytes < 40e6, `${store.db.usedBytes}`);
 });
 
+test("a content that is kept keeps the pieces that it shares with one that is deleted", (t) => {
+  const { contents } = openStore(createProject(t));
+  const bytes = randomBytes(3e6);
+  const [kept, ...others] = [bytes, bytes.subarray(1), Buffer.from("small")].map((one) => contents.put(one));
+  contents.keepOnly([kept]);
+  assert.ok(contents.get(kept).equals(bytes));
+  assert.deepEqual(
+    others.filter((id) => contents.has(id)),
+    [],
+  );
+});
+
 test("a large file that gets shorter while it is read is read again", (t) => {
   const project = createProject(t, { file: randomBytes(3e6) });
   const file = project.path("file");
