@@ -12,7 +12,7 @@ import { clip, count, messageOf, printable } from "../../core/words.ts";
 import type { Engine } from "../engine/engine.ts";
 import { createPicker, type PickerRow } from "./files-touched-picker.ts";
 
-export interface FilesTouchedSources {
+interface FilesTouchedSources {
   engine: Remote<Engine>;
   /** False when no VS Code window is connected. */
   openInEditor(path: string): Promise<boolean>;

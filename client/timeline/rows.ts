@@ -158,14 +158,14 @@ export function adviceFor(
   }
   const last = history.items.at(-1);
   if (bridge || isOpenElsewhere || !last) return undefined;
-  // A prompt that changed nothing also looks unrecorded once the store is gone.
-  if (last.missing?.reason !== "unrecorded" || history.items.some((item) => item.missing?.reason === "cleaned")) {
+  if (last.missing?.reason !== "unrecorded") {
     return file && !mayReconnect
       ? { actions: [action("Resume in Pi", "terminal", "resumePi", "not running")] }
       : undefined;
   }
   return {
-    message: "Pi ran without the bridge, so it left no snapshots. To record your next prompts:",
+    // A session that changed no file holds no sign of the bridge, so the two causes cannot be told apart.
+    message: "There are no snapshots: history was cleared, or Pi ran without the bridge. To record your next prompts:",
     actions: [action("Start Pi", "terminal", "startPi"), action("Install Bridge", "plug", "installBridge")],
   };
 }

@@ -4,7 +4,7 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { realPath } from "../locations.ts";
 import { mapPaths, noEvidence, type PathAction, pathsOf } from "./common/evidence.ts";
 import { type Fields, fieldsOf, firstText, idOf, listOf } from "./common/fields.ts";
-import { nameOf, parentOf, resolveCwd, resolvePath } from "./common/paths.ts";
+import { MAX_PATH, nameOf, parentOf, resolveCwd, resolvePath } from "./common/paths.ts";
 import { createNestedReader } from "./nested/saved.ts";
 import { type FileHistory, type ReplayedCall, replay } from "./replay.ts";
 import { createRoots } from "./roots.ts";
@@ -27,7 +27,7 @@ export interface Collector {
   diagnostics(): Diagnostic[];
 }
 
-export interface BranchCollector extends Collector {
+interface BranchCollector extends Collector {
   /** Replaces all that was said of the calls of an assistant entry, before or after their entries are added. */
   setReport(turnEntryId: string, report: TurnReport): void;
 }
@@ -46,7 +46,8 @@ interface LoggedCall extends ReplayedCall {
 const NO_REPORT: CallReport = { changes: [], uncovered: [] };
 
 /** Follows the links in a resolved path, as far as it exists on this machine. */
-const followLinksOnDisk = (path: string) => (isAbsolute(path) ? resolvePath(realPath(path), path) : path);
+const followLinksOnDisk = (path: string) =>
+  isAbsolute(path) && path.length <= MAX_PATH ? resolvePath(realPath(path), path) : path;
 
 /**
  * Calls are kept in a log and replayed into a table of files. When something new is learned about an earlier call, the

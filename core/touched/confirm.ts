@@ -1,6 +1,6 @@
 // Holds what the text of a call says against what the snapshots saw the call do.
 import { type PathAction, pathsOf } from "./common/evidence.ts";
-import { below, isAbsolute } from "./common/paths.ts";
+import { isAbsolute, isWithin } from "./common/paths.ts";
 import { createFolderIndex } from "./table.ts";
 import type { CallReport, SeenChange } from "./types.ts";
 
@@ -17,7 +17,7 @@ export const indexChanges = (changes: readonly SeenChange[]) => ({
   gone: indexPaths(changes.flatMap(({ kind, path, from }) => (kind === "deleted" ? path : (from ?? [])))),
 });
 
-export type ChangeIndex = ReturnType<typeof indexChanges>;
+type ChangeIndex = ReturnType<typeof indexChanges>;
 
 /**
  * Returns the actions that count. One that the report bears out is no longer conditional. If the report `isComplete`,
@@ -31,7 +31,7 @@ export function confirmActions(
 ): PathAction[] {
   const deleted = new Set(changes.flatMap(({ kind, path }) => (kind === "deleted" ? path : [])));
   const isUncovered = (path: string) =>
-    !isAbsolute(path) || uncovered.some((other) => other === path || below(other, path) || below(path, other));
+    !isAbsolute(path) || uncovered.some((other) => isWithin(other, path) || isWithin(path, other));
 
   function isBorneOut(action: PathAction): boolean {
     // A later command may have undone part of the work of one that surely ran, so any change to the path will do.

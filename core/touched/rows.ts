@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { below, isAbsolute, nameOf, parentOf, resolvePath, rulesFor } from "./common/paths.ts";
+import { below, isAbsolute, MAX_PATH, nameOf, parentOf, resolvePath, rulesFor } from "./common/paths.ts";
 import { bitOf, type FileHistory } from "./replay.ts";
 import type { PathTable } from "./table.ts";
 import { OPERATIONS, type TouchedRow } from "./types.ts";
@@ -68,8 +68,6 @@ export function createRowList(
     return list.map(({ path, row, sameName }) => (sameName.count > 1 ? { ...row, displayPath: path } : row));
   };
 }
-
-const MAX_PATH = 4096;
 
 /** Returns a function that gives a path its short name. */
 function createDisplay(cwd: string): (path: string) => string {

@@ -1,8 +1,9 @@
 // How the record of a call is weighed against its text.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { History } from "../../core/history/history.ts";
 import { createBranchCollector } from "../../core/touched/collector.ts";
-import { reportOf } from "../../core/touched/recorded.ts";
+import { FileChecker, reportOf } from "../../core/touched/recorded.ts";
 import { createProject } from "../support/project.ts";
 import { CWD, collect, entriesOf, file, listed, sh, summary, tool } from "./touched-entries.ts";
 
@@ -105,7 +106,11 @@ test("without a record, a move that may not have run keeps the old row", () => {
 
 test("a row names the command of an unsure change, also after a move", () => {
   const [a, b] = rowsAfter(sh("npm test"), [{ ...modified("a"), unsure: "npm test" }, added("b")]);
-  assert.deepEqual([a.unsure, b.unsure], ["npm test", undefined]);
+  const checker = new FileChecker(new History(() => undefined, "store"), undefined, CWD);
+  assert.deepEqual(
+    [a, b].map((row) => checker.statusOf(row).notes),
+    [["changed while `npm test` ran"], []],
+  );
   const collector = collect([sh("make"), sh("mv a b")]);
   collector.addSeen("turn-0", "call-0", [{ path: `${CWD}/a`, kind: "added", unsure: "make" }]);
   assert.partialDeepStrictEqual(collector.rows(), [{ displayPath: "b", unsure: "make" }]);
@@ -118,4 +123,10 @@ test("a file has one row under all its names, and a link that is moved has its o
   const steps = [file("read", "alias"), file("edit", "linked/a"), sh("rm linked/gone; mv old alias")];
   for (const entry of entriesOf(steps)) collector.add(entry);
   assert.deepEqual(listed(collector.rows()), ["M alias", "D real/gone", "RE real/a"]);
+});
+
+test("a path that is too long to exist is listed without a look at the disk", () => {
+  const collector = createBranchCollector(CWD);
+  for (const entry of entriesOf([sh(`cat ${"x/".repeat(20_000)}a`)])) collector.add(entry);
+  assert.equal(collector.rows().length, 1);
 });

@@ -7,6 +7,9 @@ const WINDOWS_ROOT = /^(?:[a-z]:[\\/]|\\\\)/i;
 const SHELL_DRIVE = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?:\/|$)/i;
 const NEEDS_FOLDING = /\/\/|(?:^|\/)\.{0,2}$|(?:^|\/)\.\.?\//;
 
+/** A longer path names nothing, so the disk is not asked about it. */
+export const MAX_PATH = 4096;
+
 /** The base of a session whose cwd is not known. Paths resolved against it start with `./`. */
 export const UNKNOWN_CWD = ".";
 
