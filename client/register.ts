@@ -45,7 +45,7 @@ export function register(context: ExtensionContext): void {
     registerBlame(model, context.workspaceState, log),
     registerRestores(model),
 
-    registerInstall(context.extension.packageJSON.version),
+    registerInstall(model, context.extension.packageJSON.version),
     registerTerminals(model),
     registerStorage(model),
     commands.registerCommand("piTimeline.showLog", () => log.show()),

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { basename, resolve } from "node:path";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir, getPackageDir } from "@earendil-works/pi-coding-agent";
 import { realPath, restoringFile, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
+import { contains } from "../../core/paths.ts";
 import type { Handlers } from "../../core/peer.ts";
 import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
@@ -17,6 +18,13 @@ import { Editors } from "./editors.ts";
 import { attachWorker, detachWorker } from "./worker-thread.ts";
 
 type WithoutVersion<T> = T extends unknown ? Omit<T, "v"> : never;
+
+/** How a window can run this Pi again. Undefined if this process is another program, with Pi as a library. */
+function commandOfThisPi(): string[] | undefined {
+  const [program, script] = [process.execPath, realPath(process.argv[1] ?? "/")];
+  if (contains(realPath(getPackageDir()), script)) return [program, script];
+  return basename(program, ".exe") === "pi" ? [program] : undefined;
+}
 
 export interface TimelineListener {
   status(status: Status): void;
@@ -92,6 +100,7 @@ export class Timeline {
       id: sessions.getSessionId(),
       file: sessions.getSessionFile(),
       cwd,
+      pi: this.#isHeadless ? undefined : commandOfThisPi(),
       outlines,
       leaf: this.#sentLeaf,
     };
@@ -215,7 +224,7 @@ export class Timeline {
     note: string | undefined,
     replacedUnsaved: string[],
   ): Promise<void> {
-    this.append(entry);
+    this.append({ ...entry, ...(this.#isHeadless && { headless: true }) });
     try {
       if (note) this.#pi.sendMessage({ customType: ENTRY_TYPE, content: note, display: false }, { triggerTurn: false });
       this.catchUp();

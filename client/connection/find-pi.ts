@@ -71,10 +71,29 @@ export function launchOf(pi: string, args: string[], machine = thisMachine): Lau
     return { program: pi, args, env: isOnPath ? {} : { PATH } };
   }
   if (/\.exe$/i.test(pi)) return { program: pi, args, env: {} };
-  // Only cmd.exe runs a batch file. It expands a variable once, so a % or & in a path stays text.
-  const env = Object.fromEntries([pi, ...args].map((word, index) => [`PI_TIMELINE_WORD_${index}`, word]));
+  return throughCmd([pi, ...args], machine);
+}
+
+/** Only cmd.exe runs a batch file. It expands a variable once, so a % or & in a path stays text. */
+function throughCmd(command: string[], machine: Machine): Launch & { args: string } {
+  const env = Object.fromEntries(command.map((word, index) => [`PI_TIMELINE_WORD_${index}`, word]));
   const words = Object.keys(env).map((name) => `"%${name}%"`);
   return { program: machine.env.ComSpec ?? "cmd.exe", args: `/d /v:off /s /c "${words.join(" ")}"`, env };
+}
+
+/**
+ * A terminal closes with its process, and would take Pi's error with it. This launch prints the lines of `advice` after
+ * a failure, and waits for a key. They must hold nothing that cmd.exe treats specially.
+ */
+export function keptOpenOnFailure({ program, args, env }: Launch, advice: string[], machine = thisMachine): Launch {
+  if (machine.platform === "win32") {
+    const cmd = typeof args === "string" ? { program, args, env } : throughCmd([program, ...args], machine);
+    const onFailure = [...advice.map((line) => `echo ${line}`), "pause"].join("& ");
+    return { ...cmd, args: `${cmd.args.slice(0, -1)} || (${onFailure})"`, env: { ...env, ...cmd.env } };
+  }
+  const script = `advice=$1; shift; "$@" || { stty sane; printf '\\n%s\\n' "$advice"; read -r line; }`;
+  const text = [...advice, "Press Enter to close this terminal."].join("\n");
+  return { program: "/bin/sh", args: ["-c", script, "sh", text, program, ...args], env };
 }
 
 export const expandHome = (path: string, home = homedir()) => path.replace(/^~(?=$|[/\\])/, () => home);

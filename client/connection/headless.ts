@@ -36,12 +36,13 @@ interface RequestedSession {
   file: string | undefined;
   live: Bridge | undefined;
   store: Store | undefined;
+  recordedBy: readonly string[] | undefined;
   refresh(): Promise<void>;
 }
 
 interface HeadlessOptions {
   server: ConnectionServer;
-  launch(args: string[]): Launch;
+  launch(args: string[], recordedBy: readonly string[] | undefined): Launch;
   log(message: string): void;
 }
 
@@ -132,11 +133,11 @@ export class HeadlessPis {
     }
   }
 
-  async #start({ id, cwd, file, live }: RequestedSession, pi: HeadlessPi): Promise<Bridge> {
+  async #start({ id, cwd, file, live, recordedBy }: RequestedSession, pi: HeadlessPi): Promise<Bridge> {
     if (live) return live;
     if (!file) throw new Error("this session was not saved, and its Pi has closed");
     prepareToOpen(file, cwd);
-    const { program, args, env } = this.#options.launch([...FLAGS, "--session", file]);
+    const { program, args, env } = this.#options.launch([...FLAGS, "--session", file], recordedBy);
     const child = spawn(program, [args].flat(), {
       cwd,
       env: { ...process.env, ...env, [HEADLESS_VARIABLE]: "1" },

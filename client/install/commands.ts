@@ -2,11 +2,13 @@
 import { commands, Disposable, window } from "vscode";
 import { agentDir } from "../connection/find-pi.ts";
 import { EMBEDDED_BRIDGE } from "../connection/launch.ts";
+import type { Model } from "../model/model.ts";
 import { inform, registerCommand, showFailure } from "../shared/messages.ts";
 import { Installation } from "./installation.ts";
+import { noticeMissingBridge } from "./missing-bridge.ts";
 
 /** Registers Install Bridge and Uninstall Bridge, and brings an installed bridge up to date at once. */
-export function registerInstall(version: string): Disposable {
+export function registerInstall(model: Model, version: string): Disposable {
   const installation = new Installation(agentDir(), EMBEDDED_BRIDGE, version);
   const checkInstalled = async () => {
     const isInstalled = await installation.isInstalled();
@@ -32,6 +34,7 @@ export function registerInstall(version: string): Disposable {
     registerCommand("uninstallBridge", "The bridge was not removed", () =>
       change("uninstall", "The bridge is removed. Your history is kept, and Start Pi still works."),
     ),
+    noticeMissingBridge(model, checkInstalled),
     // Another window may have installed or removed it.
     window.onDidChangeWindowState(({ focused }) => focused && checkInstalled()),
   );

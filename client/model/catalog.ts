@@ -17,6 +17,9 @@ export interface PastSession extends SessionLocation {
   time: number;
   label: string;
   isFork: boolean;
+  startedAt: number | undefined;
+  /** The text of its last prompt, once `named` has read that far. */
+  lastPrompt?: string | undefined;
 }
 
 /** What one listing knows of the stores, so that it need not look again for each session. */
@@ -81,21 +84,28 @@ export class Catalog {
     }
   }
 
-  /** Returns the session labelled with its name, if it has one. Finding the name takes reading the whole file. */
+  /** Returns the session with its last prompt, and labelled with its name if it has one. That takes reading the whole file. */
   async named(session: PastSession): Promise<PastSession> {
     const known = this.#named.get(session.file);
     if (known?.time === session.time) return known;
     let name: unknown;
+    let lastPrompt: string | undefined;
     await new SessionFile(session.file)
       .read({
-        wants: (line) => line.includes('"session_info"'),
+        wants: (line) => line.includes('"session_info"') || line.includes('"role":"user"'),
         entry: (entry) => {
           if (entry.type === "session_info") name = entry.name;
+          const outline = outlineOf(entry);
+          if (outline.kind === "user") lastPrompt = outline.text;
           return false;
         },
       })
       .catch(() => {});
-    const named = typeof name === "string" ? { ...session, label: labelOf(name, session.label) } : session;
+    const named = {
+      ...session,
+      lastPrompt,
+      label: typeof name === "string" ? labelOf(name, session.label) : session.label,
+    };
     this.#named.set(session.file, named);
     return named;
   }
@@ -138,14 +148,24 @@ export class Catalog {
       .catch((error) => this.unreadable.set(path, messageOf(error)));
     if (!file.header && file.damagedLine) this.unreadable.set(path, `line ${file.damagedLine} is damaged`);
     if (!file.header || prompt === undefined) return undefined;
-    const { id, parentSession } = file.header;
+    const { id, parentSession, timestamp } = file.header;
     const isRecordedIn = (storeId: string) => Boolean(this.#stores.peek(storeId, (store) => store.sessions.get(id)));
     const cwd = afterMoves(moves, file.header.cwd, isRecordedIn);
     const workspaces = workspacesOf(cwd);
     const workspace = workspaces.find((root) => idsOf(root).some(isRecordedIn)) ?? workspaces[0];
     const [best, ...others] = idsOf(workspace);
     const storeId = (others.length > 0 && [best, ...others].find(isRecordedIn)) || best;
-    return { id, cwd, workspace, storeId, file: path, time, label: labelOf(prompt), isFork: Boolean(parentSession) };
+    return {
+      id,
+      cwd,
+      workspace,
+      storeId,
+      file: path,
+      time,
+      label: labelOf(prompt),
+      isFork: Boolean(parentSession),
+      startedAt: Date.parse(timestamp) || undefined,
+    };
   }
 }
 

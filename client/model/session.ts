@@ -6,6 +6,7 @@ import { type EntryOutline, outlineOf } from "../../core/session/entries.ts";
 import { describeFault, type Store } from "../../core/store/store.ts";
 import { firstLine, messageOf } from "../../core/words.ts";
 import type { Bridge } from "../connection/server.ts";
+import { exactTime, joined } from "../shared/format.ts";
 import { pace } from "../shared/pacing.ts";
 import { isEntry, SessionFile, withoutBulk } from "./session-file.ts";
 import type { OpenedStore, Stores } from "./stores.ts";
@@ -24,6 +25,7 @@ export interface SessionLocation {
 export interface SessionOptions {
   stores: Stores;
   changed(session: Session): void;
+  hasNamesake(session: Session): boolean;
   /** Runs `work` with a bridge that has the session open, starting one if need be. */
   withBridge<T>(session: Session, work: (bridge: Bridge) => Promise<T>): Promise<T>;
 }
@@ -77,6 +79,8 @@ export class Session {
   drift: readonly string[] = [];
   /** The branch's entries without their bulk, oldest first. Like `history.path`, it is replaced only by a move. */
   entries: SessionEntry[] = [];
+  /** The command of the Pi that last had it open with the bridge. */
+  recordedBy: readonly string[] | undefined;
   /** Whether the workspace has recovered edits. */
   canRecover = false;
   readonly #options: SessionOptions;
@@ -107,9 +111,15 @@ export class Session {
     return labelOf(this.bridge?.name ?? this.#read.name, this.#read.firstPrompt);
   }
 
-  /** The label, with a word that tells a fork from its parent. */
+  /** The label, with what tells a fork from its parent, and this session from another that began alike. */
   get title(): string {
-    return this.isFork ? `Fork · ${this.label}` : this.label;
+    const { label, startedAt } = this;
+    const when = startedAt !== undefined && this.#options.hasNamesake(this) && exactTime(startedAt);
+    return joined(" · ", this.isFork && "Fork", when, label);
+  }
+
+  get startedAt(): number | undefined {
+    return Date.parse(this.#file?.header?.timestamp ?? "") || undefined;
   }
 
   get file(): string | undefined {
@@ -121,7 +131,7 @@ export class Session {
   }
 
   get forkedAt(): number | undefined {
-    return (this.isFork && Date.parse(this.#file?.header?.timestamp ?? "")) || undefined;
+    return this.isFork ? this.startedAt : undefined;
   }
 
   get store(): Store | undefined {
@@ -263,7 +273,9 @@ export class Session {
         this.#readAt = version;
       } else if (stale !== "all" && stale.size > 0) this.history.invalidate(stale);
       this.isOpenElsewhere = !this.#hasConnected && Boolean(store?.isRunning(this.id));
-      this.drift = store?.sessions.get(this.id)?.drift.map((change) => change.path) ?? [];
+      const record = store?.sessions.get(this.id);
+      this.drift = record?.drift.map((change) => change.path) ?? [];
+      this.recordedBy = record?.pi;
       this.canRecover = store?.db.sql("SELECT 1 FROM recovered LIMIT 1").get() !== undefined;
     } catch (error) {
       this.#loseStore(error);

@@ -1,14 +1,17 @@
 import { type FSWatcher, watch } from "node:fs";
-import { storesFolder } from "../../core/locations.ts";
+import { join } from "node:path";
+import { attempt, storesFolder } from "../../core/locations.ts";
 import { storeIdsOf } from "../../core/store/location.ts";
 import type { Bridge, BridgeListener } from "../connection/server.ts";
-import { Catalog } from "./catalog.ts";
+import { Catalog, rootsOf } from "./catalog.ts";
 import { Session, type SessionLocation, type SessionOptions } from "./session.ts";
 import { Stores } from "./stores.ts";
 
 /** How many sessions stay in memory though they are neither shown nor running. */
 const IDLE_KEPT = 3;
 const RECENT_KEPT = 20;
+/** While a Pi without the bridge writes its session, the sessions are listed again at most this often. */
+const CHOOSE_DELAY_MS = 500;
 
 /** What a window remembers across a reload. */
 export interface SessionChoice {
@@ -39,6 +42,7 @@ export class Sessions implements BridgeListener {
   #watchers: FSWatcher[] = [];
   #choosing = Promise.resolve();
   #choiceCount = 0;
+  #nextChoice: NodeJS.Timeout | undefined;
   #isDisposed = false;
 
   constructor(options: SessionsOptions) {
@@ -151,6 +155,7 @@ export class Sessions implements BridgeListener {
 
   dispose(): void {
     this.#isDisposed = true;
+    clearTimeout(this.#nextChoice);
     for (const watcher of this.#watchers) watcher.close();
     this.stores.dispose();
   }
@@ -180,6 +185,10 @@ export class Sessions implements BridgeListener {
       session = new Session(location, {
         stores: this.stores,
         withBridge: this.#options.withBridge,
+        hasNamesake: ({ id, label, isFork }) =>
+          [...this.#loaded.values()].some(
+            (other) => other.id !== id && other.label === label && other.isFork === isFork,
+          ),
         changed: (changed) => (changed === this.current || changed.live) && this.#options.changed(),
       });
       this.#loaded.set(location.id, session);
@@ -190,13 +199,22 @@ export class Sessions implements BridgeListener {
   /** Watches for what no bridge reports: a store that is deleted, or a session that runs without a bridge. */
   #watch(): void {
     const file = this.current?.live ? undefined : this.current?.file;
+    const { agentDir, folders } = this.#options;
+    const follow = (paths: string[], react: () => unknown) =>
+      paths.flatMap((path) => attempt(() => watch(path, react).on("error", () => {})) ?? []);
+    // The folder for this project's sessions appears with the first of them, so the folders above it are watched too.
+    const sessionFolders = () => [agentDir, join(agentDir, "sessions"), ...this.catalog.foldersOf(rootsOf(folders()))];
     for (const watcher of this.#watchers) watcher.close();
-    this.#watchers = [storesFolder(this.#options.agentDir), ...(file ? [file] : [])].flatMap((path) => {
-      try {
-        return watch(path, () => void this.current?.refresh()).on("error", () => {});
-      } catch {
-        return [];
-      }
-    });
+    this.#watchers = [
+      ...follow([storesFolder(agentDir), ...(file ? [file] : [])], () => this.current?.refresh()),
+      ...follow(this.current?.live || this.pinned ? [] : sessionFolders(), () => this.#chooseSoon()),
+    ];
+  }
+
+  #chooseSoon(): void {
+    this.#nextChoice ??= setTimeout(() => {
+      this.#nextChoice = undefined;
+      void this.choose();
+    }, CHOOSE_DELAY_MS);
   }
 }

@@ -37,7 +37,7 @@ export async function fork(model: Model, session: Session, prompt: Prompt): Prom
   await model.sessions.pin(isFollowed ? undefined : state.session);
   if (!state.headless || !state.file) return;
   if (await window.showInformationMessage("The fork is ready, but Pi is not running.", "Resume in Pi")) {
-    await resumeInPi(model, { cwd: state.cwd, file: state.file });
+    await resumeInPi(model, state.session);
   }
 }
 

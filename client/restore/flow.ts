@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { commands, type Disposable, window } from "vscode";
 import type { Action, Outcome, Preview } from "../../core/protocol.ts";
 import { clip, count, listNames, printable } from "../../core/words.ts";
@@ -35,11 +36,27 @@ export async function stopIfBusy(session: Session, verb: string, where: string |
 export const preview = (session: Session, action: Action) =>
   withProgress("Checking the files…", session.request("preview", action));
 
+/** A request that comes this soon after the same one is the second half of a double click. */
+const DOUBLE_CLICK_MS = 400;
+
+/** The restores that are under way or have only just been asked for, each as its session and action. */
+const requested = new Set<string>();
+
+/** Runs a restore, unless the same one has just been asked for or has yet to end. */
+export async function restore(model: Model, session: Session, action: Action, agreed?: Set<string>): Promise<void> {
+  const key = JSON.stringify([session.id, action]);
+  if (requested.has(key)) return;
+  requested.add(key);
+  const run = askAndRestore(model, session, action, agreed);
+  void Promise.allSettled([run, sleep(DOUBLE_CLICK_MS)]).then(() => requested.delete(key));
+  await run;
+}
+
 /**
  * Takes a restore from the request to the report, asking only where it would do more than the user may expect.
  * `agreed` holds paths whose present contents the user has already chosen to replace.
  */
-export async function restore(
+async function askAndRestore(
   model: Model,
   session: Session,
   action: Action,

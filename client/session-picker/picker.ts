@@ -6,7 +6,8 @@ import { realPath } from "../../core/locations.ts";
 import { printable } from "../../core/words.ts";
 import type { PastSession } from "../model/catalog.ts";
 import type { Model } from "../model/model.ts";
-import { fullTime } from "../shared/format.ts";
+import { labelOf, type Session } from "../model/session.ts";
+import { exactTime, fullTime, joined } from "../shared/format.ts";
 import { asPlainText, ErrorWithButton, registerCommand, warn } from "../shared/messages.ts";
 import { resumeInPi } from "../terminal/terminal.ts";
 
@@ -21,11 +22,25 @@ const RESUME = { iconPath: new ThemeIcon("terminal"), tooltip: "Resume in Pi" };
 /** The list is redrawn at most this often while sessions are being read. */
 const REDRAW_MS = 300;
 
+/** What tells a session from another with the same label. */
+function distinguish(session: Session | PastSession): string {
+  const last = "history" in session ? session.history.prompts.at(-1)?.text : session.lastPrompt;
+  const { startedAt, label } = session;
+  const hasGoneOn = last !== undefined && labelOf(last) !== label;
+  return joined(
+    " · ",
+    startedAt !== undefined && `Started ${exactTime(startedAt)}`,
+    hasGoneOn && `Last prompt: ${labelOf(last)}`,
+  );
+}
+
 function choicesOf(model: Model, past: readonly PastSession[]): SessionItem[] {
   const { pinned, running } = model.sessions;
   const [only, ...others] = workspace.workspaceFolders ?? [];
   const home = only && others.length === 0 ? realPath(only.uri.fsPath) : undefined;
-  const choice = (session: Pick<PastSession, "id" | "label" | "cwd" | "isFork">, icon: string, when: string) => {
+  const closed = past.filter(({ id }) => !running.some((session) => session.id === id));
+  const byLabel = Map.groupBy([...running, ...closed], ({ label }) => label);
+  const choice = (session: Session | PastSession, icon: string, when: string) => {
     const facts = [
       when,
       session.isFork && "fork",
@@ -33,11 +48,11 @@ function choicesOf(model: Model, past: readonly PastSession[]): SessionItem[] {
       session.id === model.current?.id && (pinned ? "pinned" : "shown"),
     ];
     const description = asPlainText(facts.filter(Boolean).join(" · "));
-    return { id: session.id, label: asPlainText(session.label), description, iconPath: new ThemeIcon(icon) };
+    const detail = byLabel.get(session.label)?.length === 1 ? "" : asPlainText(distinguish(session));
+    return { id: session.id, label: asPlainText(session.label), description, detail, iconPath: new ThemeIcon(icon) };
   };
   const section = (label: string, items: SessionItem[]) =>
     items.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...items] : [];
-  const closed = past.filter(({ id }) => !running.some((session) => session.id === id));
   return [
     { label: "Follow the Active Pi", description: pinned ? "" : "(current choice)", iconPath: new ThemeIcon("eye") },
     ...section(
@@ -77,7 +92,7 @@ async function pickSession(model: Model): Promise<void> {
     drawn = Date.now();
   };
   picker.placeholder = "Choose a session to pin to the views";
-  picker.matchOnDescription = picker.keepScrollPosition = picker.busy = true;
+  picker.matchOnDescription = picker.matchOnDetail = picker.keepScrollPosition = picker.busy = true;
   picker.onDidHide(() => {
     isOpen = false;
     picker.dispose();
@@ -91,7 +106,7 @@ async function pickSession(model: Model): Promise<void> {
   });
   picker.onDidTriggerItemButton(({ item }) => {
     picker.hide();
-    if (item.past) void resumeInPi(model, item.past);
+    if (item.past) void resumeInPi(model, item.past.id);
   });
   draw();
   picker.show();

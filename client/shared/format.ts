@@ -34,6 +34,13 @@ export function fullTime(time: number): string {
   return Number.isNaN(date.getTime()) ? "" : `${dayOf(date)}, ${date.getFullYear()}, ${hourOf(time)}`;
 }
 
+/** Gives a time to the second: "14:05:09" today, and "Mar 9, 14:05:09" on another day. */
+export function exactTime(time: number): string {
+  const date = new Date(time);
+  const day = date.toDateString() === new Date().toDateString() ? "" : `${dayOf(date)}, `;
+  return `${day}${hourOf(date)}:${twoDigits(date.getSeconds())}`;
+}
+
 /** Joins the parts, leaving out those that are empty or false. */
 export const joined = (separator: string, ...parts: (string | false | undefined)[]) =>
   parts.filter(Boolean).join(separator);

@@ -2,13 +2,21 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { Disposable, type Terminal, ThemeIcon, window, workspace } from "vscode";
+import { findPi, keptOpenOnFailure, type Launch } from "../connection/find-pi.ts";
 import { piWithBridge } from "../connection/launch.ts";
 import { prepareToOpen } from "../connection/session-folder.ts";
 import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
 import { sessionOf } from "../model/targets.ts";
 import { ErrorWithButton, registerCommand, showFailure } from "../shared/messages.ts";
 
 const FAILURE = "Cannot start Pi";
+const CONNECT_MS = 10_000;
+const ADVICE = [
+  "Pi ended with an error, which is shown above.",
+  "If it did not start at all, check that node --version gives 22.19 or later, which Pi needs.",
+  "To use another installation of Pi, set piTimeline.piPath to its program.",
+];
 
 /** Gives "Pi", or if a terminal has that name "Pi 2", and so on. */
 function freeName(): string {
@@ -18,39 +26,56 @@ function freeName(): string {
   return name;
 }
 
-/** Pi is the terminal's own process, so no shell's quoting or PATH can affect it. */
-function openPiTerminal(cwd: string, piArgs: string[] = []): void {
-  const { program, args, env } = piWithBridge(piArgs);
+/** Opens a terminal that runs nothing but Pi, so that no shell profile can change its PATH, and lets the views follow it. */
+function openPiTerminal({ sessions }: Model, cwd: string, launch: Launch): Terminal {
+  const { program, args, env } = keptOpenOnFailure(launch, ADVICE);
   const iconPath = new ThemeIcon("history");
-  window.createTerminal({ name: freeName(), shellPath: program, shellArgs: args, cwd, env, iconPath }).show();
+  const terminal = window.createTerminal({ name: freeName(), shellPath: program, shellArgs: args, cwd, env, iconPath });
+  terminal.show();
+  void sessions.pin(undefined);
+  return terminal;
 }
 
-/** Opens a past session in a terminal, and lets the views follow it. */
-export async function resumeInPi(model: Model, { cwd, file }: { cwd: string; file: string }): Promise<void> {
+/** The sessions that are being resumed, each until its Pi has connected or has had the time to. */
+const resuming = new Set<string>();
+
+/** Opens a past session in a terminal, or else the one on show. A second request for it starts no second Pi. */
+export async function resumeInPi(model: Model, id?: string): Promise<void> {
   try {
-    await model.headless.endAll();
-    prepareToOpen(file, cwd);
-    openPiTerminal(cwd, ["--session", file]);
-    await model.sessions.pin(undefined);
+    const session = await sessionOf(model, id === undefined ? undefined : { session: id });
+    if (resuming.has(session.id)) return;
+    resuming.add(session.id);
+    await resume(model, session).finally(() => resuming.delete(session.id));
   } catch (error) {
     void showFailure(FAILURE, error);
   }
 }
 
-async function startPi(): Promise<void> {
+async function resume(model: Model, session: Session): Promise<void> {
+  const { id, cwd, file, recordedBy } = session;
+  if (!file) throw new ErrorWithButton("this session was not saved", "Start a New One", "piTimeline.startPi");
+  await model.headless.endAll();
+  if (session.live || session.store?.isRunning(id)) throw new Error("this session is already open in a Pi");
+  // The `pi` on the PATH comes first here, as it may be a script that sets up the user's keys.
+  const launch = piWithBridge(["--session", file], findPi("") ? undefined : recordedBy);
+  prepareToOpen(file, cwd);
+  const terminal = openPiTerminal(model, cwd, launch);
+
+  const closed = new AbortController();
+  const subscription = window.onDidCloseTerminal((other) => other === terminal && closed.abort());
+  const patience = AbortSignal.any([closed.signal, AbortSignal.timeout(CONNECT_MS)]);
+  await model.server.nextBridge((state) => state.session === id, patience).catch(() => {});
+  subscription.dispose();
+}
+
+async function startPi(model: Model): Promise<void> {
   const folders = workspace.workspaceFolders ?? [];
   if (folders.length === 0) {
     throw new ErrorWithButton("no folder is open", "Open Folder", "workbench.action.files.openFolder");
   }
   const folder =
     folders.length === 1 ? folders[0] : await window.showWorkspaceFolderPick({ placeHolder: "Where should Pi start?" });
-  if (folder) openPiTerminal(folder.uri.fsPath);
-}
-
-async function resumeShown(model: Model): Promise<void> {
-  const { cwd, file } = await sessionOf(model);
-  if (!file) throw new ErrorWithButton("this session was not saved", "Start a New One", "piTimeline.startPi");
-  await resumeInPi(model, { cwd, file });
+  if (folder) openPiTerminal(model, folder.uri.fsPath, piWithBridge([]));
 }
 
 /** Maps each process to its parent. The map is empty where there is no `ps` to ask. */
@@ -77,8 +102,8 @@ async function followTerminal({ sessions }: Model, terminal: Terminal | undefine
 
 export function registerTerminals(model: Model): Disposable {
   return Disposable.from(
-    registerCommand("startPi", FAILURE, startPi),
-    registerCommand("resumePi", FAILURE, () => resumeShown(model)),
+    registerCommand("startPi", FAILURE, () => startPi(model)),
+    registerCommand("resumePi", FAILURE, () => resumeInPi(model)),
     window.onDidChangeActiveTerminal((terminal) => followTerminal(model, terminal)),
   );
 }

@@ -33,6 +33,8 @@ export const EntryData = Type.Union([
       Type.Literal("recover"),
     ]),
     through: Type.Optional(Key),
+    /** A window made it with Pi closed, as far as it knew. A Pi without the bridge may have had the session open. */
+    headless: Type.Optional(Type.Boolean()),
   }),
 ]);
 export type EntryData = Static<typeof EntryData>;

@@ -24,18 +24,34 @@ export class SessionTree {
   /** When the earliest step entry was written. */
   firstStepTime = Number.POSITIVE_INFINITY;
   readonly #entries = new Map<string | null, EntryOutline>();
+  /** The latest entries, if a headless Pi wrote them: the entry that they follow, and the last of them. */
+  #headlessRun: { base: string | null; end: string } | undefined;
 
-  /** Adds entries in any order, and returns the keys of the prompts that have gained a step entry. */
+  /** Adds entries in the order in which they were written, and returns the keys of the prompts that have gained a step entry. */
   add(entries: Iterable<EntryOutline>): string[] {
     const prompts: string[] = [];
     for (const entry of entries) {
-      this.#entries.set(entry.id, entry);
+      if (!this.#entries.has(entry.id)) this.#entries.set(entry.id, this.#placed(entry));
       if (entry.kind !== "ours" || entry.data.kind !== "step") continue;
       this.stepEntries.set(entry.data.prompt, entry.data);
       this.firstStepTime = Math.min(this.firstStepTime, entry.time);
       prompts.push(entry.data.prompt);
     }
     return prompts;
+  }
+
+  /**
+   * A Pi without the bridge holds no lease, so a window may restore files while it has the session open. That Pi never
+   * sees the restore's entries, and goes on from the entry before them. The restore did happen on its branch, so its
+   * next entry is placed after them. A user who leaves them on purpose does so with a `move` entry.
+   */
+  #placed(entry: EntryOutline): EntryOutline {
+    const run = this.#headlessRun;
+    const data = entry.kind === "ours" ? entry.data : undefined;
+    const continuesRun = run?.end === entry.parent;
+    const isHeadless = data?.kind === "restore" ? data.headless : continuesRun && entry.kind === "other";
+    this.#headlessRun = isHeadless ? { base: continuesRun ? run.base : entry.parent, end: entry.id } : undefined;
+    return run?.base === entry.parent && !data ? { ...entry, parent: run.end } : entry;
   }
 
   /** The entries after `from` that lead to `leaf`, oldest first. If `from` is not on the way, they start at the root. */

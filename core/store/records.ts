@@ -24,6 +24,8 @@ export interface Drift {
 export interface SessionRecord extends Drift {
   file?: string | undefined;
   cwd: string;
+  /** The program, and its script if it has one, that last ran the session for a user. */
+  pi?: string[] | undefined;
 }
 
 /** Its key is the `promptKey`, and its owner is the session that ran it. */

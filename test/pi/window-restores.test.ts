@@ -84,3 +84,37 @@ test("a headless Pi forks and puts the files back, and picks no model", async (t
     ["scripted"],
   );
 });
+
+test("an undo made while a Pi without the bridge has the session open outlasts that Pi's next prompt", async (t) => {
+  const { project, pi, launch } = await setUp(t);
+  await pi.prompt("Again", write("a.txt", "newer\n"));
+  await pi.stop();
+  const bare = await startPi(project, { bridge: false, args: ["--continue"] });
+  const { sessions, headless } = await startWindow(project, { launch });
+  const session = sessions.current;
+  for (const _step of [1, 2]) await session.request("restore", UNDO);
+  await headless.endAll();
+  await bare.prompt("Only talk");
+  await bare.stop();
+  await session.refresh();
+  assert.deepEqual([session.history.prompts.length, session.history.stacks.undone.size], [3, 2]);
+
+  const resumed = await startPi(project, { args: ["--continue"] });
+  await resumed.command("/redo");
+  assert.equal(project.read("a.txt"), "new\n");
+});
+
+test("a move in the tree to before a window's undo leaves that undo", async (t) => {
+  const { project, pi, launch } = await setUp(t);
+  const leaf = await pi.leaf();
+  await pi.stop();
+  const { sessions, headless } = await startWindow(project, { launch });
+  await sessions.current.request("restore", UNDO);
+  await headless.endAll();
+  const resumed = await startPi(project, { args: ["--continue"] });
+  await resumed.navigate(leaf);
+  await resumed.restart();
+  assert.equal(project.read("a.txt"), "new\n");
+  await resumed.command("/undo");
+  assert.equal(project.read("a.txt"), "old\n");
+});

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findPi, launchOf } from "../../client/connection/find-pi.ts";
+import { findPi, keptOpenOnFailure, launchOf } from "../../client/connection/find-pi.ts";
 
 const machine = (platform, home, env) => (programs) => ({
   platform,
@@ -44,6 +44,16 @@ test("a batch file gets its arguments through variables, and a program directly"
     env: { PI_TIMELINE_WORD_0: "C:\\a b\\pi.cmd", PI_TIMELINE_WORD_1: "C:\\100%PATH% & co" },
   });
   assert.deepEqual(launchOf("C:\\pi.exe", ["a&b"], windows([])), { program: "C:\\pi.exe", args: ["a&b"], env: {} });
+});
+
+test("on Windows, a terminal's launch pauses after a failure, for a batch file and for a program", () => {
+  for (const pi of ["C:\\pi.cmd", "C:\\pi.exe"]) {
+    assert.deepEqual(keptOpenOnFailure(launchOf(pi, ["a&b"], windows([])), ["Advice."], windows([])), {
+      program: "C:\\Windows\\cmd.exe",
+      args: '/d /v:off /s /c ""%PI_TIMELINE_WORD_0%" "%PI_TIMELINE_WORD_1%" || (echo Advice.& pause)"',
+      env: { PI_TIMELINE_WORD_0: pi, PI_TIMELINE_WORD_1: "a&b" },
+    });
+  }
 });
 
 test("a Pi that is off the PATH finds the node beside it", () => {

@@ -13,6 +13,7 @@ export interface SessionStart {
   id: string;
   file: string | undefined;
   cwd: string;
+  pi: SessionRecord["pi"];
   outlines: EntryOutline[];
   leaf: string | null;
 }
@@ -33,7 +34,7 @@ export class OpenSession {
   readonly #workspace: Workspace;
   #lease: Lock | undefined;
 
-  constructor(workspace: Workspace, { id, file, cwd, outlines, leaf }: SessionStart) {
+  constructor(workspace: Workspace, { id, file, cwd, pi, outlines, leaf }: SessionStart) {
     const { store } = workspace;
     this.#workspace = workspace;
     this.id = id;
@@ -41,7 +42,7 @@ export class OpenSession {
     this.lastStore = lastStoreOf(outlines);
     this.history = new History(() => store, store.id);
     this.history.update(outlines, leaf);
-    this.record = { drift: [], masked: [], ...store.sessions.get(id), file, cwd };
+    this.record = { drift: [], masked: [], ...store.sessions.get(id), file, cwd, ...(pi && { pi }) };
     this.holdLease();
     const keys = outlines.flatMap((outline) => {
       if (outline.kind === "ours" && outline.data.kind === "restore") return [outline.data.id];
