@@ -120,7 +120,8 @@ export class OpenWorkspace {
   }
 
   #warnOnce(message: string): void {
-    if (this.#isNews(message)) void this.#host.warn(message);
+    // Work that was cut off by closing the store has not failed.
+    if (!this.#isClosed && this.#isNews(message)) void this.#host.warn(message);
   }
 
   close(): void {

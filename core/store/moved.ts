@@ -1,8 +1,8 @@
 // A project that was moved to another disk, or cloned again, is a new folder to the file system. This file finds the
 // stores that are likely to be such a folder's. Only the user can tell a move from a copy, so they are offered.
-import { lstatSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { contentId, contentOf, kindOf } from "../file-state.ts";
+import { contentId, contentOf, isFolder, kindOf } from "../file-state.ts";
 import { attempt } from "../locations.ts";
 import { childPath } from "../paths.ts";
 import {
@@ -21,7 +21,7 @@ import { Store } from "./store.ts";
 const SAMPLE_FILES = 20;
 const SAMPLE_BYTES = 1_000_000;
 
-function peek<T>({ folder }: ListedStore, read: (store: Store) => T): T | undefined {
+function peek<T>({ folder }: Pick<ListedStore, "folder">, read: (store: Store) => T): T | undefined {
   const store = attempt(() => Store.read(folder));
   const result = store && attempt(() => read(store));
   store?.close();
@@ -35,7 +35,22 @@ export function moveToOffer(agentDir: string, workspace: string, lastStore?: str
   const hasHistory = own.some((listed) => peek(listed, (store) => store.prompts.after(0).length > 0));
   if (hasHistory && !lastStore) return undefined;
   const [best] = likelyMoves(agentDir, workspace, lastStore);
-  return best && (!hasHistory || basename(best.storeFolder) === lastStore) ? best : undefined;
+  if (!best || (hasHistory && basename(best.storeFolder) !== lastStore)) return undefined;
+  const isNewcomer =
+    best.from === workspace && peek({ folder: best.storeFolder }, (store) => lacksLatestWork(store, workspace));
+  return isNewcomer ? undefined : best;
+}
+
+/** Whether the files that the latest prompt changed are all as they were before it, though nothing has undone it. */
+function lacksLatestWork(store: Store, workspace: string): boolean {
+  const latest = store.prompts.since().findLast(({ record }) => record.after && record.after !== record.before);
+  const { before, after } = latest?.record ?? {};
+  if (!latest || !before || !after || store.restores.since(latest.time).length > 0) return false;
+  const changes = store.snapshots.diff(before, after).filter((change) => !isFolder(change.before));
+  return changes.slice(0, SAMPLE_FILES).every(({ path, before }) => {
+    const file = join(workspace, path);
+    return before === "absent" ? !existsSync(file) : modifiedIfHolds(file, contentOf(before)) !== undefined;
+  });
 }
 
 /** The stores that may be this workspace's, best first. `lastStore` is the one that the open session names. */

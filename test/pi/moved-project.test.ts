@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { launchOf } from "../../client/connection/find-pi.ts";
@@ -53,6 +53,7 @@ for (const [name, move, isAsked] of [
     const pi = await startPi(project, { cwd, args: fork });
     await pi.command("/undo");
     assert.deepEqual(folderState(cwd), before);
+    assert.match(pi.notices.join("\n"), /^Undid prompt 1[^\n]*$/);
     assert.deepEqual(questions(pi), isAsked ? [`Was this folder moved from ${project.cwd}?`] : []);
     assert.equal(existsSync(project.cwd), false);
   });
@@ -98,6 +99,29 @@ for (const path of ["../project", "../unrelated"]) {
     assert.deepEqual([Object.keys(folderState(cwd)), questions(pi)], [["other.txt"], []]);
   });
 }
+
+for (const hasWork of [true, false]) {
+  test(`a clone in the project's place is offered its history ${hasWork ? "if" : "only if"} it has Pi's work`, async (t) => {
+    const { project, before, fork } = await record(t);
+    if (hasWork) project.commit();
+    project.git("clone", "-q", ".", "../clone");
+    rmSync(project.cwd, { recursive: true });
+    rename(project.path("../clone"), project.cwd);
+    const pi = await startPi(project, { args: fork });
+    await pi.command("/undo");
+    assert.deepEqual([project.state(), questions(pi).includes("Was this folder made anew?")], [before, hasWork]);
+  });
+}
+
+test("a link that is left at the old path leads to the same history", async (t) => {
+  const { project, before, fork } = await record(t);
+  const cwd = project.path("../elsewhere/renamed");
+  rename(project.cwd, cwd);
+  symlinkSync(cwd, project.cwd);
+  const pi = await startPi(project, { args: ["--session", fork[1]] });
+  await pi.command("/undo");
+  assert.deepEqual([folderState(cwd), questions(pi)], [before, []]);
+});
 
 test("a copy is not offered the history of an original that is still there, and changes neither", async (t) => {
   const { project, after, fork } = await record(t);
