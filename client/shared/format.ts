@@ -38,7 +38,7 @@ export function fullTime(time: number): string {
 export function exactTime(time: number): string {
   const date = new Date(time);
   const day = date.toDateString() === new Date().toDateString() ? "" : `${dayOf(date)}, `;
-  return `${day}${hourOf(date)}:${twoDigits(date.getSeconds())}`;
+  return `${day}${hourOf(time)}:${twoDigits(date.getSeconds())}`;
 }
 
 /** Joins the parts, leaving out those that are empty or false. */
