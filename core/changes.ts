@@ -16,7 +16,7 @@ export interface Change {
   /** The call or hook took so long that `after` may hold edits of the user's too. */
   mayHoldEdits?: true;
   /** The file had several names, and was changed in place. */
-  hardLinks?: { inode: number; count: number };
+  hardLinks?: { inode: number; count: number } | undefined;
   /** The file came from somewhere not observed, so this may be its only copy. */
   movedIn?: true;
   /** A version that the user saved while a call that named the path was running; in drift, the last between two steps. */
@@ -26,7 +26,8 @@ export interface Change {
 /** A path that a call changed, or may have, and that no restore can put back. */
 export interface Uncovered {
   path: string;
-  why: Gap;
+  /** A "live" file is one that another program was writing. */
+  why: Gap | "live";
   /** The call deleted it, or moved it away. */
   isGone?: true;
 }
@@ -61,6 +62,19 @@ export function compose(sequence: Iterable<readonly Change[]>): Change[] {
 
 export function invert(changes: readonly Change[]): Change[] {
   return changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+}
+
+/** Leaves out each unsure change, and with it the earlier changes to its path, which could not be undone without it. */
+export function withoutUnsure(sequence: readonly (readonly Change[])[]): Change[][] {
+  const unsure = new Set<string>();
+  const isKept = (change: Change) => {
+    if (change.unsure !== undefined) unsure.add(change.path);
+    return !unsure.has(change.path);
+  };
+  return sequence
+    .toReversed()
+    .map((changes) => changes.toReversed().filter(isKept).reverse())
+    .reverse();
 }
 
 /** The versions that someone else made between two of these changes, or during one. Oldest first. */
@@ -134,4 +148,17 @@ export function describeChanges(
     else rows.push({ ...change, kind: before === "absent" ? "added" : after === "absent" ? "deleted" : "modified" });
   }
   return rows.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Sorts versions, given newest first, into sets that hold one version of a path each. The first has the newest. */
+export function inSetsByAge(newestFirst: readonly Change[]): Change[][] {
+  const sets: Change[][] = [];
+  for (const versions of Map.groupBy(newestFirst, (change) => change.path).values()) {
+    const distinct = versions.filter((version, at) => versions.findIndex((v) => v.before === version.before) === at);
+    for (const [age, version] of distinct.entries()) {
+      sets[age] ??= [];
+      sets[age].push(version);
+    }
+  }
+  return sets;
 }

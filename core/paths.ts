@@ -60,3 +60,17 @@ export function encodePath(path: string): string | Buffer {
 export function asBytes(path: string): string {
   return /[^\0-\x7f]/.test(path) ? Buffer.from(encodePath(path)).toString("latin1") : path;
 }
+
+const SIDE_FILE_ENDINGS = ["-wal", "-shm", "-journal"];
+
+/** The database that a path would be a side file of, or else the path itself. */
+export function databaseOf(path: string): string {
+  const ending = SIDE_FILE_ENDINGS.find((candidate) => path.endsWith(candidate));
+  return ending && !path.endsWith(`/${ending}`) ? path.slice(0, -ending.length) || path : path;
+}
+
+/** The paths that would make up one SQLite database with this one: the database first, and then its side files. */
+export function databaseSetOf(path: string): string[] {
+  const database = databaseOf(path);
+  return [database, ...SIDE_FILE_ENDINGS.map((ending) => database + ending)];
+}

@@ -4,7 +4,7 @@ import * as Type from "bundled-typebox";
 // Everything that a bridge and a VS Code window say to each other. History itself does not travel: the window
 // reads the session file and the store, and these messages tell it when to.
 
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 /** A longer message is dropped. */
 export const MESSAGE_LIMIT = 32 * 1024 * 1024;
@@ -32,8 +32,20 @@ export const PROTOCOL_HEADER = "x-pi-timeline-protocol";
 /** Set to 1 for a Pi that a window starts only to run a restore. */
 export const HEADLESS_VARIABLE = "PI_TIMELINE_HEADLESS";
 
-/** Lists the process ids of the Pi processes above a tool's process, outermost first. */
-export const LINEAGE_VARIABLE = "PI_TIMELINE_LINEAGE";
+/** Holds, as JSON, the `ParentPrompts` of any Pi that a tool starts. */
+export const PARENTS_VARIABLE = "PI_TIMELINE_PARENTS";
+
+/** The prompts that a Pi was started by, each with its store's folder, its workspace and the call that was running. */
+export const ParentPrompts = Type.Array(
+  Type.Object({
+    prompt: Type.String(),
+    store: Type.String(),
+    workspace: Type.String(),
+    turn: Type.String(),
+    call: Type.String(),
+  }),
+);
+export type ParentPrompt = Static<typeof ParentPrompts>[number];
 
 export function describeMismatch(bridge: number, window: number): string {
   return bridge < window
@@ -55,8 +67,8 @@ export const Action = Type.Union([
   /** Undoes every step from this prompt on. */
   tagged("restoreBefore", { prompt: Type.String() }),
   tagged("sync", {}),
-  /** `key` is that of a row of `store.recoverable()`. */
-  tagged("recover", { key: Type.String() }),
+  /** `key` is that of a row of `store.recoverable()`. `paths` takes only some files of that set. */
+  tagged("recover", { key: Type.String(), paths: Type.Optional(Strings) }),
   /**
    * Merges a prompt's change out of the files as they are now: all of it, or that of some paths (both names of a
    * renamed file), or only the hunks at `lines` of the one file as the prompt left it (from 0, end excluded).
@@ -70,6 +82,10 @@ export const Action = Type.Union([
   }),
 ]);
 export type Action = Static<typeof Action>;
+
+/** The user's answer to a restore's question. The empty one goes ahead with everything. */
+export const Choice = Type.Object({ leaveUnsure: Type.Optional(Type.Boolean()) });
+export type Choice = Static<typeof Choice>;
 
 /** Why nothing was written. `message` is whole sentences, ready to show. */
 const Unchanged = Type.Union([
@@ -92,12 +108,17 @@ export const Preview = Type.Union([
     overwritten: Strings,
     /** Sentences to put to the user before going on. */
     cautions: Strings,
+    /** The answers that the user may give. The first goes ahead. */
+    options: Type.Array(Type.Object({ label: Type.String(), choice: Choice })),
+    /** The answer where there is nobody to ask. Without one, the restore is then refused. */
+    unattended: Type.Optional(Choice),
     /** Pass it to `restore`, which then refuses if history has moved since. */
     token: Type.String(),
   }),
   Unchanged,
 ]);
 export type Preview = Static<typeof Preview>;
+export type ReadyPreview = Extract<Preview, { kind: "ready" }>;
 
 export const Outcome = Type.Union([
   Type.Object({
@@ -106,7 +127,7 @@ export const Outcome = Type.Union([
     message: Type.String(),
     /** Sentences on what was not covered or was left in place. */
     notes: Strings,
-    /** Files whose hand edits went to the recovered edits. Each UI says how to get them back. */
+    /** Files whose hand edits, or unsure changes, went to the recovered edits. Each UI says how to get them back. */
     overwritten: Strings,
   }),
   Unchanged,
@@ -170,14 +191,19 @@ export const TO_WINDOW = {
 export const TO_BRIDGE = {
   /** The user saved the file at this real path with this `contentId`. Sent only while Pi is busy or running. */
   saved: { params: Type.Object({ path: Type.String(), content: Type.String() }) },
+  /** The user created, renamed or deleted the files or folders at these real paths in the editor. Sent as `saved` is. */
+  filesChanged: { params: Type.Object({ paths: Strings }) },
   /** What a restore would do. Writes nothing. */
   preview: { params: Action, result: Preview },
   /** Refused while Pi is busy: ask the user, then send `stop`. */
-  restore: { params: Type.Object({ action: Action, token: Type.Optional(Type.String()) }), result: Outcome },
+  restore: {
+    params: Type.Object({ action: Action, token: Type.Optional(Type.String()), choice: Type.Optional(Choice) }),
+    result: Outcome,
+  },
   /** Stops the run; answers once Pi is idle. */
   stop: { params: Nothing, result: Nothing },
   /** Takes files and conversation back to just before a prompt. Preview it as `restoreBefore`. */
-  rewind: { params: Type.Object({ prompt: Type.String() }), result: Outcome },
+  rewind: { params: Type.Object({ prompt: Type.String(), choice: Type.Optional(Choice) }), result: Outcome },
   /**
    * Forks the session just after a prompt, and leaves the files to the window. The answer comes first; then this
    * connection closes and the new session makes its own.

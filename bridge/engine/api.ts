@@ -1,5 +1,6 @@
 import type { FileChange } from "../../core/changes.ts";
 import type { Prompt } from "../../core/history/history.ts";
+import type { ParentPrompt } from "../../core/protocol.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { SessionStart } from "./restore/open-session.ts";
 import type { RestoreHost } from "./restore/restorer.ts";
@@ -14,6 +15,10 @@ export interface OpenRequest {
   isFork: boolean;
   /** No prompt will come, so no baseline is needed. */
   isHeadless: boolean;
+  /** The prompts whose tools started this Pi. */
+  parents: ParentPrompt[];
+  /** Pi runs in its terminal UI. */
+  isInteractive: boolean;
 }
 
 export interface Status {
@@ -26,6 +31,7 @@ export interface Status {
   drift: number;
   /** The prompts that run, or wait for their last sweep. */
   running: string[];
+  storeFolder?: string;
   /** While all of these exist, the store is the one that was opened. */
   storeFiles?: string[];
   /** Why nothing can be recorded, as a clause. */

@@ -13,7 +13,9 @@ import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
 import { type EntryOutline, lastStoreOf } from "../../core/session/entries.ts";
 import { moveToOffer } from "../../core/store/moved.ts";
+import { recoveredFiles } from "../../core/store/records.ts";
 import { describeFault } from "../../core/store/store.ts";
+import type { NamedPath } from "../../core/touched/named-paths.ts";
 import {
   FileChecker,
   gapsInRecords,
@@ -23,14 +25,15 @@ import {
   type TouchedFile,
 } from "../../core/touched/recorded.ts";
 import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
-import type { CallEnd, CallStart } from "./capture/call.ts";
+import type { Period } from "./capture/attribution.ts";
+import type { CallEnd, CallStart } from "./capture/capture.ts";
+import { isRunning } from "./capture/sub-agents.ts";
 import { chooseWorkspace } from "./choose-workspace.ts";
 import { platformOf } from "./fs/platform.ts";
 import { OpenWorkspace } from "./open-workspace.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
-import type { Named } from "./working-copy/named-paths.ts";
 import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
@@ -49,7 +52,15 @@ export class Engine {
   }
 
   /** Returns what the user should hear if the session is a fork whose files cannot all be synced. */
-  async open({ agentDir, settings, session, isFork, isHeadless }: OpenRequest): Promise<string | undefined> {
+  async open({
+    agentDir,
+    settings,
+    session,
+    isFork,
+    isHeadless,
+    parents,
+    isInteractive,
+  }: OpenRequest): Promise<string | undefined> {
     let [root, store] = [session.cwd, storesFolder(agentDir)];
     try {
       this.#closeIfMoved();
@@ -64,6 +75,8 @@ export class Engine {
       this.#setup = setup;
       if (session.file) opened.workspace.exclude(session.file);
       const openSession = opened.open(session);
+      // An editor or a terminal that a prompt once opened passes its variables on to the user's own later sessions.
+      opened.capture.workFor(parents.filter((parent) => !isInteractive || isRunning(opened.workspace, parent)));
       await opened.recoverFromCrash();
       const lost = isFork && this.#parent ? openSession.arriveFrom(this.#parent) : undefined;
       opened.report();
@@ -128,7 +141,7 @@ export class Engine {
   async beginPrompt(key: string): Promise<void> {
     const opened = this.#open;
     const { session, capture, housekeeper } = opened;
-    const begun = capture.beginPrompt(key, session.id);
+    const begun = capture.beginPrompt(key, session.id, session.history.find(key)?.title ?? "a prompt");
     opened.report();
     const before = await begun;
     const previous = session.history.items.findLast((item) => item.kind === "prompt" && item.key !== key && item.after);
@@ -137,12 +150,16 @@ export class Engine {
     void this.#host.changed([key], []);
   }
 
-  beginCall(call: CallStart): Promise<void> {
-    return this.#open.capture.beginCall(call);
+  beginCall(call: CallStart, started?: number): Promise<void> {
+    return this.#open.capture.beginCall(call, started);
   }
 
-  endCall(id: string, end: CallEnd): Promise<void> {
-    return this.#open.capture.endCall(id, end);
+  endCall(id: string, end: CallEnd, time: number): Promise<void> {
+    return this.#open.capture.endCall(id, end, time);
+  }
+
+  hooksRan(period: Period): Promise<void> {
+    return this.#open.capture.hooksRan(period);
   }
 
   async endPrompt(): Promise<void> {
@@ -155,20 +172,20 @@ export class Engine {
     return this.#open.capture.pause(mayHaveWritten);
   }
 
-  /** Ends a `pause`. Pi's thread is blocked until `done` is set. */
-  async resume(done: Int32Array): Promise<void> {
-    await this.#opened?.capture.resume();
+  /** Ends a `pause`. Pi's thread is blocked until `done` is set, or until the time `latest`. */
+  async resume(done: Int32Array, latest: number): Promise<void> {
+    await this.#opened?.capture.resume(latest);
     Atomics.store(done, 0, 1);
     Atomics.notify(done, 0);
   }
 
-  usersCommand(named: Named[]): Promise<void> {
-    return this.#open.capture.usersCommand(named);
+  usersCommands(commands: (Period & { named: NamedPath[] })[]): Promise<void> {
+    return this.#open.capture.usersCommands(commands);
   }
 
-  saved(realPath: string, content: string): Promise<void> {
+  editorChanged(realPath: string, content?: string): Promise<void> {
     const { capture, workspace } = this.#open;
-    return capture.saved(toStoredPath(workspace.disk.root, realPath), content);
+    return capture.editorChanged(toStoredPath(workspace.disk.root, realPath), content);
   }
 
   preview(action: Action) {
@@ -211,9 +228,13 @@ export class Engine {
 
   /** Newest first. */
   recoverable() {
-    return this.#open.workspace.store
-      .recoverable()
-      .map(({ key, time, record }) => ({ key, time, title: record.title, files: fileNames(record.changes) }));
+    return this.#open.workspace.store.recoverable().map(({ key, time, record }) => ({
+      key,
+      time,
+      title: record.title,
+      files: recoveredFiles(record),
+      unsaved: record.unsaved ?? [],
+    }));
   }
 
   /** What the snapshots saw the calls of each turn of the branch do, and why that may not be all. */

@@ -34,6 +34,7 @@ export class OpenWorkspace {
       changed: (prompt, files) => this.#changed(prompt, files),
       stepped: (prompt, failed) => void host.stepped(prompt, workspace.store.id, failed),
       completed: (prompt, isStep) => this.#completed(prompt, isStep),
+      extended: (prompt) => this.#extended(prompt),
       uncovered: (gaps) => {
         const news = gaps.filter(
           ({ path, why }) => (why === "too large" || why === "unreadable") && this.#isNews(path),
@@ -68,6 +69,7 @@ export class OpenWorkspace {
   async recoverFromCrash(): Promise<void> {
     for (const message of await this.restorer.recoverFromCrash()) void this.#host.warn(message);
     this.session?.reread();
+    this.capture.recoverCutOffCalls();
   }
 
   /** Tells Pi's thread that these records changed, or that any may have, and what the status now is. */
@@ -83,6 +85,7 @@ export class OpenWorkspace {
     const status = {
       workspace: this.workspace.disk.root,
       store: this.workspace.store.id,
+      storeFolder: this.workspace.store.folder,
       storeFiles: this.workspace.storeFiles,
       running: this.capture.running,
       drift,
@@ -113,6 +116,16 @@ export class OpenWorkspace {
       this.report();
       if (isStep) void this.housekeeper.cleanUpIfDue("step");
     });
+  }
+
+  #extended(prompt: string): void {
+    const history = this.session?.history;
+    history?.invalidate([prompt]);
+    if (!history?.find(prompt)?.isStep) return;
+    if (!history.tree.stepEntries.has(prompt) && this.#isNews(prompt))
+      void this.#host.stepped(prompt, this.workspace.store.id, undefined);
+    this.#changed(prompt, []);
+    this.#completed(prompt, true);
   }
 
   #isNews(subject: string): boolean {

@@ -1,8 +1,12 @@
+import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { realPath } from "../../core/locations.ts";
+import { toStoredPath } from "../../core/paths.ts";
 import { count, firstLine, listNames } from "../../core/words.ts";
 import type { PromptView } from "../engine/api.ts";
-import type { DialogWatch } from "./dialogs.ts";
+import type { Engine } from "../engine/engine.ts";
 import { tell } from "./display.ts";
+import type { DialogWatch } from "./evidence.ts";
 import { showFilesTouched } from "./files-touched.ts";
 import type { Restores } from "./restores.ts";
 import type { Timeline } from "./timeline.ts";
@@ -39,30 +43,55 @@ async function pick<T>(ctx: ExtensionContext, title: string, items: T[], label: 
   return items[labels.indexOf((await ctx.ui.select(title, labels)) ?? "")];
 }
 
+type RecoveredSet = Awaited<ReturnType<Engine["recoverable"]>>[number];
+
+function setLabel({ files, unsaved, time, title }: RecoveredSet, at: number): string {
+  const when = new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
+  const names = files.map((path) => (unsaved.includes(path) ? `${path} (unsaved text)` : path));
+  return `${at + 1}. ${listNames(names, 3)} · ${when} · ${title}`;
+}
+
+/** Undefined if the user cancels. */
+async function pickFiles(ctx: ExtensionContext, { files }: RecoveredSet): Promise<string[] | "all" | undefined> {
+  if (files.length <= 1 || !ctx.hasUI) return "all";
+  const choices = ["all" as const, ...files.map((path) => [path])];
+  return pick(ctx, "Recover which files?", choices, (one) =>
+    one === "all" ? `All ${count(files.length, "file")}` : listNames(one),
+  );
+}
+
 const recover: Command = {
-  description: "Bring back edits that a restore overwrote",
+  description: "Bring back edits that a restore or Pi overwrote; /recover 2 notes.md takes one file of one set",
   async run(args, ctx, { timeline, restores }) {
-    const number = numberIn(args, ctx, "/recover [1 for the latest, 2 for the one before, …]");
-    if (!number) return;
     const all = await timeline.engine.recoverable();
     if (all.length === 0) return tell(ctx, "There are no overwritten edits to recover.");
-    if (number !== "none" && number > all.length)
+    const [, digits, name] = /^(?:(\d{1,9})(?:\s+|$))?(.*)$/s.exec(args) ?? [];
+    const numbered = digits === undefined ? undefined : all[Number(digits) - 1];
+    const usage = "Usage: /recover [1 for the latest set, 2 for the one before, …] [path]";
+    if (digits !== undefined && !numbered) {
       return tell(
         ctx,
-        `There ${all.length === 1 ? "is" : "are"} only ${count(all.length, "set")} of overwritten edits.`,
+        `There ${all.length === 1 ? "is" : "are"} only ${count(all.length, "set")} of overwritten edits. ${usage}`,
         "warning",
       );
-    const when = (time: number) => new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
-    const edits =
-      number === "none" && all.length > 1 && ctx.hasUI
-        ? await pick(
-            ctx,
-            "Recover which edits?",
-            all,
-            ({ files, time, title }, at) => `${at + 1}. ${listNames(files, 3)} · ${when(time)} · ${title}`,
-          )
-        : all[number === "none" ? 0 : number - 1];
-    if (edits) await restores.runInPi(ctx, { op: "recover", key: edits.key });
+    }
+    if (name) {
+      const absolute = resolve(realPath(ctx.cwd), name);
+      const spellings = [absolute, realPath(absolute)].map((one) => toStoredPath(timeline.status.workspace, one));
+      const holds = ({ files }: RecoveredSet) => [...spellings, name].find((path) => files.includes(path));
+      const set = (numbered ? [numbered] : all).find(holds);
+      const path = set && holds(set);
+      if (set && path) return restores.runInPi(ctx, { op: "recover", key: set.key, paths: [path] });
+      return tell(
+        ctx,
+        `${numbered ? "That set has" : "The recovered edits have"} no version of ${listNames([name])}. ${usage}`,
+        "warning",
+      );
+    }
+    const set =
+      numbered ?? (all.length > 1 && ctx.hasUI ? await pick(ctx, "Recover which edits?", all, setLabel) : all[0]);
+    const paths = set && (numbered ? "all" : await pickFiles(ctx, set));
+    if (set && paths) await restores.runInPi(ctx, { op: "recover", key: set.key, ...(paths !== "all" && { paths }) });
   },
 };
 

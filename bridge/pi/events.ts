@@ -4,8 +4,8 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { KeyId } from "@earendil-works/pi-tui";
 import { messageOf } from "../../core/words.ts";
 import { CommandRegistry } from "./command-registry.ts";
-import { DialogWatch } from "./dialogs.ts";
 import { createWidget, tell } from "./display.ts";
+import { DialogWatch } from "./evidence.ts";
 import { Recorder } from "./recorder.ts";
 import { Restores } from "./restores.ts";
 import { showSteps } from "./steps-window.ts";
@@ -81,6 +81,10 @@ export function followSessions(pi: ExtensionAPI): void {
     guarded(({ recorder }) => recorder.onRunStart()),
   );
   pi.on(
+    "context",
+    guarded(({ recorder }) => recorder.hooks.end()),
+  );
+  pi.on(
     "message_start",
     guarded(({ recorder }, { message }) => message.role === "assistant" && recorder.onAnswerStart()),
   );
@@ -102,19 +106,37 @@ export function followSessions(pi: ExtensionAPI): void {
   );
   pi.on(
     "tool_execution_update",
-    guarded(({ recorder }, event) => recorder.onToolUpdate(event.toolCallId)),
+    guarded(({ recorder, dialogs }, event) => recorder.onToolUpdate(event.toolCallId) && dialogs.onEnd()),
   );
   pi.on(
     "ui_prompt_start",
-    guarded(({ dialogs, recorder }) => dialogs.onStart(recorder.callsAtDialog)),
+    guarded(({ dialogs, recorder }) => {
+      recorder.hooks.interrupt();
+      dialogs.onStart(recorder.callsAtDialog);
+    }),
   );
   pi.on(
     "ui_prompt_end",
-    guarded(({ dialogs }) => dialogs.onEnd()),
+    guarded(({ dialogs, recorder }) => {
+      dialogs.onEnd();
+      recorder.hooks.resume();
+    }),
+  );
+  pi.on(
+    "session_before_compact",
+    guarded(({ recorder }) => recorder.hooks.interrupt()),
+  );
+  pi.on(
+    "session_compact",
+    guarded(({ recorder }) => recorder.hooks.resume()),
   );
   pi.on(
     "user_bash",
-    guarded(({ recorder }, event) => recorder.onUserBash(event)),
+    guarded(({ recorder }, event) => recorder.usersCommands.onStart(event)),
+  );
+  pi.on(
+    "agent_end",
+    guarded(({ recorder }, event) => recorder.onRunEnd(event)),
   );
   pi.on(
     "agent_settled",

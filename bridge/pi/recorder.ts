@@ -1,28 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type {
+  AgentEndEvent,
   ExtensionAPI,
   InputEvent,
   MessageEndEvent,
   ToolCallEvent,
   ToolInfo,
   ToolResultEvent,
-  UserBashEvent,
 } from "@earendil-works/pi-coding-agent";
 import { type EntryOutline, textOf } from "../../core/session/entries.ts";
-import { effectsOf } from "../../core/touched/named-paths.ts";
-import { messageOf } from "../../core/words.ts";
-import type { CallEnd, CallStart } from "../engine/capture/call.ts";
-import type { CallsAtDialog } from "./dialogs.ts";
+import { type CallEffects, effectsOf } from "../../core/touched/named-paths.ts";
+import { firstLine, messageOf } from "../../core/words.ts";
+import type { CallEnd, CallStart } from "../engine/capture/capture.ts";
+import { type CallsAtDialog, HookPeriods, UsersCommands } from "./evidence.ts";
+import { becomeParent, stopBeingParent } from "./parent-prompts.ts";
 import type { Timeline } from "./timeline.ts";
 
 const READ_ONLY = new Set(["read", "grep", "find", "ls"]);
-/** Pi's own versions of these write nothing but the path that they are given. */
-const SINGLE_FILE = new Set(["write", "edit"]);
-const SHELLS = new Set(["bash", "powershell"]);
+/** Pi's own versions of these open no dialogs, and all but the last write only what their input says. */
+const KNOWN_TOOLS = new Set(["write", "edit", "bash", "powershell"]);
+/** After Esc, the engine has this long to finish a look before Pi goes on without it. */
+const GRACE_MS = 1000;
 
 interface OpenCall {
   tool: string;
   start: CallStart;
   end: CallEnd;
+  time: number;
+  /** "unreported" while it is thought to write nothing, and "waiting" until the look before it is over. */
+  stage: "unreported" | "waiting" | "allowed";
   isAtWork: boolean;
 }
 
@@ -33,11 +40,14 @@ interface OpenPrompt {
   /** Why the worker could not be asked. */
   failure: string | undefined;
   /** Where in the session each call belongs. A nested call belongs where its parent does. */
-  places: Map<string, Pick<CallStart, "outermost" | "turn">>;
+  places: Map<string, Pick<CallStart, "call" | "turn">>;
+  signal?: AbortSignal | undefined;
 }
 
 /** Turns Pi's events into prompts and calls for the worker. Only a call that can write ever waits for it. */
 export class Recorder {
+  readonly hooks = new HookPeriods((period) => this.#prompt?.hasWritten && void this.#timeline.engine.hooksRan(period));
+  readonly usersCommands: UsersCommands;
   readonly #pi: ExtensionAPI;
   readonly #timeline: Timeline;
   readonly #calls = new Map<string, OpenCall>();
@@ -50,6 +60,7 @@ export class Recorder {
   constructor(pi: ExtensionAPI, timeline: Timeline) {
     this.#pi = pi;
     this.#timeline = timeline;
+    this.usersCommands = new UsersCommands(timeline);
   }
 
   onInput({ text, streamingBehavior }: InputEvent): void {
@@ -61,12 +72,14 @@ export class Recorder {
     if (timeline.isBusy) return;
     timeline.isBusy = true;
     this.#tools = undefined;
+    this.usersCommands.forgetEnded();
     timeline.reopenIfBroken();
     timeline.editors?.lookForWindows();
     timeline.catchUp();
   }
 
   onAnswerStart(): void {
+    this.hooks.end();
     this.#timeline.catchUp();
     if (this.#prompt) return;
     this.#prompt = newPrompt();
@@ -84,6 +97,7 @@ export class Recorder {
         this.#prompt = newPrompt();
       }
     }
+    if (message.role === "assistant") this.hooks.begin();
     if (["user", "assistant", "toolResult"].includes(message.role)) this.#lastRole = message.role;
     setImmediate(() => timeline.catchUp());
   }
@@ -112,19 +126,38 @@ export class Recorder {
     const prompt = this.#prompt;
     if (!prompt) return;
     this.#timeline.catchUp();
-    const place = prompt.places.get(parentToolCallId ?? "") ?? { outermost: id, turn: this.#turn };
+    this.hooks.cancel();
+    const place = prompt.places.get(parentToolCallId ?? "") ?? { call: id, turn: this.#turn };
     prompt.places.set(id, place);
+    prompt.signal = signal;
     if (READ_ONLY.has(toolName)) return;
-    const named = effectsOf(toolName, event.input, this.#timeline.ctx.cwd).named;
-    const start = {
-      id,
-      ...place,
-      named,
-      isOpenEnded: named.length === 0 || !SINGLE_FILE.has(toolName) || !this.#isBuiltIn(toolName),
+    const { command } = event.input as { command?: unknown };
+    const label = typeof command === "string" ? firstLine(command, 60) : toolName;
+    const start = { id, ...place, command: label, ...this.#effectsOf(toolName, event.input) };
+    const call: OpenCall = {
+      tool: toolName,
+      start,
+      end: "blocked",
+      time: Date.now(),
+      stage: "unreported",
+      isAtWork: false,
     };
+    this.#calls.set(id, call);
+    if (!start.isOpenEnded && start.named.length === 0) return;
+    call.stage = "waiting";
+    await untilAborted(this.#ask(prompt, this.#timeline.engine.beginCall(start)), signal, 0);
+    if (signal?.aborted) return;
+    call.stage = "allowed";
     prompt.hasWritten = true;
-    this.#calls.set(id, { tool: toolName, start, end: "blocked", isAtWork: false });
-    await untilAborted(this.#ask(prompt, this.#timeline.engine.beginCall(start)), signal);
+    const { workspace, storeFolder: store } = this.#timeline.status;
+    if (start.isOpenEnded && prompt.key && store) becomeParent({ prompt: prompt.key, store, workspace, ...place });
+  }
+
+  #effectsOf(tool: string, input: unknown): CallEffects {
+    const effects = effectsOf(tool, input, this.#timeline.ctx.cwd);
+    if (this.#tool(tool)?.annotations?.readOnlyHint) return { ...effects, isOpenEnded: false };
+    const runsMore = tool === "bash" && (this.#pi.getSettings().shellCommandPrefix || process.env.BASH_ENV);
+    return runsMore || !this.#isBuiltIn(tool) ? { ...effects, isOpenEnded: true } : effects;
   }
 
   #tool(name: string): ToolInfo | undefined {
@@ -133,45 +166,57 @@ export class Recorder {
   }
 
   #isBuiltIn(name: string): boolean {
-    return this.#tool(name)?.sourceInfo.source === "builtin" && (SINGLE_FILE.has(name) || SHELLS.has(name));
+    return this.#tool(name)?.sourceInfo.source === "builtin" && KNOWN_TOOLS.has(name);
   }
 
-  /** A shell reports progress as it starts. */
-  onToolUpdate(id: string): void {
+  /** A shell reports progress as it starts. Returns whether this shows that a call is writing, whatever dialog is open. */
+  onToolUpdate(id: string): boolean {
     const call = this.#calls.get(id);
     if (call) call.isAtWork = true;
+    return call?.stage === "allowed" && this.#isBuiltIn(call.tool);
   }
 
   /** A call that has nested calls only waits for them. Pi's own tools open no dialogs, so one before them is a permission. */
   get callsAtDialog(): CallsAtDialog {
-    const all = [...this.#calls.values()];
-    const calls = all.filter(
-      ({ start: { id } }) => !all.some(({ start }) => start.id !== id && start.outermost === id),
-    );
+    const all = [...this.#calls.values()].filter((call) => call.stage !== "unreported");
+    const calls = all.filter(({ start: { id } }) => !all.some(({ start }) => start.id !== id && start.call === id));
     if (calls.length === 0 || calls.some((call) => call.isAtWork)) return "not waiting";
     const isInnocent = ({ tool }: OpenCall) => this.#isBuiltIn(tool) || this.#tool(tool)?.annotations?.readOnlyHint;
     return calls.every(isInnocent) ? "have not written" : "may have written";
   }
 
-  onUserBash({ command, cwd }: UserBashEvent): void {
-    if (this.#calls.size > 0) void this.#timeline.engine.usersCommand(effectsOf("bash", { command }, cwd).named);
-  }
-
-  /** Only a call that ran has a result. */
+  /** Only a call that ran has a result. Its input is the one that it ran with, which another extension may have changed. */
   onToolResult({ toolCallId, toolName, input }: ToolResultEvent): void {
     const call = this.#calls.get(toolCallId);
     if (!call) return;
-    const path = call.start.isOpenEnded ? undefined : effectsOf(toolName, input, this.#timeline.ctx.cwd).named[0]?.path;
-    call.end = call.start.isOpenEnded || path === call.start.named[0]?.path ? "ran" : "redirected";
+    const { named, isOpenEnded } = call.start.isOpenEnded ? call.start : this.#effectsOf(toolName, input);
+    const isAsForeseen = isOpenEnded === call.start.isOpenEnded && isDeepStrictEqual(named, call.start.named);
+    call.end = isAsForeseen ? "ran" : "redirected";
   }
 
   async onToolEnd(id: string, signal: AbortSignal | undefined): Promise<void> {
-    const call = this.#calls.get(id);
-    if (!call || !this.#prompt) return;
+    const [call, prompt, time] = [this.#calls.get(id), this.#prompt, Date.now()];
+    const { engine } = this.#timeline;
     this.#calls.delete(id);
-    // An aborted call has no result either, and may have got far.
-    const end = call.end === "blocked" && signal?.aborted ? "ran" : call.end;
-    await this.#ask(this.#prompt, this.#timeline.engine.endCall(id, end));
+    if (call && prompt && (call.stage !== "unreported" || call.end === "redirected")) {
+      if (call.stage === "unreported") void engine.beginCall({ ...call.start, isOpenEnded: true }, call.time);
+      // An aborted call has no result either, and may have got far.
+      const end = call.end === "blocked" && signal?.aborted && call.stage === "allowed" ? "ran" : call.end;
+      prompt.hasWritten ||= end !== "blocked";
+      this.usersCommands.report();
+      await untilAborted(
+        this.#ask(prompt, engine.endCall(id, end, time)),
+        signal,
+        call.stage === "waiting" ? 0 : GRACE_MS,
+      );
+    }
+    if (this.#calls.size === 0) this.hooks.begin();
+  }
+
+  /** What follows a failed request may be the wait for a retry. */
+  onRunEnd({ messages }: AgentEndEvent): void {
+    const last = messages.at(-1);
+    if (last?.role === "assistant" && last.stopReason === "error") this.hooks.end();
   }
 
   async onSettled(): Promise<void> {
@@ -186,12 +231,14 @@ export class Recorder {
   }
 
   async #endPrompt(): Promise<void> {
+    this.hooks.end();
     const prompt = this.#prompt;
     this.#prompt = undefined;
     if (!prompt?.key) return;
+    stopBeingParent(prompt.key);
     const ended = this.#ask(prompt, this.#timeline.engine.endPrompt());
     if (!prompt.hasWritten) return;
-    await ended;
+    await untilAborted(ended, prompt.signal, GRACE_MS);
     if (prompt.failure) this.#timeline.noteStep(prompt.key, `capture failed: ${prompt.failure}`);
   }
 
@@ -205,11 +252,12 @@ export class Recorder {
 
 const newPrompt = (): OpenPrompt => ({ key: undefined, hasWritten: false, failure: undefined, places: new Map() });
 
-/** The user can always stop a run, however long the baseline takes. */
-async function untilAborted(work: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
-  if (signal?.aborted) return;
+/** Waits for work, but after Esc for at most `graceMs`, so that the user can always stop a run. */
+async function untilAborted(work: Promise<unknown>, signal: AbortSignal | undefined, graceMs: number): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<unknown>();
-  signal?.addEventListener("abort", resolve);
+  const giveUp = () => resolve(sleep(graceMs, undefined, { ref: false }));
+  if (signal?.aborted) giveUp();
+  signal?.addEventListener("abort", giveUp);
   await Promise.race([work, promise]);
-  signal?.removeEventListener("abort", resolve);
+  signal?.removeEventListener("abort", giveUp);
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Action, Outcome, Preview, Unchanged } from "../../core/protocol.ts";
+import type { Action, Choice, Outcome, Preview, ReadyPreview, Unchanged } from "../../core/protocol.ts";
 import { count, listNames, messageOf } from "../../core/words.ts";
 import type { RestoreOptions } from "../engine/restore/restorer.ts";
 import { tell } from "./display.ts";
@@ -13,13 +13,26 @@ export const refused = (why: string): Unchanged => ({
   message: `Cannot restore files: ${why}. No file was changed.`,
 });
 
+/** Puts a restore's one question to the user. Undefined if the user cancels. */
+async function ask(
+  ctx: ExtensionContext,
+  title: string,
+  sentences: string[],
+  { options }: ReadyPreview,
+): Promise<Choice | undefined> {
+  if (options.length === 1) return (await ctx.ui.confirm(title, sentences.join("\n"))) ? options[0]?.choice : undefined;
+  const labels = [...options.map(({ label }) => label), "Cancel"];
+  const chosen = await ctx.ui.select([title, ...sentences].join("\n"), labels);
+  return options.find(({ label }) => label === chosen)?.choice;
+}
+
 /** Runs restores for Pi's commands and for the windows alike. */
 export class Restores {
   readonly #timeline: Timeline;
   /** The name that a command of ours goes by, with its slash. */
   readonly #command: (name: "recover" | "sync") => string;
   #running: Promise<unknown> = Promise.resolve();
-  #rewinding: { outcome: Outcome | undefined } | undefined;
+  #rewinding: { choice: Choice; outcome?: Outcome } | undefined;
 
   constructor(timeline: Timeline, command: (name: "recover" | "sync") => string) {
     this.#timeline = timeline;
@@ -49,8 +62,8 @@ export class Restores {
     return this.#timeline.engine.preview(action).catch((error) => refused(messageOf(error)));
   }
 
-  async run(action: Action, token?: string): Promise<Outcome> {
-    return (await this.#run(action, { token })) as Outcome;
+  async run(action: Action, token?: string, choice?: Choice): Promise<Outcome> {
+    return (await this.#run(action, { token, choice })) as Outcome;
   }
 
   #run(action: Action, options: RestoreOptions): Promise<Outcome | Preview> {
@@ -81,10 +94,12 @@ export class Restores {
     if (stopped?.files === 0) return tell(ctx, `Stopped prompt ${stopped.number}, which had changed no file.`);
     let outcome = await this.#run(action, { unlessCautioned: true });
     if (outcome.kind === "ready") {
-      const { title, cautions, token } = outcome;
-      if (!ctx.hasUI) return this.report(ctx, refused(`it needs a yes from you. ${cautions.join(" ").slice(0, -1)}`));
-      if (!(await ctx.ui.confirm(`${title}?`, cautions.join("\n")))) return;
-      outcome = await this.run(action, token);
+      const { title, cautions, token, unattended } = outcome;
+      const choice = ctx.hasUI ? await ask(ctx, `${title}?`, cautions, outcome) : unattended;
+      if (!choice && !ctx.hasUI)
+        this.report(ctx, refused(`it needs a yes from you. ${cautions.join(" ").slice(0, -1)}`));
+      if (!choice) return;
+      outcome = await this.run(action, token, choice);
     }
     this.report(ctx, outcome);
   }
@@ -100,27 +115,27 @@ export class Restores {
   /** After a move in the tree or a fork. */
   async offerSync(ctx: ExtensionContext): Promise<void> {
     if (this.#rewinding) {
-      this.#rewinding.outcome = await this.run({ op: "sync" });
+      this.#rewinding.outcome = await this.run({ op: "sync" }, undefined, this.#rewinding.choice);
       return;
     }
     if (this.#timeline.status.drift === 0) return;
     const preview = await this.preview({ op: "sync" });
     if (preview.kind !== "ready") return this.report(ctx, preview);
-    const { files, overwritten, token } = preview;
+    const { files, overwritten, cautions, token } = preview;
     const question = [
+      ...cautions,
       `${count(files.length, "file")} will change: ${listNames(files, 10)}.`,
       ...(overwritten.length > 0 ? [`Your edits to ${listNames(overwritten)} are saved first.`] : []),
       `If not, ${this.#command("sync")} does it later.`,
     ];
-    const isWanted = ctx.hasUI && (await ctx.ui.confirm("Sync files to this branch?", question.join("\n")));
-    if (isWanted) this.report(ctx, await this.run({ op: "sync" }, token));
+    const choice = ctx.hasUI ? await ask(ctx, "Sync files to this branch?", question, preview) : undefined;
+    if (choice) this.report(ctx, await this.run({ op: "sync" }, token, choice));
     else if (!ctx.hasUI)
       tell(ctx, `The files are out of sync with this branch; ${this.#command("sync")} syncs them.`, "warning");
   }
 
-  /** Takes the files and the conversation back to just before a prompt. */
-  async rewind(ctx: ExtensionCommandContext, key: string): Promise<Outcome> {
-    const rewinding: { outcome: Outcome | undefined } = { outcome: undefined };
+  /** Takes the files and the conversation back to just before a prompt. Without a `given` answer it asks, if need be. */
+  async rewind(ctx: ExtensionCommandContext, key: string, given?: Choice): Promise<Outcome> {
     try {
       if (!this.isIdle) return refused("Pi is working");
       const prompt = (await this.#timeline.engine.prompts()).find((candidate) => candidate.key === key);
@@ -128,6 +143,12 @@ export class Restores {
       // The conversation stays where it is if the files cannot follow.
       const preview = await this.preview({ op: "restoreBefore", prompt: key });
       if (preview.kind === "refused") return preview;
+      const mustAsk = !given && preview.kind === "ready" && preview.cautions.length > 0;
+      const choice = mustAsk
+        ? await ask(ctx, `Rewind to before prompt ${prompt.number}?`, preview.cautions, preview)
+        : (given ?? {});
+      if (!choice) return { kind: "nothing", message: "Nothing was rewound." };
+      const rewinding: { choice: Choice; outcome?: Outcome } = { choice };
       this.#rewinding = rewinding;
       if ((await ctx.navigateTree(prompt.entry, { summarize: false })).cancelled)
         return refused("the move was cancelled");

@@ -15,7 +15,8 @@ import type { Host, Status } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
 import { tell } from "./display.ts";
 import { Editors } from "./editors.ts";
-import { attachWorker, detachWorker } from "./worker-thread.ts";
+import { parentPrompts } from "./parent-prompts.ts";
+import { EngineThread } from "./worker-thread.ts";
 
 type WithoutVersion<T> = T extends unknown ? Omit<T, "v"> : never;
 
@@ -38,7 +39,6 @@ export interface TimelineListener {
 export class Timeline {
   readonly ctx: ExtensionContext;
   readonly settings: Settings;
-  engine: Remote<Engine>;
   status: Status;
   editors: Editors | undefined;
   /** From `agent_start` until the run has settled. */
@@ -53,6 +53,8 @@ export class Timeline {
   readonly #agentDir = resolve(getAgentDir());
   readonly #isHeadless = process.env[HEADLESS_VARIABLE] === "1";
   readonly #said = new Set<string>();
+  readonly #parents = parentPrompts();
+  #thread: EngineThread;
   #dueEntries: WithoutVersion<EntryData>[] = [];
   #sentLeaf: string | null = null;
 
@@ -63,11 +65,15 @@ export class Timeline {
     this.settings = settings;
     this.#listener = listener;
     this.status = { workspace: ctx.cwd, undo: 0, redo: 0, drift: 0, running: [] };
-    this.engine = this.#attach();
+    this.#thread = this.#attach();
     for (const problem of problems) this.warnOnce(`Pi Timeline: ${problem}`);
   }
 
-  #attach(): Remote<Engine> {
+  get engine(): Remote<Engine> {
+    return this.#thread.engine;
+  }
+
+  #attach(): EngineThread {
     const host: Host = {
       status: (status) => this.#setStatus(status),
       changed: (keys, files) => this.editors?.sendChange(keys, files),
@@ -76,7 +82,7 @@ export class Timeline {
       unsaved: async (paths) => (await this.editors?.unsaved(paths)) ?? [],
       commit: (entry, note, replaced) => this.#commitRestore(entry, note, replaced),
     };
-    return attachWorker(host, (error) => {
+    return EngineThread.take(host, (error) => {
       this.#setStatus({ ...this.status, running: [], fault: messageOf(error) });
       this.warnOnce(`Pi Timeline is not recording: ${messageOf(error)}.`);
     });
@@ -92,7 +98,7 @@ export class Timeline {
   /** Opens the session in the worker, or opens it anew after a fault. Never rejects. */
   async open(isFork: boolean): Promise<void> {
     const { sessionManager: sessions, cwd } = this.ctx;
-    this.engine = this.#attach();
+    if (this.#thread.hasFailed) this.#thread = this.#attach();
     this.#sentLeaf = sessions.getLeafId();
     const outlines = sessions.getEntries().map(outlineOf);
     for (const { id } of outlines) this.#sent.add(id);
@@ -110,6 +116,8 @@ export class Timeline {
       session,
       isFork,
       isHeadless: this.#isHeadless,
+      parents: this.#parents,
+      isInteractive: this.ctx.mode === "tui",
     };
     const warning = await this.engine.open(request).catch(() => undefined);
     if (warning) this.warnOnce(warning);
@@ -245,6 +253,6 @@ export class Timeline {
     await this.engine.close(isQuitting).catch(() => {});
     this.isClosed = true;
     this.editors?.close();
-    detachWorker(isQuitting);
+    this.#thread.release(isQuitting);
   }
 }

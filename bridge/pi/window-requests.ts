@@ -22,11 +22,15 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
     return outcome;
   };
   return {
-    saved: ({ path, content }) => void timeline.engine.saved(path, content),
+    saved: ({ path, content }) => void timeline.engine.editorChanged(path, content),
+    filesChanged: ({ paths }) => {
+      for (const path of paths) void timeline.engine.editorChanged(path);
+    },
     preview: (action) => restores.preview(action),
-    restore: async ({ action, token }) => shown(await restores.run(action, token)),
+    restore: async ({ action, token, choice }) => shown(await restores.run(action, token, choice)),
     stop: () => restores.stopRun().then(() => ({})),
-    rewind: async ({ prompt }) => shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt))),
+    rewind: async ({ prompt, choice = {} }) =>
+      shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt, choice))),
     snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
     async fork({ prompt: key }) {
       if (!restores.isIdle) return refused("Pi is working");

@@ -1,47 +1,60 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { LINEAGE_VARIABLE } from "../../core/protocol.ts";
 import { Channel, type Remote } from "../../core/rpc.ts";
 import type { Host } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
 
-// One worker serves the whole process. Pi makes a new instance of the extension for /new, /resume, /fork and
-// /reload, and none of those should pay for a new baseline.
+/**
+ * The workers whose session has ended. Pi makes a new instance of the extension for /new, /resume, /fork and /reload,
+ * and none of those should pay for a new baseline. Sessions that run side by side, as sub-agents may, get one each.
+ */
+const idle: EngineThread[] = [];
 
-process.env[LINEAGE_VARIABLE] = [process.env[LINEAGE_VARIABLE] ?? [], process.pid].flat().join();
+/** A worker thread that runs the engine for one session at a time. */
+export class EngineThread {
+  readonly #worker: Worker;
+  readonly #channel: Channel<Engine>;
+  #user: { host: Host; onCrash(error: Error): void } | undefined;
 
-let running: { worker: Worker; channel: Channel<Engine> } | undefined;
-let host: Host | undefined;
+  /** An idle worker or a new one, which from now on talks to `host`. */
+  static take(host: Host, onCrash: (error: Error) => void): EngineThread {
+    const last = idle.pop();
+    const thread = last && !last.hasFailed ? last : new EngineThread();
+    thread.#user = { host, onCrash };
+    return thread;
+  }
 
-/** Starts the worker if need be, and makes `newHost` the one that it talks to. */
-export function attachWorker(newHost: Host, onCrash: (error: Error) => void): Remote<Engine> {
-  host = newHost;
-  if (!running || running.channel.hasFailed) {
+  private constructor() {
     const worker = new Worker(join(import.meta.dirname, "worker.cjs"), {
       // Node calls SQLite experimental, and its warning would land in Pi's terminal UI.
       execArgv: ["--no-warnings"],
       resourceLimits: { maxYoungGenerationSizeMb: 8 },
     });
+    this.#worker = worker;
     // The worker keeps Pi alive only while an answer is due.
-    const channel = new Channel<Engine>(
+    this.#channel = new Channel<Engine>(
       worker,
-      () => host,
+      () => this.#user?.host,
       (isWaiting) => (isWaiting ? worker.ref() : worker.unref()),
     );
-    worker.on("exit", () => channel.fail(new Error("its worker thread has stopped")));
-    running = { worker, channel };
+    worker.on("exit", () => this.#channel.fail(new Error("its worker thread has stopped")));
+    worker.on("error", (error) => {
+      this.#channel.fail(error);
+      this.#user?.onCrash(error);
+    });
   }
-  const { worker, channel } = running;
-  worker.removeAllListeners("error").on("error", (error) => {
-    channel.fail(error);
-    if (host === newHost) onCrash(error);
-  });
-  return channel.remote;
-}
 
-export function detachWorker(isQuitting: boolean): void {
-  host = undefined;
-  if (!isQuitting) return;
-  void running?.worker.terminate();
-  running = undefined;
+  get engine(): Remote<Engine> {
+    return this.#channel.remote;
+  }
+
+  get hasFailed(): boolean {
+    return this.#channel.hasFailed;
+  }
+
+  release(isQuitting: boolean): void {
+    this.#user = undefined;
+    if (isQuitting) void this.#worker.terminate();
+    else idle.push(this);
+  }
 }

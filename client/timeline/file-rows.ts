@@ -1,5 +1,5 @@
 import type { Uncovered } from "../../core/changes.ts";
-import { contentOf, type Gap, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
+import { contentOf, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
 import { changedWhile, count, printable } from "../../core/words.ts";
 import type { DiffTarget } from "../diff/changes.ts";
@@ -25,11 +25,12 @@ const AUTHORS = {
 
 const NAMED = { ignored: "ignored", outside: "outside the workspace", unscanned: undefined };
 
-const GAPS: Record<Gap, string> = {
+const GAPS: Record<Uncovered["why"], string> = {
   ignored: "it is ignored",
   "too large": "it is too large",
   unreadable: "it could not be read",
   special: "it is not a regular file",
+  live: "another program was writing it",
 };
 
 /** Lists the files flat, as Source Control does. A very long list is grouped by folder. */

@@ -1,11 +1,14 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { homedir } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { decodePath, encodePath } from "../paths.ts";
 import { firstLine } from "../words.ts";
 
 /** No program of the project's runs on our behalf. The hooks' folder is one that cannot exist. */
 const SETTINGS = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "log.showSignature=false"];
+
+const PATIENCE_MS = 30_000;
 
 /** Pi may itself run under git, in a hook, whose variables would point us at another repository. */
 function environment(): NodeJS.ProcessEnv {
@@ -33,7 +36,7 @@ interface RunOptions {
 /** git's output. Rejects, with git's own words, if it is not installed, fails or hangs. */
 async function outputOf(home: string, args: string[], { input, index, mayFindNothing }: RunOptions): Promise<Buffer> {
   const child = startGit(home, args, index ? { GIT_INDEX_FILE: index } : {});
-  const timer = setTimeout(() => child.kill(), 30_000);
+  const timer = setTimeout(() => child.kill(), PATIENCE_MS);
   try {
     child.stdin.end(typeof input === "string" ? encodePath(input) : input);
     const [output, errors, [status]] = await Promise.all([
@@ -51,6 +54,12 @@ async function outputOf(home: string, args: string[], { input, index, mayFindNot
 /** git's output, or undefined if it is not installed, fails or hangs. */
 export const runGit = (home: string, args: string[], input?: Buffer): Promise<Buffer | undefined> =>
   outputOf(home, args, { input }).catch(() => undefined);
+
+/** git's output, for a caller that cannot wait for a promise. Throws if git fails. */
+export function runGitNow(args: string[]): Buffer {
+  const options = { cwd: homedir(), env: environment(), timeout: PATIENCE_MS, maxBuffer: Infinity, windowsHide: true };
+  return execFileSync("git", [...SETTINGS, ...args], { ...options, stdio: "pipe" });
+}
 
 /** Runs git's commands on one work tree. Each method rejects if git fails. */
 export class Git {

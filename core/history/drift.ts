@@ -37,8 +37,9 @@ export function afterMove({ drift, masked }: Drift, oldSteps: readonly Item[], s
     const usersVersion = usersVersions.get(change.path);
     return usersVersion ? { ...change, usersVersion } : change;
   });
+  // Only taking a change away can lose edits of the user's, so those that are put back lose their doubts.
   return {
-    drift: compose([drift, leaving, unmasked, changesOf(entered)]),
+    drift: compose([drift, leaving, unmasked, changesOf(entered).map(({ unsure, mayHoldEdits, ...change }) => change)]),
     masked,
     lost: [...left, ...entered].find((part) => part.step.missing)?.step,
   };

@@ -5,7 +5,7 @@ import { chainsOf, type GitEffect } from "../git/effects.ts";
 import { Branch, type PromptSpan, type RestoreSpan, type Span } from "../session/branch.ts";
 import type { EntryOutline, RestoreEntry } from "../session/entries.ts";
 import { SessionTree } from "../session/tree.ts";
-import type { CallRecord, Missing, RestoreRecord } from "../store/records.ts";
+import type { CallRecord, Missing, PromptRecord, RestoreRecord } from "../store/records.ts";
 import type { SnapshotId } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { firstLine } from "../words.ts";
@@ -37,6 +37,7 @@ export interface Prompt extends Recorded, Pick<PromptSpan, "kind" | "entry" | "l
   uncovered: Uncovered[];
   /** Why only named paths were covered. */
   limited: string | undefined;
+  openEnded: PromptRecord["openEnded"];
   /** Its record says that it began and has not ended: it is running, or its Pi died. */
   isUnfinished: boolean;
 }
@@ -45,6 +46,8 @@ export interface Restore extends Recorded, Pick<RestoreEntry, "op" | "through"> 
   kind: "restore";
   status: RestoreRecord["status"] | undefined;
   keptEdits: boolean;
+  /** The paths that an undo left as they were. */
+  left: readonly string[];
   /** What was asked for, if it is known. */
   action: RestoreRecord["action"];
 }
@@ -212,6 +215,7 @@ export class History {
       git,
       uncovered: [...new Map(calls.flatMap((call) => call.uncovered).map((gap) => [gap.path, gap])).values()],
       limited: record?.limited,
+      openEnded: record?.openEnded,
       isUnfinished: record?.finished === false,
       head: record?.head,
       missing,
@@ -253,6 +257,7 @@ export class History {
       title: record?.title ?? `an earlier ${data.op}`,
       status: record?.status,
       action: record?.action,
+      left: record?.left ?? [],
       keptEdits: record?.keptEdits ?? false,
       changes,
       sequence: [changes],
@@ -281,8 +286,11 @@ function stacksOf(items: readonly Item[]): Stacks {
       redo.length = 0;
     } else if (item.kind === "restore" && item.op === "undo") {
       const at = undo.findLastIndex((step) => step.key === item.through);
+      const left = new Set(item.left);
       for (const step of at < 0 ? [] : undo.splice(at).reverse()) {
-        redo.push({ step, sequence: item.keptEdits ? [invert(item.changes)] : step.sequence });
+        const sequence =
+          left.size > 0 ? step.sequence.map((changes) => changes.filter(({ path }) => !left.has(path))) : step.sequence;
+        redo.push({ step, sequence: item.keptEdits ? [invert(item.changes)] : sequence });
         undone.add(step.key);
       }
     } else if (item.kind === "restore" && item.op === "redo") {

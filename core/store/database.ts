@@ -22,6 +22,9 @@ export function sqliteCode(error: unknown): number | undefined {
 
 export const SQLITE_BUSY = 5;
 
+/** A temporary database need outlast only a crash of its process, so it never waits for the disk. */
+export type Access = "read" | "write" | "temporary";
+
 /** One connection to a workspace's database. */
 export class Database {
   readonly #db: DatabaseSync;
@@ -34,9 +37,9 @@ export class Database {
   #isCurrentFormat = false;
 
   /** A writer creates the store if there is none, and migrates an older one. Throws if it is damaged, or of a newer format. */
-  constructor(folder: string, access: "read" | "write") {
+  constructor(folder: string, access: Access) {
     const file = databaseFile(folder);
-    if (access === "write") {
+    if (access !== "read") {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       createPrivately(file);
     }
@@ -47,7 +50,7 @@ export class Database {
       if (version > FORMAT_VERSION) {
         throw new Error(`the store was written by a newer Pi Timeline (format ${version}); update Pi Timeline`);
       }
-      if (access === "write") this.#prepareToWrite();
+      if (access !== "read") this.#prepareToWrite(access);
       else if (version === 0) throw new Error("the store is still being created");
     } catch (error) {
       this.#db.close();
@@ -59,12 +62,14 @@ export class Database {
     return Number(this.#db.prepare(`PRAGMA ${name}`).get()?.[name]);
   }
 
-  #prepareToWrite(): void {
+  #prepareToWrite(access: Access): void {
+    if (access === "temporary") this.#db.exec("PRAGMA synchronous = OFF");
     if (this.#pragma("user_version") === 0) this.#db.exec("PRAGMA auto_vacuum = INCREMENTAL");
     // SQLite ignores the busy timeout when two processes switch a new database to WAL at once.
     this.#execWhileBusy("PRAGMA journal_mode = WAL");
     // Checkpoints sync to disk, so the worker runs them when nobody waits.
-    this.#db.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 4194304");
+    if (access === "write") this.#db.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0");
+    this.#db.exec("PRAGMA journal_size_limit = 4194304");
     this.transaction(() => {
       if (!this.isCurrentFormat) this.#db.exec(upgradeFrom(this.#pragma("user_version")));
     });

@@ -1,5 +1,5 @@
 import type { Change, Uncovered } from "../changes.ts";
-import type { FileState } from "../file-state.ts";
+import { type FileState, isFolder } from "../file-state.ts";
 import type { GitChange, GitEffect } from "../git/effects.ts";
 import type { Action } from "../protocol.ts";
 import type { RestoreEntry } from "../session/entries.ts";
@@ -40,6 +40,10 @@ export interface PromptRecord {
   /** Why only named paths were covered. */
   limited?: string | undefined;
   missing?: Missing;
+  /** Its first open-ended call, and the workspace just before it. */
+  openEnded?: { command: string; snapshot: SnapshotId };
+  /** An undo has taken it back or passed over it, so a sub-agent may no longer add to its step. */
+  isClosed?: boolean;
   /** With `missing`: there was, or may have been, a step. */
   hadStep?: boolean;
 }
@@ -74,37 +78,52 @@ export interface RestoreRecord {
   git?: GitChange[];
   /** An undo that merged, so that redo must return the bytes from just before it. */
   keptEdits?: boolean;
+  /** The paths that an undo left as they were, which redo then leaves too. */
+  left?: string[];
   head?: string | undefined;
   /** The session's drift once this is done. */
   drift: Change[];
 }
 
-/** Key: the restore's id and a serial number. Owner: the restore. */
+/** One set of recovered edits. Its owner is the restore or the prompt that replaced them. */
 export interface RecoveredRecord {
-  /** The title of the restore that overwrote them. */
+  /** What replaced them, such as a restore's title. */
   title: string;
   session: string;
+  /** The paths whose version is the text of an editor, which had not been saved. */
+  unsaved?: string[];
   /** `before` is the user's version; `after` is what replaced it. */
   changes: Change[];
 }
 
-/** Owner: a process. Time: when the write ended. Tells other Pi processes whose work a change is. */
-export interface ClaimRecord {
-  /** The process ids of the Pi processes that the owner descends from, and then its own. */
-  lineage: number[];
-  started: number;
-  /** The paths that a call in flight has named. */
-  writing: string[];
-  /** What it changed, once it has ended. */
-  changes: Change[];
+/** The files of a set, without the folders that come back with them. */
+export function recoveredFiles({ changes }: RecoveredRecord): string[] {
+  const files = changes.filter(({ before, after }) => !isFolder(before) && !(before === "absent" && isFolder(after)));
+  return files.map(({ path }) => path).sort();
 }
 
-/** Key: the process's id in this store. Tells clean-up what a running Pi still needs. */
+/** A tool call that can write, and that has not been looked after yet. */
+export interface RunningCall extends Pick<CallRecord, "turn" | "call"> {
+  /** The key of its record, and that of its prompt. */
+  key: string;
+  prompt: string;
+  /** Its shell text, or else its tool's name, for a sentence. */
+  command: string;
+  named: { path: string; deep: boolean; isGlob?: boolean }[];
+  /** It may write more than it names. */
+  isOpenEnded: boolean;
+  started: number;
+}
+
+/** Its key is the process's id in this store. It tells clean-up what a running Pi needs, and outlasts a crash. */
 export interface ProcessRecord {
-  /** Absent while the baseline is being taken, when it may need any content. */
+  /** The workspace as of the last look. It is absent while the baseline is taken, which may need any content. */
   snapshot?: SnapshotId | undefined;
-  /** States that no snapshot or record holds yet. */
-  held: FileState[];
+  /** The process has stored contents that nothing refers to yet. */
+  isStoring?: boolean;
+  calls?: RunningCall[];
+  /** In a record of 0.2.0: states that no snapshot or record holds yet. */
+  held?: FileState[];
 }
 
 export interface Row<T> {
@@ -143,11 +162,6 @@ export class Records<T> {
   /** Oldest first. */
   since(time = 0): Row<T>[] {
     return this.#select("WHERE time >= ? ORDER BY time, key", time);
-  }
-
-  /** Oldest first, passing over one owner's. */
-  othersSince(owner: string, time: number): Row<T>[] {
-    return this.#select("WHERE time >= ? AND owner != ? ORDER BY time, key", time, owner);
   }
 
   /** The next few rows in the order in which they were written. */

@@ -3,7 +3,7 @@
 
 export const FORMAT_VERSION = 2;
 
-export const RECORD_TABLES = ["sessions", "prompts", "calls", "restores", "recovered", "claims", "processes"] as const;
+export const RECORD_TABLES = ["sessions", "prompts", "calls", "restores", "recovered", "processes"] as const;
 
 const TABLES = `
   CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);

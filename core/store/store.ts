@@ -8,11 +8,10 @@ import { basename, dirname, join } from "node:path";
 import type { ContentId } from "../file-state.ts";
 import { messageOf } from "../words.ts";
 import { Blobs } from "./blobs.ts";
-import { Database, databaseFile, sqliteCode } from "./database.ts";
+import { type Access, Database, databaseFile, sqliteCode } from "./database.ts";
 import { isLocked, leaseName, refuseIfInUse } from "./locks.ts";
 import {
   type CallRecord,
-  type ClaimRecord,
   type ProcessRecord,
   type PromptRecord,
   Records,
@@ -33,7 +32,6 @@ export class Store {
   readonly calls: Records<CallRecord>;
   readonly restores: Records<RestoreRecord>;
   readonly recovered: Records<RecoveredRecord>;
-  readonly claims: Records<ClaimRecord>;
   readonly processes: Records<ProcessRecord>;
 
   /** Undefined if the workspace has no store yet. Explain what it throws with `describeFault`. */
@@ -41,7 +39,7 @@ export class Store {
     return existsSync(databaseFile(folder)) ? new Store(folder, "read") : undefined;
   }
 
-  constructor(folder: string, access: "read" | "write") {
+  constructor(folder: string, access: Access) {
     const db = new Database(folder, access);
     this.folder = folder;
     this.db = db;
@@ -52,7 +50,6 @@ export class Store {
     this.calls = new Records(db, "calls");
     this.restores = new Records(db, "restores");
     this.recovered = new Records(db, "recovered");
-    this.claims = new Records(db, "claims");
     this.processes = new Records(db, "processes");
   }
 
@@ -103,6 +100,12 @@ export class Store {
   /** Whether a Pi has the session open now. */
   isRunning(sessionId: string): boolean {
     return isLocked(this.folder, leaseName(sessionId));
+  }
+
+  /** Adds sets of recovered edits, which are given newest first. */
+  saveRecovered(owner: string, sets: readonly RecoveredRecord[]): void {
+    const time = Date.now();
+    for (const [age, set] of sets.entries()) this.recovered.put(`${owner}#${999_999 - age}`, owner, set, time);
   }
 
   /** The recovered edits of every session, newest first. Those of a restore that did not happen are left out. */

@@ -27,10 +27,17 @@ async function record(project, platform, change) {
     { id: "3", parent: "2", kind: "result", call: "call" },
   ];
   const session = opened.open({ id: "session", file: undefined, cwd: project.cwd, outlines, leaf: "3" });
-  await opened.capture.beginPrompt("prompt", "session");
-  await opened.capture.beginCall({ id: "call", outermost: "call", turn: "2", named: [], isOpenEnded: true });
+  await opened.capture.beginPrompt("prompt", "session", "prompt 1");
+  await opened.capture.beginCall({
+    id: "call",
+    call: "call",
+    command: "work",
+    turn: "2",
+    named: [],
+    isOpenEnded: true,
+  });
   change();
-  await opened.capture.endCall("call", "ran");
+  await opened.capture.endCall("call", "ran", Date.now());
   await opened.capture.endPrompt();
   return () => opened.restorer.restore(session, { op: "undo" });
 }

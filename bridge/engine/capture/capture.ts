@@ -3,24 +3,40 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Uncovered } from "../../../core/changes.ts";
 import type { ContentId } from "../../../core/file-state.ts";
+import type { ParentPrompt } from "../../../core/protocol.ts";
+import type { RunningCall } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import { describeFault } from "../../../core/store/store.ts";
-import { TICK_MS } from "../fs/disk.ts";
-import type { Named } from "../working-copy/named-paths.ts";
-import { WorkingCopy } from "../working-copy/working-copy.ts";
+import type { NamedPath } from "../../../core/touched/named-paths.ts";
+import { now } from "../fs/disk.ts";
+import { changingWithin, hasSideFiles, openForWriting } from "../fs/live-files.ts";
+import { type LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
-import type { CallEnd, CallStart } from "./call.ts";
-import { type Finding, Inspector } from "./inspector.ts";
-import { notPis } from "./open-calls.ts";
-import { Recording } from "./recording.ts";
+import { namedSet, type Period } from "./attribution.ts";
+import { cutOffProcesses, recordCutOffCalls } from "./cut-off-calls.ts";
+import { OpenRecordings } from "./open-recordings.ts";
+import { OtherPis, type OwnActivity } from "./other-pis.ts";
+import { type Call, Recording } from "./recording.ts";
+import { addToParent } from "./sub-agents.ts";
+
+/** A tool call that can write, as Pi's thread describes it. Its named paths are absolute. */
+export interface CallStart extends Pick<RunningCall, "turn" | "call" | "command" | "isOpenEnded" | "named"> {
+  /** Its own id, which for a nested call is not the one that the session knows. */
+  id: string;
+}
+
+/** `redirected`: another extension gave it other paths after it had begun. */
+export type CallEnd = "ran" | "blocked" | "redirected";
 
 export interface CaptureListener {
   /** A prompt's records changed, for these files among others. */
   changed(prompt: string, files: string[]): void;
   /** A prompt has made a step, or may have changed files and `failed` to. Said once. */
   stepped(prompt: string, failed: string | undefined): void;
-  /** A prompt's last sweep is over. */
+  /** The last check of a prompt is over. */
   completed(prompt: string, isStep: boolean): void;
+  /** A prompt that had ended has gained changes: those of a sub-agent, or of a call that a crash cut off. */
+  extended(prompt: string): void;
   uncovered(paths: Uncovered[]): void;
   limited(why: string): void;
   failed(why: string): void;
@@ -28,28 +44,39 @@ export interface CaptureListener {
 
 /** A long call's changes are stored while it runs: soon at first, which spares the end its work, then less often. */
 const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
-
 /** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
 const ANSWER_MS = 3;
+/** A file that changes within each of these spans after a prompt is live. One change alone may be the user's. */
+const LIVE_SPANS_MS = [60, 250];
 
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
+  readonly otherPis: OtherPis;
+  /** When this Pi last finished writing, in a prompt or a restore. */
+  lastWrite = 0;
   readonly #workspace: Workspace;
   readonly #listener: CaptureListener;
-  #inspector: Inspector | undefined;
+  readonly #recordings: OpenRecordings;
+  /** The calls that are running, by their id. */
+  readonly #calls = new Map<string, Call>();
+  #workingCopy: WorkingCopy | undefined;
   #current: Recording | undefined;
-  /** The prompts that run, or wait for a sweep. */
-  readonly #running = new Set<Recording>();
+  #parents: ParentPrompt[] = [];
   #verifying: Promise<void> = Promise.resolve();
   #progress: NodeJS.Timeout | undefined;
+  #isClosed = false;
 
   constructor(workspace: Workspace, listener: CaptureListener) {
     this.#workspace = workspace;
     this.#listener = listener;
+    this.otherPis = new OtherPis(workspace, (prompt) => listener.extended(prompt));
+    this.#recordings = new OpenRecordings(workspace, this.otherPis, (recording, call) => this.#report(recording, call));
+    this.otherPis.follow(() => this.#recordings.readOtherPis());
   }
 
+  /** The keys of the prompts that run, or wait for their last check. */
   get running(): string[] {
-    return [...this.#running].map((recording) => recording.key);
+    return [...this.#recordings.all].map((recording) => recording.key);
   }
 
   get isInPrompt(): boolean {
@@ -58,207 +85,317 @@ export class Capture {
 
   /** Whether stopping now could lose part of a step. */
   get hasWorkToKeep(): boolean {
-    return [...this.#running].some((recording) => recording.hasWritingCalls);
+    return [...this.#recordings.all].some((recording) => recording.hasWritingCalls);
   }
 
   /** Undefined until the baseline has been taken. */
   get workingCopy(): WorkingCopy | undefined {
-    return this.#inspector?.workingCopy;
+    return this.#workingCopy;
   }
 
   takeBaseline(): Promise<void> {
     return this.#job(undefined, () => {});
   }
 
-  beginPrompt(key: string, session: string): Promise<SnapshotId | undefined> {
-    const recording = new Recording(this.#workspace, key, session);
+  /** Says which prompts started this Pi. */
+  workFor(parents: ParentPrompt[]): void {
+    this.#parents = parents;
+    this.otherPis.parents = parents.map(({ prompt }) => prompt);
+    if (parents.length > 0) this.otherPis.announce({});
+  }
+
+  /** Records what the calls of Pi processes that have died did after their last look. */
+  recoverCutOffCalls(): void {
+    if (cutOffProcesses(this.#workspace).length === 0) return;
+    void this.#job(undefined, async (workingCopy) => {
+      await this.#look(workingCopy, "all");
+      for (const process of cutOffProcesses(this.#workspace)) {
+        for (const key of recordCutOffCalls(this.#workspace, process, workingCopy.snapshot))
+          this.#listener.extended(key);
+      }
+    });
+  }
+
+  /** `title` names the prompt in the recovered edits. */
+  beginPrompt(key: string, session: string, title: string): Promise<SnapshotId | undefined> {
+    const recording = new Recording(this.#workspace, key, { session, finished: false }, title);
     this.#current = recording;
-    this.#running.add(recording);
+    this.#recordings.all.add(recording);
     try {
       recording.save();
     } catch (error) {
       this.#fail(error);
     }
-    return this.#job(recording, async (inspector) => {
-      const { workingCopy } = inspector;
-      await workingCopy.betweenPrompts(() => inspector.catchUp());
+    return this.#job(recording, async (workingCopy) => {
+      workingCopy.forgetNamed(this.#recordings.all.size === 1);
+      await this.#look(workingCopy, "between prompts");
+      workingCopy.updateGuard();
       recording.save({ before: workingCopy.snapshot, limited: workingCopy.limited });
       this.#listener.changed(key, []);
     }).then(() => recording.record.before);
   }
 
-  beginCall(start: CallStart): Promise<void> {
+  /** `started` is given for a call that has run already, and that only then turned out to write. */
+  beginCall({ id, ...start }: CallStart, started?: number): Promise<void> {
     const recording = this.#current;
     if (!recording) return Promise.resolve();
     recording.hasWritingCalls = true;
-    return this.#job(recording, async (inspector) => {
-      const { workingCopy, openCalls } = inspector;
-      const call = recording.begin(start, workingCopy.resolve(start.named));
-      // Sibling calls start together, after all have passed here. Only a nested call has one running around it.
-      await inspector.lookBefore([call], start.id === start.outermost ? notPis : inspector.whileRunning());
-      if (call.named.length > 0) this.#workspace.store.db.transaction(() => workingCopy.cover(call.named));
-      if (!workingCopy.watcherIsComplete) call.sweptAt = workingCopy.sweptAt;
-      recording.announce(call);
-      openCalls.add(call);
-      if (call.isOpenEnded && workingCopy.watcherIsComplete) this.#showProgress(PROGRESS_MS.first);
+    return this.#job(recording, async (workingCopy) => {
+      const { named, isExact } = workingCopy.resolve(start.named);
+      const isOpenEnded = start.isOpenEnded || !isExact;
+      const begin = () =>
+        recording.beginCall({ ...start, named, isOpenEnded, started: started ?? now() }, workingCopy.snapshot);
+      if (started !== undefined) return void this.#calls.set(id, begin());
+      const look = await workingCopy.prepare(isOpenEnded ? "before call" : "reported", named);
+      this.#recordings.record(workingCopy, look, () => {
+        if (isOpenEnded && !this.#hasOpenEndedCall) workingCopy.updateGuard();
+        workingCopy.cover(named, isOpenEnded);
+        const call = begin();
+        this.#calls.set(id, call);
+        this.#recordings.announce(recording, call);
+      });
+      if (isOpenEnded) this.#showProgress(PROGRESS_MS.first);
     });
   }
 
-  async endCall(id: string, end: CallEnd): Promise<void> {
-    const ended = Date.now();
-    let sweep: Promise<void> | undefined;
-    await this.#job(this.#current, async (inspector) => {
-      const { workingCopy, openCalls } = inspector;
-      const call = openCalls.get(id);
-      if (!call) return;
-      call.ended = ended;
+  get #hasOpenEndedCall(): boolean {
+    return this.#calls.values().some((call) => call.isOpenEnded);
+  }
+
+  /** `time` is when it ended, by Pi's thread. */
+  endCall(id: string, end: CallEnd, time: number): Promise<void> {
+    const recording = this.#current;
+    return this.#job(recording, async (workingCopy) => {
+      const call = this.#calls.get(id);
+      if (!call || !recording) return;
+      this.#calls.delete(id);
       call.isOpenEnded ||= end === "redirected";
-      if (end === "blocked") {
-        call.forget();
-        openCalls.end(call, false);
-        return inspector.look([], inspector.whileRunning(), [call]);
+      recording.endCall(call, time, end !== "blocked");
+      const check = async (scope: LookScope) => {
+        const look = await workingCopy.prepare(scope, call.start.named);
+        this.#recordings.record(workingCopy, look, () => {
+          call.checked = now();
+        });
+      };
+      if (!call.isOpenEnded || end === "blocked") return check("reported");
+      if (workingCopy.looksAtAllQuickly) await check("all");
+      else {
+        await this.#look(workingCopy, "reported", call.start.named);
+        // The sweep overlaps the model's turn, and the next writing call queues behind it.
+        void this.#job(recording, () => check("all"));
       }
-      await inspector.lookAfter(call);
-      openCalls.end(call);
-      if (!call.isOpenEnded || workingCopy.watcherIsComplete) return;
-      // It overlaps the model's turn, and the next writing call queues behind it.
-      const queued = this.#job(call.recording, () => inspector.sweep());
-      if (workingCopy.sweepsQuickly) sweep = queued;
+      void this.#job(recording, () => this.#findOpenFiles(workingCopy, recording));
     });
-    await sweep;
+  }
+
+  /** Pi's hooks ran in this period, and may have changed the files that the prompt has changed. */
+  hooksRan(period: Period): Promise<void> {
+    const recording = this.#current;
+    return this.#job(recording, async (workingCopy) => {
+      if (!recording) return;
+      recording.evidence.hooks.push(period);
+      recording.reconsider(period.started);
+      this.#recordings.record(workingCopy, await workingCopy.prepare("reported", [], recording.changedPaths));
+    });
   }
 
   async endPrompt(): Promise<void> {
     const recording = this.#current;
     this.#current = undefined;
     if (!recording) return;
-    await this.#job(recording, async (inspector) => {
-      const { workingCopy, openCalls } = inspector;
-      const unended = openCalls.running;
-      for (const call of unended) call.ended = Date.now();
-      inspector.look(await workingCopy.flagged(), inspector.whileRunning(), unended);
-      for (const call of unended) openCalls.end(call);
-      recording.save({ after: workingCopy.snapshot, finished: true, head: this.#workspace.head() });
+    await this.#job(recording, async (workingCopy) => {
+      const unended = [...this.#calls.values()];
+      this.#calls.clear();
+      for (const call of unended) recording.endCall(call, now(), true);
+      const look = await workingCopy.prepare(
+        unended.length > 0 ? "all" : "reported",
+        unended.flatMap(({ start }) => start.named),
+      );
+      this.#recordings.record(workingCopy, look, () => {
+        for (const call of unended) call.checked = now();
+        recording.save({ after: workingCopy.snapshot, finished: true, head: this.#workspace.head() });
+      });
+      this.lastWrite = recording.hasWritingCalls ? now() : this.lastWrite;
       this.#listener.changed(recording.key, []);
     });
     const failed = recording.hasWritingCalls ? recording.record.missing?.detail : undefined;
     const wasStep = recording.isStep;
     if (wasStep || failed) this.#listener.stepped(recording.key, failed);
-    const complete = () => {
-      this.#running.delete(recording);
-      const isStep = wasStep || recording.isStep;
+    const complete = async () => {
+      if (recording.hasWritingCalls)
+        await this.#job(recording, (workingCopy) => this.#saveReplaced(workingCopy, recording));
+      this.#recordings.close(recording);
+      const { isStep } = recording;
       if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
       this.#listener.completed(recording.key, isStep);
     };
-    if (!this.#inspector?.openCalls.awaitsSweep(recording)) complete();
-    else this.#verifying = this.#verifying.then(() => this.#verify()).then(complete);
+    if (!recording.record.openEnded) await complete();
+    else this.#verifying = this.#verifying.then(() => this.#verify(recording)).then(complete);
   }
 
-  /** The editor saved these bytes at a stored path, so they are the user's even if a call was running. */
-  saved(path: string, content: ContentId): Promise<void> {
-    const recordings = [...this.#running];
+  /** The user saved these bytes at a stored path in an editor, or, without any, created, renamed or deleted it there. */
+  editorChanged(path: string, content: ContentId | undefined): Promise<void> {
+    const recordings = [...this.#recordings.all];
     if (recordings.length === 0) return Promise.resolve();
-    const affected = recordings.flatMap((recording) => recording.noteSave(path, content));
-    return this.#job(recordings.at(-1), (inspector) => inspector.look([path], inspector.whileRunning(), affected));
+    const stat = this.#workspace.disk.stat(path);
+    const time = content && typeof stat !== "string" ? Math.min(stat.ctimeMs, Date.now()) : Date.now();
+    for (const recording of recordings) {
+      recording.evidence.editorActions.push({ path, time, content });
+      recording.reconsider(content ? [path] : recording.began);
+    }
+    return this.#job(recordings.at(-1), (workingCopy) => this.#look(workingCopy, "reported", [{ path, deep: true }]));
   }
 
   /** The running calls wait for the user in a dialog. Until `resume`, no change is theirs. */
   pause(mayHaveWritten: boolean): Promise<void> {
-    return this.#job(this.#current, async (inspector) => {
-      if (mayHaveWritten) await inspector.catchUp();
-      inspector.openCalls.isPaused = true;
+    const recording = this.#current;
+    return this.#job(recording, async (workingCopy) => {
+      if (mayHaveWritten) await this.#look(workingCopy, "all");
+      const starts = mayHaveWritten ? [] : [...this.#calls.values()].map((call) => call.started);
+      recording?.evidence.dialogs.push({ started: Math.min(now(), ...starts) });
+      recording?.reconsider(Math.min(now(), ...starts));
     });
   }
 
-  resume(): Promise<void> {
-    return this.#job(this.#current, async (inspector) => {
-      const { openCalls } = inspector;
-      for (const call of openCalls.running) call.resumed = Date.now();
-      await inspector.lookBefore(openCalls.running, notPis);
-      openCalls.isPaused = false;
+  /** Pi's thread lets the calls go on once this has resolved, or at the time `latest`. */
+  resume(latest: number): Promise<void> {
+    const recording = this.#current;
+    return this.#job(recording, async (workingCopy) => {
+      const dialog = recording?.evidence.dialogs.at(-1);
+      if (!dialog) return;
+      dialog.ended = latest;
+      const named = [...this.#calls.values()].flatMap(({ start }) => start.named);
+      await this.#look(workingCopy, this.#hasOpenEndedCall ? "before call" : "reported", named);
+      dialog.ended = Math.min(now(), latest);
     });
   }
 
-  /** The user runs a shell command of their own, which names these absolute paths. */
-  usersCommand(named: Named[]): Promise<void> {
-    return this.#job(this.#current, ({ workingCopy, openCalls }) => {
-      const paths = workingCopy.resolve(named).map(({ path }) => path);
-      for (const call of openCalls.running) call.disown(paths);
+  /** The user's own shell commands that ran beside this prompt, each with the absolute paths that it names. */
+  usersCommands(commands: (Period & { named: NamedPath[] })[]): Promise<void> {
+    const recording = this.#current;
+    return this.#job(recording, (workingCopy) => {
+      if (!recording) return;
+      recording.evidence.usersCommands = commands.map((command) => ({
+        ...command,
+        named: namedSet(workingCopy.resolve(command.named).named),
+        isOpenEnded: true,
+      }));
+      recording.reconsider(recording.began);
     });
   }
 
   /** Resolves once every step is whole. */
   async settled(): Promise<void> {
-    await this.#workspace.queue.run(() => {});
+    const { queue } = this.#workspace;
+    await queue.run(() => this.#recordings.readOtherPis());
     await this.#verifying;
+    await queue.run(() => {});
   }
 
   /** Takes in what a restore wrote, so that no later call can be blamed for it. */
-  restored(paths: string[]): void {
-    if (!this.#inspector) return;
-    void this.#job(undefined, async (inspector) => {
+  restored(activity: OwnActivity): void {
+    this.lastWrite = now();
+    this.otherPis.announce({ activity });
+    if (!this.#workingCopy) return;
+    void this.#job(undefined, async (workingCopy) => {
       await sleep(ANSWER_MS);
-      inspector.look(paths, notPis);
+      await this.#look(
+        workingCopy,
+        "reported",
+        activity.named.map(({ path }) => ({ path, deep: true })),
+      );
     });
   }
 
   async snapshotNow(): Promise<SnapshotId | undefined> {
-    await this.#job(undefined, (inspector) => inspector.catchUp());
-    return this.workingCopy?.snapshot;
+    await this.#job(undefined, (workingCopy) => this.#look(workingCopy, "all"));
+    return this.#workingCopy?.snapshot;
   }
 
-  #report({ call, changes, uncovered }: Finding): void {
-    const files = changes.slice(0, 20).map((change) => change.path);
-    this.#listener.changed(call.recording.key, files);
-    if (call.ended !== undefined && uncovered.length > 0) this.#listener.uncovered(uncovered);
+  async #look(workingCopy: WorkingCopy, scope: LookScope, named: readonly NamedPath[] = []): Promise<void> {
+    this.#recordings.record(workingCopy, await workingCopy.prepare(scope, named));
+  }
+
+  #report(recording: Recording, call: Call): void {
+    const { changes = [], uncovered = [] } = call.result ?? {};
+    if (call.hasRecord)
+      this.#listener.changed(
+        recording.key,
+        changes.slice(0, 20).map((change) => change.path),
+      );
+    if (call.ended === undefined) return;
+    if (uncovered.length > 0) this.#listener.uncovered(uncovered);
+    for (const parent of call.hasRecord ? this.#parents : []) {
+      void this.#job(recording, async () => {
+        await this.#workspace.copier.copy();
+        if (addToParent(this.#workspace, parent, call)) this.otherPis.announce({ addedTo: parent.prompt });
+      });
+    }
   }
 
   #showProgress(delay: number): void {
-    const isRunning = () => this.#inspector?.openCalls.running.some((call) => call.isOpenEnded);
     clearTimeout(this.#progress);
     this.#progress = setTimeout(() => {
-      if (!isRunning()) return;
-      void this.#job(this.#current, async (inspector) => {
-        if (!isRunning()) return;
-        if (!inspector.openCalls.isPaused) inspector.look(await inspector.workingCopy.flaggedAndQuiet());
+      if (!this.#hasOpenEndedCall) return;
+      void this.#job(this.#current, async (workingCopy) => {
+        if (!this.#hasOpenEndedCall) return;
+        await this.#look(workingCopy, "at rest");
         this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
       });
     }, delay);
   }
 
-  /** Finds what the watcher cannot report, such as a write through a memory map or another hard link. */
-  async #verify(): Promise<void> {
-    const calls = this.#inspector?.openCalls.unswept.filter((call) => call.recording.record.finished) ?? [];
-    const last = calls.at(-1)?.recording;
-    if (!last) return;
+  /** While a call runs, a file that is open may be open in that call, so this waits until none does. */
+  async #findOpenFiles(workingCopy: WorkingCopy, recording: Recording): Promise<void> {
+    if (this.#calls.size > 0) return;
+    const { disk } = this.#workspace;
+    const paths = recording.takeUncheckedFiles();
+    const live = [...openForWriting(disk, paths), ...paths.filter((path) => hasSideFiles(disk, path))];
+    recording.markLive(live);
+    if (live.length > 0) await this.#look(workingCopy, "reported");
+  }
+
+  /** The checks that follow a prompt with an open-ended call: for what the watcher missed, and for live files. */
+  async #verify(recording: Recording): Promise<void> {
     await sleep(ANSWER_MS);
-    const found = await this.#inspector?.findUnreported();
-    // A write of the user's may be half done, with the old time and no event yet. This lets the watcher report it.
-    if (found?.size) await sleep(TICK_MS);
-    await this.#job(last, async (inspector) => {
-      if (!found?.size) return;
-      const { workingCopy } = inspector;
-      inspector.look(await workingCopy.flagged());
-      const isUpToDate = last.record.after === workingCopy.snapshot;
-      inspector.lookAtUnreported(found, calls);
-      if (isUpToDate && last.record.after !== workingCopy.snapshot) last.save({ after: workingCopy.snapshot });
+    const [unreported, live] = await Promise.all([this.#workingCopy?.findUnreported(), this.#stillChanging(recording)]);
+    await this.#job(recording, async (workingCopy) => {
+      recording.markLive(live);
+      await this.#look(workingCopy, "reported");
+      if (!unreported) return;
+      const isUpToDate = recording.record.after === workingCopy.snapshot;
+      this.#recordings.record(workingCopy, { ...(await workingCopy.prepare("reported")), unreported });
+      if (isUpToDate && recording.record.after !== workingCopy.snapshot)
+        recording.save({ after: workingCopy.snapshot });
     });
-    this.#inspector?.openCalls.swept(calls);
+  }
+
+  async #stillChanging(recording: Recording): Promise<string[]> {
+    let paths = recording.latestUnnamedFiles();
+    for (const span of LIVE_SPANS_MS) paths = await changingWithin(this.#workspace.disk, paths, span);
+    // The next prompt's calls may have made those changes.
+    return [...this.#recordings.all].some((other) => other !== recording && other.hasWritingCalls) ? [] : paths;
+  }
+
+  async #saveReplaced(workingCopy: WorkingCopy, recording: Recording): Promise<void> {
+    await this.#findOpenFiles(workingCopy, recording);
+    if (recording.saveReplacedVersions((path) => workingCopy.stateOf(path))) this.#listener.changed(recording.key, []);
   }
 
   /** Takes the baseline first, if need be. Does nothing for a prompt whose capture has failed. */
-  #job(recording: Recording | undefined, work: (inspector: Inspector) => void | Promise<void>): Promise<void> {
+  #job(recording: Recording | undefined, work: (workingCopy: WorkingCopy) => void | Promise<void>): Promise<void> {
     return this.#workspace.queue.run(async () => {
-      if (recording?.record.missing) return;
+      if (recording?.record.missing || this.#isClosed) return;
       try {
-        if (!this.#inspector) {
-          const workingCopy = await WorkingCopy.start(this.#workspace);
-          this.#inspector = new Inspector(this.#workspace, workingCopy, (finding) => this.#report(finding));
-          if (workingCopy.limited) this.#listener.limited(workingCopy.limited);
+        if (!this.#workingCopy) {
+          const tooLarge = (paths: string[]) =>
+            this.#listener.uncovered(paths.map((path) => ({ path, why: "too large" })));
+          this.#workingCopy = await WorkingCopy.start(this.#workspace, tooLarge);
+          if (this.#workingCopy.limited) this.#listener.limited(this.#workingCopy.limited);
         }
-        await work(this.#inspector);
+        await work(this.#workingCopy);
       } catch (error) {
-        this.#fail(error);
+        if (!this.#isClosed) this.#fail(error);
       }
     });
   }
@@ -266,23 +403,17 @@ export class Capture {
   /** What we know of the disk may now be ahead of the store, so the next prompt starts from a new baseline. */
   #fail(error: unknown): void {
     const cause = describeFault(error, this.#workspace.store.folder);
-    this.close();
-    for (const recording of this.#running) {
-      try {
-        recording.save({
-          missing: { reason: "failed", detail: `capture failed: ${cause}` },
-          hadStep: recording.hasWritingCalls,
-        });
-      } catch {
-        // The session's entry for the prompt says the same.
-      }
-      this.#listener.changed(recording.key, []);
-    }
+    this.#workingCopy?.close();
+    this.#workingCopy = undefined;
+    for (const key of this.#recordings.abandon(cause)) this.#listener.changed(key, []);
+    this.#calls.clear();
     this.#listener.failed(cause);
   }
 
   close(): void {
-    this.workingCopy?.close();
-    this.#inspector = undefined;
+    this.#isClosed = true;
+    clearTimeout(this.#progress);
+    this.#workingCopy?.close();
+    this.otherPis.close();
   }
 }

@@ -1,38 +1,84 @@
-import { type Change, compose, type Uncovered } from "../../../core/changes.ts";
-import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
-import type { PromptRecord } from "../../../core/store/records.ts";
+import { compose } from "../../../core/changes.ts";
+import { contentOf, type FileState, kindOf } from "../../../core/file-state.ts";
+import type { PromptRecord, RunningCall } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
-import { timeResolution } from "../fs/disk.ts";
-import type { Named } from "../working-copy/named-paths.ts";
-import type { ObservedChange } from "../working-copy/tree-update.ts";
+import { now } from "../fs/disk.ts";
+import type { TemporaryCopies } from "../working-copy/temporary-copies.ts";
+import type { ObservedChange } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
-import { type CallStart, ToolCall } from "./call.ts";
-import { claimChanges, claimInFlight, ForeignClaims } from "./claims.ts";
+import {
+  type Activity,
+  attribute,
+  type CallFacts,
+  type EditorAction,
+  namedSet,
+  names,
+  type OtherPiActivity,
+  type Period,
+} from "./attribution.ts";
+import { type AttributedChange, type CallResult, type CapturedChange, noteBirth, resultOf } from "./call-result.ts";
+import { replacedVersions } from "./replaced-versions.ts";
 
-export type Call = ToolCall<Recording>;
+/** A call that can write, from its start until its prompt has been recorded. */
+export interface Call extends CallFacts {
+  start: RunningCall;
+  /** The paths of the changes that are attributed to it. */
+  paths: Set<string>;
+  /** The workspace when the last of those was seen. */
+  snapshot?: SnapshotId;
+  result?: CallResult;
+  /** It has, or once had, a record in the store. */
+  hasRecord?: boolean;
+}
 
-/** One prompt while it is being captured, and its records in the store. */
+/** One prompt while it is being captured: the changes that were seen, the evidence on them, and its records. */
 export class Recording {
   readonly key: string;
   readonly record: PromptRecord;
-  /** Files that left an observed path. One of these that turns up elsewhere was renamed, not moved in. */
-  readonly leftInodes = new Set<number>();
-  /** Files that were moved in, and stay so however they are renamed. */
-  readonly movedInInodes = new Set<number>();
+  readonly began = now();
+  /** After adding to it, call `reconsider`. */
+  readonly evidence = {
+    calls: [] as Call[],
+    hooks: [] as Period[],
+    dialogs: [] as Period[],
+    editorActions: [] as EditorAction[],
+    usersCommands: [] as Activity[],
+    otherPis: [] as OtherPiActivity[],
+    live: new Set<string>(),
+  };
   hasWritingCalls = false;
   readonly #workspace: Workspace;
-  readonly #calls = new Map<Call, Change[]>();
-  readonly #lastWriters = new Map<string, Call>();
-  readonly #saves = new Map<string, Set<ContentId>>();
+  readonly #title: string;
+  readonly #copies: TemporaryCopies;
+  /** In the order in which they were seen, and the same by path. */
+  readonly #observed: CapturedChange[] = [];
+  readonly #observedByPath = new Map<string, CapturedChange[]>();
+  readonly #attributed = new Map<string, AttributedChange<Call>[]>();
+  readonly #undecided = new Set<string>();
+  readonly #origins = { calls: this.evidence.calls, departed: new Set<number>(), movedIn: new Set<number>() };
+  /** The calls whose records are out of date. */
+  readonly #unsaved = new Set<Call>();
+  /** The files that calls have changed since the last search for live ones. */
+  readonly #unchecked = new Set<string>();
+  #callCount = 0;
+  #lastStored = 0;
 
-  constructor(workspace: Workspace, key: string, session: string) {
+  /** `title` names the prompt in the recovered edits. `copies` holds the guarded and named files' versions. */
+  constructor(workspace: Workspace, key: string, record: PromptRecord, title: string, copies = workspace.temporary) {
+    this.#title = title;
     this.#workspace = workspace;
+    this.#copies = copies;
     this.key = key;
-    this.record = { session, finished: false };
+    this.record = record;
   }
 
   get isStep(): boolean {
-    return compose(this.#calls.values()).length > 0;
+    return compose(this.evidence.calls.map((call) => call.result?.changes ?? [])).length > 0;
+  }
+
+  /** The paths that the prompt has changed, or may have. */
+  get changedPaths(): Set<string> {
+    return new Set(this.evidence.calls.flatMap((call) => [...call.paths]));
   }
 
   save(fields: Partial<PromptRecord> = {}): void {
@@ -44,61 +90,153 @@ export class Recording {
     });
   }
 
-  begin(start: CallStart, named: Named[]): Call {
-    // A write to a file with several names changes the others too, which only a sweep can find.
-    const hasTwins = named.some(({ path }) => {
-      const stat = this.#workspace.disk.stat(path);
-      return typeof stat !== "string" && stat.isFile() && stat.nlink > 1;
-    });
-    const call = new ToolCall<Recording>(this, this.#calls.size, start, named, start.isOpenEnded || hasTwins);
-    this.#calls.set(call, []);
+  /** `snapshot` is the workspace just before the call. */
+  beginCall(start: Omit<RunningCall, "key" | "prompt">, snapshot: SnapshotId): Call {
+    if (start.isOpenEnded && !this.record.openEnded) this.save({ openEnded: { command: start.command, snapshot } });
+    const key = `${this.key}#${String(this.#callCount++).padStart(6, "0")}`;
+    return this.addCall({ ...start, key, prompt: this.key });
+  }
+
+  addCall(start: RunningCall): Call {
+    const { started, isOpenEnded, named } = start;
+    const call = { start, started, isOpenEnded, named: namedSet(named), paths: new Set<string>() };
+    this.evidence.calls.push(call);
     return call;
   }
 
-  /** Tells other processes what the call is about to write. */
-  announce(call: Call): void {
-    const paths = call.named.map(({ path }) => path);
-    if (paths.length > 0) claimInFlight(this.#workspace, this.#keyOf(call), call.started, paths);
+  endCall(call: Call, time: number, hasRun: boolean): void {
+    call.ended = Math.max(time, call.started);
+    this.#unsaved.add(call);
+    if (!hasRun) this.evidence.calls.splice(this.evidence.calls.indexOf(call), 1);
+    this.reconsider(call.started);
   }
 
-  /** Returns the call that got the change. Records replay in order, so a path never goes back to an earlier call. */
-  attribute(change: ObservedChange, call: Call): Call {
-    const last = this.#lastWriters.get(change.path);
-    const writer = last && last.serial > call.serial ? last : call;
-    writer.note(change, this.#workspace.disk);
-    this.#lastWriters.set(change.path, writer);
-    return writer;
+  observe(change: ObservedChange): void {
+    const earlier = this.#observedByPath.get(change.path);
+    if (earlier) earlier.push(change);
+    else this.#observedByPath.set(change.path, [change]);
+    this.#observed.push(change);
+    this.#undecided.add(change.path);
   }
 
-  /** Notes a save in the editor. Returns the calls whose result it may alter. */
-  noteSave(path: string, content: ContentId): Call[] {
-    this.#saves.set(path, (this.#saves.get(path) ?? new Set<ContentId>()).add(content));
-    return [...this.#calls.keys()].filter((call) => call.saw(path));
+  /** Says that there is new evidence on these paths, or on every change that was seen since a time. */
+  reconsider(which: number | readonly string[]): void {
+    const first = typeof which === "number" ? this.#observed.findLastIndex(({ seen }) => seen < which) + 1 : 0;
+    const paths = typeof which === "number" ? this.#observed.slice(first).map(({ path }) => path) : which;
+    for (const path of paths) if (this.#observedByPath.has(path)) this.#undecided.add(path);
   }
 
-  wasMadeByCall(born: number): boolean {
-    return this.#calls
-      .keys()
-      .some(({ started, ended }) => born >= started - timeResolution(born) && born <= (ended ?? 0) + 1);
+  get hasUnsavedWork(): boolean {
+    return this.#undecided.size + this.#unsaved.size > 0;
   }
 
-  wasSaved(path: string, state: FileState): boolean {
-    return this.#saves.get(path)?.has(contentOf(state) ?? "") ?? false;
+  /** Attributes what is undecided, and returns the calls whose records it has written. Call it inside a transaction. */
+  store(snapshot: SnapshotId): Call[] {
+    for (const path of this.#undecided) this.#attribute(path, snapshot);
+    this.#undecided.clear();
+    this.#lastStored = now();
+    const calls = [...this.#unsaved].sort((a, b) => a.started - b.started);
+    this.#unsaved.clear();
+    for (const call of calls) this.#storeCall(call, snapshot);
+    return calls;
   }
 
-  /** Writes the call's result as it stands. Call it inside a transaction. */
-  store(call: Call, snapshot: SnapshotId): { changes: Change[]; uncovered: Uncovered[] } {
-    const { calls } = this.#workspace.store;
-    const result = call.result(new ForeignClaims(this.#workspace, call.started));
-    const key = this.#keyOf(call);
-    this.#calls.set(call, result.changes);
-    if (result.changes.length + result.uncovered.length === 0) calls.delete(key);
-    else calls.put(key, this.key, { turn: call.start.turn, call: call.start.outermost, ...result, snapshot });
-    if (call.ended !== undefined) claimChanges(this.#workspace, key, call.started, result.changes);
-    return result;
+  #attribute(path: string, snapshot: SnapshotId): void {
+    const before = this.#attributed.get(path) ?? [];
+    const after = attribute(this.#observedByPath.get(path) ?? [], this.evidence);
+    // Records are replayed in the order of their calls, so a path never goes back to an earlier call.
+    let lastCall: Call | undefined;
+    for (const one of after) {
+      const { call } = one.verdict;
+      if (!call) continue;
+      if (lastCall && lastCall.started > call.started) one.verdict = { ...one.verdict, call: lastCall };
+      else lastCall = call;
+      if (lastCall.isOpenEnded) noteBirth(one.change, this.#workspace.disk);
+      if (one.change.seen <= this.#lastStored) continue;
+      lastCall.snapshot = snapshot;
+      if (kindOf(one.change.after) === "file") this.#unchecked.add(path);
+    }
+    this.#attributed.set(path, after);
+    const unchanged = after.findIndex((one, at) => !isSame(one, before[at]));
+    for (const { verdict } of before) verdict.call?.paths.delete(path);
+    for (const { verdict } of after) verdict.call?.paths.add(path);
+    const from = unchanged < 0 ? after.length : unchanged;
+    for (const { verdict } of [...before.slice(from), ...after.slice(from)])
+      if (verdict.call) this.#unsaved.add(verdict.call);
   }
 
-  #keyOf(call: Call): string {
-    return `${this.key}#${String(call.serial).padStart(6, "0")}`;
+  #storeCall(call: Call, current: SnapshotId): void {
+    const { store } = this.#workspace;
+    const { key, turn, call: id, command } = call.start;
+    const byPath = [...call.paths].map(
+      (path) => this.#attributed.get(path)?.filter(({ verdict }) => verdict.call === call) ?? [],
+    );
+    call.result = resultOf(call, command, byPath, this.#origins);
+    const { changes, uncovered } = call.result;
+    this.#copies.keepForHistory(changes, store.contents);
+    if (changes.length + uncovered.length > 0) {
+      call.hasRecord = true;
+      store.calls.put(key, this.key, { turn, call: id, changes, uncovered, snapshot: call.snapshot ?? current });
+    } else if (call.hasRecord) store.calls.delete(key);
   }
+
+  takeUncheckedFiles(): string[] {
+    const paths = [...this.#unchecked];
+    this.#unchecked.clear();
+    return paths;
+  }
+
+  /** The last few files that changed during open-ended calls without being named. */
+  latestUnnamedFiles(): string[] {
+    const isUnnamed = ({ change, verdict: { call } }: AttributedChange<Call>) =>
+      call?.isOpenEnded && kindOf(change.after) === "file" && !names(call.named, change.path);
+    const paths = new Set(this.#observed.toSorted((a, b) => b.stamp - a.stamp).map(({ path }) => path));
+    return [
+      ...paths
+        .values()
+        .filter((path) => !this.evidence.live.has(path) && this.#attributed.get(path)?.some(isUnnamed))
+        .take(200),
+    ];
+  }
+
+  markLive(paths: readonly string[]): void {
+    for (const path of paths) this.evidence.live.add(path);
+    this.reconsider(paths);
+  }
+
+  /** Puts what the prompt replaced, and no undo would bring back, in the recovered edits. Returns whether there was any. */
+  saveReplacedVersions(stateOf: (path: string) => FileState | undefined): boolean {
+    const { store } = this.#workspace;
+    const sizeOf = (state: FileState) => {
+      const id = contentOf(state);
+      return id === undefined ? undefined : (store.contents.size(id) ?? this.#copies.sizeOf(id));
+    };
+    const sets = replacedVersions(this.#attributed, { paths: this.evidence.live, stateOf, sizeOf });
+    const origin = { title: `Pi, in ${this.#title}`, session: this.record.session };
+    if (sets.length === 0) return false;
+    this.#workspace.longTransaction(() => {
+      for (const changes of sets) {
+        this.#copies.keepForHistory(
+          changes.map((change) => ({ ...change, named: "ignored" })),
+          store.contents,
+        );
+        this.#workspace.copier.want(changes);
+      }
+      store.saveRecovered(
+        this.key,
+        sets.map((changes) => ({ ...origin, changes })),
+      );
+    });
+    return true;
+  }
+}
+
+function isSame({ change, verdict }: AttributedChange<Call>, other: AttributedChange<Call> | undefined): boolean {
+  const mayHoldEdits = (one: typeof verdict) => one.author === "Pi" && one.mayHoldEdits;
+  return (
+    other?.change.after === change.after &&
+    other.verdict.author === verdict.author &&
+    other.verdict.call === verdict.call &&
+    mayHoldEdits(other.verdict) === mayHoldEdits(verdict)
+  );
 }

@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../../../core/locations.ts";
 import { DAY_MS } from "../../../core/settings.ts";
 import { leaseName, removeLock } from "../../../core/store/locks.ts";
 import type { Store } from "../../../core/store/store.ts";
+import { copiesFolder, TemporaryCopies } from "../working-copy/temporary-copies.ts";
 import { isAlive, processLock } from "../working-copy/workspace.ts";
 
 export const UNUSED_DAYS = 90;
@@ -24,19 +26,19 @@ function removeHistory(store: Store, key: string, detail: string): void {
   if (restore?.status === "done") store.restores.put(key, "cleaned", { ...restore, status: "cleaned", changes: [] });
 }
 
+/** A process that died in the middle of a call keeps its record and its copies until that call has been looked at. */
 export function forgetDeadProcesses(store: Store): void {
   store.db.transaction(() => {
-    for (const { key } of store.processes.since()) {
-      if (isAlive(store, key)) continue;
+    for (const { key, record } of store.processes.since()) {
+      if (record.calls?.length || isAlive(store.folder, key)) continue;
       store.processes.delete(key);
-      for (const claim of store.claims.ownedBy(key))
-        if (claim.record.writing.length > 0) store.claims.delete(claim.key);
       removeLock(store.folder, processLock(key));
       rmSync(join(store.folder, "markers", key), { force: true });
     }
-    // A claim matters only to calls that overlap it.
-    store.claims.deleteOlderThan(Date.now() - (store.processes.since().length <= 1 ? 0 : DAY_MS));
   });
+  for (const key of namesIn(copiesFolder(store.folder))) {
+    if (!store.processes.get(key) && !isAlive(store.folder, key)) new TemporaryCopies(store.folder, key).delete();
+  }
 }
 
 export function expireByAge(store: Store): void {

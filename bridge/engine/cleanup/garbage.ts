@@ -49,15 +49,16 @@ export class GarbageCollector {
   }
 
   *#mark(): PausableWork {
-    const { prompts, calls, restores, recovered, claims, processes } = this.#store;
+    const { prompts, calls, restores, recovered, processes } = this.#store;
     for (const { record } of processes.since()) {
-      if (!record.snapshot) throw new Postponed();
+      if (!record.snapshot || record.isStoring) throw new Postponed();
       yield* this.#markSnapshot(record.snapshot);
-      for (const state of record.held) this.#markState(state);
+      for (const state of record.held ?? []) this.#markState(state);
     }
     for (const { record } of this.#newRows("prompts", prompts)) {
       yield* this.#markSnapshot(record.before);
       yield* this.#markSnapshot(record.after);
+      yield* this.#markSnapshot(record.openEnded?.snapshot);
     }
     for (const { record } of this.#newRows("calls", calls)) {
       this.#markChanges(record.changes);
@@ -69,7 +70,6 @@ export class GarbageCollector {
       for (const id of operationContents(record.git ?? [])) this.#contents.add(id);
     }
     for (const { record } of this.#newRows("recovered", recovered)) this.#markChanges(record.changes);
-    for (const { record } of this.#newRows("claims", claims)) this.#markChanges(record.changes);
     for (const { record } of this.#newRows("sessions", this.#store.sessions)) {
       this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
     }

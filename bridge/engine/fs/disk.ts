@@ -63,7 +63,7 @@ export class Disk {
   find(path: string): StatResult {
     const found = this.stat(path);
     const name = baseName(path);
-    if (!this.platform.foldsNames || typeof found === "string" || name === "") return found;
+    if (!this.platform.foldsNames || typeof found === "string" || name === "" || name === ".") return found;
     const names = this.#namesIn(parentOf(path));
     return !names || names.has(name) ? found : "absent";
   }
@@ -107,4 +107,12 @@ export function readOptional(file: string | Buffer): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+let lastTime = 0;
+
+/** The time, later at each call, so that two events in one millisecond still have an order. */
+export function now(): number {
+  lastTime = Math.max(Date.now(), lastTime + 0.001);
+  return lastTime;
 }

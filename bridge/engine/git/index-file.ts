@@ -33,7 +33,25 @@ export class GitIndex {
   readonly #written: number;
   #lastFound = -1;
 
-  /** Throws if the bytes are not an index. `written` is the file's mtime. */
+  /** Makes an index from the output of `git ls-files --stage -z`. It has no times, so it calls no file clean. */
+  static fromListing(listing: Buffer, idBytes: number): GitIndex {
+    const lines = listing.toString("latin1").split("\0").slice(0, -1);
+    const header = Buffer.from("DIRC\0\0\0\x02\0\0\0\0");
+    header.writeUInt32BE(lines.length, 8);
+    const entries = lines.map((line) => {
+      const [mode = "", id = "", stage] = line.split(/[ \t]/, 3);
+      const [path, flags] = [line.slice(line.indexOf("\t") + 1), FIELD.id + idBytes];
+      const entry = Buffer.alloc((flags + 2 + path.length + 8) & ~7);
+      entry.writeUInt32BE(Number.parseInt(mode, 8), FIELD.mode);
+      entry.write(id, FIELD.id, "hex");
+      entry.writeUInt16BE((Number(stage) << 12) | Math.min(path.length, FLAG.pathLength), flags);
+      entry.write(path, flags + 2, "latin1");
+      return entry;
+    });
+    return new GitIndex(Buffer.concat([header, ...entries]), 0, idBytes);
+  }
+
+  /** Throws if the bytes are not an index that lists every path itself. `written` is the file's mtime. */
   constructor(bytes: Buffer, written: number, idBytes = SHA1_BYTES) {
     this.#bytes = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -44,7 +62,17 @@ export class GitIndex {
     this.#offsets = new Uint32Array(this.length);
     this.#starts = new Uint32Array(this.length);
     this.#ends = new Uint32Array(this.length);
-    this.#paths = this.length > 0 && bytes.readUInt32BE(4) === 4 ? this.#expandPaths() : this.#findPaths();
+    const version = bytes.length > 0 ? bytes.readUInt32BE(4) : 2;
+    if (version > 4) throw new Error("git's index is of a newer version");
+    this.#paths = version === 4 ? this.#expandPaths() : this.#findPaths();
+  }
+
+  /** An extension whose name starts with a small letter changes what the entries mean. */
+  #checkExtensions(start: number): void {
+    const bytes = this.#bytes;
+    for (let at = start; at + 8 + this.#idBytes <= bytes.length; at += 8 + bytes.readUInt32BE(at + 4)) {
+      if (!/[A-Z]/.test(bytes.toString("latin1", at, at + 1))) throw new Error("git's index is split or sparse");
+    }
   }
 
   /** Notes where an entry is, and returns where its fixed fields end. */
@@ -54,7 +82,8 @@ export class GitIndex {
   }
 
   #findPaths(): Buffer {
-    for (let entry = 0, at = HEADER; entry < this.length; entry++) {
+    let at = HEADER;
+    for (let entry = 0; entry < this.length; entry++) {
       const start = this.#place(entry, at);
       const length = this.#flags(entry) & FLAG.pathLength;
       const end = length < FLAG.pathLength ? start + length : this.#bytes.indexOf(0, start);
@@ -62,6 +91,7 @@ export class GitIndex {
       this.#ends[entry] = end;
       at += (end - at + 8) & ~7;
     }
+    this.#checkExtensions(at);
     return this.#bytes;
   }
 
@@ -69,7 +99,8 @@ export class GitIndex {
   #expandPaths(): Buffer {
     const bytes = this.#bytes;
     let paths = Buffer.alloc(bytes.length);
-    for (let entry = 0, at = HEADER, start = 0, end = 0; entry < this.length; entry++) {
+    let at = HEADER;
+    for (let entry = 0, start = 0, end = 0; entry < this.length; entry++) {
       at = this.#place(entry, at);
       let dropped = -1;
       do dropped = (dropped + 1) * 128 + (bytes.readUInt8(at) & 0x7f);
@@ -84,6 +115,7 @@ export class GitIndex {
       this.#starts[entry] = start;
       this.#ends[entry] = end;
     }
+    this.#checkExtensions(at);
     return paths;
   }
 

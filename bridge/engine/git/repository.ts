@@ -2,7 +2,9 @@
 // need not be copied. It also records what tool calls do to git's state (tracker.ts), plans how to put that back
 // (restore-plan.ts), and carries the plan out (apply.ts).
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { runGit, runGitNow } from "../../../core/git/run.ts";
 import { readOptional, stampOf } from "../fs/disk.ts";
 import { countEntries, GitIndex } from "./index-file.ts";
 
@@ -68,12 +70,22 @@ export class Repository {
       const file = join(this.gitDir, "index");
       const stat = statSync(file);
       const known = this.#parsed?.stamp === stampOf(stat) ? this.#parsed.index.deref() : undefined;
-      this.#current = known ?? new GitIndex(readFileSync(file), stat.mtimeMs, this.usesSha1 ? 20 : 32);
+      this.#current = known ?? this.#parseIndex(readFileSync(file), stat.mtimeMs);
       this.#parsed = { stamp: stampOf(stat), index: new WeakRef(this.#current) };
     } catch {
       this.#current = NO_INDEX;
     }
     return this.#current;
+  }
+
+  /** git itself lists an index that we cannot read in full, such as a split one. */
+  #parseIndex(bytes: Buffer, written: number): GitIndex {
+    const idBytes = this.usesSha1 ? 20 : 32;
+    try {
+      return new GitIndex(bytes, written, idBytes);
+    } catch {
+      return GitIndex.fromListing(runGitNow(["-C", this.workTree, "ls-files", "--stage", "-z"]), idBytes);
+    }
   }
 
   /** Frees the index that was last read. Whoever holds it must be done with it. */
@@ -95,4 +107,24 @@ export class Repository {
     const reftable = () => readOptional(join(this.gitDir, "reftable", "tables.list"));
     return (readOptional(join(this.commonDir, ref)) ?? packed() ?? reftable() ?? "").trim();
   }
+}
+
+export interface GitSettings {
+  /** The user's own ignore file. */
+  excludesFile: string;
+  /** A filter is set up that may leave a file as long as its blob, so that git's index cannot show that they differ. */
+  hasFilter: boolean;
+}
+
+export async function readGitSettings(storeFolder: string, workTree: string): Promise<GitSettings> {
+  const query = ["config", "-z", "--path", "--get-regexp", "^(core\\.excludesfile|filter\\..*\\.clean)$"];
+  const output = await runGit(storeFolder, ["-C", workTree, ...query]);
+  const values = new Map(
+    (output?.toString().split("\0") ?? []).map((setting) => setting.split("\n", 2) as [string, string]),
+  );
+  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
+  return {
+    excludesFile: values.get("core.excludesfile") || standard,
+    hasFilter: values.keys().some((name) => name.startsWith("filter.") && name !== "filter.lfs.clean"),
+  };
 }

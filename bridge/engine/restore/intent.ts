@@ -6,11 +6,12 @@ import {
   invert,
   othersVersions,
   overlay,
+  withoutUnsure,
 } from "../../../core/changes.ts";
-import { contentOf, isFolder } from "../../../core/file-state.ts";
+import { contentOf, type FileState, isFolder } from "../../../core/file-state.ts";
 import type { History, Item } from "../../../core/history/history.ts";
-import { ancestorsOf } from "../../../core/paths.ts";
-import type { Action } from "../../../core/protocol.ts";
+import { ancestorsOf, databaseOf } from "../../../core/paths.ts";
+import type { Action, Choice } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count, listNames } from "../../../core/words.ts";
@@ -26,17 +27,29 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   steps: Item[];
   /** Versions that others made between two of the changes being undone, oldest first. */
   replacedVersions: Change[];
+  /** The same for versions that Pi made, or may have, and that may hold edits of the user's too. */
+  doubtfulVersions?: Change[];
+  /** The live databases whose whole old set went to the recovered edits when the steps were recorded. */
+  savedDatabases: ReadonlySet<string>;
   /** Merge into the files as they are now, in these lines of the expected file or in all. */
   merge?: { lines?: { start: number; end: number } | undefined };
 }
 
-export function intend(action: Action, history: History, store: Store, drift: Change[]): Intent {
-  return { ...goalOf(action, history, store, drift), action };
+export function intend(action: Action, history: History, store: Store, drift: Change[], choice: Choice = {}): Intent {
+  const taken: Selection = choice.leaveUnsure ? withoutUnsure : (sequence) => sequence;
+  const goal = goalOf(action, history, store, drift, taken);
+  const saved = goal.steps.flatMap((step) => (step.kind === "prompt" ? store.recovered.ownedBy(step.key) : []));
+  const savedPaths = saved.flatMap(({ record }) => record.changes.map(({ path }) => path));
+  const savedDatabases = new Set(savedPaths.filter((path) => databaseOf(path) !== path).map(databaseOf));
+  return { ...goal, action, savedDatabases };
 }
 
-type Goal = Omit<Intent, "action">;
+type Goal = Omit<Intent, "action" | "savedDatabases">;
 
-function goalOf(action: Action, history: History, store: Store, drift: Change[]): Goal {
+/** Picks the changes that are to be taken back. */
+type Selection = (sequence: readonly (readonly Change[])[]) => readonly (readonly Change[])[];
+
+function goalOf(action: Action, history: History, store: Store, drift: Change[], taken: Selection): Goal {
   if (history.hasNewerEntries && action.op !== "recover") {
     throw refusal("restore files", "a newer Pi Timeline has written to this session; update Pi Timeline");
   }
@@ -45,16 +58,21 @@ function goalOf(action: Action, history: History, store: Store, drift: Change[])
     case "undo":
       if (undo.length === 0) throw nothingToUndo(history);
       if (action.keepEdits) {
-        const intent = undoing(undo.slice(-1));
-        return { ...intent, wanted: intent.steps.flatMap(inverseParts), replacedVersions: [], merge: {} };
+        const intent = undoing(undo.slice(-1), taken);
+        return {
+          ...intent,
+          wanted: intent.steps.flatMap((step) => inverseParts(taken(step.sequence))),
+          replacedVersions: [],
+          merge: {},
+        };
       }
-      return undoing(undo.slice(-(action.count ?? 1)));
+      return undoing(undo.slice(-(action.count ?? 1)), taken);
     case "restoreBefore": {
       const prompt = promptOf(history, action.prompt);
       const later = new Set(history.items.slice(history.items.indexOf(prompt)));
       const steps = undo.filter((step) => later.has(step));
       if (steps.length === 0) throw nothing(`There is nothing to undo from ${prompt.title} on.`);
-      return undoing(steps);
+      return undoing(steps, taken);
     }
     case "redo": {
       const undone = redo.slice(-(action.count ?? 1)).reverse();
@@ -69,7 +87,13 @@ function goalOf(action: Action, history: History, store: Store, drift: Change[])
       const replacedVersions = drift.flatMap(({ path, usersVersion: before, after }) =>
         before && before !== after ? [{ path, before, after }] : [],
       );
-      return { op: "sync", title: "Sync files to this branch", wanted: drift, steps: [], replacedVersions };
+      return {
+        op: "sync",
+        title: "Sync files to this branch",
+        wanted: taken([drift]).flat(),
+        steps: [],
+        replacedVersions,
+      };
     }
     case "recover": {
       const edits = store.recovered.get(action.key);
@@ -77,13 +101,13 @@ function goalOf(action: Action, history: History, store: Store, drift: Change[])
       return {
         op: "recover",
         title: "Recover overwritten edits",
-        wanted: invert(edits.changes),
+        wanted: invert(edits.changes.filter(chooser(action.paths))),
         steps: [],
         replacedVersions: [],
       };
     }
     case "revert":
-      return reverting(action, history);
+      return reverting(action, history, taken);
   }
 }
 
@@ -113,23 +137,33 @@ function titleOf(verb: string, steps: Item[]): string {
 const nameOf = ({ title }: Item) => title.replace(/^Revert /, "the revert of ");
 
 /** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
-function undoing(steps: Item[]): Goal {
+function undoing(steps: Item[], taken: Selection): Goal {
   const title = titleOf("Undo", steps);
-  const net = overlay(steps.map((step) => step.changes));
-  const replacedVersions = othersVersions(steps.flatMap((step) => step.sequence))
-    .map(({ path, state }) => ({ path, before: state, after: net.get(path)?.before ?? state }))
-    .filter(({ before, after }) => before !== after);
+  const selected = [...taken(steps.flatMap((step) => step.sequence))];
+  const sequences = steps.map((step) => selected.splice(0, step.sequence.length));
+  const stepChanges = sequences.map(compose);
+  const [net, all] = [overlay(stepChanges), overlay(sequences.flat())];
+  const asReplaced = (versions: { path: string; state: FileState }[]) =>
+    versions
+      .map(({ path, state }) => ({ path, before: state, after: all.get(path)?.before ?? state }))
+      .filter(({ before, after }) => before !== after);
+  const doubtful = stepChanges.flat().filter((change) => change.unsure !== undefined || change.mayHoldEdits);
   return {
     op: "undo",
     title,
     through: steps[0]?.key ?? "",
     wanted: invert([...net.values()]),
     steps,
-    replacedVersions,
+    replacedVersions: asReplaced(othersVersions(sequences.flat())),
+    doubtfulVersions: asReplaced(doubtful.map(({ path, after }) => ({ path, state: after }))),
   };
 }
 
-function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert" }>, history: History): Goal {
+function reverting(
+  { prompt, paths, lines, into }: Extract<Action, { op: "revert" }>,
+  history: History,
+  taken: Selection,
+): Goal {
   const item = promptOf(history, prompt);
   const part = paths ? `${lines ? "a change to " : ""}${listNames(paths, 2)} from ` : "";
   const title = `Revert ${part}${nameOf(item)}`;
@@ -137,10 +171,7 @@ function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert
   if (history.stacks.undone.has(item.key)) throw refusal(title, "it has been undone");
   if (lines && paths?.length !== 1) throw refusal(title, "a hunk belongs to one file");
   const chosen = new Set(paths);
-  const above = new Set(paths?.flatMap((path) => [...ancestorsOf(path)]));
-  const isChosen = ({ path, before, after }: Change) =>
-    !paths || chosen.has(path) || (above.has(path) && isFolder(before) !== isFolder(after));
-  const wanted = inverseParts(item).filter(isChosen);
+  const wanted = inverseParts(taken(item.sequence)).filter(chooser(paths));
   if (wanted.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
   const renames = renamesOf(item);
   const { undo } = history.stacks;
@@ -166,13 +197,21 @@ function reverting({ prompt, paths, lines, into }: Extract<Action, { op: "revert
   };
 }
 
-/** By old path. */
+/** A test for the changes to some paths, to the rest of their databases, and to the folders that they need. */
+function chooser(paths: string[] | undefined): (change: Change) => boolean {
+  const chosen = new Set(paths?.map(databaseOf));
+  const above = new Set(paths?.flatMap((path) => [...ancestorsOf(path)]));
+  return ({ path, before, after }) =>
+    !paths || chosen.has(databaseOf(path)) || (above.has(path) && isFolder(before) !== isFolder(after));
+}
+
+/** A step's renames, by old path. */
 function renamesOf({ changes, sequence }: Item): Map<string | undefined, FileChange> {
   return new Map(describeChanges(changes, sequence).flatMap((file) => (file.from ? [[file.from, file]] : [])));
 }
 
 /** A step's inverse, newest first, in as many parts for a path as it takes to leave out what others did in between. */
-function inverseParts({ sequence }: Item): Change[] {
+function inverseParts(sequence: readonly (readonly Change[])[]): Change[] {
   const byPath = Map.groupBy(sequence.flat(), (change) => change.path);
   return [...byPath.values()].flatMap((changes) => {
     const runs: Change[][] = [];

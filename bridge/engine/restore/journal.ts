@@ -10,11 +10,11 @@ import { missingContent } from "../../../core/store/blobs.ts";
 import { tryLock } from "../../../core/store/locks.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
-import { claimChanges, claimInFlight } from "../capture/claims.ts";
 import { isTemporary } from "../fs/disk.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { CurrentFiles, withoutImpossibleRenames } from "./current-files.ts";
 import { hasModeOf, isFileToFile, isMixOf } from "./in-place.ts";
+import type { Plan } from "./plan.ts";
 import { Writer } from "./writer.ts";
 
 // A restore is pending from before its first write until its entry is in the session. The entry decides: with it
@@ -27,27 +27,20 @@ export function storedBytes(store: Store, id: ContentId): Buffer {
 }
 
 /** Call it inside a durable transaction. `saved` is newest first. */
-export function begin(workspace: Workspace, id: string, record: RestoreRecord, saved: Change[][]): void {
+export function begin(workspace: Workspace, id: string, record: RestoreRecord, saved: Plan["saved"]): void {
   const { store } = workspace;
-  const { title, session, changes } = record;
-  const now = Date.now();
+  const { title, session } = record;
   store.restores.put(id, record.status, record);
   store.use(session, [id]);
-  for (const [age, batch] of saved.entries()) {
-    store.recovered.put(`${id}#${String(999_999 - age)}`, id, { title, session, changes: batch }, now);
-  }
-  claimInFlight(
-    workspace,
+  store.saveRecovered(
     id,
-    now,
-    changes.map(({ path }) => path),
+    saved.map((set) => ({ ...set, title, session })),
   );
 }
 
 export function commit(workspace: Workspace, id: string, record: RestoreRecord): void {
   const { store } = workspace;
   store.db.transaction(() => {
-    claimChanges(workspace, id, store.claims.get(id)?.started ?? 0, record.changes);
     store.restores.put(id, "done", { ...record, status: "done", drift: [] });
     const session = store.sessions.get(record.session);
     if (session) store.sessions.put(record.session, record.session, { ...session, drift: record.drift });
@@ -116,7 +109,6 @@ export async function rollBack(
   const replaced = isLate ? left.filter((change) => isFileToFile(change) && !isSaved(change)) : [];
   store.db.transaction(() => {
     store.restores.put(id, "rolled back", { ...record, status: "rolled back", changes: [], drift: [] });
-    store.claims.delete(id);
     if (replaced.length > 0) saveVersions(store, record, replaced);
     // A path that could not be put back may have held hand edits.
     if (left.length === 0 && failures.length === 0) store.recovered.deleteOwnedBy(id);

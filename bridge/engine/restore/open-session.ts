@@ -73,7 +73,8 @@ export class OpenSession {
   /** Text that changes whenever a restore would mean something else. */
   get token(): string {
     const { undo, redo } = this.history.stacks;
-    return [this.history.items.at(-1)?.key, undo.length, redo.length, this.drift.length].join();
+    const calls = undo.reduce((sum, step) => sum + step.sequence.length, 0);
+    return [this.history.items.at(-1)?.key, calls, undo.length, redo.length, this.drift.length].join();
   }
 
   get effect(): BranchEffect {

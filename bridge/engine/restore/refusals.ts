@@ -1,4 +1,4 @@
-import type { History, Item } from "../../../core/history/history.ts";
+import type { History, Item, Prompt } from "../../../core/history/history.ts";
 import type { Unchanged } from "../../../core/protocol.ts";
 import { listNames } from "../../../core/words.ts";
 
@@ -23,14 +23,19 @@ export function passedOver({ items }: History, since: Item | undefined): Item[] 
   return items.slice(since ? items.indexOf(since) : 0).filter((item) => !item.isStep);
 }
 
+export const liveFilesOf = ({ uncovered }: Prompt) =>
+  uncovered.filter(({ why }) => why === "live").map(({ path }) => path);
+
 /** Sentences on what these prompts did that no restore can take back. */
-export function gapsOf(items: readonly Item[]): string[] {
+export function gapsOf(items: readonly Item[], liveNow: readonly string[] = []): string[] {
   const prompts = items.filter((item) => item.kind === "prompt");
-  const gaps = prompts.flatMap((prompt) => prompt.uncovered);
+  const gaps = prompts.flatMap((prompt) => prompt.uncovered).filter(({ why }) => why !== "live");
   const names = [...new Set(gaps.map(({ path, why }) => `${path} (${why})`))];
+  const live = [...new Set([...liveNow, ...prompts.flatMap(liveFilesOf)])];
   const limited = prompts.find((prompt) => prompt.limited)?.limited;
   return [
     ...(names.length > 0 ? [`Not covered, so left as it is: ${listNames(names)}.`] : []),
+    ...(live.length > 0 ? [`Left as it is, as another program is or was writing it: ${listNames(live)}.`] : []),
     ...(limited ? [`Only files that Pi named are covered in this folder, as ${limited}.`] : []),
   ];
 }

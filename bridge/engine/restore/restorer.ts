@@ -6,22 +6,25 @@ import type { Change } from "../../../core/changes.ts";
 import { type ByteSource, bytesOf, type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
 import { afterRestore } from "../../../core/history/drift.ts";
 import { toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
-import type { Action, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
+import type { Action, Choice, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../../core/words.ts";
 import type { Capture } from "../capture/capture.ts";
+import { now } from "../fs/disk.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { CurrentFiles } from "./current-files.ts";
 import { type Intent, intend } from "./intent.ts";
 import * as journal from "./journal.ts";
 import { exclusively } from "./journal.ts";
+import { findLiveFiles } from "./left-files.ts";
 import type { Contents } from "./merging.ts";
 import type { OpenSession } from "./open-session.ts";
-import { type Plan, planRestore } from "./plan.ts";
+import { type Plan, type PlanInputs, planRestore } from "./plan.ts";
+import { type Circumstances, previewOf, promptsToPassOver } from "./questions.ts";
 import { lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
-import { noteForModel, notes, previewOf, summary } from "./wording.ts";
+import { fileNames, noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 
 const LOCK_PATIENCE_MS = 30_000;
@@ -37,8 +40,15 @@ export interface RestoreHost {
 export interface RestoreOptions {
   /** From a preview that the user agreed to. */
   token?: string | undefined;
+  choice?: Choice | undefined;
   /** Returns the preview instead of going on, if it has cautions. */
   unlessCautioned?: boolean;
+}
+
+/** What is found out before a restore is planned. */
+interface Prepared extends Pick<PlanInputs, "unsaved" | "live" | "databases"> {
+  intent: Intent;
+  circumstances: Circumstances;
 }
 
 /** The one operation behind undo, redo, sync, revert and recover: make these paths look like this. */
@@ -54,7 +64,8 @@ export class Restorer {
   }
 
   preview(session: OpenSession, action: Action): Promise<Preview> {
-    return this.#prepare(session, action, async (intent, unsaved) => {
+    return this.#prepare(session, action, {}, async (prepared) => {
+      const { intent, circumstances } = prepared;
       const { store } = this.#workspace;
       const scratch = new Map<ContentId, Buffer>();
       const put = (source: ByteSource) => {
@@ -62,16 +73,17 @@ export class Restorer {
         if (intent.merge) scratch.set(id, bytesOf(source));
         return id;
       };
-      const { plan } = this.#plan(intent, unsaved, {
+      const { plan } = this.#plan(prepared, {
         put,
         get: (id) => scratch.get(id) ?? journal.storedBytes(store, id),
       });
-      return previewOf(this.#workspace, session, intent, plan);
+      return previewOf(intent, plan, circumstances);
     });
   }
 
   restore(session: OpenSession, action: Action, options: RestoreOptions = {}): Promise<Outcome | Preview> {
-    return this.#prepare(session, action, async (intent, unsaved) => {
+    return this.#prepare(session, action, options, async (prepared) => {
+      const { intent } = prepared;
       if (options.token !== undefined && options.token !== session.token) {
         throw refusal(intent.title, "the session has moved on since you were asked; try again");
       }
@@ -79,7 +91,7 @@ export class Restorer {
       if (!session.holdLease()) throw refusal(intent.title, "this session is open in another Pi");
       const outcome = await exclusively(this.#workspace, LOCK_PATIENCE_MS, async () => {
         await journal.settlePending(this.#workspace);
-        return this.#run(session, intent, unsaved, options);
+        return this.#run(session, prepared, options);
       });
       if (!outcome) throw refusal(intent.title, "another Pi is restoring files in this folder");
       return outcome;
@@ -105,23 +117,33 @@ export class Restorer {
   async #prepare<T>(
     session: OpenSession,
     action: Action,
-    go: (intent: Intent, unsaved: Map<string, Buffer>) => Promise<T>,
+    { choice, token }: RestoreOptions,
+    go: (prepared: Prepared) => Promise<T>,
   ): Promise<T | Unchanged> {
-    const { store, disk, queue } = this.#workspace;
-    await this.#capture.settled();
+    const [workspace, capture] = [this.#workspace, this.#capture];
+    const { store, disk, queue } = workspace;
+    await capture.settled();
+    const mayAsk = token === undefined && promptsToPassOver(session.history, action).length > 0;
+    const snapshot = mayAsk ? await capture.snapshotNow() : undefined;
     return queue.run(async () => {
       let title = "restore files";
       try {
-        const intent = intend(action, session.history, store, session.drift);
+        const intent = intend(action, session.history, store, session.drift, choice);
         title = intent.title;
-        const [editors] = await Promise.all([
-          this.#host.unsaved(intent.wanted.map(({ path }) => toAbsolutePath(disk.root, path))),
+        const paths = intent.wanted.map(({ path }) => path);
+        const [editors, liveFiles] = await Promise.all([
+          this.#host.unsaved(paths.map((path) => toAbsolutePath(disk.root, path))),
+          findLiveFiles(disk, paths, intent.op, capture.lastWrite),
           this.#fetchContents(intent),
         ]);
-        return await go(
-          intent,
-          new Map(editors.map(({ path, bytes }) => [toStoredPath(disk.root, path), Buffer.from(bytes)])),
-        );
+        const unsaved = new Map(editors.map(({ path, bytes }) => [toStoredPath(disk.root, path), Buffer.from(bytes)]));
+        const circumstances = {
+          workspace,
+          session,
+          snapshot,
+          promptsWithSubAgents: capture.otherPis.promptsWithSubAgents,
+        };
+        return await go({ intent, unsaved, ...liveFiles, circumstances });
       } catch (error) {
         return (error instanceof NotRestored ? error : refusal(title, describeFault(error, store.folder))).outcome;
       }
@@ -143,7 +165,7 @@ export class Restorer {
     await copier.copy();
   }
 
-  #plan(intent: Intent, unsaved: Map<string, Buffer>, contents: Contents): { plan: Plan; files: CurrentFiles } {
+  #plan({ intent, unsaved, live, databases }: Prepared, contents: Contents): { plan: Plan; files: CurrentFiles } {
     const { disk, excluded } = this.#workspace;
     const scanner = this.#capture.workingCopy?.scanner;
     const files = new CurrentFiles(
@@ -153,10 +175,13 @@ export class Restorer {
     );
     const lost = this.#lacking(intent.wanted).map(({ path }) => path);
     if (lost.length > 0) throw refusal(intent.title, `the store has lost the contents of ${listNames(lost)}`);
-    const plan = planRestore(intent, { disk, currentFiles: files, contents, unsaved });
+    const plan = planRestore(intent, { disk, currentFiles: files, contents, unsaved, live, databases });
     const ours = plan.changes.find(({ path }) => excluded.has(path));
     if (ours) throw refusal(intent.title, `${printable(ours.path)} holds Pi's own history`);
     if (plan.changes.length === 0 && (intent.op === "revert" || intent.op === "recover")) {
+      const inUse = [...plan.left].filter(([, why]) => why === "live").map(([path]) => path);
+      if (inUse.length > 0)
+        throw refusal(intent.title, `another program is using ${listNames(inUse)}; stop it and try again`);
       throw nothing(
         intent.op === "revert" ? "That change is no longer in the files." : "The files already have those edits.",
       );
@@ -164,16 +189,28 @@ export class Restorer {
     return { plan, files };
   }
 
-  async #run(session: OpenSession, intent: Intent, unsaved: Map<string, Buffer>, options: RestoreOptions) {
+  async #run(session: OpenSession, prepared: Prepared, options: RestoreOptions) {
+    const { intent, unsaved, circumstances } = prepared;
     const workspace = this.#workspace;
     const { store, disk } = workspace;
     const id = randomUUID();
     const get = (content: ContentId) => journal.storedBytes(store, content);
-    const begun = store.db.durably(() => {
-      const { plan, files } = this.#plan(intent, unsaved, { get, put: (bytes) => store.contents.put(bytes) });
-      const preview = options.unlessCautioned ? previewOf(this.#workspace, session, intent, plan) : undefined;
+    const begun = workspace.longTransaction(() => {
+      const { plan, files } = this.#plan(prepared, { get, put: (bytes) => store.contents.put(bytes) });
+      const preview = options.unlessCautioned ? previewOf(intent, plan, circumstances) : undefined;
       if (preview && preview.cautions.length > 0) return preview;
-      const written = new Set(intent.op === "recover" ? [] : intent.wanted.map(({ path }) => path));
+      const wanted = new Set(intent.wanted.map(({ path }) => path));
+      const dealtWith =
+        intent.op === "sync"
+          ? new Set(session.drift.map(({ path }) => path))
+          : intent.op === "recover"
+            ? new Set<string>()
+            : wanted;
+      const undone = intent.op === "undo" ? intent.steps : [];
+      const unsure = options.choice?.leaveUnsure
+        ? undone.flatMap(({ changes }) => changes.map(({ path }) => path))
+        : [];
+      const left = [...plan.left.keys(), ...unsure.filter((path) => !wanted.has(path))];
       const record: RestoreRecord = {
         status: "pending",
         op: intent.op,
@@ -183,16 +220,24 @@ export class Restorer {
         sessionFile: session.file,
         changes: plan.changes,
         keptEdits: intent.op === "undo" && intent.merge !== undefined,
+        ...(left.length > 0 && { left }),
         head: workspace.head(),
-        drift: afterRestore(session.record, written, intent.op === "undo" ? intent.steps : []).drift,
+        drift: afterRestore(session.record, dealtWith, undone).drift,
       };
       journal.begin(workspace, id, record, plan.saved);
       return { plan, files, record };
-    });
+    }, "durable");
     if ("kind" in begun) return begun;
     const { plan, files, record } = begun;
     const paths = plan.changes.map(({ path }) => path);
+    const activity = {
+      key: id,
+      started: now(),
+      isOpenEnded: false,
+      named: paths.map((path) => ({ path, deep: false })),
+    };
     try {
+      this.#capture.otherPis.announce({ activity });
       const [failure] = await new Writer(disk, files, id, store.contents).apply(plan.changes, "stop");
       if (failure) throw failure;
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
@@ -203,10 +248,11 @@ export class Restorer {
       throw await this.#rollBack(id, record, error);
     } finally {
       session.history.invalidate([id]);
-      this.#capture.restored(paths);
+      this.#capture.restored({ ...activity, ended: now(), changes: plan.changes });
     }
     try {
       journal.commit(workspace, id, record);
+      if (intent.op === "undo") this.#closePrompts(session, intent, plan);
     } catch {
       // The entry is what counts. The next start or restore sees it, and marks this one done.
     }
@@ -215,8 +261,25 @@ export class Restorer {
       kind: "done" as const,
       message: summary(intent, plan),
       notes: notes(intent, plan, session.history),
-      overwritten: plan.overwritten,
+      overwritten: [...new Set([...plan.overwritten, ...fileNames(plan.unsure)])].sort(),
     };
+  }
+
+  /** Keeps sub-agents from adding to what was undone, and drops the recovered edits that the undo has saved again. */
+  #closePrompts({ history }: OpenSession, { steps }: Intent, { saved }: Plan): void {
+    const { store } = this.#workspace;
+    const versions = new Set(saved.flatMap(({ changes }) => changes.map(({ path, before }) => `${before} ${path}`)));
+    store.db.transaction(() => {
+      for (const { key } of history.items.slice(history.items.findLastIndex((item) => item.key === steps[0]?.key))) {
+        const prompt = store.prompts.get(key);
+        if (prompt?.openEnded && !prompt.isClosed)
+          store.prompts.put(key, prompt.session, { ...prompt, isClosed: true });
+        for (const row of prompt ? store.recovered.ownedBy(key) : []) {
+          if (row.record.changes.every(({ path, before }) => versions.has(`${before} ${path}`)))
+            store.recovered.delete(row.key);
+        }
+      }
+    });
   }
 
   async #rollBack(id: string, record: RestoreRecord, cause: unknown): Promise<NotRestored> {

@@ -1,10 +1,9 @@
 import { type Change, describeChanges, type FileChange } from "../../../core/changes.ts";
 import type { History } from "../../../core/history/history.ts";
-import type { Preview } from "../../../core/protocol.ts";
+import { baseName, databaseOf } from "../../../core/paths.ts";
 import { clip, count, listNames } from "../../../core/words.ts";
-import type { Workspace } from "../working-copy/workspace.ts";
 import type { Intent } from "./intent.ts";
-import type { OpenSession } from "./open-session.ts";
+import type { ReasonToLeave } from "./left-files.ts";
 import type { Plan } from "./plan.ts";
 import { gapsOf, passedOver } from "./refusals.ts";
 
@@ -33,18 +32,43 @@ export function summary({ title }: Intent, { changes }: Plan): string {
   return `${inThePast(title)}: ${what}.`;
 }
 
-export function notes(intent: Intent, { movedIn, occupied, withheld }: Plan, history: History): string[] {
+const DEPENDENCY_LISTS = new Set(
+  `package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock
+  requirements.txt requirements-dev.txt pyproject.toml poetry.lock uv.lock Pipfile Pipfile.lock Gemfile Gemfile.lock
+  composer.json composer.lock Cargo.toml Cargo.lock go.mod go.sum Podfile Podfile.lock pubspec.yaml pubspec.lock
+  mix.exs mix.lock`.split(/\s+/),
+);
+const INSTALLED = /(^|\/)(node_modules|\.?venv|vendor|Pods)\//;
+
+export function notes(intent: Intent, { changes, left, offered, occupied }: Plan, history: History): string[] {
   const skipped = intent.op === "undo" ? passedOver(history, intent.steps[0]) : [];
   const outermost = occupied.filter((path) => !occupied.some((other) => path.startsWith(`${other}/`)));
+  const leftAs = (reason: ReasonToLeave) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
+  const paths = changes.map(({ path }) => path);
+  const lists = paths.some((path) => INSTALLED.test(path))
+    ? []
+    : paths.filter((path) => DEPENDENCY_LISTS.has(baseName(path)));
+  const sentence = (names: readonly string[], text: (list: string) => string) =>
+    names.length > 0 ? [text(listNames(names))] : [];
+  const recoverable = [...new Set([...offered, ...intent.savedDatabases].map(databaseOf))];
   return [
-    ...(intent.op === "revert" ? [] : gapsOf([...intent.steps, ...skipped])),
-    withheld.length > 0 &&
-      `The earlier ${listNames(withheld)} is in the recovered edits. Move the new one away to recover it.`,
-    movedIn.length > 0 && `Left in place, as it was moved in from a place that is not covered: ${listNames(movedIn)}.`,
-    intent.op !== "revert" &&
-      outermost.length > 0 &&
-      `Left in place, as it holds other files: ${listNames(outermost)}.`,
-  ].filter((note) => typeof note === "string");
+    ...gapsOf(intent.op === "revert" ? [] : [...intent.steps, ...skipped], leftAs("live")),
+    ...sentence(
+      leftAs("changed since"),
+      (list) => `Left as it is, as it is ignored and has changed again since: ${list}.`,
+    ),
+    ...sentence(
+      leftAs("cannot be saved"),
+      (list) => `Left as it is, as what is there now cannot be saved or replaced whole: ${list}.`,
+    ),
+    ...sentence(recoverable, (list) => `The earlier ${list} is in the recovered edits (/recover).`),
+    ...sentence(
+      leftAs("moved in"),
+      (list) => `Left in place, as it was moved in from a place that is not covered: ${list}.`,
+    ),
+    ...sentence(intent.op === "revert" ? [] : outermost, (list) => `Left in place, as it holds other files: ${list}.`),
+    ...sentence(lists, (list) => `Installed dependencies are not covered. Install them again to match ${list}.`),
+  ];
 }
 
 /** Tells the model which files are no longer as it left them. It becomes a session entry, so it stays short. */
@@ -58,31 +82,4 @@ export function noteForModel(intent: Intent, { changes }: Plan): string | undefi
     const note = `${lead} Changed on disk, so read again before relying on them: ${listNames(files, most)}.`;
     if (most === 0 || Buffer.byteLength(JSON.stringify(note)) < 750) return note;
   }
-}
-
-/** What a restore would do, with the reasons to ask the user first. */
-export function previewOf(
-  workspace: Workspace,
-  session: OpenSession,
-  { op, title, steps }: Intent,
-  { changes, overwritten }: Plan,
-) {
-  const drifted = new Set(op === "undo" || op === "redo" ? session.drift.map(({ path }) => path) : []);
-  const outOfSync = changes.map(({ path }) => path).filter((path) => drifted.has(path));
-  const head = overwritten.length > 0 ? workspace.head() : undefined;
-  const cautions: string[] = [];
-  if (outOfSync.length > 0) cautions.push(`Out of sync with this branch: ${listNames(outOfSync)}.`);
-  if (head !== undefined && steps.some((step) => step.head !== undefined && step.head !== head)) {
-    cautions.push(`git's HEAD has moved since, and these files have changed: ${listNames(overwritten)}. Commits stay.`);
-  }
-  const files = fileNames(changes);
-  return {
-    kind: "ready",
-    title,
-    steps: steps.length,
-    files,
-    overwritten,
-    cautions,
-    token: session.token,
-  } satisfies Preview;
 }

@@ -10,13 +10,13 @@ import {
 } from "../../../core/file-state.ts";
 import { parentOf } from "../../../core/paths.ts";
 import { inSlices } from "../../../core/scheduling.ts";
-import { MB } from "../../../core/settings.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count } from "../../../core/words.ts";
 import { readOptional, stampOf } from "../fs/disk.ts";
 import { linkBlobs } from "../git/object-links.ts";
+import { readGitSettings } from "../git/repository.ts";
 import { FirstScan, type KnownState } from "./first-scan.ts";
-import { globalExcludesFile, IgnoreRules } from "./ignore-rules.ts";
+import { IgnoreRules } from "./ignore-rules.ts";
 import type { Budget, ScanContext } from "./scan-context.ts";
 import { type Entry, Folder } from "./tree.ts";
 
@@ -29,6 +29,8 @@ const [EQUAL, CONVERTED] = [1, 2];
 export interface Baseline {
   root: Folder;
   files: number;
+  /** The largest files and folders, which did not fit in the budget. */
+  leftOut: string[];
   excludesFile: string;
   /** Some contents are only in the project's `.git`, which may lose them. */
   needsCopies: boolean;
@@ -39,9 +41,9 @@ type Refusal = { refused: string };
 
 /** The first look at the whole workspace. It reads only the files that neither git nor the store can vouch for. */
 export async function takeBaseline(context: ScanContext, store: Store, budget: Budget): Promise<Baseline | Refusal> {
-  const scan = new FirstScan(context, budget.files);
+  const scan = new FirstScan(context, budget.files, "leave out the largest");
   const { disk, repository } = context;
-  const findingExcludes = globalExcludesFile(store.folder, disk.root);
+  const readingSettings = readGitSettings(store.folder, disk.root);
   const index = repository?.index();
   const linking = repository && index ? linkBlobs(repository, index, store.folder) : undefined;
   const remembered = new Map((store.getMeta<Remembered[]>(REMEMBERED) ?? []).map((row) => [row[0], row]));
@@ -56,7 +58,7 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
       recalled.push(row);
       return row[3];
     }
-    const entry = index?.entryOf(path);
+    const entry = hasFilter ? undefined : index?.entryOf(path);
     if (entry === undefined || !index?.isClean(entry, stat, !disk.platform.isWindows)) return undefined;
     presumed[entry] = EQUAL;
     return stateOf(stat, index.id(entry));
@@ -65,7 +67,7 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
   const rootStat = disk.stat("");
   if (typeof rootStat === "string") return { refused: "the folder cannot be read" };
   const root = new Folder(folderState(rootStat.mode), rootStat, Number.NaN);
-  const excludesFile = await findingExcludes;
+  const { excludesFile, hasFilter } = await readingSettings;
   root.inherited = IgnoreRules.base(readOptional(excludesFile) ?? "", disk.platform.foldsNames);
   const [listed, blobs] = await Promise.all([inSlices(scan.list(root, "", rootStat, knownState), 10), linking]);
   if (listed === "unreadable") return { refused: "the folder cannot be read" };
@@ -89,14 +91,10 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
     const entry = index?.entryOf(path);
     return entry !== undefined && blobs?.isLinked && blobs.has(entry, size) ? index?.id(entry) : undefined;
   };
-  const toCopy = scan.unread.reduce((sum, { path, size }) => sum + (linkedId(path, size) ? 0 : size), 0);
-  if (toCopy > budget.bytes) {
-    const sizes = `${Math.ceil(toCopy / MB)} MB would have to be copied, more than half of timeline.maxStoreMB`;
-    return { refused: sizes };
-  }
+  scan.leaveOutLargestFiles(budget.bytes, ({ path, size }) => (linkedId(path, size) ? 0 : size));
   const keep = (bytes: ByteSource, path: string) => {
     const linked = linkedId(path, bytes.length);
-    return linked !== undefined && linked === contentId(bytes) ? linked : context.keep.put(bytes);
+    return linked !== undefined && linked === contentId(bytes) ? linked : context.contents.put(bytes);
   };
   const read: Remembered[] = [];
   const remember = (path: string, { state, stamp, size }: Entry) => {
@@ -105,7 +103,7 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
   await inSlices(scan.read(keep, remember), SLICE_MS, (slice) => store.db.transaction(slice));
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
   repository?.releaseIndex();
-  return { root, files: scan.files, excludesFile, needsCopies: blobs?.isLinked === false };
+  return { root, files: scan.files, leftOut: scan.leftOut, excludesFile, needsCopies: blobs?.isLinked === false };
 }
 
 const stateOf = (stat: Stats, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));

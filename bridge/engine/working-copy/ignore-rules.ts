@@ -1,7 +1,4 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { runGit } from "../../../core/git/run.ts";
 import { asBytes } from "../../../core/paths.ts";
 import type { Repository } from "../git/repository.ts";
 
@@ -9,6 +6,20 @@ import type { Repository } from "../git/repository.ts";
 const BUILT_IN =
   `node_modules/ bower_components/ .pnpm-store/ .venv/ venv/ __pycache__/ .tox/ .mypy_cache/ .pytest_cache/
   .ruff_cache/ .gradle/ .next/ .nuxt/ .turbo/ .parcel-cache/ .terraform/ .hg/ .svn/ .jj/ .DS_Store`.split(/\s+/);
+
+const GENERATED_FOLDERS = new Set([
+  ...BUILT_IN.map((pattern) => pattern.replace("/", "")),
+  ...`.git dist build _build out target obj coverage htmlcov .nyc_output cache .cache log logs vendor deps Pods
+    DerivedData .svelte-kit .angular .astro .vite .output .expo .dart_tool .stack-work .zig-cache zig-out .eggs
+    site-packages .ipynb_checkpoints .direnv .yarn test-results playwright-report storybook-static`.split(/\s+/),
+]);
+const GENERATED_FILE =
+  /\.(log(\.\d+)?(\.gz)?|o|a|so|ko|lo|dylib|dll|exe|pdb|pyc|pyo|class|o\.cmd|o\.d|tsbuildinfo|\w+cache|pid|sw[op]|DS_Store|coverage)$/;
+
+/** Whether the name is that of dependencies, build output, a cache or a log. If ignored, these are not guarded. */
+export function isGenerated(name: string, isFolder: boolean): boolean {
+  return isFolder ? GENERATED_FOLDERS.has(name) || /\.egg-info$|^cmake-build-/.test(name) : GENERATED_FILE.test(name);
+}
 
 interface NearestRepository {
   prefix: string;
@@ -21,13 +32,6 @@ interface Patterns {
   /** Inside a folder that a rule matches and that is entered only for its tracked files. */
   trackedOnly: boolean;
   ignorecase: boolean;
-}
-
-/** The user's own ignore file. */
-export async function globalExcludesFile(storeFolder: string, workspace: string): Promise<string> {
-  const configured = await runGit(storeFolder, ["-C", workspace, "config", "--path", "--get", "core.excludesFile"]);
-  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
-  return configured?.toString().trim() || standard;
 }
 
 /** Which names in one folder are left out of snapshots. Immutable. Most are never asked, so each is compiled on first use. */

@@ -1,38 +1,35 @@
 import { readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, matchesGlob, resolve } from "node:path";
-import { contentOf, type FileState, isObserved } from "../../../core/file-state.ts";
+import { type FileState, isObserved } from "../../../core/file-state.ts";
 import { namesIn, realPath } from "../../../core/locations.ts";
 import { ancestorsOf, baseName, contains, isAtOrBelow, toStoredPath } from "../../../core/paths.ts";
 import { MB } from "../../../core/settings.ts";
-import type { Budget, ScanContext } from "./scan-context.ts";
+import type { NamedPath } from "../../../core/touched/named-paths.ts";
+import { type Budget, noNotedPaths, type ScanContext } from "./scan-context.ts";
 import type { Scanner } from "./scanner.ts";
-import { Folder, walk } from "./tree.ts";
-import { type ObservedChange, TreeUpdate } from "./tree-update.ts";
+import { Folder, IGNORED, observedStates, walk } from "./tree.ts";
+import { type FoundChange, TreeUpdate } from "./tree-update.ts";
 
-/** A path that a call says it will change. If it is a folder, only a `deep` call reaches inside it. */
-export interface Named {
-  path: string;
-  deep: boolean;
-  /** Its last name is a shell pattern. */
-  isGlob?: boolean;
-}
+/** The most that is copied, for one call, of the named paths that snapshots leave out. */
+const NAMED_BUDGET = { files: 50_000, bytes: 500 * MB };
+/** The same for what links lead to outside the workspace, which is checked around every open-ended call. */
+const LINKED_BUDGET = { files: 1000, bytes: 20 * MB };
 
-/** What is copied, for one call, of the named paths that snapshots leave out. */
-const NAMED_FILES = 5000;
-const NAMED_BYTES = 200 * MB;
-
-export function expandGlob(named: Named): Named[] {
+/** The paths that a shell pattern matches now. Undefined if its folder is too large to search. */
+export function expandGlob(named: NamedPath): NamedPath[] | undefined {
   if (!named.isGlob) return [named];
   const [folder, pattern] = [dirname(named.path), basename(named.path)];
   const names = namesIn(folder);
-  const matches = names.length > NAMED_FILES ? [] : names.filter((name) => matchesGlob(name, pattern));
-  return matches.map((name) => ({ path: join(folder, name), deep: named.deep }));
+  if (names.length > NAMED_BUDGET.files) return undefined;
+  return names
+    .filter((name) => matchesGlob(name, pattern))
+    .map((name) => ({ path: join(folder, name), deep: named.deep }));
 }
 
 /** The stored paths that a write to an absolute path may change: the name itself, and each link's target from there. */
-export function resolveNamed(context: ScanContext, { path, deep }: Named): Named[] {
+export function resolveNamed(context: ScanContext, { path, deep }: NamedPath): NamedPath[] {
   const { disk, excluded } = context;
-  const found: Named[] = [];
+  const found: NamedPath[] = [];
   for (let next: string | undefined = path, hops = 0; next !== undefined && hops < 16; hops++) {
     const place: string = join(realPath(dirname(next)), basename(next));
     try {
@@ -43,56 +40,86 @@ export function resolveNamed(context: ScanContext, { path, deep }: Named): Named
     // The real path has the spelling that is on disk.
     for (const spelling of new Set(next ? [place] : [place, realPath(place)])) {
       if (contains(spelling, disk.root) || /^\/(dev|proc|sys)(\/|$)/.test(spelling)) continue;
-      found.push({ path: toStoredPath(disk.root, spelling), deep: deep && hops === 0 });
+      found.push({ path: toStoredPath(disk.root, spelling), deep });
     }
   }
   return found.filter(({ path }) => !isAtOrBelow(path, excluded));
 }
 
-/** Covers, until the prompt ends, the named paths that are ignored or outside the scanned workspace. */
+/**
+ * Covers paths that the tree leaves out, because they are ignored, too many, or outside the scanned workspace: those
+ * that a call names, until its prompt ends, and those that the workspace's links lead to.
+ */
 export class NamedPaths {
   readonly #context: ScanContext;
   readonly #scanner: Scanner | undefined;
   /** Each is a small tree of its own with no ignore rules, held as the only child of a folder. */
   readonly #roots = new Map<string, Folder>();
+  readonly #linked = new Set<string>();
+  readonly #linkedBudget = { ...LINKED_BUDGET };
 
   constructor(context: ScanContext, scanner: Scanner | undefined) {
-    this.#context = { ...context, watcher: undefined };
+    this.#context = context;
     this.#scanner = scanner;
   }
 
-  get isEmpty(): boolean {
-    return this.#roots.size === 0;
+  get roots(): string[] {
+    return [...this.#roots.keys()];
   }
 
-  /** What clean-up must keep, as no snapshot holds it. */
-  get held(): FileState[] {
-    const entries = [...this.#roots.values()].flatMap((holder) => [...walk("", holder)]);
-    return entries.map(([, entry]) => entry.state).filter(contentOf);
+  /** The states of all that is covered here. A root that is not there is listed as absent. */
+  get states(): [path: string, state: FileState][] {
+    return [...this.#roots].flatMap(([root, holder]) => {
+      const entry = holder.children.get(baseName(root));
+      return entry ? observedStates(root, entry) : [[root, "absent"]];
+    });
   }
 
-  /** Saves what a call is about to change. The scanner must be up to date for these paths. */
-  cover(named: readonly Named[]): void {
-    const update = new TreeUpdate(this.#context, this.#budget());
-    for (const root of named.flatMap((one) => this.#rootsFor(one))) {
-      if (this.#isCovered(root)) continue;
-      const holder = newHolder();
-      update.observe(holder, baseName(root), root);
-      // A folder that is too large must not take the place of the paths inside it that are covered already.
-      if (holder.children.get(baseName(root)) instanceof Folder) {
-        for (const inner of this.#roots.keys()) if (inner.startsWith(`${root}/`)) this.#roots.delete(inner);
+  /** Saves what a call is about to change, and returns whether there was anything new. The scanner must be up to date. */
+  cover(named: readonly NamedPath[]): boolean {
+    return this.#addRoots(named, this.#budget()).length > 0;
+  }
+
+  /** The same for the targets of these links, where they lie outside the workspace. */
+  coverTargets(links: readonly string[]): boolean {
+    const { root } = this.#context.disk;
+    const targets = links.flatMap((link) => resolveNamed(this.#context, { path: join(root, link), deep: true }));
+    const added = this.#addRoots(
+      targets.filter(({ path }) => isAbsolute(path)),
+      this.#linkedBudget,
+    );
+    for (const path of added) this.#linked.add(path);
+    return added.length > 0;
+  }
+
+  #addRoots(named: readonly NamedPath[], budget: Budget): string[] {
+    const roots = named.flatMap((one) => this.#rootsFor(one)).filter((root) => !this.#isCovered(root));
+    if (roots.length === 0) return [];
+    const update = this.#newUpdate(budget);
+    this.#context.temporary.transaction(() => {
+      for (const root of roots) {
+        if (this.#isCovered(root)) continue;
+        const holder = newHolder();
+        update.observe(holder, baseName(root), root);
+        // A folder that is too large must not take the place of the paths inside it that are covered already.
+        if (holder.children.get(baseName(root)) instanceof Folder) {
+          for (const inner of this.#roots.keys()) if (inner.startsWith(`${root}/`)) this.#roots.delete(inner);
+        }
+        this.#roots.set(root, holder);
       }
-      this.#roots.set(root, holder);
-    }
+    });
+    return roots;
   }
 
-  #rootsFor({ path, deep }: Named): string[] {
+  #rootsFor({ path, deep }: NamedPath): string[] {
     const { disk } = this.#context;
     if (this.#scanner && !isAbsolute(path)) {
       const [found, entry] = this.#scanner.nearest(path);
       if (found === path && entry instanceof Folder) {
         const below = deep ? [...walk(path, entry)] : [];
-        return below.filter(([, { state }]) => state === "unobserved:ignored").map(([inner]) => inner);
+        return below
+          .filter(([, { state }]) => state === IGNORED || state === "unobserved:too large")
+          .map(([inner]) => inner);
       }
       if (isObserved(entry.state)) return [];
     }
@@ -111,28 +138,48 @@ export class NamedPaths {
     });
   }
 
-  /** Adds the changes to covered paths to what the scanner saw, in place of its word that they are not covered. */
-  refresh(scanned: ObservedChange[], isNamed: (path: string) => boolean): ObservedChange[] {
-    for (const { path, before, after } of scanned) {
-      const isNewlyIgnored = before === "absent" && after === "unobserved:ignored";
-      if (isNewlyIgnored && isNamed(path) && !this.#isCovered(path)) this.#roots.set(path, newHolder());
-    }
-    if (this.isEmpty) return scanned;
-    const update = new TreeUpdate(this.#context, this.#budget());
-    for (const [root, holder] of this.#roots) update.observe(holder, baseName(root), root);
-    const inScope = (path: string) => (isAbsolute(path) ? "outside" : this.#scanner ? "ignored" : "unscanned");
+  /**
+   * Looks at the roots that hold or lie in any of `paths`, or at all. Their changes take the place of what the scanner
+   * found there, which is only that something not covered has changed.
+   */
+  refresh(scanned: FoundChange[], paths: readonly string[] | "all", isNamed: (path: string) => boolean): FoundChange[] {
+    const added = scanned
+      .filter(
+        ({ path, before, after }) =>
+          before === "absent" && after === IGNORED && isNamed(path) && !this.#isCovered(path),
+      )
+      .map(({ path }) => path);
+    for (const path of added) this.#roots.set(path, newHolder());
+    if (this.#roots.size === 0) return scanned;
+    const wanted = new Set(paths === "all" ? this.roots : [...paths, ...added]);
+    const above = new Set(wanted.values().flatMap(ancestorsOf));
+    const update = this.#newUpdate(this.#budget());
+    this.#context.temporary.transaction(() => {
+      for (const [root, holder] of this.#roots) {
+        if (above.has(root) || isAtOrBelow(root, wanted)) update.observe(holder, baseName(root), root);
+      }
+    });
+    const scopeOf = (path: string) => (isAbsolute(path) ? "outside" : this.#scanner ? "ignored" : "unscanned");
     return [
       ...scanned.filter(({ path }) => !this.#isCovered(path)),
-      ...update.observed.map((change): ObservedChange => ({ ...change, named: inScope(change.path) })),
+      ...update.observed.map((change): FoundChange => ({ ...change, named: scopeOf(change.path) })),
     ];
   }
 
-  #budget(): Budget {
-    return { files: NAMED_FILES, bytes: Math.max(NAMED_BYTES, this.#context.disk.maxFileBytes) };
+  #newUpdate(budget: Budget): TreeUpdate {
+    const { contents } = this.#context.temporary;
+    return new TreeUpdate({ ...this.#context, contents, watcher: undefined, noted: noNotedPaths() }, budget);
   }
 
-  clear(): void {
-    this.#roots.clear();
+  #budget(): Budget {
+    return { ...NAMED_BUDGET, bytes: Math.max(NAMED_BUDGET.bytes, this.#context.disk.maxFileBytes) };
+  }
+
+  /** Lets go of the paths that calls named. Returns whether there were any. */
+  forgetNamed(): boolean {
+    const named = this.roots.filter((root) => !this.#linked.has(root));
+    for (const root of named) this.#roots.delete(root);
+    return named.length > 0;
   }
 }
 

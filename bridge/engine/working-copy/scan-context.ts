@@ -1,12 +1,14 @@
 import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { type FileState, folderState } from "../../../core/file-state.ts";
-import { childPath } from "../../../core/paths.ts";
+import { baseName, childPath } from "../../../core/paths.ts";
 import type { ContentSink, StatResult } from "../../../core/read-state.ts";
+import type { Blobs } from "../../../core/store/blobs.ts";
 import { type Disk, isTemporary, readOptional, settledStamp, stampOf } from "../fs/disk.ts";
 import { Repository } from "../git/repository.ts";
-import type { IgnoreRules } from "./ignore-rules.ts";
-import { Entry, Folder } from "./tree.ts";
+import { isGenerated } from "./ignore-rules.ts";
+import type { TemporaryCopies } from "./temporary-copies.ts";
+import { Entry, Folder, IGNORED, walk } from "./tree.ts";
 import type { Watcher } from "./watcher.ts";
 
 // The steps that the first look at a folder and each later one have in common.
@@ -19,8 +21,12 @@ export interface ScanContext {
   repository: Repository | undefined;
   /** Stored paths that are never looked at: the store and Pi's session files. */
   excluded: ReadonlySet<string>;
-  /** Puts bytes in the store. */
-  keep: ContentSink;
+  /** Where the bytes of the files that are read go. */
+  contents: Blobs;
+  /** Where those of guarded files go, so that they need not outlive Pi. */
+  temporary: TemporaryCopies;
+  /** Paths that need more than the watcher, gathered as they are met. Each may be out of date. */
+  noted: { ignored: Set<string>; links: Set<string>; hardLinked: Set<string> };
 }
 
 export interface Budget {
@@ -42,9 +48,9 @@ export function unobserved(state: FileState, stat: StatResult): Entry {
 }
 
 /** A folder with nothing in it yet, or an unobserved entry if the rules leave it out. */
-export function openFolder(rules: IgnoreRules | undefined, name: string, path: string, stat: Stats): Entry {
+export function openFolder({ rules, isIgnored }: Folder, name: string, path: string, stat: Stats): Entry {
   const inherited = rules?.enter(path);
-  if (name === ".git" || (rules && !inherited)) return unobserved("unobserved:ignored", stat);
+  if (name === ".git" || isIgnored || (rules && !inherited)) return unobserved(IGNORED, stat);
   const folder = new Folder(folderState(stat.mode), stat, Number.NaN);
   folder.inherited = inherited;
   return folder;
@@ -71,13 +77,32 @@ export function watchFolder(context: ScanContext, folder: Folder, path: string, 
   folder.inode = stat.ino;
 }
 
+export const noNotedPaths = (): ScanContext["noted"] => ({
+  ignored: new Set(),
+  links: new Set(),
+  hardLinked: new Set(),
+});
+
+/** Notes a path that may be worth guarding, or through which a file can change without the watcher's knowledge. */
+export function notePath({ noted }: ScanContext, parent: Folder, path: string, entry: Entry, stat: Stats): void {
+  if (entry.isIgnored) {
+    if (!parent.isIgnored && !isGenerated(baseName(path), stat.isDirectory())) noted.ignored.add(path);
+  } else if (stat.isSymbolicLink()) noted.links.add(path);
+  else if (stat.nlink > 1 && stat.isFile()) noted.hardLinked.add(path);
+}
+
+export function unwatch({ watcher }: ScanContext, path: string, entry: Entry): void {
+  if (!(entry instanceof Folder) || !watcher) return;
+  for (const [inner, below] of walk(path, entry)) if (below instanceof Folder) watcher.remove(inner);
+}
+
 /** Reads a file or a link. Undefined if it is gone. */
-export function readEntry(disk: Disk, path: string, stat: StatResult, keep: ScanContext["keep"]): Entry | undefined {
+export function readEntry(disk: Disk, path: string, stat: StatResult, contents: ContentSink): Entry | undefined {
   if (stat === "unreadable") return unobserved("unobserved:unreadable", stat);
   if (stat === "absent") return undefined;
   if (stat.isDirectory()) return new Entry("unobserved:unreadable", stat, Number.NaN);
   const stamp = settledStamp(stat);
-  const state = disk.read(path, stat, keep);
+  const state = disk.read(path, stat, contents);
   if (state === "absent") return undefined;
   return state.startsWith("unobserved:") ? unobserved(state, stat) : new Entry(state, stat, stamp);
 }

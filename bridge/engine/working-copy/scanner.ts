@@ -1,15 +1,16 @@
-import { contentOf, type FileState, isObserved } from "../../../core/file-state.ts";
-import { ancestorsOf, baseName, childPath, parentOf } from "../../../core/paths.ts";
+import { contentOf, type FileState, isFolder, isObserved } from "../../../core/file-state.ts";
+import { ancestorsOf, baseName, childPath, isAtOrBelow, parentOf } from "../../../core/paths.ts";
 import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
-import { readOptional } from "../fs/disk.ts";
+import { readOptional, timeResolution } from "../fs/disk.ts";
 import type { Baseline } from "./baseline.ts";
+import { guard } from "./guard.ts";
 import { IgnoreRules } from "./ignore-rules.ts";
 import { type Budget, IGNORE_FILE, loadRules, type ScanContext } from "./scan-context.ts";
 import { findStale } from "./sweep.ts";
-import { type Entry, Folder, walk } from "./tree.ts";
-import { type ObservedChange, type RuleUpdate, TreeUpdate } from "./tree-update.ts";
+import { type Entry, Folder, IGNORED, observedStates, walk } from "./tree.ts";
+import { type FoundChange, type RuleUpdate, TreeUpdate } from "./tree-update.ts";
 
 /** A sweep gives way this often, so that a tool call hardly waits for it. */
 const SWEEP_SLICE_MS = 1;
@@ -21,9 +22,14 @@ export class Scanner {
   readonly #root: Folder;
   readonly #limits: Budget;
   /** The folders whose ignore file has changed since the last prompt began. */
-  readonly #ruled = new Set<string>();
+  readonly #foldersWithNewRules = new Set<string>();
   readonly #excludesFile: string;
   #excludes: string;
+  /** The ignored paths that have appeared since the guard's budget was last spent. */
+  readonly #newlyIgnored = new Set<string>();
+  /** The inodes of the covered files and folders that have left their paths since then. */
+  readonly #departed = new Set<number>();
+  #isGuardDue = true;
   #files: number;
   #indexStamp: number | undefined;
 
@@ -48,9 +54,9 @@ export class Scanner {
     return this.#root.nearest(path);
   }
 
-  isFolder(path: string): boolean {
+  entryAt(path: string): Entry | undefined {
     const [found, entry] = this.nearest(path);
-    return found === path && entry instanceof Folder;
+    return found === path ? entry : undefined;
   }
 
   /** Notes a change to the ignore files that lie outside the tree, which no watch reports. */
@@ -59,22 +65,19 @@ export class Scanner {
     if (texts.join("\0") === this.#excludes) return;
     this.#excludes = texts.join("\0");
     this.#root.inherited = IgnoreRules.base(texts[0], this.#context.disk.platform.foldsNames);
-    this.#ruled.add("");
+    this.#foldersWithNewRules.add("");
   }
 
   #readExcludes(): [ofUser: string, ofRepository: string] {
     return [readOptional(this.#excludesFile) ?? "", this.#context.repository?.excludes ?? ""];
   }
 
-  get hasUnappliedRules(): boolean {
-    return this.#ruled.size > 0;
-  }
-
   /**
    * Looks at these paths, and at all below those that are folders. Call it inside a transaction. A new ignore rule
    * uncovers nothing until `isBetweenPrompts`, so a prompt that ignores a file and then deletes it can be undone.
+   * The disk was as the tree has it at the time `since`.
    */
-  refresh(paths: Iterable<string>, isBetweenPrompts: boolean): ObservedChange[] {
+  refresh(paths: Iterable<string>, isBetweenPrompts: boolean, since: number): FoundChange[] {
     const budget = { files: this.#limits.files - this.#files, bytes: this.#limits.bytes };
     const update = new TreeUpdate(this.#context, budget);
     const tops = outermost(new Set(paths));
@@ -82,27 +85,73 @@ export class Scanner {
     for (const path of tops) this.#observe(update, path, false);
     const ruled = update.observed.filter(({ path }) => baseName(path) === IGNORE_FILE);
     const folders = new Set(ruled.map(({ path }) => parentOf(path)));
-    for (const folder of folders) this.#ruled.add(folder);
-    for (const folder of outermost(isBetweenPrompts ? this.#ruled : folders)) {
+    for (const folder of folders) this.#foldersWithNewRules.add(folder);
+    for (const folder of outermost(isBetweenPrompts ? this.#foldersWithNewRules : folders)) {
       this.#observe(update, folder, isBetweenPrompts ? "fully" : "widen");
     }
-    if (isBetweenPrompts) this.#ruled.clear();
-    for (const { before, after } of update.observed) {
+    this.#isGuardDue ||= folders.size > 0 || (isBetweenPrompts && this.#foldersWithNewRules.size > 0);
+    if (isBetweenPrompts) this.#foldersWithNewRules.clear();
+    for (const { path, before, after, oldInode, isGuarded } of update.observed) {
       this.#files += Number(before === "absent") - Number(after === "absent");
+      this.#isGuardDue ||= isGuarded === true || after === IGNORED;
+      if (before === "absent" && after === IGNORED) this.#newlyIgnored.add(path);
+      if (after === "absent" && isObserved(before)) this.#departed.add(oldInode);
     }
-    return update.observed;
+    for (const change of [...update.observed]) if (change.after === IGNORED) this.#followRename(update, change, since);
+    return update.observed.flatMap((change) => (change.isNewlyCovered ? this.#asFarAsKnown(change, since) : change));
+  }
+
+  /** A covered file that is renamed to an ignored name stays covered, so that undo can rename it back. */
+  #followRename(update: TreeUpdate, change: FoundChange, since: number): void {
+    const { path, before, newInode, stamp } = change;
+    const stat = before === "absent" && this.#departed.has(newInode) ? this.#context.disk.stat(path) : "absent";
+    // A new file may be given the inode of one that was just deleted.
+    if (typeof stat === "string" || (stat.birthtimeMs || stat.mtimeMs) >= since - timeResolution(stamp)) return;
+    this.#context.temporary.transaction(() => guard(this.#context, this.#root, [path]));
+    update.observed.splice(update.observed.lastIndexOf(change), 1);
+    for (const [inner, entry] of walk(path, this.nearest(path)[1])) update.note(inner, undefined, entry, stamp);
+  }
+
+  /** A path that has stopped being ignored was added if we saw it appear. Otherwise only its time shows a change. */
+  #asFarAsKnown(change: FoundChange, since: number): FoundChange[] {
+    if (this.#newlyIgnored.has(change.path)) return [change];
+    if (isAtOrBelow(change.path, this.#newlyIgnored)) return [{ ...change, before: "absent", oldInode: 0 }];
+    return change.stamp >= since && !isFolder(change.after) ? [change] : [];
+  }
+
+  /** Guards the ignored files as they are now. Returns whether that may have changed which are guarded. */
+  updateGuard(): boolean {
+    const { noted, temporary } = this.#context;
+    this.#newlyIgnored.clear();
+    this.#departed.clear();
+    if (!this.#isGuardDue) return false;
+    this.#isGuardDue = false;
+    for (const path of noted.ignored) if (!this.entryAt(path)?.isIgnored) noted.ignored.delete(path);
+    if (noted.ignored.size > 0) temporary.transaction(() => guard(this.#context, this.#root, noted.ignored));
+    return true;
+  }
+
+  /** The states of the guarded files and folders. */
+  get guarded(): [path: string, state: FileState][] {
+    return [...this.#context.noted.ignored].flatMap((top) => {
+      const entry = this.entryAt(top);
+      return entry?.isIgnored ? observedStates(top, entry) : [];
+    });
   }
 
   #reloadRules(path: string): void {
-    const [found, folder] = this.nearest(path);
-    if (found === path && folder instanceof Folder) loadRules(this.#context, folder, path, [".git", IGNORE_FILE]);
+    const folder = this.entryAt(path);
+    if (folder instanceof Folder) loadRules(this.#context, folder, path, [".git", IGNORE_FILE]);
   }
 
   #observe(update: TreeUpdate, path: string, ruleUpdate: RuleUpdate): void {
     if (path === "") {
       const stat = this.#context.disk.stat("");
       if (stat === "absent") for (const name of [...this.#root.children.keys()]) this.#observe(update, name, false);
-      else if (stat !== "unreadable") update.observeInside(this.#root, "", stat, ruleUpdate);
+      else if (stat !== "unreadable") {
+        update.observeInside(this.#root, "", stat, ruleUpdate);
+        update.observeMode(this.#root, ".", stat);
+      }
       return;
     }
     const above = [this.#root];
@@ -128,7 +177,7 @@ export class Scanner {
     const index = repository?.index();
     const isTracked = (path: string) => index?.tracksBelow(path) || index?.entryOf(path) !== undefined;
     const paths: string[] = [];
-    for (const [path, entry] of walk("", this.#root)) if (!isObserved(entry.state) && isTracked(path)) paths.push(path);
+    for (const [path, entry] of walk("", this.#root)) if (entry.isIgnored && isTracked(path)) paths.push(path);
     return paths;
   }
 
@@ -144,18 +193,18 @@ export class Scanner {
 
   /** A file's state if it has not changed since it was read, and its bytes are in the store. */
   knownState(path: string, stat: Parameters<Entry["matches"]>[0]): FileState | undefined {
-    const [found, entry] = this.nearest(path);
-    const content = found === path && entry.matches(stat) ? contentOf(entry.state) : undefined;
-    return content && this.#store.contents.has(content) ? entry.state : undefined;
+    const entry = this.entryAt(path);
+    const content = entry?.matches(stat) ? contentOf(entry.state) : undefined;
+    return content && this.#store.contents.has(content) ? entry?.state : undefined;
   }
 
   /** Copies into the store each file that only the project's `.git` holds. */
   *copyFromGit(isCancelled: () => boolean): PausableWork {
-    const { disk, keep } = this.#context;
-    for (const [path, { state }] of walk("", this.#root)) {
+    const { disk, contents } = this.#context;
+    for (const [path, { state, isIgnored }] of walk("", this.#root)) {
       if (isCancelled()) return;
-      const content = contentOf(state);
-      if (content && !this.#store.contents.has(content)) disk.read(path, disk.stat(path), keep);
+      const content = isIgnored ? undefined : contentOf(state);
+      if (content && !this.#store.contents.has(content)) disk.read(path, disk.stat(path), contents);
       yield;
     }
   }

@@ -4,7 +4,7 @@ import type { StatResult } from "../../../core/read-state.ts";
 import type { PausableWork } from "../../../core/scheduling.ts";
 import { settledStamp } from "../fs/disk.ts";
 import { isHidden, type ScanContext } from "./scan-context.ts";
-import { type Entry, Folder } from "./tree.ts";
+import { type Entry, Folder, IGNORED } from "./tree.ts";
 
 /**
  * Finds the paths where the disk may differ from the tree, by `lstat` alone. It lists only the folders that have
@@ -33,9 +33,7 @@ export function* findStale(context: ScanContext, root: Folder): PausableWork<str
 
 function isSame(entry: Entry, found: StatResult): boolean {
   if (typeof found === "string") return found === "unreadable" && !isObserved(entry.state);
-  return (
-    entry.matches(found) || (found.isDirectory() && entry.state === "unobserved:ignored" && found.ino === entry.inode)
-  );
+  return entry.matches(found) || (found.isDirectory() && entry.state === IGNORED && found.ino === entry.inode);
 }
 
 /** The paths that have come into the folder or left it. Undefined if the folder itself has changed. */
@@ -49,7 +47,7 @@ function oddNames(
   if (typeof stat === "string" || !stat.isDirectory() || stat.ino !== folder.inode) return undefined;
   if (folder.matches(stat)) return [];
   const stamp = settledStamp(stat);
-  const names = path === "" || folderState(stat.mode) === folder.state ? context.disk.list(path) : undefined;
+  const names = folderState(stat.mode) === folder.state ? context.disk.list(path) : undefined;
   if (!names) return undefined;
   const odd = [...new Set(names).symmetricDifference(new Set(entries.map(([name]) => name)))]
     .map((name) => childPath(path, name))

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
 import { type FileState, folderState, isObserved } from "../../../core/file-state.ts";
-import { childPath, parentOf } from "../../../core/paths.ts";
+import { baseName, childPath, parentOf } from "../../../core/paths.ts";
 import type { StatResult } from "../../../core/read-state.ts";
 import { finish } from "../../../core/scheduling.ts";
 import { FirstScan } from "./first-scan.ts";
@@ -9,20 +9,24 @@ import {
   type Budget,
   isHidden,
   loadRules,
+  notePath,
   openFolder,
   readEntry,
   type ScanContext,
   unobserved,
+  unwatch,
   watchFolder,
 } from "./scan-context.ts";
-import { type Entry, Folder, walk } from "./tree.ts";
+import { Entry, Folder, IGNORED, walk } from "./tree.ts";
 
-/** A change as it was found, with the clues to who made it. Either side may be unobserved. */
-export interface ObservedChange extends Change {
-  /** When it happened, by the file system's clock. For a deletion this is only the latest that it can have been. */
-  at: number;
+/** A difference between the tree and the disk. Either side may be unobserved. */
+export interface FoundChange extends Change {
+  /** The change time that the file system gives. For a deletion it is the folder's, and so only an upper bound. */
+  stamp: number;
   oldInode: number;
   newInode: number;
+  /** The path has just stopped being ignored. It was not read before, so it may not have changed at all. */
+  isNewlyCovered?: true;
 }
 
 /** Which way changed ignore rules are applied to what is known already: only to cover more, or fully. */
@@ -30,9 +34,7 @@ export type RuleUpdate = false | "widen" | "fully";
 
 /** One pass that brings entries up to date with the disk, and notes each difference. */
 export class TreeUpdate {
-  readonly observed: ObservedChange[] = [];
-  /** Whether the tree differs from before. It can without a change, when the rules have changed. */
-  hasChanged = false;
+  readonly observed: FoundChange[] = [];
   readonly #context: ScanContext;
   readonly #budget: Budget;
 
@@ -56,19 +58,17 @@ export class TreeUpdate {
     if (isHidden(this.#context, path)) return false;
     const old = parent.children.get(name);
     if (old instanceof Folder && typeof stat !== "string" && stat.isDirectory()) {
-      const anew = ruleUpdate && openFolder(parent.rules, name, path, stat);
-      const underRules = anew && (anew instanceof Folder || ruleUpdate === "fully") ? anew : old;
-      const changed = underRules instanceof Folder ? this.#revisit(old, underRules, path, stat, ruleUpdate) : undefined;
+      const underRules = ruleUpdate || old.isIgnored ? openFolder(parent, name, path, stat) : old;
+      const isLetGo = underRules.isIgnored && !old.isIgnored && ruleUpdate === "fully";
+      const changed = isLetGo ? undefined : this.#revisit(old, underRules, path, stat, ruleUpdate);
       if (changed !== undefined) return changed;
-      const state = underRules instanceof Folder ? "unobserved:unreadable" : underRules.state;
-      return this.#replace(parent, name, path, unobserved(state, stat), stat, state === "unobserved:ignored");
+      const entry = isLetGo ? underRules : unobserved("unobserved:unreadable", stat);
+      return this.#replace(parent, path, entry, stat, isLetGo);
     }
     const entry = this.#look(parent, name, path, stat, ruleUpdate);
     if (entry === old) return false;
-    const isUntouched = typeof stat !== "string" && old !== undefined && this.#isSame(old, stat);
-    const onlyRules =
-      isUntouched || (ruleUpdate === "fully" && old !== undefined && entry?.state === "unobserved:ignored");
-    return this.#replace(parent, name, path, entry, stat, onlyRules);
+    const isLetGo = ruleUpdate === "fully" && old?.isIgnored === false && entry?.state === IGNORED;
+    return this.#replace(parent, path, entry, stat, isLetGo);
   }
 
   /** Looks at all that a known folder holds. Undefined if it can no longer be listed. */
@@ -88,18 +88,23 @@ export class TreeUpdate {
     return changed;
   }
 
-  #revisit(folder: Folder, underRules: Folder, path: string, stat: Stats, ruleUpdate: RuleUpdate): boolean | undefined {
-    folder.inherited = underRules.inherited;
-    const changed = this.observeInside(folder, path, stat, ruleUpdate);
-    const [before, after] = [folder.state, folderState(stat.mode)];
-    if (changed === undefined || before === after) return changed;
-    folder.state = after;
-    this.#note(path, before, after, stat.ctimeMs, stat.ino, stat.ino);
-    this.hasChanged = true;
-    return true;
+  #revisit(folder: Folder, underRules: Entry, path: string, stat: Stats, ruleUpdate: RuleUpdate): boolean | undefined {
+    const stopsBeingIgnored = folder.isIgnored && !underRules.isIgnored;
+    if (underRules instanceof Folder) folder.inherited = underRules.inherited;
+    if (stopsBeingIgnored) folder.isIgnored = false;
+    const changed = this.observeInside(folder, path, stat, stopsBeingIgnored ? "widen" : ruleUpdate);
+    return changed === undefined ? undefined : this.observeMode(folder, path, stat) || changed || stopsBeingIgnored;
   }
 
-  /** What goes on inside an unobserved folder is not our business. */
+  /** Returns whether the folder's mode has changed. */
+  observeMode(folder: Folder, path: string, stat: Stats): boolean {
+    const old = Object.assign(new Entry(folder.state, stat, 0), { isIgnored: folder.isIgnored });
+    folder.state = folderState(stat.mode);
+    if (old.state !== folder.state) this.note(path, old, folder, stat.ctimeMs);
+    return old.state !== folder.state;
+  }
+
+  /** An unobserved folder is the same for as long as its inode is, whatever happens inside it. */
   #isSame(entry: Entry, stat: Stats): boolean {
     return stat.isDirectory() ? !isObserved(entry.state) && entry.inode === stat.ino : entry.matches(stat);
   }
@@ -108,31 +113,36 @@ export class TreeUpdate {
   #look(parent: Folder, name: string, path: string, stat: StatResult, ruleUpdate: RuleUpdate): Entry | undefined {
     const old = parent.children.get(name);
     if (stat === "absent") return undefined;
-    const keepOrMark = (state: FileState) =>
+    const markAs = (state: FileState) =>
       old?.state === state && (stat === "unreadable" || this.#isSame(old, stat)) ? old : unobserved(state, stat);
-    if (stat === "unreadable") return keepOrMark("unobserved:unreadable");
+    if (stat === "unreadable") return markAs("unobserved:unreadable");
     if (stat.isDirectory()) {
-      const folder = openFolder(parent.rules, name, path, stat);
-      if (!(folder instanceof Folder)) return keepOrMark(folder.state);
+      const folder = openFolder(parent, name, path, stat);
+      if (!(folder instanceof Folder)) return markAs(folder.state);
       if (old?.state === "unobserved:too large" && this.#isSame(old, stat)) return old;
       const result = this.#scan(folder, path, stat);
-      return result === "done" ? folder : keepOrMark(`unobserved:${result}`);
+      return result === "done" ? folder : markAs(`unobserved:${result}`);
     }
-    const staysCovered = ruleUpdate !== "fully" && old !== undefined && isObserved(old.state);
-    if (!staysCovered && parent.rules?.ignoresFile(path)) return keepOrMark("unobserved:ignored");
-    if (old?.matches(stat) && old.state !== "unobserved:ignored") return old;
-    if (stat.size > Math.min(this.#budget.bytes, this.#context.disk.maxFileBytes))
-      return keepOrMark("unobserved:too large");
-    this.#budget.bytes -= stat.size;
-    return readEntry(this.#context.disk, path, stat, this.#context.keep);
+    const wasCovered = old !== undefined && isObserved(old.state) && !(old instanceof Folder);
+    const staysInSnapshots = ruleUpdate !== "fully" && old?.isIgnored === false && isObserved(old.state);
+    const isIgnored = parent.isIgnored || (!staysInSnapshots && parent.rules?.ignoresFile(path) === true);
+    if (isIgnored && !(wasCovered && old.isIgnored)) return markAs(IGNORED);
+    if (old?.matches(stat) && old.isIgnored === isIgnored) return old;
+    const { disk, contents, temporary } = this.#context;
+    const fits = stat.size <= Math.min(this.#budget.bytes, disk.maxFileBytes);
+    if (fits) this.#budget.bytes -= stat.size;
+    const entry = fits
+      ? readEntry(disk, path, stat, isIgnored ? temporary.contents : contents)
+      : markAs("unobserved:too large");
+    return entry && Object.assign(entry, { isIgnored });
   }
 
   #scan(folder: Folder, path: string, stat: Stats): "done" | "too large" | "unreadable" {
-    const scan = new FirstScan(this.#context, this.#budget.files);
+    const scan = new FirstScan(this.#context, this.#budget.files, "give up");
     let result = finish(scan.list(folder, path, stat));
     if (result === "done" && scan.unreadBytes > this.#budget.bytes) result = "too large";
     if (result !== "done") {
-      this.#unwatch(path, folder);
+      unwatch(this.#context, path, folder);
       return result;
     }
     this.#budget.files -= scan.files;
@@ -141,48 +151,56 @@ export class TreeUpdate {
     return result;
   }
 
-  #replace(
-    parent: Folder,
-    name: string,
-    path: string,
-    entry: Entry | undefined,
-    stat: StatResult,
-    onlyRules: boolean,
-  ): boolean {
-    const old = parent.children.get(name);
-    if (entry) parent.children.set(name, entry);
-    else parent.children.delete(name);
-    if (old) this.#unwatch(path, old);
+  /** `isLetGo` says that a new rule has uncovered the path, which is no change to the files. */
+  #replace(parent: Folder, path: string, entry: Entry | undefined, stat: StatResult, isLetGo: boolean): boolean {
+    const old = parent.children.get(baseName(path));
+    if (entry) parent.children.set(baseName(path), entry);
+    else parent.children.delete(baseName(path));
+    if (old) unwatch(this.#context, path, old);
+    if (entry && typeof stat !== "string") notePath(this.#context, parent, path, entry, stat);
     const [before, after] = [old?.state ?? "absent", entry?.state ?? "absent"];
-    if (!onlyRules && (before !== after || !isObserved(before))) {
-      const at = typeof stat === "string" ? this.#lastChangeAbove(path) : stat.ctimeMs;
-      this.#note(path, before, after, at, old?.inode ?? 0, entry?.inode ?? 0);
+    if (before === IGNORED && entry && !entry.isIgnored) this.#noteNewlyCovered(path, entry);
+    else if (!isLetGo && (before !== after || !isObserved(before))) {
+      const stamp = typeof stat === "string" ? this.#lastChangeAbove(path) : stat.ctimeMs;
+      const change = this.note(path, old, entry, stamp);
+      if (typeof stat !== "string" && stat.isFile() && stat.nlink > 1 && old?.inode === stat.ino) {
+        change.hardLinks = { inode: stat.ino, count: stat.nlink };
+      }
       // What was in a folder is gone only if the folder was seen to be; what is in one is new only if the folder is.
       const isStillThere = stat === "unreadable" || (stat !== "absent" && stat.isDirectory());
       for (const [inner, gone] of old && !isStillThere ? walk(path, old) : []) {
-        if (gone !== old) this.#note(inner, gone.state, "absent", at, gone.inode, 0);
+        if (gone !== old) this.note(inner, gone, undefined, stamp);
       }
       for (const [inner, added] of entry && isObserved(before) ? walk(path, entry) : []) {
-        if (added !== entry) this.#note(inner, "absent", added.state, at, 0, added.inode);
+        if (added !== entry) this.note(inner, undefined, added, stamp);
       }
     }
-    if (before === after) return false;
+    if (before === after && old?.isIgnored === entry?.isIgnored) return false;
     parent.listing = undefined;
-    this.hasChanged = true;
     return true;
   }
 
-  #note(path: string, before: FileState, after: FileState, at: number, oldInode: number, newInode: number): void {
-    this.observed.push({ path, before, after, at, oldInode, newInode });
+  #noteNewlyCovered(path: string, entry: Entry): void {
+    for (const [inner, covered] of walk(path, entry)) {
+      const stat = this.#context.disk.stat(inner);
+      if (typeof stat === "string") continue;
+      this.note(inner, new Entry(IGNORED, stat, 0), covered, stat.ctimeMs).isNewlyCovered = true;
+    }
+  }
+
+  /** Notes that one entry, or none, gave way to another. */
+  note(path: string, old: Entry | undefined, entry: Entry | undefined, stamp: number): FoundChange {
+    const [before, after] = [old?.state ?? "absent", entry?.state ?? "absent"];
+    const change: FoundChange = { path, before, after, stamp, oldInode: old?.inode ?? 0, newInode: entry?.inode ?? 0 };
+    if (isGuarded(old) || isGuarded(entry)) Object.assign(change, { named: "ignored", isGuarded: true });
+    this.observed.push(change);
+    return change;
   }
 
   #lastChangeAbove(path: string): number {
     const stat = this.#context.disk.stat(parentOf(path));
     return typeof stat === "string" ? Date.now() : stat.ctimeMs;
   }
-
-  #unwatch(path: string, entry: Entry): void {
-    if (!(entry instanceof Folder) || !this.#context.watcher) return;
-    for (const [inner, below] of walk(path, entry)) if (below instanceof Folder) this.#context.watcher.remove(inner);
-  }
 }
+
+const isGuarded = (entry: Entry | undefined) => entry?.isIgnored === true && isObserved(entry.state);

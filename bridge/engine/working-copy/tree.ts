@@ -1,9 +1,11 @@
 import type { Stats } from "node:fs";
-import type { FileState } from "../../../core/file-state.ts";
+import { type FileState, isObserved } from "../../../core/file-state.ts";
 import { childPath } from "../../../core/paths.ts";
 import type { SnapshotEntry, SnapshotId, Snapshots } from "../../../core/store/snapshots.ts";
 import { stampOf } from "../fs/disk.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
+
+export const IGNORED = "unobserved:ignored";
 
 /** What was last seen at a path, with enough of its `lstat` to tell whether it has changed since. */
 export class Entry {
@@ -12,12 +14,15 @@ export class Entry {
   stamp: number;
   size: number;
   inode: number;
+  /** The ignore rules leave it out of snapshots. If it has a state all the same, it is guarded. */
+  isIgnored: boolean;
 
   constructor(state: FileState, stat: Pick<Stats, "size" | "ino"> | undefined, stamp: number) {
     this.state = state;
     this.stamp = stamp;
     this.size = stat?.size ?? 0;
     this.inode = stat?.ino ?? 0;
+    this.isIgnored = state === IGNORED;
   }
 
   matches(stat: Stats): boolean {
@@ -29,7 +34,7 @@ export class Entry {
 export class Folder extends Entry {
   /** The id of its stored listing, until something below it changes. */
   listing: SnapshotId | undefined;
-  /** The rules from above, and those with the folder's own added. A named folder has none. */
+  /** The rules from above, and those with the folder's own added. A named or guarded folder has none. */
   inherited: IgnoreRules | undefined;
   rules: IgnoreRules | undefined;
   readonly children = new Map<string, Entry>();
@@ -50,7 +55,8 @@ export class Folder extends Entry {
     if (this.listing) return this.listing;
     const listing: SnapshotEntry[] = [];
     for (const [name, child] of this.children) {
-      listing.push(child instanceof Folder ? [name, child.state, child.save(snapshots)] : [name, child.state]);
+      if (child.isIgnored) listing.push([name, IGNORED]);
+      else listing.push(child instanceof Folder ? [name, child.state, child.save(snapshots)] : [name, child.state]);
     }
     this.listing = snapshots.put(listing.sort((a, b) => (a[0] < b[0] ? -1 : 1)));
     return this.listing;
@@ -67,4 +73,9 @@ export function* walk(path: string, entry: Entry): Generator<[string, Entry]> {
       for (const [name, child] of folder.children) stack.push([childPath(folderPath, name), child]);
     }
   }
+}
+
+/** The states of an entry and of all below it, as far as they were observed. */
+export function observedStates(path: string, entry: Entry): [path: string, state: FileState][] {
+  return [...walk(path, entry)].flatMap(([inner, { state }]) => (isObserved(state) ? [[inner, state]] : []));
 }

@@ -10,7 +10,7 @@ const MARKER_PATIENCE_MS = 250;
 /** Past this many flags, looking at everything is cheaper than remembering them. */
 const MOST_FLAGS = 200_000;
 
-/** Flags the paths that may have changed. Only a hint, unless `isComplete`. */
+/** Says which paths may have changed. Only `WorkingCopy` asks how far its answer can be trusted. */
 export class Watcher {
   /** Whether `take` gives every change made through the file system's calls. */
   isComplete: boolean;
@@ -95,14 +95,10 @@ export class Watcher {
     this.#watches.delete(folder);
   }
 
-  flag(path: string): void {
-    this.#flagged.add(path);
-  }
-
-  /** The paths flagged since the last time. The workspace itself, "", means that events were lost. */
-  async take(): Promise<Set<string>> {
+  /** The paths flagged since the last time, or "everything" if events were lost. */
+  async take(): Promise<Set<string> | "everything"> {
     if (this.isComplete && (!(await this.#barrier()) || this.#events >= this.#burst)) this.#hasLostEvents = true;
-    const flagged = this.#hasLostEvents ? new Set([""]) : this.#flagged;
+    const flagged = this.#hasLostEvents ? "everything" : this.#flagged;
     this.#flagged = new Set();
     this.#hasLostEvents = false;
     return flagged;

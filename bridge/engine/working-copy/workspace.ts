@@ -7,15 +7,17 @@ import type { Settings } from "../../../core/settings.ts";
 import { MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
 import { isLocked, type Lock, lockFile, removeLock, tryLock } from "../../../core/store/locks.ts";
+import type { ProcessRecord } from "../../../core/store/records.ts";
 import { Store } from "../../../core/store/store.ts";
 import { Disk } from "../fs/disk.ts";
 import { type Platform, platformOf } from "../fs/platform.ts";
 import { Copier } from "../git/copier.ts";
 import { Repository } from "../git/repository.ts";
+import { TemporaryCopies } from "./temporary-copies.ts";
 
 export const processLock = (processId: string) => `process-${processId}`;
 
-export const isAlive = (store: Store, processId: string) => isLocked(store.folder, processLock(processId));
+export const isAlive = (storeFolder: string, processId: string) => isLocked(storeFolder, processLock(processId));
 
 /** This process's place in one workspace: its disk, its store, and the queue that orders all work on them. */
 export class Workspace {
@@ -25,11 +27,15 @@ export class Workspace {
   readonly disk: Disk;
   readonly store: Store;
   readonly restoringFile: string;
+  /** Where every Pi with this agent folder says what it is doing. */
+  readonly activityFolder: string;
   readonly copier: Copier;
+  readonly temporary: TemporaryCopies;
   readonly repository: Repository | undefined;
   /** Stored paths that no snapshot holds and no restore writes. */
   readonly excluded = new Set<string>();
   readonly #alive: Lock | undefined;
+  readonly #record: ProcessRecord = {};
 
   /** Throws if the store cannot be used. */
   constructor(
@@ -45,7 +51,9 @@ export class Workspace {
     this.store = new Store(store, "write");
     if (this.store.getMeta("workspace") !== root) this.store.setMeta("workspace", root);
     this.restoringFile = restoringFile(store);
+    this.activityFolder = join(timelineRoot(agentDir), "activity");
     this.copier = new Copier(this.store);
+    this.temporary = new TemporaryCopies(this.store.folder, this.processId);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));
     this.exclude(join(agentDir, "sessions"));
@@ -53,6 +61,24 @@ export class Workspace {
 
   get storeFiles(): string[] {
     return [databaseFile(this.store.folder), lockFile(this.store.folder, processLock(this.processId))];
+  }
+
+  updateProcessRecord(fields: ProcessRecord): void {
+    this.store.processes.put(this.processId, this.processId, Object.assign(this.#record, fields));
+  }
+
+  /** A transaction that may store any amount. If it has to let other writers in, it makes clean-up wait for its end. */
+  longTransaction<T>(work: () => T, durability: "durable" | "normal" = "normal"): T {
+    const { db } = this.store;
+    const workAndRelease = () => {
+      const result = work();
+      if (this.#record.isStoring) this.updateProcessRecord({ isStoring: false });
+      return result;
+    };
+    const holdOffCleanup = () => this.updateProcessRecord({ isStoring: true });
+    return durability === "durable"
+      ? db.durably(workAndRelease, holdOffCleanup)
+      : db.longTransaction(workAndRelease, holdOffCleanup);
   }
 
   exclude(absolutePath: string): void {
@@ -66,6 +92,7 @@ export class Workspace {
 
   close(): void {
     this.copier.close();
+    this.temporary.delete();
     try {
       this.store.processes.delete(this.processId);
     } catch {

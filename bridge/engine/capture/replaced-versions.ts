@@ -1,0 +1,68 @@
+// Finds the versions that a prompt replaced and that undoing it would not bring back. They go to the recovered edits.
+import { type Change, inSetsByAge } from "../../../core/changes.ts";
+import { contentOf, type FileState, isObserved } from "../../../core/file-state.ts";
+import { databaseOf, databaseSetOf } from "../../../core/paths.ts";
+import type { AttributedChange } from "./call-result.ts";
+
+/** A file that the prompt both made and replaced is taken for a temporary one, unless it lasted this long. */
+const LASTING_MS = 1000;
+/** A long call may rewrite a file any number of times. Only this many of those versions are kept. */
+const MOST_DOUBTFUL = 3;
+
+type History = ReadonlyMap<string, readonly AttributedChange<unknown>[]>;
+
+export interface LiveFiles {
+  paths: ReadonlySet<string>;
+  /** A path's state now, if it is covered. */
+  stateOf(path: string): FileState | undefined;
+  sizeOf(state: FileState): number | undefined;
+}
+
+/** Sets of versions, newest first. In each change, `before` is the version and `after` is what replaced it. */
+export function replacedVersions(history: History, live: LiveFiles): Change[][] {
+  const edits = [...history].flatMap(([path, changes]) => (live.paths.has(path) ? [] : replacedEdits(changes)));
+  const databases = new Set([...live.paths].map(databaseOf));
+  return [...inSetsByAge(edits), ...[...databases].map((path) => versionBeforeCalls(path, history, live))].filter(
+    (set) => set.length > 0,
+  );
+}
+
+/** The versions of one path that were, or may have been, the user's, and that a later change of Pi's replaced. */
+function replacedEdits(changes: readonly AttributedChange<unknown>[]): Change[] {
+  const first = changes.findIndex(({ verdict }) => verdict.author !== "not Pi");
+  const [original, final] = [changes[first]?.change.before, changes.at(-1)?.change.after];
+  let doubtful = 0;
+  return changes
+    .slice(Math.max(first, 0))
+    .map(({ change, verdict }, at, all) => ({ change, verdict, next: all[at + 1] }))
+    .reverse()
+    .flatMap(({ change, verdict, next }) => {
+      const { path, after: version, named } = change;
+      if (!next || next.verdict.author === "not Pi" || !contentOf(version) || [original, final].includes(version))
+        return [];
+      if (verdict.author === "Pi" && !verdict.mayHoldEdits) return [];
+      const isTemporary = original === "absent" && next.change.latest - change.latest < LASTING_MS;
+      if (verdict.author !== "not Pi" && (isTemporary || ++doubtful > MOST_DOUBTFUL)) return [];
+      return [{ path, before: version, after: next.change.after, ...(named && { named }) }];
+    });
+}
+
+/** A live file, or a live database's whole set, as it was before the first call during which it changed. */
+function versionBeforeCalls(path: string, history: History, live: LiveFiles): Change[] {
+  const members = databaseSetOf(path);
+  const during = members.flatMap((member) => history.get(member) ?? []).filter(({ verdict }) => verdict.call);
+  const since = Math.min(...during.map(({ change }) => change.seen));
+  const set = members.flatMap((member): Change[] => {
+    const after = live.stateOf(member) ?? "absent";
+    const before = history.get(member)?.find(({ change }) => change.seen >= since)?.change.before ?? after;
+    return before === "absent" ? [] : [{ path: member, before, after }];
+  });
+  const [main] = set;
+  if (during.length === 0 || main?.path !== path || !set.every(({ before }) => isObserved(before))) return [];
+  const isDatabase = members
+    .slice(1)
+    .some((member) => history.has(member) || (live.stateOf(member) ?? "absent") !== "absent");
+  // A log that has only grown has lost nothing.
+  const hasGrown = (live.sizeOf(main.after) ?? 0) > (live.sizeOf(main.before) ?? 0);
+  return isDatabase || !hasGrown ? set : [];
+}

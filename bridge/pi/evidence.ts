@@ -1,0 +1,129 @@
+// What Pi's thread knows of who else may be writing: other extensions' hooks, a user who has time to edit while a
+// dialog waits, and the user's own `!` commands. The engine weighs it when it decides whose a change is.
+import type { UserBashEvent } from "@earendil-works/pi-coding-agent";
+import { effectsOf, type NamedPath } from "../../core/touched/named-paths.ts";
+import type { Period } from "../engine/capture/attribution.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** Hooks run from a turn's last tool to the next request, and from the last answer until the prompt settles. */
+export class HookPeriods {
+  readonly #onEnded: (period: Period) => void;
+  #started: number | undefined;
+  #isInterrupted = false;
+
+  constructor(onEnded: (period: Period) => void) {
+    this.#onEnded = onEnded;
+  }
+
+  begin(): void {
+    this.#started = Date.now();
+  }
+
+  /** A tool is about to run, so the time since the answer was no period of hooks after all. */
+  cancel(): void {
+    this.#started = undefined;
+    this.#isInterrupted = false;
+  }
+
+  end(): void {
+    // Pi's clock drops the fraction of a millisecond.
+    if (this.#started !== undefined) this.#onEnded({ started: this.#started, ended: Date.now() + 1 });
+    this.cancel();
+  }
+
+  /** A dialog or a compaction gives the user time to edit. */
+  interrupt(): void {
+    const wasRunning = this.#started !== undefined || this.#isInterrupted;
+    this.end();
+    this.#isInterrupted = wasRunning;
+  }
+
+  resume(): void {
+    if (this.#isInterrupted) this.begin();
+    this.#isInterrupted = false;
+  }
+}
+
+/** The `!` commands that may be running beside a prompt. */
+export class UsersCommands {
+  readonly #timeline: Timeline;
+  #commands: (Period & { command: string; named: NamedPath[] })[] = [];
+
+  constructor(timeline: Timeline) {
+    this.#timeline = timeline;
+  }
+
+  onStart({ command, cwd }: UserBashEvent): void {
+    this.#commands.push({ command, started: Date.now(), named: effectsOf("bash", { command }, cwd).named });
+  }
+
+  /** Tells the engine of them, if there are any. */
+  report(): void {
+    if (this.#commands.length === 0) return;
+    this.#findEnds();
+    void this.#timeline.engine.usersCommands(this.#commands);
+  }
+
+  forgetEnded(): void {
+    this.#findEnds();
+    this.#commands = this.#commands.filter(({ ended }) => ended === undefined);
+  }
+
+  /** Pi has no event for a command's end, but it adds an entry. */
+  #findEnds(): void {
+    for (const running of this.#commands.filter(({ ended }) => ended === undefined)) {
+      const messages = this.#timeline.ctx.sessionManager
+        .getEntries()
+        .flatMap((entry) => (entry.type === "message" ? entry.message : []));
+      running.ended = messages.find(
+        (message) =>
+          message.role === "bashExecution" &&
+          message.command === running.command &&
+          message.timestamp >= running.started,
+      )?.timestamp;
+    }
+  }
+}
+
+/** The longest that Pi's thread is held for the look that ends a dialog. It takes about a millisecond. */
+const PATIENCE_MS = 500;
+
+export type CallsAtDialog = "not waiting" | "have not written" | "may have written";
+
+/**
+ * While a call waits in another extension's dialog, for a permission or an answer, the user may go on editing, and
+ * no tool is writing. This tells the worker when that is so.
+ */
+export class DialogWatch {
+  readonly #timeline: Timeline;
+  #ownDialogs = 0;
+  #isPaused = false;
+
+  constructor(timeline: Timeline) {
+    this.#timeline = timeline;
+  }
+
+  /** No tool waits for a dialog of ours. */
+  async asOurOwn<T>(work: () => Promise<T>): Promise<T> {
+    this.#ownDialogs++;
+    try {
+      return await work();
+    } finally {
+      this.#ownDialogs--;
+    }
+  }
+
+  onStart(calls: CallsAtDialog): void {
+    this.#isPaused = calls !== "not waiting" && this.#ownDialogs === 0;
+    if (this.#isPaused) void this.#timeline.engine.pause(calls === "may have written");
+  }
+
+  /** Pi does not wait for this event, and the tool starts at once. Only holding the thread keeps it from going first. */
+  onEnd(): void {
+    if (!this.#isPaused) return;
+    this.#isPaused = false;
+    const done = new Int32Array(new SharedArrayBuffer(4));
+    void this.#timeline.engine.resume(done, Date.now() + PATIENCE_MS);
+    Atomics.wait(done, 0, 0, PATIENCE_MS);
+  }
+}
