@@ -108,6 +108,13 @@ test("a row says if an undo removed the file or put it back, and a file that is 
   assert.equal(existsSync(copy), false);
 });
 
+test("a file that changed during a long command that does not name it says so", async (t) => {
+  const project = createProject(t, { "a.txt": "a\n", "slow-test": "sleep 2.1; echo 1 >> a.txt" });
+  const pi = await startPi(project);
+  await pi.prompt("Test", bash("sh slow-test > log.txt"));
+  assert.deepEqual((await list(pi)).rows, ["E a.txt (changed while `sh slow-test > log.txt` ran)", "W log.txt"]);
+});
+
 test("once history is cleared, the list says that it may be incomplete and keeps what calls confirmed", async (t) => {
   const project = createProject(t, { "a.txt": "a\n" });
   const first = await startPi(project);
