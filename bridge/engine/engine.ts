@@ -108,8 +108,7 @@ export class Engine {
 
   async #start({ capture, housekeeper }: OpenWorkspace): Promise<void> {
     await capture.takeBaseline();
-    await housekeeper.copyWanted();
-    await housekeeper.cleanUpIfDue("start");
+    await housekeeper.tidyAfterBaseline();
   }
 
   get #open(): OpenWorkspace & { session: OpenSession } {

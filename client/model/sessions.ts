@@ -113,6 +113,12 @@ export class Sessions implements BridgeListener {
     await Promise.all([...this.#loaded.values()].map((session) => session.refresh()));
   }
 
+  /** Reads every record again, after a change to the store that no Pi has announced. */
+  reread(): Promise<void> {
+    for (const session of this.#loaded.values()) session.invalidate();
+    return this.refresh();
+  }
+
   stateChanged(bridge: Bridge, before: Bridge["state"] | undefined): void {
     const { state } = bridge;
     const known = this.#loaded.get(state.session);

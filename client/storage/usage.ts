@@ -1,6 +1,7 @@
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { storesFolder } from "../../core/locations.ts";
+import type { Store } from "../../core/store/store.ts";
 import { agentDir } from "../connection/find-pi.ts";
 import type { Model } from "../model/model.ts";
 
@@ -18,6 +19,26 @@ export async function bytesUsed(folder: string): Promise<number> {
     for (const stat of stats) if (stat?.nlink === 1) total += stat.size;
   }
   return total;
+}
+
+export interface StoredSession {
+  id: string;
+  time: number;
+  /** How many prompts clearing it would take, which leaves out those that it shares with a fork. */
+  prompts: number;
+}
+
+/** The sessions that have history of their own, starting with the one that was used last. */
+export function sessionsIn(store: Store): StoredSession[] {
+  const hasHistory = (key: string) => {
+    const prompt = store.prompts.get(key);
+    return prompt !== undefined && prompt.missing?.reason !== "cleaned";
+  };
+  return store.sessions
+    .since()
+    .map(({ key, time }) => ({ id: key, time, prompts: store.usedOnlyBy(key).filter(hasHistory).length }))
+    .filter(({ prompts }) => prompts > 0)
+    .reverse();
 }
 
 export interface Usage {

@@ -1,6 +1,7 @@
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { type ByteSource, bytesOf, type ContentId, contentHash, contentId, LARGE_BYTES } from "../file-state.ts";
 import type { Database } from "./database.ts";
+import { type PieceList, PieceLists } from "./piece-lists.ts";
 import { cutIntoPieces } from "./pieces.ts";
 
 /** Below this, compression costs more time than it saves space. Half of a listing is hashes, which do not compress. */
@@ -61,6 +62,11 @@ export class BlobTable {
     return this.#db.sql(`SELECT size FROM ${this.#table} WHERE id = ?`).get(id)?.size as number | undefined;
   }
 
+  /** The room that the row takes. */
+  storedSize(id: ContentId): number | undefined {
+    return this.#db.column<number>(`SELECT length(data) FROM ${this.#table} WHERE id = ?`, id)[0];
+  }
+
   /** Undefined if the store lacks the bytes. Throws rather than return bytes that do not match their hash. */
   get(id: ContentId): Buffer | undefined {
     const row = this.#db.sql(`SELECT size, data FROM ${this.#table} WHERE id = ?`).get(id);
@@ -101,8 +107,6 @@ export interface Piece {
   read(): Buffer;
 }
 
-type PieceList = [id: ContentId, size: number][];
-
 /**
  * The contents of files, by hash. A small one is a row. A large one is a list of pieces, each of which is a row that
  * any number of contents may share.
@@ -110,11 +114,13 @@ type PieceList = [id: ContentId, size: number][];
 export class Blobs {
   /** The small contents, and the pieces of the large ones. */
   readonly rows: BlobTable;
+  readonly lists: PieceLists;
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
     this.rows = new BlobTable(db, "contents");
+    this.lists = new PieceLists(db);
   }
 
   has(id: ContentId): boolean {
@@ -123,12 +129,7 @@ export class Blobs {
 
   /** The length of the bytes, without reading them. */
   size(id: ContentId): number | undefined {
-    return this.rows.size(id) ?? this.#large<number>("size", id);
-  }
-
-  #large<T>(column: "size" | "pieces", id: ContentId): T | undefined {
-    if (!this.#db.isCurrentFormat) return undefined;
-    return this.#db.column<T>(`SELECT ${column} FROM large_contents WHERE id = ? AND pieces NOT NULL`, id)[0];
+    return this.rows.size(id) ?? this.lists.size(id);
   }
 
   /** All the bytes at once, or undefined if the store lacks them. Throws if they are damaged. */
@@ -141,11 +142,11 @@ export class Blobs {
   /** A content's pieces in their order, or undefined if the store lacks it. A small content is one piece. */
   pieces(id: ContentId): Piece[] | undefined {
     const size = this.rows.size(id);
-    const listed = size === undefined || size > LARGE_BYTES ? this.#large<string>("pieces", id) : undefined;
+    const listed = size === undefined || size > LARGE_BYTES ? this.lists.get(id) : undefined;
     if (!listed && size === undefined) return undefined;
     if (!listed && size !== undefined && size > LARGE_BYTES) return this.#piecesOfFormat1(id, size);
     let end = 0;
-    return ((listed ? JSON.parse(listed) : [[id, size]]) as PieceList).map(([key, size]) => {
+    return (listed ?? ([[id, size]] as PieceList)).map(([key, size]) => {
       const read = () => {
         const bytes = this.rows.get(key);
         if (!bytes) throw damaged(id);
@@ -224,24 +225,13 @@ export class Blobs {
     // During a pause, another process's clean-up may have taken pieces that no list held yet.
     if (!list.every(([piece]) => this.rows.has(piece))) return this.#putLarge(source);
     const id = hash.digest("hex");
-    if (this.#large("size", id) === undefined) this.#putList(id, source.length, JSON.stringify(list));
+    if (this.lists.size(id) === undefined) this.lists.put(id, source.length, list);
     return id;
-  }
-
-  #putList(id: ContentId, size: number, pieces: string | null): void {
-    this.#db.sql("INSERT OR REPLACE INTO large_contents (id, size, pieces) VALUES (?, ?, ?)").run(id, size, pieces);
   }
 
   /** Copies a content from another store, a piece at a time. Returns whether this store now has it. */
   copyFrom(other: Blobs, id: ContentId): boolean {
     return this.has(id) || (other.has(id) && this.put(other.open(id)) === id);
-  }
-
-  /** The large contents that were listed after `serial`, a few at a time, each with the ids of its pieces. */
-  listsAfter(serial: number): { serial: number; id: ContentId; pieces: ContentId[] }[] {
-    const select = "SELECT serial, id, pieces FROM large_contents WHERE serial > ? ORDER BY serial LIMIT 10";
-    const rows = this.#db.sql(select).all(serial) as { serial: number; id: ContentId; pieces: string | null }[];
-    return rows.map((row) => ({ ...row, pieces: (JSON.parse(row.pieces ?? "[]") as PieceList).map(([id]) => id) }));
   }
 
   /** Deletes all other contents in one transaction, which suits only a store that one process has to itself. */
@@ -257,9 +247,19 @@ export class Blobs {
     });
   }
 
-  /** Its pieces stay until clean-up finds that no other list holds them. */
-  deleteList(id: ContentId): void {
-    this.#db.sql("DELETE FROM large_contents WHERE id = ?").run(id);
+  /** The ids of the large contents, oldest first. */
+  largeIds(): ContentId[] {
+    const ofFormat1 = this.#db.column<ContentId>("SELECT id FROM contents WHERE size > ? ORDER BY rowid", LARGE_BYTES);
+    return [
+      ...ofFormat1,
+      ...this.#db.column<ContentId>("SELECT id FROM large_contents WHERE pieces NOT NULL ORDER BY serial"),
+    ];
+  }
+
+  /** Gives up a large content that history still refers to, and notes that this was meant. */
+  drop(id: ContentId): void {
+    this.lists.put(id, this.size(id) ?? 0, undefined);
+    this.rows.delete(id);
   }
 }
 

@@ -16,6 +16,9 @@ export const lockFile = (storeFolder: string, name: string) => join(storeFolder,
 /** The lock that a running Pi holds on its session. */
 export const leaseName = (sessionId: string) => `session-${shortHash(sessionId)}`;
 
+/** The lock that a Pi holds for as long as it has the store open. */
+export const processLock = (processId: string) => `process-${processId}`;
+
 /** Undefined if another holds the lock for longer than `waitMs`. */
 export function tryLock(storeFolder: string, name: string, waitMs = 0): Lock | undefined {
   const file = lockFile(storeFolder, name);
@@ -23,7 +26,13 @@ export function tryLock(storeFolder: string, name: string, waitMs = 0): Lock | u
   const db = new DatabaseSync(file);
   try {
     db.exec(`PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
-    return { release: () => db.close() };
+    let isHeld = true;
+    return {
+      release() {
+        if (isHeld) db.close();
+        isHeld = false;
+      },
+    };
   } catch (error) {
     db.close();
     if (sqliteCode(error) === SQLITE_BUSY) return undefined;
@@ -34,8 +43,14 @@ export function tryLock(storeFolder: string, name: string, waitMs = 0): Lock | u
 /** Looks without taking the lock, so two who look at once do not see each other. */
 export function isLocked(storeFolder: string, name: string): boolean {
   const file = lockFile(storeFolder, name);
-  if (!existsSync(file)) return false;
-  const db = new DatabaseSync(file, { readOnly: true });
+  let db: DatabaseSync;
+  try {
+    db = new DatabaseSync(file, { readOnly: true });
+  } catch (error) {
+    // A Pi that is exiting may remove the file at any moment.
+    if (existsSync(file)) throw error;
+    return false;
+  }
   try {
     db.exec("PRAGMA schema_version");
     return false;
@@ -55,6 +70,11 @@ export function removeLock(storeFolder: string, name: string): void {
 /** Whether any Pi holds a lock in the store. */
 export const isInUse = (storeFolder: string) =>
   namesIn(join(storeFolder, "locks")).some((name) => isLocked(storeFolder, name));
+
+export function isAnyPiRunning(storeFolder: string, exceptProcessId: string): boolean {
+  const processes = namesIn(join(storeFolder, "locks")).filter((name) => name.startsWith(processLock("")));
+  return processes.some((name) => name !== processLock(exceptProcessId) && isLocked(storeFolder, name));
+}
 
 export function refuseIfInUse(storeFolder: string): void {
   if (isInUse(storeFolder)) throw new Error("a Pi is running in that folder. Close it first");

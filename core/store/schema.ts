@@ -14,6 +14,7 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS folders (id TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, data BLOB NOT NULL);
   CREATE TABLE IF NOT EXISTS wanted (id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS uses (session TEXT, record TEXT, PRIMARY KEY (session, record)) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS uses_by_record ON uses (record);
   ${RECORD_TABLES.map(
     (table) => `
       CREATE TABLE IF NOT EXISTS ${table} (

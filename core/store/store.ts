@@ -73,10 +73,15 @@ export class Store {
     for (const key of keys) note.run(session, key);
   }
 
-  /** The keys of the prompts and restores that one session uses, or that any does. */
-  usedBy(session?: string): string[] {
-    if (session === undefined) return this.db.column("SELECT DISTINCT record FROM uses");
+  /** The keys of the prompts and restores that a session uses. */
+  usedBy(session: string): string[] {
     return this.db.column("SELECT record FROM uses WHERE session = ?", session);
+  }
+
+  /** The keys of the prompts and restores that a session shares with no other. */
+  usedOnlyBy(session: string): string[] {
+    const others = "SELECT 1 FROM uses WHERE record = own.record AND session != own.session";
+    return this.db.column(`SELECT record FROM uses own WHERE session = ? AND NOT EXISTS (${others})`, session);
   }
 
   deleteSession(session: string): void {
@@ -122,7 +127,7 @@ export class Store {
   }
 }
 
-/** Ends the name of a store's folder from the moment that its deletion begins. */
+/** Ends the name of a store's folder, or of one inside it, from the moment that its deletion begins. */
 export const DELETED_SUFFIX = ".deleted";
 
 /** Throws if a Pi uses the store. It leaves its place in one step, so a Pi that starts meanwhile makes a new one. */

@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { startEditor } from "../support/editor.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, piCli } from "../support/project.ts";
-import { bash, edit, teach, write } from "../support/script.ts";
+import { bash, edit, hiddenBash, teach, write } from "../support/script.ts";
 import { eventually, until } from "../support/wait.ts";
 
 // One story, from an empty view to a cleared store: each test goes on from the one before.
@@ -145,6 +145,19 @@ test("with Pi closed, a fork is made and resumed in a terminal", async () => {
   await editor.command("Pi Timeline: Pick Session");
   await editor.pick(/Be polite(?!.*fork)/);
   await status(/Pinned session: Be polite/);
+});
+
+test("Show Storage clears one session", async () => {
+  const pi = await startPi(project);
+  await pi.prompt("A passing session", write("passing.txt", "1"), hiddenBash("rm passing.txt"));
+  await pi.stop();
+  await editor.command("Pi Timeline: Show Storage");
+  await editor.pick("project");
+  await editor.answerDialog("Clear One Session…");
+  await editor.pick(/A passing session.*1 prompt/);
+  await editor.answerDialog("Clear Session");
+  await editor.toast("Cleared the session").waitFor();
+  await status(/1 step to undo/);
 });
 
 test("clearing the storage leaves the files, and the Timeline says what is missing", async () => {

@@ -1,17 +1,19 @@
-// This folder frees the space that history no longer needs. expiry.ts decides which records go, garbage.ts deletes
-// the contents that no record refers to, and housekeeper.ts runs both when nobody is waiting.
+// This folder frees the space that history no longer needs. expiry.ts decides which records go, size-limit.ts and
+// orphans.ts what goes when the store is too large, and housekeeper.ts runs them when nobody is waiting.
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { namesIn } from "../../../core/locations.ts";
-import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import { DAY_MS, MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
+import { collectGarbage, returnSpace } from "../../../core/store/garbage.ts";
 import { tryLock } from "../../../core/store/locks.ts";
+import { Postponed } from "../../../core/store/references.ts";
 import { DELETED_SUFFIX, deleteStore, type Store } from "../../../core/store/store.ts";
-import { unlinkOrphans } from "../git/object-links.ts";
+import { findOrphans } from "../git/object-links.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
-import { expireByAge, expireOldest, forgetDeadProcesses, UNUSED_DAYS } from "./expiry.ts";
-import { GarbageCollector, Postponed } from "./garbage.ts";
+import { expireByAge, forgetDeadProcesses, UNUSED_DAYS } from "./expiry.ts";
+import { releaseOrphans } from "./orphans.ts";
+import { shrinkToLimit } from "./size-limit.ts";
 
 const GROWTH = { contents: 20_000, bytes: 200 * MB };
 const WEEK_MS = 7 * DAY_MS;
@@ -23,15 +25,16 @@ interface StoreSize {
   bytes: number;
 }
 
-const measure = ({ db, contents }: Store): StoreSize => ({
+/** A link to an object file takes room only once git has dropped the file. */
+const measure = ({ db, contents, folder }: Store, orphans: "packs" | "all"): StoreSize => ({
   time: Date.now(),
   lastContent: contents.rows.lastSerial,
-  bytes: db.usedBytes,
+  bytes: findOrphans(folder, orphans).reduce((sum, { size }) => sum + size, db.usedBytes),
 });
 
 /** In a store that has never been cleaned up, this notes the size from which growth is counted. */
 export function isCleanupDue({ store, settings }: Workspace, moment: "start" | "step"): boolean {
-  const [last, now] = [store.getMeta<StoreSize>(LAST_CLEANUP), measure(store)];
+  const [last, now] = [store.getMeta<StoreSize>(LAST_CLEANUP), measure(store, "packs")];
   if (!last) store.setMeta(LAST_CLEANUP, now);
   if (!last) return false;
   const limit = settings.maxStoreMB * MB;
@@ -51,38 +54,19 @@ export async function cleanUp(workspace: Workspace, isCancelled: () => boolean):
     forgetDeadProcesses(store);
     expireByAge(store);
     await workspace.copier.copy();
-    await new GarbageCollector(store, isCancelled).collect();
+    await collectGarbage(store, isCancelled);
     const limit = settings.maxStoreMB * MB;
-    for (let size = measure(store).bytes; size > limit; size = measure(store).bytes) {
-      if (!expireOldest(store, Math.max(0.05, (1 - limit / size) / 2))) break;
-      await new GarbageCollector(store, isCancelled).collect();
-    }
-    await inSlices(returnSpace(store, isCancelled), 5);
+    if (measure(store, "all").bytes > limit) await releaseOrphans(workspace, isCancelled);
+    await shrinkToLimit(store, limit, isCancelled);
+    await returnSpace(store, isCancelled);
     if (isCancelled()) return;
-    store.setMeta(LAST_CLEANUP, measure(store));
-    store.db.checkpoint("TRUNCATE");
+    store.setMeta(LAST_CLEANUP, measure(store, "packs"));
     await removeUnusedStores(store);
   } catch (error) {
     if (!(error instanceof Postponed)) throw error;
   } finally {
     lock.release();
   }
-}
-
-function* returnSpace({ db }: Store, isCancelled: () => boolean): PausableWork {
-  while (!isCancelled() && db.shrink()) yield;
-}
-
-/**
- * Lets go of the object files that the project's git has dropped. Call it before this process links any: a running
- * Pi may count on each, and one that starts later finds out what is there.
- */
-export function releaseOrphans(workspace: Workspace): void {
-  const { store } = workspace;
-  store.db.transaction(() => {
-    const isNeeded = store.processes.since().length > 0 || store.wanted(1).length > 0;
-    if (!isNeeded) unlinkOrphans(store.folder, isCleanupDue(workspace, "start") ? "all" : "packs");
-  });
 }
 
 /** Goes by when the files were last written, so it need not open a store that may be damaged or newer. */

@@ -1,7 +1,11 @@
+import { attempt } from "../../../core/locations.ts";
+import { Postponed } from "../../../core/store/references.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
+import { removeLinksIfUnused } from "../git/object-links.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
-import { cleanUp, isCleanupDue, releaseOrphans } from "./cleanup.ts";
+import { cleanUp, isCleanupDue } from "./cleanup.ts";
 import { forgetDeadProcesses } from "./expiry.ts";
+import { releaseOrphans } from "./orphans.ts";
 
 /** A checkpoint waits this long, so that the next call of a quick model comes first. */
 const IDLE_MS = 30;
@@ -13,6 +17,7 @@ export class Housekeeper {
   readonly #onFailure: (error: unknown) => void;
   #idle: NodeJS.Timeout | undefined;
   #cleaning: Promise<void> | undefined;
+  #hasOldLinks = false;
   #isClosed = false;
 
   constructor(workspace: Workspace, onCleaned: () => void, onFailure: (error: unknown) => void) {
@@ -24,7 +29,18 @@ export class Housekeeper {
   /** Call it before the first baseline. */
   tidyAtStart(): void {
     forgetDeadProcesses(this.#workspace.store);
-    releaseOrphans(this.#workspace);
+    this.#hasOldLinks = !removeLinksIfUnused(this.#workspace.store, this.#workspace.processId);
+  }
+
+  /** Call it after the first baseline. If the links had to stay at the start, those that git has dropped go now. */
+  async tidyAfterBaseline(): Promise<void> {
+    await this.copyWanted();
+    try {
+      if (this.#hasOldLinks && !this.#isClosed) await releaseOrphans(this.#workspace, () => this.#isClosed);
+    } catch (error) {
+      if (!(error instanceof Postponed)) this.#fail(error);
+    }
+    await this.cleanUpIfDue("start");
   }
 
   /** Resolves once both sides of every recorded change are in the store. */
@@ -84,6 +100,8 @@ export class Housekeeper {
 
   close(): void {
     this.#isClosed = true;
+    // The record of a Pi that has crashed meanwhile would keep the links to git's objects on the disk.
+    attempt(() => forgetDeadProcesses(this.#workspace.store));
     clearTimeout(this.#idle);
   }
 }

@@ -1,10 +1,13 @@
-import { linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runGit } from "../../../core/git/run.ts";
-import { namesIn } from "../../../core/locations.ts";
+import { asLines, runGit } from "../../../core/git/run.ts";
+import { attempt, namesIn } from "../../../core/locations.ts";
 import { decodePath } from "../../../core/paths.ts";
 import { errorCode } from "../../../core/read-state.ts";
 import { release } from "../../../core/store/blobs.ts";
+import { isAnyPiRunning } from "../../../core/store/locks.ts";
+import { DELETED_SUFFIX, type Store } from "../../../core/store/store.ts";
 import type { GitIndex } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
 
@@ -13,7 +16,7 @@ export const linksFolder = (storeFolder: string) => join(storeFolder, "git");
 
 /** Which entries of an index the store can count on git for. */
 export interface LinkedBlobs {
-  /** False across file systems, where the objects are only pointed at and their files must be copied soon. */
+  /** False across file systems, where the objects are only pointed at and their files must be copied before any command runs. */
   isLinked: boolean;
   /** Whether git has the entry's blob, and it is this long. A line-end conversion changes the length. */
   has(entry: number, size: number): boolean;
@@ -31,7 +34,7 @@ export async function linkBlobs(
 ): Promise<LinkedBlobs | undefined> {
   if (index.length === 0 || !repository.usesSha1) return undefined;
   const listing = runGit(storeFolder, ["-C", repository.workTree, "ls-files", "-z", "--", CONVERTED]);
-  const isLinked = linkObjects(join(repository.commonDir, "objects"), storeFolder);
+  const isLinked = linkObjects(repository.commonDir, linksFolder(storeFolder));
   const check = ["--git-dir", linksFolder(storeFolder), "cat-file", "--batch-check=%(objectsize)", "--buffer"];
   const ids = index.idLines();
   const [paths, sizes] = await Promise.all([listing, runGit(storeFolder, check, ids)]);
@@ -60,8 +63,8 @@ function numbersIn(text: Buffer, count: number): Float64Array {
 const objectFolders = (objects: string) => namesIn(objects).filter((name) => /^([0-9a-f]{2}|pack)$/.test(name));
 
 /** A file that a concurrent `git gc` takes first is passed over; its blobs then count as missing and are copied. */
-function linkObjects(source: string, storeFolder: string): boolean {
-  const gitDir = linksFolder(storeFolder);
+function linkObjects(from: string, gitDir: string): boolean {
+  const source = join(from, "objects");
   const target = join(gitDir, "objects");
   for (const folder of [join(target, "info"), join(gitDir, "refs")])
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -85,12 +88,78 @@ function linkObjects(source: string, storeFolder: string): boolean {
   return true;
 }
 
-/** Removes our links to the object files that git has dropped. Loose objects are small and many, so "packs" skips them. */
-export function unlinkOrphans(storeFolder: string, which: "packs" | "all"): void {
-  const objects = join(linksFolder(storeFolder), "objects");
-  for (const folder of which === "all" ? objectFolders(objects) : ["pack"]) {
-    for (const file of namesIn(join(objects, folder)).map((name) => join(objects, folder, name))) {
-      if (statSync(file, { throwIfNoEntry: false })?.nlink === 1) rmSync(file, { force: true });
+/** The name of a folder in the store that `removeLinksIfUnused` deletes, if a crash leaves it behind. */
+const disposableFolder = (storeFolder: string) => join(storeFolder, randomUUID() + DELETED_SUFFIX);
+
+/**
+ * Removes the links unless another Pi is running, a crashed one has left work to recover, or a content is still to be
+ * copied. Each Pi calls it after taking its lock and before linking, and again after releasing the lock. The decision
+ * is made in a transaction, so a Pi that is starting is either seen or finds the links gone. Returns whether they are.
+ */
+export function removeLinksIfUnused(store: Store, ownProcessId: string): boolean {
+  const links = linksFolder(store.folder);
+  const removed = store.db.transaction(() => {
+    const isNeeded = store.processes.since().length > 0 || store.wanted(1).length > 0;
+    if (isNeeded || isAnyPiRunning(store.folder, ownProcessId)) return [];
+    // Windows refuses while a git that is ending still has a pack open. The next Pi tries again.
+    attempt(() => renameSync(links, disposableFolder(store.folder)));
+    return namesIn(store.folder).filter((name) => name.endsWith(DELETED_SUFFIX));
+  });
+  const isGone = !existsSync(links);
+  for (const name of removed) attempt(() => rmSync(join(store.folder, name), { recursive: true, force: true }));
+  return isGone;
+}
+
+/** A link to an object file that git has dropped. `name` is relative to the folder of links. */
+export interface Orphan {
+  name: string;
+  size: number;
+}
+
+/** Loose objects are many, so "packs" is much quicker than "all". */
+export function findOrphans(storeFolder: string, which: "packs" | "all"): Orphan[] {
+  const links = linksFolder(storeFolder);
+  const folders = (which === "all" ? objectFolders(join(links, "objects")) : ["pack"]).map((name) =>
+    join("objects", name),
+  );
+  const names = folders.flatMap((folder) => namesIn(join(links, folder)).map((name) => join(folder, name)));
+  return names.flatMap((name) => {
+    const stat = statSync(join(links, name), { throwIfNoEntry: false });
+    return stat?.nlink === 1 ? [{ name, size: stat.size }] : [];
+  });
+}
+
+/** Links to the object files that the project has now, kept apart so that git can say what they alone hold. */
+export class NewLinks {
+  readonly #storeFolder: string;
+  readonly #gitDir: string;
+  readonly #isLinked: boolean;
+
+  constructor(storeFolder: string, repository: Repository | undefined) {
+    this.#storeFolder = storeFolder;
+    this.#gitDir = disposableFolder(storeFolder);
+    this.#isLinked = repository !== undefined && linkObjects(repository.commonDir, this.#gitDir);
+  }
+
+  /** Those of the blobs that are not among them, or all if git cannot say. */
+  async lacking(ids: string[]): Promise<string[]> {
+    const check = ["--git-dir", this.#gitDir, "cat-file", "--batch-check=%(objectsize)", "--buffer"];
+    const answer = this.#isLinked ? await runGit(this.#storeFolder, check, Buffer.from(asLines(ids))) : undefined;
+    const sizes = answer && numbersIn(answer, ids.length);
+    return ids.filter((_, at) => !sizes || Number.isNaN(sizes[at]));
+  }
+
+  /** Adds them to the store's links, and removes the orphans. git may have made an orphan's file anew. */
+  replace(orphans: readonly Orphan[]): void {
+    const links = linksFolder(this.#storeFolder);
+    if (this.#isLinked && !linkObjects(this.#gitDir, links)) return;
+    for (const { name } of orphans) {
+      if (existsSync(join(this.#gitDir, name))) renameSync(join(this.#gitDir, name), join(links, name));
+      else rmSync(join(links, name), { force: true });
     }
+  }
+
+  discard(): void {
+    rmSync(this.#gitDir, { recursive: true, force: true });
   }
 }

@@ -13,7 +13,7 @@ export const isFileToFile = ({ before, after }: Change) => kindOf(before) === "f
 
 /** A write reaches every name of a file, so it must have none but those that the change itself reached. */
 export function hasNoNewNames(
-  { hardLinks }: Change & { hardLinks?: { inode: number; count: number } },
+  { hardLinks }: Change,
   stat: Stats,
 ): boolean {
   return stat.nlink === 1 || (hardLinks?.inode === stat.ino && stat.nlink <= hardLinks.count);

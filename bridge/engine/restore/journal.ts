@@ -2,11 +2,10 @@ import { randomUUID } from "node:crypto";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../../core/changes.ts";
-import { type ByteSource, type ContentId, contentOf, isFolder } from "../../../core/file-state.ts";
+import { type ByteSource, contentOf, isFolder } from "../../../core/file-state.ts";
 import { childPath, parentOf } from "../../../core/paths.ts";
 import { errorCode, HASH_ONLY } from "../../../core/read-state.ts";
 import { outlineOf } from "../../../core/session/entries.ts";
-import { missingContent } from "../../../core/store/blobs.ts";
 import { tryLock } from "../../../core/store/locks.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
@@ -19,12 +18,6 @@ import { Writer } from "./writer.ts";
 
 // A restore is pending from before its first write until its entry is in the session. The entry decides: with it
 // the restore has happened, and without it the restore is rolled back. Only the holder of the restore lock is here.
-
-export function storedBytes(store: Store, id: ContentId): Buffer {
-  const bytes = store.contents.get(id);
-  if (!bytes) throw missingContent(id);
-  return bytes;
-}
 
 /** Call it inside a durable transaction. `saved` is newest first. */
 export function begin(workspace: Workspace, id: string, record: RestoreRecord, saved: Plan["saved"]): void {

@@ -12,8 +12,9 @@ import type { Intent } from "./intent.ts";
  * - "changed since": it is a guarded file, whose new state no other copy or diff would show.
  * - "cannot be saved": what Pi put in its place is not covered, or its database could only be restored in part.
  * - "moved in": it came from a place that is not covered, and may be the only copy.
+ * - "dropped": the version to restore was large, and was cleaned up to keep the store under its size limit.
  */
-export type ReasonToLeave = "live" | "changed since" | "cannot be saved" | "moved in";
+export type ReasonToLeave = "live" | "changed since" | "cannot be saved" | "moved in" | "dropped";
 
 /** A file that changed this recently is watched for a moment, to see whether it changes again. */
 const RECENT_MS = 1000;
@@ -45,6 +46,7 @@ export function filesToLeave(
   intent: Intent,
   files: CurrentFiles,
   live: ReadonlySet<string>,
+  dropped: ReadonlySet<string>,
 ): Map<string, ReasonToLeave> {
   const { op, merge, steps, wanted } = intent;
   const mustMatch = !merge && op !== "recover";
@@ -64,6 +66,7 @@ export function filesToLeave(
   const reasonFor = ({ path, before, after, movedIn, isGuarded }: Change): ReasonToLeave | undefined => {
     const current = files.stateOf(path);
     if (!isObserved(after) || current === after) return undefined;
+    if (dropped.has(path)) return "dropped";
     if (live.has(path)) return "live";
     if (movedIn && after === "absent") return "moved in";
     if (!mustMatch) return undefined;
@@ -76,7 +79,7 @@ export function filesToLeave(
   const reasons = new Map<string, ReasonToLeave>();
   for (const change of wanted) {
     const reason = reasonFor(change);
-    if (reason) reasons.set(databaseOf(change.path), reason);
+    if (reason && reasons.get(databaseOf(change.path)) !== "dropped") reasons.set(databaseOf(change.path), reason);
   }
   const left = new Map<string, ReasonToLeave>();
   for (const { path } of reasons.size > 0 ? wanted : []) {

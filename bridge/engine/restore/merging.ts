@@ -9,18 +9,32 @@ import {
   kindOf,
   modeOf,
 } from "../../../core/file-state.ts";
+import { MB } from "../../../core/settings.ts";
+import { missingContent } from "../../../core/store/blobs.ts";
+import type { Store } from "../../../core/store/store.ts";
 import { revertAllInto } from "../../../core/text/merge.ts";
 import type { Conflict } from "../../../core/text/three-way.ts";
 import { printable } from "../../../core/words.ts";
 import type { Intent } from "./intent.ts";
-import { lowerFirst, NotRestored } from "./refusals.ts";
+import { droppedVersions, lowerFirst, NotRestored } from "./refusals.ts";
 
 export interface Contents {
-  get(id: ContentId): Buffer;
+  /** Undefined if the content is too large to merge. */
+  get(id: ContentId): Buffer | undefined;
   put(source: ByteSource): ContentId;
 }
 
-export function conflict({ title }: Intent, path: string, where?: Conflict): NotRestored {
+/** A merge holds its three versions in memory, so a larger file is not merged. */
+export const MERGE_LIMIT = 20 * MB;
+
+export function bytesToMerge({ contents }: Store, id: ContentId): Buffer | undefined {
+  const size = contents.size(id);
+  if (size !== undefined) return size > MERGE_LIMIT ? undefined : contents.get(id);
+  if (contents.lists.wasDropped(id)) throw new Error(droppedVersions("a large file"));
+  throw missingContent(id);
+}
+
+export function conflict({ title }: Intent, path: string, where?: Pick<Conflict, "line" | "isTooComplex">): NotRestored {
   const edits = `later edits to ${printable(path)}`;
   const why = where?.isTooComplex ? `merging it with the ${edits} would take too long` : `${edits} conflict with it`;
   const message = `Cannot ${lowerFirst(title)}: ${why}. No file was changed.`;
@@ -47,7 +61,11 @@ export function mergeChanges(
     throw conflict(intent, path);
   }
   if (current === expected && !lines) return next(target);
-  const bytesOf = (state: FileState) => contents.get(contentOf(state) ?? "");
+  const bytesOf = (state: FileState) => {
+    const bytes = contents.get(contentOf(state) ?? "");
+    if (!bytes) throw conflict(intent, path, { line: 0, isTooComplex: true });
+    return bytes;
+  };
   // A hunk's lines may have come from any of the parts.
   const edits = (lines ? parts : [newest])
     .filter(({ before, after }) => isFile(before) && isFile(after))

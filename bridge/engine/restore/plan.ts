@@ -44,6 +44,8 @@ export interface PlanInputs {
   unsaved: ReadonlyMap<string, Buffer>;
   /** The files that another program is writing. */
   live: ReadonlySet<string>;
+  /** The files whose wanted version the size limit has taken. */
+  dropped: ReadonlySet<string>;
   /** The paths that belong to a database which has side files beside it. */
   databases: ReadonlySet<string>;
 }
@@ -72,7 +74,7 @@ class Planner {
 
   plan(): Plan {
     const wanted = withoutImpossibleRenames(this.#intent.wanted, this.#inputs.currentFiles);
-    this.#left = filesToLeave({ ...this.#intent, wanted }, this.#inputs.currentFiles, this.#inputs.live);
+    this.#left = filesToLeave({ ...this.#intent, wanted }, this.#inputs.currentFiles, this.#inputs.live, this.#inputs.dropped);
     for (const parts of Map.groupBy(wanted, ({ path }) => path).values()) this.#chooseTarget(parts);
     for (const { path, before, after } of [...this.#targets.values()])
       if (before !== after) this.#completeDatabase(path);

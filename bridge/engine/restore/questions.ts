@@ -11,7 +11,7 @@ import type { Workspace } from "../working-copy/workspace.ts";
 import type { Intent } from "./intent.ts";
 import type { OpenSession } from "./open-session.ts";
 import type { Plan } from "./plan.ts";
-import { liveFilesOf } from "./refusals.ts";
+import { droppedVersions, liveFilesOf } from "./refusals.ts";
 import { fileNames } from "./wording.ts";
 
 export interface Circumstances {
@@ -45,6 +45,7 @@ export function previewOf(intent: Intent, plan: Plan, circumstances: Circumstanc
     ...passingOver(intent, circumstances),
     ...runningSubAgents(intent, circumstances),
     ...(op === "undo" || op === "redo" ? outOfSync(plan, circumstances.session) : []),
+    ...missingVersions(plan),
     ...movedHead(intent, plan, circumstances.workspace),
   ];
   const leave = {
@@ -118,6 +119,11 @@ function runningSubAgents({ op, steps }: Intent, { session, promptsWithSubAgents
   return prompt
     ? [`A Pi that ${prompt.title} started is still running. What it changes from now on is not undone.`]
     : [];
+}
+
+function missingVersions({ left }: Plan): string[] {
+  const paths = [...left].filter(([, why]) => why === "dropped").map(([path]) => path);
+  return paths.length > 0 ? [`Not everything can be put back: ${droppedVersions(listNames(paths))}.`] : [];
 }
 
 function outOfSync({ changes }: Plan, { drift }: OpenSession): string[] {

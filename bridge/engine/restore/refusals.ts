@@ -39,3 +39,7 @@ export function gapsOf(items: readonly Item[], liveNow: readonly string[] = []):
     ...(limited ? [`Only files that Pi named are covered in this folder, as ${limited}.`] : []),
   ];
 }
+
+/** A clause on the large files whose wanted versions are gone. */
+export const droppedVersions = (list: string) =>
+  `that version of ${list} was cleaned up to keep the store under its size limit`;

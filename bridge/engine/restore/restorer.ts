@@ -19,11 +19,11 @@ import { type Intent, intend } from "./intent.ts";
 import * as journal from "./journal.ts";
 import { exclusively } from "./journal.ts";
 import { findLiveFiles } from "./left-files.ts";
-import type { Contents } from "./merging.ts";
+import { bytesToMerge, type Contents, MERGE_LIMIT } from "./merging.ts";
 import type { OpenSession } from "./open-session.ts";
 import { type Plan, type PlanInputs, planRestore } from "./plan.ts";
 import { type Circumstances, previewOf, promptsToPassOver } from "./questions.ts";
-import { lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
+import { droppedVersions, lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
 import { fileNames, noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 
@@ -67,15 +67,15 @@ export class Restorer {
     return this.#prepare(session, action, {}, async (prepared) => {
       const { intent, circumstances } = prepared;
       const { store } = this.#workspace;
-      const scratch = new Map<ContentId, Buffer>();
+      const scratch = new Map<ContentId, Buffer | undefined>();
       const put = (source: ByteSource) => {
         const id = contentId(source);
-        if (intent.merge) scratch.set(id, bytesOf(source));
+        if (intent.merge && !store.contents.has(id)) scratch.set(id, source.length > MERGE_LIMIT ? undefined : bytesOf(source));
         return id;
       };
       const { plan } = this.#plan(prepared, {
         put,
-        get: (id) => scratch.get(id) ?? journal.storedBytes(store, id),
+        get: (id) => (scratch.has(id) ? scratch.get(id) : bytesToMerge(store, id)),
       });
       return previewOf(intent, plan, circumstances);
     });
@@ -105,9 +105,10 @@ export class Restorer {
       try {
         if (!existsSync(restoringFile) && store.restores.ownedBy("pending").length === 0) return [];
         const records = (await exclusively(this.#workspace, 0, () => journal.settlePending(this.#workspace))) ?? [];
-        return records.map(
-          ({ title }) => `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.`,
-        );
+        return records.map(({ title, saved }) => {
+          const more = saved.length > 0 ? ` Another version of ${listNames(saved)} is in the recovered edits (/recover).` : "";
+          return `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.${more}`;
+        });
       } catch (error) {
         return [`An interrupted restore cannot be rolled back yet: ${describeFault(error, store.folder)}.`];
       }
@@ -166,19 +167,23 @@ export class Restorer {
   }
 
   #plan({ intent, unsaved, live, databases }: Prepared, contents: Contents): { plan: Plan; files: CurrentFiles } {
-    const { disk, excluded } = this.#workspace;
+    const { disk, store, excluded } = this.#workspace;
     const scanner = this.#capture.workingCopy?.scanner;
     const files = new CurrentFiles(
       disk,
       intent.wanted,
       (path, stat) => scanner?.knownState(path, stat) ?? disk.read(path, stat, contents),
     );
-    const lost = this.#lacking(intent.wanted).map(({ path }) => path);
+    const lacking = this.#lacking(intent.wanted);
+    const wasDropped = ({ after }: Change) => store.contents.lists.wasDropped(contentOf(after) ?? "");
+    const dropped = new Set(lacking.filter(wasDropped).map(({ path }) => path));
+    const lost = lacking.map(({ path }) => path).filter((path) => !dropped.has(path));
     if (lost.length > 0) throw refusal(intent.title, `the store has lost the contents of ${listNames(lost)}`);
-    const plan = planRestore(intent, { disk, currentFiles: files, contents, unsaved, live, databases });
+    const plan = planRestore(intent, { disk, currentFiles: files, contents, unsaved, live, databases, dropped });
     const ours = plan.changes.find(({ path }) => excluded.has(path));
     if (ours) throw refusal(intent.title, `${printable(ours.path)} holds Pi's own history`);
     if (plan.changes.length === 0 && (intent.op === "revert" || intent.op === "recover")) {
+      if (dropped.size > 0) throw refusal(intent.title, droppedVersions(listNames([...dropped])));
       const inUse = [...plan.left].filter(([, why]) => why === "live").map(([path]) => path);
       if (inUse.length > 0)
         throw refusal(intent.title, `another program is using ${listNames(inUse)}; stop it and try again`);
@@ -194,7 +199,7 @@ export class Restorer {
     const workspace = this.#workspace;
     const { store, disk } = workspace;
     const id = randomUUID();
-    const get = (content: ContentId) => journal.storedBytes(store, content);
+    const get = (content: ContentId) => bytesToMerge(store, content);
     const begun = workspace.longTransaction(() => {
       const { plan, files } = this.#plan(prepared, { get, put: (bytes) => store.contents.put(bytes) });
       const preview = options.unlessCautioned ? previewOf(intent, plan, circumstances) : undefined;

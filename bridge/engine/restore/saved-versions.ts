@@ -70,7 +70,7 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
 /** A file that cannot be recovered yet has a set of its own, with the rest of its database, so that it holds up no other. */
 function oldVersionsOfLeftFiles(intent: Intent, left: PlanFacts["left"], files: CurrentFiles): Change[][] {
   const isOffered = ({ path, after }: Change) =>
-    left.has(path) && contentOf(after) && !intent.savedDatabases.has(databaseOf(path));
+    left.has(path) && left.get(path) !== "dropped" && contentOf(after) && !intent.savedDatabases.has(databaseOf(path));
   const wanted = intent.op === "recover" ? [] : intent.wanted.filter(isOffered);
   const versions = [
     ...new Map(wanted.map(({ path, after }) => [path, { path, before: after, after: files.stateOf(path) }])).values(),

@@ -5,7 +5,7 @@ import { clip, count, listNames } from "../../../core/words.ts";
 import type { Intent } from "./intent.ts";
 import type { ReasonToLeave } from "./left-files.ts";
 import type { Plan } from "./plan.ts";
-import { gapsOf, passedOver } from "./refusals.ts";
+import { droppedVersions, gapsOf, passedOver } from "./refusals.ts";
 
 const PAST: Record<string, string> = {
   Undo: "Undid",
@@ -61,6 +61,7 @@ export function notes(intent: Intent, { changes, left, offered, occupied }: Plan
       leftAs("cannot be saved"),
       (list) => `Left as it is, as what is there now cannot be saved or replaced whole: ${list}.`,
     ),
+    ...sentence(leftAs("dropped"), (list) => `Left as it is, as ${droppedVersions(list)}.`),
     ...sentence(recoverable, (list) => `The earlier ${list} is in the recovered edits (/recover).`),
     ...sentence(
       leftAs("moved in"),

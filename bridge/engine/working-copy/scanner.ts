@@ -199,10 +199,9 @@ export class Scanner {
   }
 
   /** Copies into the store each file that only the project's `.git` holds. */
-  *copyFromGit(isCancelled: () => boolean): PausableWork {
+  *copyFromGit(): PausableWork {
     const { disk, contents } = this.#context;
     for (const [path, { state, isIgnored }] of walk("", this.#root)) {
-      if (isCancelled()) return;
       const content = isIgnored ? undefined : contentOf(state);
       if (content && !this.#store.contents.has(content)) disk.read(path, disk.stat(path), contents);
       yield;

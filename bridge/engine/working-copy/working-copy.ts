@@ -69,7 +69,6 @@ export class WorkingCopy {
   readonly #checked: { bySweep: number; inSnapshots: number; everywhere: number };
   #sweepMs = Number.POSITIVE_INFINITY;
   #haveCopiesChanged = false;
-  #isClosed = false;
   #snapshot: SnapshotId = "";
 
   /** Takes the baseline. `onLeftOut` is told what did not fit in the budget. */
@@ -91,7 +90,7 @@ export class WorkingCopy {
         return new WorkingCopy(workspace, { ...unwatched, noted: noNotedPaths() }, baseline.refused, time);
       }
       const workingCopy = new WorkingCopy(workspace, context, new Scanner(context, store, baseline, limits), time);
-      if (baseline.needsCopies) workingCopy.#copyFromGit();
+      if (baseline.needsCopies) await workingCopy.#copyFromGit();
       if (baseline.leftOut.length > 0) onLeftOut(baseline.leftOut);
       return workingCopy;
     } catch (error) {
@@ -111,10 +110,10 @@ export class WorkingCopy {
     this.updateGuard();
   }
 
-  /** If this fails, git still serves each content for as long as the project has it. */
-  #copyFromGit(): void {
-    const work = this.scanner?.copyFromGit(() => this.#isClosed);
-    if (work) inSlices(work, 5, (slice) => this.#workspace.store.db.transaction(slice)).catch(() => {});
+  /** The first command may remove `.git`, so it waits. If this fails, git still serves the contents while it has them. */
+  async #copyFromGit(): Promise<void> {
+    const work = this.scanner?.copyFromGit();
+    if (work) await inSlices(work, 50, (slice) => this.#workspace.longTransaction(slice)).catch(() => {});
   }
 
   /** The workspace as of the last look. */
@@ -282,7 +281,6 @@ export class WorkingCopy {
   }
 
   close(): void {
-    this.#isClosed = true;
     this.#context.watcher?.close();
   }
 }

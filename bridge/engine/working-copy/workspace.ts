@@ -6,16 +6,15 @@ import { Queue } from "../../../core/scheduling.ts";
 import type { Settings } from "../../../core/settings.ts";
 import { MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
-import { isLocked, type Lock, lockFile, removeLock, tryLock } from "../../../core/store/locks.ts";
+import { isLocked, type Lock, lockFile, processLock, removeLock, tryLock } from "../../../core/store/locks.ts";
 import type { ProcessRecord } from "../../../core/store/records.ts";
 import { Store } from "../../../core/store/store.ts";
 import { Disk } from "../fs/disk.ts";
 import { type Platform, platformOf } from "../fs/platform.ts";
 import { Copier } from "../git/copier.ts";
+import { removeLinksIfUnused } from "../git/object-links.ts";
 import { Repository } from "../git/repository.ts";
 import { TemporaryCopies } from "./temporary-copies.ts";
-
-export const processLock = (processId: string) => `process-${processId}`;
 
 export const isAlive = (storeFolder: string, processId: string) => isLocked(storeFolder, processLock(processId));
 
@@ -95,8 +94,11 @@ export class Workspace {
     this.temporary.delete();
     try {
       this.store.processes.delete(this.processId);
+      // Of two Pis that exit at once, at least one then sees the other gone.
+      this.#alive?.release();
+      removeLinksIfUnused(this.store, this.processId);
     } catch {
-      // Clean-up removes the record of a process that is gone.
+      // The next Pi removes the record of a process that is gone, and the links.
     }
     this.store.close();
     this.#alive?.release();
