@@ -12,10 +12,7 @@ const NO_FOLLOW = fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 export const isFileToFile = ({ before, after }: Change) => kindOf(before) === "file" && kindOf(after) === "file";
 
 /** A write reaches every name of a file, so it must have none but those that the change itself reached. */
-export function hasNoNewNames(
-  { hardLinks }: Change,
-  stat: Stats,
-): boolean {
+export function hasNoNewNames({ hardLinks }: Change, stat: Stats): boolean {
   return stat.nlink === 1 || (hardLinks?.inode === stat.ino && stat.nlink <= hardLinks.count);
 }
 

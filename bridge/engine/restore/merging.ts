@@ -34,7 +34,11 @@ export function bytesToMerge({ contents }: Store, id: ContentId): Buffer | undef
   throw missingContent(id);
 }
 
-export function conflict({ title }: Intent, path: string, where?: Pick<Conflict, "line" | "isTooComplex">): NotRestored {
+export function conflict(
+  { title }: Intent,
+  path: string,
+  where?: Pick<Conflict, "line" | "isTooComplex">,
+): NotRestored {
   const edits = `later edits to ${printable(path)}`;
   const why = where?.isTooComplex ? `merging it with the ${edits} would take too long` : `${edits} conflict with it`;
   const message = `Cannot ${lowerFirst(title)}: ${why}. No file was changed.`;

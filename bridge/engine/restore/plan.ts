@@ -74,7 +74,12 @@ class Planner {
 
   plan(): Plan {
     const wanted = withoutImpossibleRenames(this.#intent.wanted, this.#inputs.currentFiles);
-    this.#left = filesToLeave({ ...this.#intent, wanted }, this.#inputs.currentFiles, this.#inputs.live, this.#inputs.dropped);
+    this.#left = filesToLeave(
+      { ...this.#intent, wanted },
+      this.#inputs.currentFiles,
+      this.#inputs.live,
+      this.#inputs.dropped,
+    );
     for (const parts of Map.groupBy(wanted, ({ path }) => path).values()) this.#chooseTarget(parts);
     for (const { path, before, after } of [...this.#targets.values()])
       if (before !== after) this.#completeDatabase(path);

@@ -70,7 +70,8 @@ export class Restorer {
       const scratch = new Map<ContentId, Buffer | undefined>();
       const put = (source: ByteSource) => {
         const id = contentId(source);
-        if (intent.merge && !store.contents.has(id)) scratch.set(id, source.length > MERGE_LIMIT ? undefined : bytesOf(source));
+        if (intent.merge && !store.contents.has(id))
+          scratch.set(id, source.length > MERGE_LIMIT ? undefined : bytesOf(source));
         return id;
       };
       const { plan } = this.#plan(prepared, {
@@ -106,7 +107,8 @@ export class Restorer {
         if (!existsSync(restoringFile) && store.restores.ownedBy("pending").length === 0) return [];
         const records = (await exclusively(this.#workspace, 0, () => journal.settlePending(this.#workspace))) ?? [];
         return records.map(({ title, saved }) => {
-          const more = saved.length > 0 ? ` Another version of ${listNames(saved)} is in the recovered edits (/recover).` : "";
+          const more =
+            saved.length > 0 ? ` Another version of ${listNames(saved)} is in the recovered edits (/recover).` : "";
           return `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.${more}`;
         });
       } catch (error) {

@@ -89,8 +89,10 @@ export class WorkingCopy {
         watcher.close();
         return new WorkingCopy(workspace, { ...unwatched, noted: noNotedPaths() }, baseline.refused, time);
       }
-      const workingCopy = new WorkingCopy(workspace, context, new Scanner(context, store, baseline, limits), time);
-      if (baseline.needsCopies) await workingCopy.#copyFromGit();
+      const scanner = new Scanner(context, store, baseline, limits);
+      // The first command may remove `.git`, so it waits for the copies.
+      if (baseline.needsCopies) await inSlices(scanner.copyFromGit(), 50, (slice) => workspace.longTransaction(slice));
+      const workingCopy = new WorkingCopy(workspace, context, scanner, time);
       if (baseline.leftOut.length > 0) onLeftOut(baseline.leftOut);
       return workingCopy;
     } catch (error) {
@@ -108,12 +110,6 @@ export class WorkingCopy {
     this.#checked = { bySweep: time, inSnapshots: time, everywhere: time };
     workspace.longTransaction(() => this.#publish());
     this.updateGuard();
-  }
-
-  /** The first command may remove `.git`, so it waits. If this fails, git still serves the contents while it has them. */
-  async #copyFromGit(): Promise<void> {
-    const work = this.scanner?.copyFromGit();
-    if (work) await inSlices(work, 50, (slice) => this.#workspace.longTransaction(slice)).catch(() => {});
   }
 
   /** The workspace as of the last look. */
