@@ -149,6 +149,36 @@ test("N and P stop at every change, also in files that are not drawn or listed y
   await shows(focused, ["f154.txt"]);
 });
 
+test("a change that may not be Pi's names the command in every view, as text", async () => {
+  const remark = "changed while `sh check.sh # $(bug) <b>` ran";
+  project.write({ "check.sh": "sleep 2.2; echo checked > report.txt\n" });
+  await pi.prompt("Run the checks", bash("sh check.sh # $(bug) <b>"));
+  await row(`1 ${remark}`).waitFor();
+  await row("report.txt").getByText(remark).waitFor();
+  await view(12);
+  await shows(file("report.txt").locator(".badge"), [remark.replace("c", "C")]);
+  await button("Open Changes").click();
+  await editor.activeTab(`report.txt ${remark}`).waitFor();
+  await row("report.txt").click();
+  await editor.activeTab(`report.txt (added, ${remark}, Prompt 12`).waitFor();
+
+  await editor.openFile("report.txt");
+  const hover = page.locator(".monaco-hover").filter({ visible: true });
+  await eventually(async () => {
+    await editor.command("Show or Focus Hover");
+    await hover.getByText(`${remark} in prompt 12`).waitFor({ timeout: 2000 });
+  });
+  assert.doesNotMatch(await hover.innerText(), /by Pi/);
+  assert.equal(await page.locator(".codicon-bug").count(), 0);
+  await editor.showContainer("Explorer");
+  const label = page.locator(".explorer-folders-view .monaco-icon-label", { hasText: "report.txt" });
+  await eventually(async () => {
+    assert.match(await label.evaluate((element) => getComputedStyle(element, "::after").content), /π\?/);
+    assert.ok((await label.getAttribute("aria-label")).includes(remark.slice(1)));
+  });
+  await editor.showContainer("Pi Timeline");
+});
+
 test("a session that spans days has a row for each", async () => {
   const { sessionFile } = await pi.state();
   await pi.stop();
@@ -161,7 +191,7 @@ test("a session that spans days has a row for each", async () => {
   pi = await startPi(project, { args: ["--session", sessionFile] });
   await eventually(async () => {
     const [day, prompt, ...rest] = await editor.rows("Timeline");
-    assert.deepEqual([day, prompt], ["Mon, Mar 9, 2099", "12 Much later no record 12:00"]);
+    assert.deepEqual([day, prompt], ["Mon, Mar 9, 2099", "13 Much later no record 12:00"]);
     assert.ok(rest.some((text) => /^\w{3}, \w{3} \d+, \d{4}$/.test(text)));
   });
 });
