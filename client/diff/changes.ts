@@ -31,7 +31,7 @@ export function itemsBetween(session: Session, from: Prompt, to?: Prompt): Item[
 export async function changesOfItem(session: Session, item: Item): Promise<Comparison> {
   const { store } = session;
   if (!store || item.missing) return compareItem(store, item);
-  const reverts = revertsOf(session, item);
+  const reverts = revertsOf(session, item).map(({ action, left }) => ({ action, left }));
   const comparison = await quickWorker.run(store, "compareItem", item);
   if (comparison.kind === "missing" || reverts.length === 0) return comparison;
   const marks = await linesWorker.run(store, "findReverted", comparison.files, reverts);

@@ -14,9 +14,11 @@ export function revertedHunks(
 }
 
 function revertedOf(store: Store, file: ComparedFile, reverts: readonly Revert[]): Reverted | undefined {
-  const own = reverts.filter(({ paths }) => !paths || paths.includes(file.path));
+  const own = reverts.filter(
+    ({ action: { paths }, left }) => (!paths || paths.includes(file.path)) && !left.includes(file.path),
+  );
   if (own.length === 0 || file.author === "other") return undefined;
-  const lines = own.flatMap((revert) => revert.lines ?? []);
+  const lines = own.flatMap(({ action }) => action.lines ?? []);
   if (lines.length < own.length) return { isWhole: true };
   // The lines are those of the file as Pi left it, which a diff with someone else's edits does not show.
   if (file.author !== "pi") return { isWhole: false, lines: [] };

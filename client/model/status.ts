@@ -1,6 +1,6 @@
 // Every view takes a prompt's status, and whether the prompt can be reverted, from here.
 import type { ComparedFile } from "../../core/history/compare.ts";
-import type { Item, Stacks } from "../../core/history/history.ts";
+import type { Item, Restore, Stacks } from "../../core/history/history.ts";
 import type { Action } from "../../core/protocol.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import type { Session } from "./session.ts";
@@ -23,7 +23,8 @@ export function statusOf(session: Session, item: Item, { isMissing, isAllReverte
   if (isRunning(session, item.key)) return "running";
   if (item.missing || isMissing) return "snapshot missing";
   if (session.history.stacks.undone.has(item.key)) return "undone";
-  if (isAllReverted || revertsOf(session, item).some(({ paths }) => !paths)) return "reverted";
+  if (isAllReverted || revertsOf(session, item).some(({ action, left }) => !action.paths && left.length === 0))
+    return "reverted";
   if (session.wasInterrupted(item)) return "interrupted";
   return item.isStep || (item.kind === "prompt" && item.uncovered.length > 0) ? "changed" : "no change";
 }
@@ -34,18 +35,20 @@ export function canRevert(session: Session, item: Item, findings?: Findings): bo
   return item.kind !== "restore" && item.changes.length > 0 && (status === "changed" || status === "interrupted");
 }
 
-export type Revert = Extract<Action, { op: "revert" }>;
+/** What a revert was asked to take out, and the paths that it left all the same. */
+export interface Revert extends Pick<Restore, "left"> {
+  action: Extract<Action, { op: "revert" }>;
+}
+
+const isRevert = (step: Item): step is Restore & Revert => step.kind === "restore" && step.action?.op === "revert";
 
 const revertsByPrompt = new WeakMap<Stacks, Map<string, Revert[]>>();
 
-/** What the reverts in effect were asked to take out of a prompt. A revert that has no stored action is left out. */
+/** The reverts of a prompt that are in effect. One that has no stored action is left out. */
 export function revertsOf({ history: { stacks } }: Session, { key }: Item): Revert[] {
   let byPrompt = revertsByPrompt.get(stacks);
   if (!byPrompt) {
-    const reverts = stacks.undo.flatMap((step) =>
-      step.kind === "restore" && step.action?.op === "revert" ? [step.action] : [],
-    );
-    byPrompt = Map.groupBy(reverts, (revert) => revert.prompt);
+    byPrompt = Map.groupBy(stacks.undo.filter(isRevert), ({ action }) => action.prompt);
     revertsByPrompt.set(stacks, byPrompt);
   }
   return byPrompt.get(key) ?? [];

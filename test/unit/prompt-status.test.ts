@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { canRevert, statusOf } from "../../client/model/status.ts";
 
 const missing = { reason: "cleaned", detail: "" };
-const revert = (action) => ({ kind: "restore", action: { op: "revert", ...action } });
+const revert = (action, left = []) => ({ kind: "restore", left, action: { op: "revert", ...action } });
 
 for (const [name, facts, status, isRevertable] of [
   ["a step", {}, "changed", true],
@@ -17,6 +17,7 @@ for (const [name, facts, status, isRevertable] of [
   ["an interrupted step that was reverted", { died: true, isAllReverted: true }, "reverted", false],
   ["a step that a revert took out", { undo: [revert({ prompt: "k" })] }, "reverted", false],
   ["a step of which a revert took one file", { undo: [revert({ prompt: "k", paths: ["a"] })] }, "changed", true],
+  ["a step whose revert left a file", { undo: [revert({ prompt: "k" }, ["a"])] }, "changed", true],
   ["a step beside one that was reverted", { undo: [revert({ prompt: "other" })] }, "changed", true],
   ["a step before a revert with no stored action", { undo: [{ kind: "restore" }] }, "changed", true],
   ["a revert", { kind: "restore" }, "changed", false],

@@ -78,6 +78,7 @@ test("reverts mark the files and hunks that they were asked to take out, and no 
   const hunkAt = (start) => ({ paths: ["a"], lines: { start, end: start + 1 } });
   for (const [reverts, author, isWhole, marks] of [
     [[{ paths: ["b"] }], "pi", undefined, [false, false]],
+    [[{ left: ["a"] }], "pi", undefined, [false, false]],
     [[{}], "pi", true, [true, true]],
     [[{ paths: ["a"] }], "pi", true, [true, true]],
     [[hunkAt(3)], "pi", false, [false, true]],
@@ -85,7 +86,11 @@ test("reverts mark the files and hunks that they were asked to take out, and no 
     [[hunkAt(3)], "mixed", false, [false, false]],
     [[{}], "other", undefined, [false, false]],
   ]) {
-    const [reverted] = findReverted({ contents }, [{ ...changed, author }], reverts);
+    const [reverted] = findReverted(
+      { contents },
+      [{ ...changed, author }],
+      reverts.map(({ left = [], ...action }) => ({ action, left })),
+    );
     const { blocks } = diffStates(changed.before, changed.after, { author, reverted });
     const shown = blocks.filter(({ kind }) => kind === "change").map((block) => block.isReverted === true);
     assert.deepEqual([reverted?.isWhole, shown], [isWhole, marks]);
