@@ -69,8 +69,13 @@ for (const watch of [true, false]) {
       assert.equal(fs.readdirSync(project.cwd).length, 1);
     });
 
-    test("ignored and outside files are covered only when a call names them", async (t) => {
-      const files = { ".gitignore": ".env*\ndist/\n", ".env": "KEY=1\n", ".env.test": "T\n", "dist/old.js": "old" };
+    test("build output and outside files are covered only when a call names them", async (t) => {
+      const files = {
+        ".gitignore": ".env*\n*.log\ndist/\n",
+        ".env": "KEY=1\n",
+        "test.log": "T\n",
+        "dist/old.js": "old",
+      };
       const { project, pi } = await startInProject(
         t,
         { ...files, "../other/x": "old", out: { link: "../other/x" } },
@@ -84,9 +89,9 @@ for (const watch of [true, false]) {
       await pi.command("/undo");
       assert.deepEqual([project.read("../other/x"), project.exists("../elsewhere")], ["old", false]);
 
-      await pi.prompt("Unnamed", hiddenBash("echo secret >> .env.test; echo 1 > a.txt"));
-      assert.match(await says(pi, "/undo"), /Not covered.*\.env\.test \(ignored\)/);
-      assert.equal(project.read(".env.test"), "T\nsecret\n");
+      await pi.prompt("Unnamed", hiddenBash("echo secret >> test.log; echo 1 > a.txt"));
+      assert.match(await says(pi, "/undo"), /Not covered.*test\.log \(ignored\)/);
+      assert.equal(project.read("test.log"), "T\nsecret\n");
       assert.deepEqual(sql(project, "SELECT 1 FROM contents WHERE CAST(data AS TEXT) LIKE '%secret%'"), []);
     });
 
@@ -113,13 +118,13 @@ for (const watch of [true, false]) {
       );
     });
 
-    test("a file moved in from an ignored folder is left in place, and named", async (t) => {
+    test("a file moved in from a folder that is not covered is left in place, and named", async (t) => {
       const { project, pi } = await startInProject(
         t,
-        { ".gitignore": "data/\n", "data/only.csv": "1,2\n" },
+        { ".gitignore": "out/\n", "out/only.csv": "1,2\n" },
         { settings },
       );
-      await pi.prompt("Move it", hiddenBash("mv data archive"), hiddenBash("mv archive/only.csv archive/renamed.csv"));
+      await pi.prompt("Move it", hiddenBash("mv out archive"), hiddenBash("mv archive/only.csv archive/renamed.csv"));
       assert.match(await says(pi, "/undo"), /moved in.*archive\/renamed\.csv/);
       assert.equal(project.read("archive/renamed.csv"), "1,2\n");
     });
@@ -149,7 +154,7 @@ for (const watch of [true, false]) {
       const gate = createGate(project);
       const done = pi.prompt("Long", hiddenBash(`echo 1 > a.txt; ${gate.shell}`));
       await gate.reached();
-      await other.prompt("Short", write("b.txt", "2"), hiddenBash("echo 3 > src/c.txt"));
+      await other.prompt("Short", write("b.txt", "2"), bash("echo 3 > src/c.txt"));
       gate.open();
       await done;
       await pi.command("/undo");
@@ -180,7 +185,7 @@ for (const watch of [true, false]) {
         bash("rm web/node_modules/m/i.js"),
       );
       assert.match(await says(pi, "/undo"), /holds other files: web\./);
-      assert.deepEqual(["app/a", "web/.env", "web/node_modules/m/i.js"].map(project.read), ["a", "K", "m"]);
+      assert.deepEqual(["app/a", "app/.env", "web/node_modules/m/i.js"].map(project.read), ["a", "K", "m"]);
     });
 
     test("edits made while a call waits for permission are the user's", async (t) => {
@@ -250,7 +255,7 @@ test("git lends only the files that equal their blobs, and its objects may then 
   project.write({ assumed: "2" });
   const before = project.state();
   const pi = await startPi(project);
-  await pi.prompt("Wait for the baseline", bash("true"));
+  await pi.prompt("Wait for the baseline", hiddenBash("true"));
   const copied = sql(project, "SELECT CAST(data AS TEXT) AS text FROM contents").map((row) => row.text);
   assert.deepEqual(copied.sort(), ["$Id: ab $\n", "1\r\n", "2", "hello\n"]);
   project.write({ ".git": null });
@@ -340,7 +345,7 @@ test("git's exclude files are read again for each prompt", async (t) => {
   const [ofUser, ofRepository] = [`${project.home}/.config/git/ignore`, ".git/info/exclude"];
   project.write({ [ofUser]: "one\n", [ofRepository]: "two\n", one: "1", two: "2" });
   const pi = await startPi(project);
-  await pi.prompt("Wait for the baseline", bash("true"));
+  await pi.prompt("Wait for the baseline", hiddenBash("true"));
   project.write({ [ofUser]: "" });
   await roundTrip(project, pi, hiddenBash("echo x >> one"));
   project.write({ [ofRepository]: "" });
@@ -350,7 +355,7 @@ test("git's exclude files are read again for each prompt", async (t) => {
 test("a name that is not UTF-8 is followed while Pi runs", async (t) => {
   const { project, pi } = await startInProject(t);
   const odd = Buffer.concat([Buffer.from(project.path("src/caf")), Buffer.of(0xe9)]);
-  await pi.prompt("Wait for the baseline", bash("true"));
+  await pi.prompt("Wait for the baseline", hiddenBash("true"));
   fs.writeFileSync(odd, "mine");
   await pi.prompt("Append", hiddenBash("for f in src/caf*; do echo x >> $f; done"));
   await pi.command("/undo");
@@ -364,8 +369,8 @@ test("a folder that its repository ignores is a workspace of its own", async (t)
 });
 
 test("what may be the only copy of a file is saved when undo deletes it", async (t) => {
-  const { project, pi } = await startInProject(t, { ".gitignore": "data/\n", "data/only.csv": "1,2\n" });
-  await pi.prompt("Copy, then delete", hiddenBash("cp -r data copy; rm -r data"));
+  const { project, pi } = await startInProject(t, { ".gitignore": "out/\n", "out/only.csv": "1,2\n" });
+  await pi.prompt("Copy, then delete", hiddenBash("cp -r out copy; rm -r out"));
   assert.match(await says(pi, "/undo"), /copy\/only\.csv has been saved/);
   await pi.command("/recover");
   assert.equal(project.read("copy/only.csv"), "1,2\n");

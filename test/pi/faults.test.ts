@@ -96,11 +96,6 @@ test("a file that cannot be read is named, and is not taken for deleted", async 
 for (const [place, cause, options] of [
   ["the home folder", /home folder/, (project) => ({ cwd: project.home })],
   ["a folder past the file limit", /more than 2 files/, () => ({ settings: { timeline: { maxFiles: 2 } } })],
-  [
-    "a folder past the copy budget",
-    /would have to be copied/,
-    () => ({ settings: { timeline: { maxStoreMB: 1e-6 } } }),
-  ],
 ]) {
   test(`in ${place} only named paths are covered, and the user is told once`, async (t) => {
     const project = createProject(t, SAMPLE);
@@ -111,6 +106,20 @@ for (const [place, cause, options] of [
     assert.equal(count(pi, cause), 1);
     assert.match(await says(pi, "/undo 2"), /Only files that Pi named/);
     assert.deepEqual([fs.existsSync(join(cwd, "named")), fs.existsSync(join(cwd, "unnamed"))], [false, true]);
+  });
+}
+
+for (const [budget, timeline, left] of [
+  ["the copy budget", { maxStoreMB: 0.1 }, /will not cover data\/0 \(too large\)\./],
+  ["the file limit", { maxFiles: 20 }, /will not cover data \(too large\)\./],
+]) {
+  test(`past ${budget} the largest things are left out by name, and the rest is covered`, async (t) => {
+    const data = Object.fromEntries(
+      Array.from({ length: 30 }, (_, n) => [`data/${n}`, n ? "small" : randomBytes(1e5)]),
+    );
+    const { project, pi } = await startInProject(t, { ...SAMPLE, ...data }, { git: false, settings: { timeline } });
+    await roundTrip(project, pi, hiddenBash("echo 1 > src/c.txt; rm a.txt"));
+    assert.equal(count(pi, left), 1);
   });
 }
 

@@ -46,8 +46,8 @@ export interface CaptureListener {
 const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
 /** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
 const ANSWER_MS = 3;
-/** A file that changes within each of these spans after a prompt is live. One change alone may be the user's. */
-const LIVE_SPANS_MS = [60, 250];
+/** A file that changes within each of these spans after a prompt is live. One or two changes may be a single save of the user's. */
+const LIVE_SPANS_MS = [60, 250, 250];
 
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {

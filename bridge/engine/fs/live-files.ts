@@ -43,16 +43,16 @@ export function hasSideFiles(disk: Disk, path: string): boolean {
   return sideFiles.some(isFile) && isFile(database);
 }
 
-/** Those of the files that change within `patienceMs` from now. */
+/** Those of the files that are written within `patienceMs` from now. */
 export async function changingWithin(disk: Disk, paths: readonly string[], patienceMs: number): Promise<string[]> {
   const fingerprint = (path: string) => {
     const stat = disk.stat(path);
-    return typeof stat === "string" ? stat : `${stampOf(stat)} ${stat.size}`;
+    return typeof stat === "string" || !stat.isFile() ? undefined : `${stampOf(stat)} ${stat.size}`;
   };
   const unchanged = new Map(paths.map((path) => [path, fingerprint(path)]));
   for (const deadline = Date.now() + patienceMs; unchanged.size > 0 && Date.now() < deadline; ) {
     await sleep(30);
-    for (const [path, first] of unchanged) if (fingerprint(path) !== first) unchanged.delete(path);
+    for (const [path, first] of unchanged) if ((fingerprint(path) ?? first) !== first) unchanged.delete(path);
   }
   return paths.filter((path) => !unchanged.has(path));
 }
