@@ -83,8 +83,14 @@ export const Action = Type.Union([
 ]);
 export type Action = Static<typeof Action>;
 
-/** The user's answer to a restore's question. The empty one goes ahead with everything. */
-export const Choice = Type.Object({ leaveUnsure: Type.Optional(Type.Boolean()) });
+/** The user's answer to a restore's question. The empty one goes ahead with all that needs no ref of git's to move. */
+export const Choice = Type.Object({
+  leaveUnsure: Type.Optional(Type.Boolean()),
+  /** The user has been told how git's refs would move, and agrees. */
+  movesRefs: Type.Optional(Type.Boolean()),
+  /** Leaves git as it is, the index included. */
+  filesOnly: Type.Optional(Type.Boolean()),
+});
 export type Choice = Static<typeof Choice>;
 
 /** Why nothing was written. `message` is whole sentences, ready to show. */

@@ -27,8 +27,8 @@ export interface Status {
   store?: string;
   undo: number;
   redo: number;
-  /** How many files are out of sync with the branch. */
-  drift: number;
+  /** What is out of sync with the branch, such as "2 files and git". It is empty if nothing is. */
+  drift: string;
   /** The prompts that run, or wait for their last sweep. */
   running: string[];
   storeFolder?: string;
@@ -44,12 +44,15 @@ export interface Status {
 export interface StepView {
   title: string;
   files: Pick<FileChange, "path" | "kind" | "from">[];
+  /** How the step left git, if it changed that. */
+  git: string[];
   missing: string | undefined;
 }
 
 /** A prompt as /rewind lists it. */
 export interface PromptView extends Pick<Prompt, "key" | "entry" | "last" | "number" | "text"> {
   files: number;
+  changedGit: boolean;
   isUndone: boolean;
   isMissing: boolean;
 }

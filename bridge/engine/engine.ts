@@ -1,10 +1,14 @@
 // This folder is the engine, which runs in a worker thread inside Pi and is the only writer of history and of the
 // project's files. This file is the thread's entry point, and answers the requests of Pi's thread.
+
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { describeChanges } from "../../core/changes.ts";
 import { contentOf } from "../../core/file-state.ts";
+import { chainsOf } from "../../core/git/effects.ts";
+import { describeGitChanges } from "../../core/git/wording.ts";
+import { hasDrift } from "../../core/history/drift.ts";
 import type { Item } from "../../core/history/history.ts";
 import { storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
@@ -91,7 +95,7 @@ export class Engine {
   #fail(workspace: string, fault: string, hasMoved: boolean): void {
     this.#closeWorkspace();
     this.#fault = fault;
-    void this.#host.status({ workspace, undo: 0, redo: 0, drift: 0, running: [], fault, hasMoved });
+    void this.#host.status({ workspace, undo: 0, redo: 0, drift: "", running: [], fault, hasMoved });
     void this.#host.warn(`Pi Timeline is not recording: ${fault}.`);
   }
 
@@ -134,7 +138,7 @@ export class Engine {
     session.history.update(outlines, leaf);
     const lost = session.arriveFrom(old);
     opened.announce([]);
-    return { matters: old.drift.length + session.drift.length > 0, warning: lost && cannotSync(lost) };
+    return { matters: hasDrift(old) || hasDrift(session.record), warning: lost && cannotSync(lost) };
   }
 
   async beginPrompt(key: string): Promise<void> {
@@ -219,9 +223,19 @@ export class Engine {
   /** Oldest first. */
   async prompts(): Promise<PromptView[]> {
     const history = await this.#history();
-    return history.prompts.map(({ key, entry, last, number, text, changes, missing }) => {
+    return history.prompts.map(({ key, entry, last, number, text, changes, git, missing }) => {
       const isUndone = history.stacks.undone.has(key);
-      return { key, entry, last, number, text, files: fileNames(changes).length, isUndone, isMissing: !!missing };
+      return {
+        key,
+        entry,
+        last,
+        number,
+        text,
+        files: fileNames(changes).length,
+        changedGit: chainsOf(git).length > 0,
+        isUndone,
+        isMissing: !!missing,
+      };
     });
   }
 
@@ -302,7 +316,7 @@ function viewOf(step: Item | undefined): StepView | undefined {
     kind,
     ...(from && { from }),
   }));
-  return { title: step.title, files, missing: step.missing?.detail };
+  return { title: step.title, files, git: describeGitChanges(chainsOf(step.git)), missing: step.missing?.detail };
 }
 
 // A buffer that shares a pool cannot be freed alone, and keeps the whole pool alive. This holds for our thread only.

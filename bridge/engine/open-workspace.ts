@@ -1,3 +1,4 @@
+import { describeDrift } from "../../core/git/wording.ts";
 import { reachOf } from "../../core/history/history.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { describeFault } from "../../core/store/store.ts";
@@ -48,6 +49,7 @@ export class OpenWorkspace {
       limited: (why) =>
         this.#warnOnce(`Undo covers only the files that Pi names in ${workspace.disk.root}, as ${why}.`),
       failed: (why) => this.#warnOnce(`Pi Timeline could not record changes: ${why}.`),
+      gitFailed: (why) => this.#warnOnce(`Undo will not cover what Pi did to git: ${why}.`),
     });
     this.restorer = new Restorer(workspace, this.capture, host);
     this.housekeeper = new Housekeeper(
@@ -81,7 +83,7 @@ export class OpenWorkspace {
 
   report(): void {
     if (!this.session || this.#isClosed) return;
-    const drift = fileNames(this.session.drift).length;
+    const drift = describeDrift(fileNames(this.session.drift).length, this.session.record.gitDrift !== undefined);
     const status = {
       workspace: this.workspace.disk.root,
       store: this.workspace.store.id,

@@ -98,8 +98,9 @@ const recover: Command = {
 const FILES_ONLY = "Files only";
 const BOTH = "Files and conversation";
 
-function promptLabel({ number, text, files, isUndone, isMissing }: PromptView): string {
-  const changes = files > 0 ? count(files, "file") : "no change";
+function promptLabel({ number, text, files, changedGit, isUndone, isMissing }: PromptView): string {
+  const changes =
+    files > 0 ? `${count(files, "file")}${changedGit ? " and git" : ""}` : changedGit ? "git only" : "no change";
   const state = isMissing ? "snapshot missing" : isUndone ? "undone" : changes;
   return `${number}. ${firstLine(text, 60)} · ${state}`;
 }

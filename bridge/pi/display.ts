@@ -1,5 +1,4 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { count } from "../../core/words.ts";
 import type { Status } from "../engine/api.ts";
 
 const KEY = "pi-timeline";
@@ -18,9 +17,9 @@ export function createWidget(ctx: ExtensionContext, shortcut: string, syncComman
       paint(undo > 0 ? "muted" : "dim", `Undo ${undo}`),
       paint(redo > 0 ? "muted" : "dim", `Redo ${redo}`),
       paint("dim", `${keyLabel(shortcut)} details`),
-      ...(drift > 0 ? [paint("warning", `${count(drift, "file")} out of sync: ${syncCommand()}`)] : []),
+      ...(drift ? [paint("warning", `${drift} out of sync: ${syncCommand()}`)] : []),
     ];
-    const line = undo + redo + drift > 0 ? parts.join(paint("dim", " · ")) : undefined;
+    const line = undo + redo > 0 || drift ? parts.join(paint("dim", " · ")) : undefined;
     if (line !== shown) ctx.ui.setWidget(KEY, line === undefined ? undefined : [line]);
     shown = line;
   };

@@ -91,7 +91,8 @@ export class Restores {
     if (!(await this.makeIdle(ctx))) return;
     const stopped = wasBusy && action.op === "undo" ? (await this.#timeline.engine.prompts()).at(-1) : undefined;
     // The user meant that prompt, not the one before it.
-    if (stopped?.files === 0) return tell(ctx, `Stopped prompt ${stopped.number}, which had changed no file.`);
+    if (stopped?.files === 0 && !stopped.changedGit)
+      return tell(ctx, `Stopped prompt ${stopped.number}, which had changed no file.`);
     let outcome = await this.#run(action, { unlessCautioned: true });
     if (outcome.kind === "ready") {
       const { title, cautions, token, unattended } = outcome;
@@ -118,13 +119,15 @@ export class Restores {
       this.#rewinding.outcome = await this.run({ op: "sync" }, undefined, this.#rewinding.choice);
       return;
     }
-    if (this.#timeline.status.drift === 0) return;
+    if (!this.#timeline.status.drift) return;
     const preview = await this.preview({ op: "sync" });
     if (preview.kind !== "ready") return this.report(ctx, preview);
     const { files, overwritten, cautions, token } = preview;
     const question = [
       ...cautions,
-      `${count(files.length, "file")} will change: ${listNames(files, 10)}.`,
+      files.length > 0
+        ? `${count(files.length, "file")} will change: ${listNames(files, 10)}.`
+        : "Only git is out of sync.",
       ...(overwritten.length > 0 ? [`Your edits to ${listNames(overwritten)} are saved first.`] : []),
       `If not, ${this.#command("sync")} does it later.`,
     ];

@@ -54,7 +54,8 @@ function linesOf(verb: "undo" | "redo", step: StepView | undefined, width: numbe
       .map(({ path }) => ({ text: printable(path), isPath: true }));
     return paths.length === 0 ? [] : [{ text: "" }, { text: `${name} (${paths.length})`, color }, ...paths];
   });
-  return [...lead, ...groups];
+  const git: Line[] = step.git.length > 0 ? [{ text: "" }, { text: "git", color: "accent" }] : [];
+  return [...lead, ...groups, ...git, ...step.git.map((change) => ({ text: `  ${change}` }))];
 }
 
 /** A path loses its start, as its end says more. */

@@ -64,7 +64,7 @@ export class Timeline {
     this.ctx = ctx;
     this.settings = settings;
     this.#listener = listener;
-    this.status = { workspace: ctx.cwd, undo: 0, redo: 0, drift: 0, running: [] };
+    this.status = { workspace: ctx.cwd, undo: 0, redo: 0, drift: "", running: [] };
     this.#thread = this.#attach();
     for (const problem of problems) this.warnOnce(`Pi Timeline: ${problem}`);
   }

@@ -136,7 +136,7 @@ export function registerContextKeys(model: Model): Disposable {
       connected: session?.bridge,
       canUndo: session?.history.stacks.undo.length,
       canRedo: session?.history.stacks.redo.length,
-      outOfSync: session?.drift.length,
+      outOfSync: session?.outOfSync,
       canRecover: session?.canRecover,
       fault: session?.fault,
       pinned: model.sessions.pinned,

@@ -1,4 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { describeDrift } from "../../core/git/wording.ts";
 import { History, type Item } from "../../core/history/history.ts";
 import type { Params, Result } from "../../core/peer.ts";
 import type { BridgeState, ToBridge } from "../../core/protocol.ts";
@@ -77,6 +78,8 @@ export class Session {
   isOpenElsewhere = false;
   /** The stored paths that are out of sync with the branch. */
   drift: readonly string[] = [];
+  /** All that is out of sync, such as "2 files and git". It is empty if nothing is. */
+  outOfSync = "";
   /** The branch's entries without their bulk, oldest first. Like `history.path`, it is replaced only by a move. */
   entries: SessionEntry[] = [];
   /** The command of the Pi that last had it open with the bridge. */
@@ -275,6 +278,7 @@ export class Session {
       this.isOpenElsewhere = !this.#hasConnected && Boolean(store?.isRunning(this.id));
       const record = store?.sessions.get(this.id);
       this.drift = record?.drift.map((change) => change.path) ?? [];
+      this.outOfSync = describeDrift(this.drift.length, record?.gitDrift !== undefined);
       this.recordedBy = record?.pi;
       this.canRecover = store?.db.sql("SELECT 1 FROM recovered LIMIT 1").get() !== undefined;
     } catch (error) {
@@ -286,6 +290,7 @@ export class Session {
   #loseStore(error: unknown): void {
     this.#opened = { fault: describeFault(error, this.store?.folder ?? "") };
     this.drift = [];
+    this.outOfSync = "";
     this.canRecover = false;
   }
 

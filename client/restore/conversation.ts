@@ -6,7 +6,7 @@ import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { ask, withProgress } from "../shared/messages.ts";
 import { resumeInPi } from "../terminal/terminal.ts";
-import { describePreview, listFiles, preview, report, stopIfBusy, whichSession } from "./flow.ts";
+import { choicesOf, describePreview, listFiles, preview, report, stopIfBusy, whichSession } from "./flow.ts";
 
 // Rewind and Fork are the two restores that also move the conversation.
 
@@ -21,8 +21,10 @@ export async function rewind(model: Model, session: Session, prompt: Prompt): Pr
     ...(plan.kind === "ready" ? describePreview(plan) : []),
     where,
   ];
-  if (!(await ask(`Rewind to before ${prompt.title}?`, paragraphs, "Rewind"))) return;
-  report(await withProgress("Rewinding…", session.request("rewind", { prompt: prompt.key })), where);
+  const choices = choicesOf(plan, "Rewind");
+  const choice = choices.get((await ask(`Rewind to before ${prompt.title}?`, paragraphs, ...choices.keys())) ?? "");
+  if (!choice) return;
+  report(await withProgress("Rewinding…", session.request("rewind", { prompt: prompt.key, choice })), where);
 }
 
 export async function fork(model: Model, session: Session, prompt: Prompt): Promise<void> {

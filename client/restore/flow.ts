@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { commands, type Disposable, window } from "vscode";
-import type { Action, Outcome, Preview } from "../../core/protocol.ts";
+import type { Action, Choice, Outcome, Preview } from "../../core/protocol.ts";
 import { clip, count, listNames, printable } from "../../core/words.ts";
 import { openAgainstWorking } from "../diff/editors.ts";
 import type { Model } from "../model/model.ts";
@@ -69,16 +69,29 @@ async function askAndRestore(
   if (plan.kind !== "ready") return conclude(session, action, plan, where);
   const isUnconfirmed = (path: string) => !agreed.has(path);
   plan.overwritten = plan.overwritten.filter(isUnconfirmed);
+  const choices = choicesOf(plan, verb);
+  let choice: Choice | undefined = {};
   if (needsConsent(action, plan)) {
     const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
-    const buttons = canKeep ? [verb, KEEP_EDITS] : [verb];
+    const buttons = [...choices.keys(), ...(canKeep ? [KEEP_EDITS] : [])];
     const chosen = await ask(`${plan.title}?`, [...describePreview(plan), where], ...buttons);
     if (!chosen) return;
-    if (chosen !== verb) return restore(model, session, { op: "undo", keepEdits: true });
+    choice = choices.get(chosen);
+    if (!choice) return restore(model, session, { op: "undo", keepEdits: true });
   }
-  const outcome = await withProgress("Restoring files…", session.request("restore", { action, token: plan.token }));
+  const outcome = await withProgress(
+    "Restoring files…",
+    session.request("restore", { action, token: plan.token, choice }),
+  );
   if (outcome.kind === "done") outcome.overwritten = outcome.overwritten.filter(isUnconfirmed);
   await conclude(session, action, outcome, where);
+}
+
+/** The answers to a restore's question, by the label of each one's button. If there is only one, it is called `verb`. */
+export function choicesOf(plan: Preview, verb: string): Map<string, Choice> {
+  const options = plan.kind === "ready" ? plan.options : [];
+  if (options.length <= 1) return new Map([[verb, {}]]);
+  return new Map(options.map(({ label, choice }) => [label, choice]));
 }
 
 function needsConsent(action: Action, { steps, overwritten, cautions }: ReadyPreview): boolean {

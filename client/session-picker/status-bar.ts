@@ -11,7 +11,7 @@ export function registerStatusBar(model: Model): Disposable {
   function update() {
     const session = model.current;
     if (!session) return item.hide();
-    const { bridge, drift, fault, title } = session;
+    const { bridge, outOfSync, fault, title } = session;
     const { stacks } = session.history;
     const { undo, redo } = reachOf(stacks);
     const lost = stacks.undo.length + stacks.redo.length - undo - redo;
@@ -21,7 +21,7 @@ export function registerStatusBar(model: Model): Disposable {
       : bridge.busy
         ? ["loading~spin", "Pi is working"]
         : ["plug", "Pi is connected"];
-    const isOutOfSync = drift.length > 0;
+    const isOutOfSync = outOfSync !== "";
     const trouble = fault ? " $(warning)" : isOutOfSync ? " $(warning) out of sync" : "";
     const lines = [
       running.length > 1 ? `${connection} (${running.length} are running)` : connection,
@@ -29,7 +29,7 @@ export function registerStatusBar(model: Model): Disposable {
       `${count(undo, "step")} to undo, ${redo} to redo`,
       ...(lost > 0 ? [`${count(lost, "step")} out of reach, as a snapshot is missing`] : []),
       ...(fault ? [`Problem: ${fault}`] : []),
-      isOutOfSync ? `Click to sync ${count(drift.length, "file")} to the branch` : "Click to choose a session",
+      isOutOfSync ? `Click to sync ${outOfSync} to the branch` : "Click to choose a session",
     ];
     item.text = `$(${icon}) Pi${pinned ? " $(pinned)" : ""} $(discard) ${undo} $(redo) ${redo}${trouble}`;
     item.tooltip = lines.join("\n");

@@ -7,8 +7,8 @@ import type { LoggedCommit } from "./commit-log.ts";
 import type { DatedRow } from "./day-rows.ts";
 
 export interface PlacedCommit extends LoggedCommit {
-  /** The prompt made it. Otherwise it came later, from the user or another program. */
-  isPrompts: boolean;
+  /** Whether the prompt made it. Without this it came later, from the user or another program. */
+  madeBy: "Pi" | "unsure" | undefined;
 }
 
 /**
@@ -20,23 +20,29 @@ export function placeCommits(log: readonly LoggedCommit[], prompts: readonly Pro
   if (log.length === 0) return placed;
   const depths = new Map(log.map(({ id }, depth) => [id, depth]));
   const makers = new Map(
-    prompts.flatMap((prompt) => prompt.git.flatMap(({ created }) => created.map(({ id }) => [id, prompt] as const))),
+    prompts.flatMap((prompt) =>
+      prompt.git.flatMap(({ created, unsure }) =>
+        created.map(({ id }) => [id, { prompt, madeBy: unsure === undefined ? "Pi" : "unsure" }] as const),
+      ),
+    ),
   );
   for (const [depth, commit] of log.entries()) {
     const isEarlier = ({ time, head = "" }: Prompt) =>
       time < commit.time + 1000 && (depths.get(head) ?? log.length) > depth;
-    const prompt = makers.get(commit.id) ?? prompts.findLast(isEarlier);
+    const { prompt = prompts.findLast(isEarlier), madeBy } = makers.get(commit.id) ?? {};
     if (!prompt) continue;
-    placed.set(prompt.key, [...(placed.get(prompt.key) ?? []), { ...commit, isPrompts: makers.has(commit.id) }]);
+    placed.set(prompt.key, [...(placed.get(prompt.key) ?? []), { ...commit, madeBy }]);
   }
   return placed;
 }
 
 /** The rows of the commits that follow a prompt. */
 export function commitRows(commits: readonly PlacedCommit[], prompt: Prompt): TreeRow[] {
-  const rowOf = ({ id, subject, time, author, isPrompts }: PlacedCommit): DatedRow => {
-    const maker = isPrompts ? `Made by Pi in prompt ${prompt.number}` : author;
-    const facts = joined(" · ", shortId(id), isPrompts && "Pi");
+  const rowOf = ({ id, subject, time, author, madeBy }: PlacedCommit): DatedRow => {
+    const maker = madeBy
+      ? `Made ${madeBy === "Pi" ? "by Pi in" : "by Pi or by you during"} prompt ${prompt.number}`
+      : author;
+    const facts = joined(" · ", shortId(id), madeBy);
     return {
       id: `commit ${id}`,
       time,

@@ -1,9 +1,9 @@
 import { chainsOf } from "../../core/git/effects.ts";
-import { describeGitChanges } from "../../core/git/wording.ts";
+import { listGitChanges } from "../../core/git/wording.ts";
 import type { ComparedFile } from "../../core/history/compare.ts";
 import type { Item } from "../../core/history/history.ts";
 import { baseName } from "../../core/paths.ts";
-import { clip, firstLine, listNames, printable } from "../../core/words.ts";
+import { clip, firstLine, printable } from "../../core/words.ts";
 import { changesOfItem, isSame } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert, isAllReverted, type PromptStatus, revertsOf, statusOf } from "../model/status.ts";
@@ -71,8 +71,8 @@ export function itemRow(context: TimelineContext, item: Item, { isLatest = false
   const missing = status === "running" ? undefined : assessed.missing;
   const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
-  const git = describeGitChanges(chainsOf(item.git));
-  const isGitOnly = git.length > 0 && item.changes.length === 0;
+  const git = listGitChanges(chainsOf(item.git));
+  const isGitOnly = git !== "" && item.changes.length === 0;
   const unsure = unsureRemarks(files, (some) => String(some.length));
   const remarks = [
     ...unsure,
@@ -101,7 +101,7 @@ export function itemRow(context: TimelineContext, item: Item, { isLatest = false
     const rows = [
       ...(summary ? fileRows(summary, { target, canRevert: isRevertable }) : []),
       ...uncoveredRows(uncovered, target),
-      ...(git.length > 0 ? [noteRow("git", listNames(git), "source-control")] : []),
+      ...(git ? [noteRow("git", git, "source-control")] : []),
       ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited)] : []),
       ...(status === "interrupted" ? [noteRow(INTERRUPTED.label, INTERRUPTED.detail)] : []),
     ];

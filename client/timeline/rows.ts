@@ -170,12 +170,13 @@ export function adviceFor(
   };
 }
 
-function driftRows({ drift }: Session): TreeRow[] {
-  if (drift.length === 0) return [];
+function driftRows({ drift, outOfSync }: Session): TreeRow[] {
+  if (!outOfSync) return [];
+  const names = drift.length > 0 ? ` (${listNames(drift, 10)})` : "";
   const look: TreeRow["look"] = {
     label: "Out of sync",
-    description: `click to sync ${count(drift.length, "file")}`,
-    tooltip: `These files are not as this branch of the session left them: ${listNames(drift, 10)}.\nClick to sync them.`,
+    description: `click to sync ${outOfSync}`,
+    tooltip: `Out of sync with this branch of the session: ${outOfSync}${names}.\nClick to sync.`,
     icon: ["warning", "list.warningForeground"],
     context: "drift",
     command: "piTimeline.sync",

@@ -39,6 +39,8 @@ export interface GitEffect {
   changes: GitChange[];
   /** HEAD's value, which `changes` holds too if it changed. Index entries mean something only beside it. */
   head: { before: string; after: string };
+  /** The merge, rebase or such that was in progress when the call ended. */
+  operation?: string | undefined;
   /** The commits that the call made, oldest first. */
   created: CreatedCommit[];
   /** Commits that the call did not make, but whose content it brought in, as by a pull, a switch or a merge. */
@@ -74,6 +76,9 @@ export function invertEffects(effects: readonly GitEffect[]): GitEffect[] {
     isInverse: !effect.isInverse,
   }));
 }
+
+/** Whether applying the effect may take away something of the user's. */
+export const isUnsureInverse = ({ unsure, isInverse }: GitEffect) => unsure !== undefined && Boolean(isInverse);
 
 /** Drops each effect that is directly taken back by the next, along with that one. */
 export function withoutRoundTrips(effects: readonly GitEffect[]): GitEffect[] {

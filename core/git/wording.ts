@@ -54,9 +54,15 @@ export function describeGitChanges(changes: readonly GitChange[]): string[] {
     ...refs,
     ...of("stash").map(({ after }) => (after ? count(after.split("\n").length, "stashed change") : "an empty stash")),
     ...(operation.length > 0 ? [describeOperation(operation)] : []),
-    ...(staged.length > 0 ? [`the index for ${listNames(staged, 3)}`] : []),
+    ...(staged.length > 0 && of("head").length === 0 ? [`the index for ${listNames(staged, 3)}`] : []),
     ...of("worktree").map(({ name, after }) => `worktree ${printable(name)} ${after ? "added" : "removed"}`),
     ...of("submodule").map(({ name }) => `submodule ${printable(name)}`),
     ...of("repository").map(({ after }) => `the repository ${after ? "created" : "removed"}`),
   ];
 }
+
+export const listGitChanges = (changes: readonly GitChange[]) => listNames(describeGitChanges(changes));
+
+/** What is out of sync with a branch: "2 files", "git" or "2 files and git". It is empty if nothing is. */
+export const describeDrift = (files: number, isGitOutOfSync: boolean) =>
+  [...(files > 0 ? [count(files, "file")] : []), ...(isGitOutOfSync ? ["git"] : [])].join(" and ");

@@ -18,6 +18,8 @@ export interface Drift {
   drift: Change[];
   /** Drift on paths that a later step changed. It is back when that step is undone. */
   masked: { step: string; change: Change }[];
+  /** What would bring git's state to where the branch has it. */
+  gitDrift?: GitEffect[] | undefined;
 }
 
 /** Its key is Pi's session id, and its time is that of the session's last use. */
@@ -81,6 +83,8 @@ export interface RestoreRecord {
   /** The paths that an undo left as they were, which redo then leaves too. */
   left?: string[];
   head?: string | undefined;
+  /** The session's `gitDrift` is void once this is done. */
+  endsGitDrift?: boolean;
   /** The session's drift once this is done. */
   drift: Change[];
 }

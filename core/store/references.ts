@@ -84,6 +84,7 @@ export class References {
     for (const { record } of this.#newRows("recovered", recovered)) this.#markChanges(record.changes);
     for (const { key, time, record } of this.#newRows("sessions", sessions)) {
       if (counts(key, time)) this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
+      for (const id of record.gitDrift?.flatMap(contentsOfEffect) ?? []) this.contents.add(id);
     }
     for (const { pieces } of this.followsLists ? this.#newRows("lists", contents.lists) : []) {
       for (const piece of pieces) this.contents.add(piece);

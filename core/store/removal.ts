@@ -15,7 +15,8 @@ export function removeHistory(store: Store, key: string, detail: string): void {
     store.calls.deleteOwnedBy(key);
   }
   const restore = store.restores.get(key);
-  if (restore?.status === "done") store.restores.put(key, "cleaned", { ...restore, status: "cleaned", changes: [] });
+  if (restore?.status === "done")
+    store.restores.put(key, "cleaned", { ...restore, status: "cleaned", changes: [], git: [] });
 }
 
 /** Removes the history that no other session shares. A session that opens meanwhile keeps all of it or none. */

@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
+import { gitState } from "../support/git-state.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, repository } from "../support/project.ts";
 import { hiddenBash, write } from "../support/script.ts";
@@ -74,6 +75,23 @@ test("a restore that is killed leaves the files wholly before or after, and hist
     assert.deepEqual(project.state(), after);
     await pi.command("/recover");
     assert.deepEqual(project.state(), mine);
+  }));
+
+test("a restore of files and git that is killed leaves both before or both after", (t) =>
+  crashEverywhere(t, 0.4, async (project, pi, crashDuring) => {
+    const look = () => [project.state(), gitState(project)];
+    const before = look();
+    await pi.prompt(
+      "Work",
+      hiddenBash(`echo 1 > b.txt; git stash; git checkout -b side; echo side > a.txt; git commit -am Side
+        git checkout -b topic main; echo topic > a.txt; git commit -am Topic; git branch -D main; git rebase side`),
+    );
+    const after = look();
+    await crashDuring(() => pi.command("/undo"));
+    await pi.command("/sync");
+    assert.deepEqual(look(), /Undo 0/.test(pi.widget) ? before : after);
+    await pi.command("/undo");
+    assert.deepEqual(look(), before);
   }));
 
 test("a capture that is killed loses at most the call in flight", (t) =>

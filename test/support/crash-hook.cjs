@@ -1,5 +1,5 @@
-// Preloaded into Pi, in every thread. While the file $CRASH_PLAN exists, each write to the disk or the store is
-// counted in $CRASH_PLAN.count, and the process is killed just before the one whose number the plan holds.
+// Preloaded into Pi, in every thread. While the file $CRASH_PLAN exists, each write to the disk or the store, and each
+// run of git, is counted in $CRASH_PLAN.count, and the process is killed just before the one whose number the plan holds.
 const fs = require("node:fs");
 const { isMainThread } = require("node:worker_threads");
 
@@ -53,6 +53,7 @@ if (!isMainThread) {
     return half + writeSync(fd, bytes, offset + half, length - half, position + half);
   };
   intercept(fs.promises, ["rename"]);
+  intercept(require("node:child_process"), ["spawn"]);
   intercept(DatabaseSync.prototype, ["exec"]);
   intercept(StatementSync.prototype, ["run"]);
 }

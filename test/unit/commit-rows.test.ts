@@ -26,7 +26,7 @@ for (const [name, [prompts, times, expected]] of Object.entries(CASES)) {
     const log = Object.entries(times).map(([id, time]) => ({ id, time }));
     const placed = [...placeCommits(log, prompts)].map(([key, commits]) => [
       key,
-      commits.map(({ id, isPrompts }) => id + (isPrompts ? "!" : "")),
+      commits.map(({ id, madeBy }) => id + (madeBy ? "!" : "")),
     ]);
     assert.deepEqual(Object.fromEntries(placed), expected);
   });

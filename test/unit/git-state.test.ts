@@ -70,6 +70,10 @@ const ROUND_TRIPS = {
     `${DIVERGE}; ! git rebase other`,
     "echo 1 > a.txt; git add .; GIT_EDITOR=true git rebase --continue",
   ],
+  "a commit inside the user's rebase": [
+    `${DIVERGE}; ! git rebase --exec false HEAD~`,
+    "git commit -q --allow-empty -m Pi",
+  ],
   "cherry-picks that stop": [DIVERGE, "! git cherry-pick other~ other"],
 };
 
@@ -107,6 +111,7 @@ const OBSTACLES = [
   ["", COMMIT, "git commit -q --allow-empty -m Mine", /has moved on since/],
   ["", COMMIT, "git checkout -qb mine", /HEAD has moved on since/],
   ["", COMMIT, "! git merge other", /a merge is in progress/],
+  ["", "git merge -q --no-ff --no-commit other", "git commit -qm Mine", /because HEAD has moved/],
   ["", "git branch new", "git checkout -q new", /new has been checked out since/],
   ["", "git checkout -q other", "git branch -f main other", /main has moved on since/],
   ["", "git checkout -q other", "git worktree add -q ../linked main", /main is checked out in .*linked/],

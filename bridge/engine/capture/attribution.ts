@@ -1,6 +1,8 @@
 // Decides whose each change is. It is pure: all that it knows of the disk, of Pi and of the user comes in as data.
+
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentOf } from "../../../core/file-state.ts";
+import type { GitChange } from "../../../core/git/effects.ts";
 import { ancestorsOf, isAtOrBelow } from "../../../core/paths.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
 import type { ObservedChange } from "../working-copy/working-copy.ts";
@@ -42,6 +44,8 @@ export interface OtherPiActivity extends Activity {
   isSubAgent: boolean;
   /** What it says that it changed, by path. */
   changes: ReadonlyMap<string, Pick<Change, "before" | "after" | "unsure">>;
+  /** What it is sure that it did to git's state in this work tree. */
+  git?: readonly GitChange[] | undefined;
 }
 
 /** A save in a connected editor, or, without a `content`, a file or folder created, renamed or deleted there. */
@@ -122,6 +126,23 @@ function verdictOn<Call extends CallFacts>(
   if (live.has(change.path)) return { author: "not Pi", call: suspect };
   if (quick) return pis(quick);
   return { author: "unsure", call: suspect };
+}
+
+/** The same rules for a change to git's state, which was seen during an open-ended call or just after it. */
+export function authorOfGitChanges(
+  changes: readonly GitChange[],
+  call: CallFacts,
+  evidence: Evidence,
+): Verdict<never>["author"] {
+  const outcomeOf = ({ part, name, after }: GitChange) => `${part} ${name} ${after}`;
+  const areAllClaimed = (bySubAgent: boolean) => {
+    const others = evidence.otherPis.filter((other) => other.isSubAgent === bySubAgent && endOf(other) > call.started);
+    const claimed = new Set(others.flatMap(({ git = [] }) => git.map(outcomeOf)));
+    return changes.every((change) => claimed.has(outcomeOf(change)));
+  };
+  if (areAllClaimed(true)) return "Pi";
+  if (isQuick(call, evidence) && isAlone(call, evidence)) return "Pi";
+  return areAllClaimed(false) ? "not Pi" : "unsure";
 }
 
 export function namedSet(named: readonly NamedPath[]): NamedSet {

@@ -1,5 +1,6 @@
 // This folder records prompts. It has the working copy look at the disk around each tool call, decides whose each
 // change is, and stores Pi's changes as the prompt's step.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Uncovered } from "../../../core/changes.ts";
 import type { ContentId } from "../../../core/file-state.ts";
@@ -14,6 +15,7 @@ import { type LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { namedSet, type Period } from "./attribution.ts";
 import { cutOffProcesses, recordCutOffCalls } from "./cut-off-calls.ts";
+import { GitCapture } from "./git-capture.ts";
 import { OpenRecordings } from "./open-recordings.ts";
 import { OtherPis, type OwnActivity } from "./other-pis.ts";
 import { type Call, Recording } from "./recording.ts";
@@ -40,6 +42,8 @@ export interface CaptureListener {
   uncovered(paths: Uncovered[]): void;
   limited(why: string): void;
   failed(why: string): void;
+  /** What a call did to git's state could not be recorded. */
+  gitFailed(why: string): void;
 }
 
 /** A long call's changes are stored while it runs: soon at first, which spares the end its work, then less often. */
@@ -57,6 +61,7 @@ export class Capture {
   readonly #workspace: Workspace;
   readonly #listener: CaptureListener;
   readonly #recordings: OpenRecordings;
+  readonly #git: GitCapture;
   /** The calls that are running, by their id. */
   readonly #calls = new Map<string, Call>();
   #workingCopy: WorkingCopy | undefined;
@@ -71,6 +76,7 @@ export class Capture {
     this.#listener = listener;
     this.otherPis = new OtherPis(workspace, (prompt) => listener.extended(prompt));
     this.#recordings = new OpenRecordings(workspace, this.otherPis, (recording, call) => this.#report(recording, call));
+    this.#git = new GitCapture(workspace, (why) => listener.gitFailed(why));
     this.otherPis.follow(() => this.#recordings.readOtherPis());
   }
 
@@ -94,7 +100,7 @@ export class Capture {
   }
 
   takeBaseline(): Promise<void> {
-    return this.#job(undefined, () => {});
+    return this.#job(undefined, () => void this.#git.look());
   }
 
   /** Says which prompts started this Pi. */
@@ -110,7 +116,8 @@ export class Capture {
     void this.#job(undefined, async (workingCopy) => {
       await this.#look(workingCopy, "all");
       for (const process of cutOffProcesses(this.#workspace)) {
-        for (const key of recordCutOffCalls(this.#workspace, process, workingCopy.snapshot))
+        const git = await this.#git.effectLeftBy(process.key, process.record.calls?.[0]?.started ?? 0);
+        for (const key of recordCutOffCalls(this.#workspace, process, workingCopy.snapshot, git))
           this.#listener.extended(key);
       }
     });
@@ -132,6 +139,7 @@ export class Capture {
       workingCopy.updateGuard();
       recording.save({ before: workingCopy.snapshot, limited: workingCopy.limited });
       this.#listener.changed(key, []);
+      void this.#git.look();
     }).then(() => recording.record.before);
   }
 
@@ -146,6 +154,7 @@ export class Capture {
       const begin = () =>
         recording.beginCall({ ...start, named, isOpenEnded, started: started ?? now() }, workingCopy.snapshot);
       if (started !== undefined) return void this.#calls.set(id, begin());
+      if (isOpenEnded) await this.#git.look(recording, this.#calls.values());
       const look = await workingCopy.prepare(isOpenEnded ? "before call" : "reported", named);
       this.#recordings.record(workingCopy, look, () => {
         if (isOpenEnded && !this.#hasOpenEndedCall) workingCopy.updateGuard();
@@ -171,6 +180,7 @@ export class Capture {
       this.#calls.delete(id);
       call.isOpenEnded ||= end === "redirected";
       recording.endCall(call, time, end !== "blocked");
+      if (call.isOpenEnded && end !== "blocked") await this.#git.look(recording, [call]);
       const check = async (scope: LookScope) => {
         const look = await workingCopy.prepare(scope, call.start.named);
         this.#recordings.record(workingCopy, look, () => {
@@ -207,6 +217,7 @@ export class Capture {
       const unended = [...this.#calls.values()];
       this.#calls.clear();
       for (const call of unended) recording.endCall(call, now(), true);
+      if (unended.length > 0) await this.#git.look(recording, unended);
       const look = await workingCopy.prepare(
         unended.length > 0 ? "all" : "reported",
         unended.flatMap(({ start }) => start.named),
@@ -250,6 +261,7 @@ export class Capture {
   pause(mayHaveWritten: boolean): Promise<void> {
     const recording = this.#current;
     return this.#job(recording, async (workingCopy) => {
+      if (mayHaveWritten) await this.#git.look(recording, this.#calls.values());
       if (mayHaveWritten) await this.#look(workingCopy, "all");
       const starts = mayHaveWritten ? [] : [...this.#calls.values()].map((call) => call.started);
       recording?.evidence.dialogs.push({ started: Math.min(now(), ...starts) });
@@ -265,6 +277,7 @@ export class Capture {
       if (!dialog) return;
       dialog.ended = latest;
       const named = [...this.#calls.values()].flatMap(({ start }) => start.named);
+      if (this.#hasOpenEndedCall) await this.#git.look();
       await this.#look(workingCopy, this.#hasOpenEndedCall ? "before call" : "reported", named);
       dialog.ended = Math.min(now(), latest);
     });
@@ -414,6 +427,7 @@ export class Capture {
     this.#isClosed = true;
     clearTimeout(this.#progress);
     this.#workingCopy?.close();
+    this.#git.close();
     this.otherPis.close();
   }
 }

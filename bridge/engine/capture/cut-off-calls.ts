@@ -1,6 +1,8 @@
 // A Pi that dies in the middle of a call never looks at what the call did. The next Pi does so in its place.
+
 import { isAbsolute } from "node:path";
 import type { Change } from "../../../core/changes.ts";
+import type { GitEffect } from "../../../core/git/effects.ts";
 import { HASH_ONLY } from "../../../core/read-state.ts";
 import type { ProcessRecord, Row } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
@@ -13,11 +15,15 @@ import { Recording } from "./recording.ts";
 export const cutOffProcesses = ({ store }: Workspace): Row<ProcessRecord>[] =>
   store.processes.since().filter(({ key, record }) => record.calls?.length && !isAlive(store.folder, key));
 
-/** Gives such a process's calls all that differs between its last look and `snapshot`. Returns their prompts' keys. */
+/**
+ * Gives such a process's calls all that differs between its last look and `snapshot`, and `git`, the same for git's
+ * state. Returns their prompts' keys.
+ */
 export function recordCutOffCalls(
   workspace: Workspace,
   { key, record }: Row<ProcessRecord>,
   snapshot: SnapshotId,
+  git: GitEffect | undefined,
 ): string[] {
   const { store, disk, copier } = workspace;
   const copies = new TemporaryCopies(store.folder, key);
@@ -46,6 +52,8 @@ export function recordCutOffCalls(
       const recording = new Recording(workspace, prompt, promptRecord, "", copies);
       for (const call of calls) recording.addCall({ ...call, key: `${calls.at(-1)?.key} after ${call.key}` });
       for (const change of [...inSnapshots, ...beyondSnapshots]) recording.observe({ ...change, ...times });
+      const openEnded = recording.evidence.calls.findLast((call) => call.isOpenEnded);
+      if (git && openEnded && prompt === record.calls?.at(-1)?.prompt) recording.observeGit(git, openEnded);
       for (const call of recording.store(snapshot)) copier.want(call.result?.changes ?? []);
     }
     store.processes.delete(key);

@@ -59,7 +59,7 @@ export class OpenRecordings {
   }
 
   /** Tells other Pi processes that a call has begun, or has ended and what it changed. */
-  announce(recording: Recording, { start, started, ended, isOpenEnded, result }: Call): void {
+  announce(recording: Recording, { start, started, ended, isOpenEnded, result, git }: Call): void {
     const changes = result?.changes.map(({ path, before, after, unsure }) => ({
       path,
       before,
@@ -67,7 +67,8 @@ export class OpenRecordings {
       ...(unsure !== undefined && { unsure: "" }),
     }));
     const activity = { key: start.key, named: start.named, started, ended, isOpenEnded, ...(changes && { changes }) };
-    this.#otherPis.announce({ prompt: recording.key, activity });
+    const sure = git?.flatMap((effect) => (effect.unsure === undefined ? effect.changes : []));
+    this.#otherPis.announce({ prompt: recording.key, activity: { ...activity, git: sure } });
   }
 
   /** Adds what other Pi processes have announced to each prompt's evidence. */

@@ -21,7 +21,7 @@ import { isAlive, type Workspace } from "../working-copy/workspace.ts";
 import { namedSet, type OtherPiActivity, type Period } from "./attribution.ts";
 
 /** A call or a restore of ours. Its paths are stored paths. */
-export interface OwnActivity extends Period {
+export interface OwnActivity extends Period, Pick<OtherPiActivity, "git"> {
   key: string;
   isOpenEnded: boolean;
   named: readonly NamedPath[];
@@ -82,7 +82,8 @@ export class OtherPis {
     const { disk, store, processId } = this.#workspace;
     const line: LogLine = { workspace: disk.root, store: store.folder, parents: this.parents, ...news };
     // A Pi that starts later needs to know only that this one is at work, not what it has changed.
-    if (line.activity?.changes && namesIn(this.#folder).length <= 1) line.activity = { ...line.activity, changes: [] };
+    if (line.activity?.changes && namesIn(this.#folder).length <= 1)
+      line.activity = { ...line.activity, changes: [], git: [] };
     try {
       appendFileSync(join(this.#folder, processId), `${JSON.stringify(line)}\n`, { mode: 0o600 });
     } catch {
@@ -143,6 +144,7 @@ export class OtherPis {
       isOpenEnded: activity.isOpenEnded && sharesFiles,
       named: namedSet(activity.named.map(({ path, deep }) => ({ path: translate(path), deep }))),
       changes: new Map(activity.changes?.map((change) => [translate(change.path), change])),
+      git: line.workspace === disk.root ? activity.git : undefined,
     };
   }
 

@@ -1,5 +1,6 @@
 import { compose } from "../../../core/changes.ts";
 import { contentOf, type FileState, kindOf } from "../../../core/file-state.ts";
+import { chainsOf, type GitEffect } from "../../../core/git/effects.ts";
 import type { PromptRecord, RunningCall } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import { now } from "../fs/disk.ts";
@@ -9,6 +10,7 @@ import type { Workspace } from "../working-copy/workspace.ts";
 import {
   type Activity,
   attribute,
+  authorOfGitChanges,
   type CallFacts,
   type EditorAction,
   namedSet,
@@ -27,6 +29,8 @@ export interface Call extends CallFacts {
   /** The workspace when the last of those was seen. */
   snapshot?: SnapshotId;
   result?: CallResult;
+  /** What it did, or may have done, to git's state. */
+  git?: GitEffect[];
   /** It has, or once had, a record in the store. */
   hasRecord?: boolean;
 }
@@ -60,6 +64,8 @@ export class Recording {
   readonly #unsaved = new Set<Call>();
   /** The files that calls have changed since the last search for live ones. */
   readonly #unchecked = new Set<string>();
+  /** Each change to git's state, with the call that it was seen in, the call whose record holds it, and its author. */
+  readonly #gitEffects: { effect: GitEffect; seenIn: Call; holder: Call; author?: string }[] = [];
   #callCount = 0;
   #lastStored = 0;
 
@@ -73,7 +79,9 @@ export class Recording {
   }
 
   get isStep(): boolean {
-    return compose(this.evidence.calls.map((call) => call.result?.changes ?? [])).length > 0;
+    const { calls } = this.evidence;
+    const changes = compose(calls.map((call) => call.result?.changes ?? []));
+    return changes.length + chainsOf(calls.flatMap((call) => call.git ?? [])).length > 0;
   }
 
   /** The paths that the prompt has changed, or may have. */
@@ -119,6 +127,14 @@ export class Recording {
     this.#undecided.add(change.path);
   }
 
+  observeGit(effect: GitEffect, seenIn: Call): void {
+    // Records are replayed in the order of their calls, so git's state never goes back to an earlier call either.
+    const last = this.#gitEffects.at(-1)?.holder;
+    const holder = last && last.started > seenIn.started ? last : seenIn;
+    this.#gitEffects.push({ effect, seenIn, holder });
+    this.#unsaved.add(holder);
+  }
+
   /** Says that there is new evidence on these paths, or on every change that was seen since a time. */
   reconsider(which: number | readonly string[]): void {
     const first = typeof which === "number" ? this.#observed.findLastIndex(({ seen }) => seen < which) + 1 : 0;
@@ -134,6 +150,7 @@ export class Recording {
   store(snapshot: SnapshotId): Call[] {
     for (const path of this.#undecided) this.#attribute(path, snapshot);
     this.#undecided.clear();
+    this.#attributeGit();
     this.#lastStored = now();
     const calls = [...this.#unsaved].sort((a, b) => a.started - b.started);
     this.#unsaved.clear();
@@ -165,6 +182,17 @@ export class Recording {
       if (verdict.call) this.#unsaved.add(verdict.call);
   }
 
+  #attributeGit(): void {
+    for (const seen of this.#gitEffects) {
+      // A call that turned out to be open-ended had no look before it, so the user may have been first.
+      const author = seen.seenIn.start.isOpenEnded
+        ? authorOfGitChanges(seen.effect.changes, seen.seenIn, this.evidence)
+        : "unsure";
+      if (author !== seen.author) this.#unsaved.add(seen.holder);
+      seen.author = author;
+    }
+  }
+
   #storeCall(call: Call, current: SnapshotId): void {
     const { store } = this.#workspace;
     const { key, turn, call: id, command } = call.start;
@@ -174,9 +202,20 @@ export class Recording {
     call.result = resultOf(call, command, byPath, this.#origins);
     const { changes, uncovered } = call.result;
     this.#copies.keepForHistory(changes, store.contents);
-    if (changes.length + uncovered.length > 0) {
+    call.git = this.#gitEffects
+      .filter(({ holder, author }) => holder === call && author !== "not Pi")
+      .map(({ effect, seenIn, author }) => (author === "Pi" ? effect : { ...effect, unsure: seenIn.start.command }));
+    const git = call.git.length > 0 && { git: call.git };
+    if (changes.length + uncovered.length > 0 || git) {
       call.hasRecord = true;
-      store.calls.put(key, this.key, { turn, call: id, changes, uncovered, snapshot: call.snapshot ?? current });
+      store.calls.put(key, this.key, {
+        turn,
+        call: id,
+        changes,
+        uncovered,
+        ...git,
+        snapshot: call.snapshot ?? current,
+      });
     } else if (call.hasRecord) store.calls.delete(key);
   }
 

@@ -42,12 +42,20 @@ export function addToParent(workspace: Workspace, parent: ParentPrompt, call: Ca
       const earlier = store.calls.ownedBy(parent.prompt).filter((row) => row.key < key);
       const recorded = overlay(earlier.map(({ record }) => record.changes));
       const news = changes.filter(({ path, after }) => recorded.get(path)?.after !== after);
-      if (news.length === 0 && !store.calls.get(key)) return false;
+      const git = parent.store === own.folder && call.git?.length ? { git: call.git } : undefined;
+      if (news.length === 0 && !git && !store.calls.get(key)) return false;
       for (const id of news.flatMap(({ before, after }) => [contentOf(before) ?? [], contentOf(after) ?? []].flat())) {
         store.contents.copyFrom(own.contents, id);
       }
       const { turn, call: id } = parent;
-      store.calls.put(key, parent.prompt, { turn, call: id, changes: news, uncovered: [], snapshot: prompt.after });
+      store.calls.put(key, parent.prompt, {
+        turn,
+        call: id,
+        changes: news,
+        uncovered: [],
+        ...git,
+        snapshot: prompt.after,
+      });
       return true;
     }),
   );

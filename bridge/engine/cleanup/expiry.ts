@@ -1,4 +1,5 @@
 // Decides which records go.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../../core/locations.ts";
@@ -7,6 +8,7 @@ import { DAY_MS } from "../../../core/settings.ts";
 import { processLock, removeLock } from "../../../core/store/locks.ts";
 import { removeHistory, removeSession } from "../../../core/store/removal.ts";
 import type { Store } from "../../../core/store/store.ts";
+import { readingsFolder } from "../git/tracker.ts";
 import { copiesFolder, TemporaryCopies } from "../working-copy/temporary-copies.ts";
 import { isAlive } from "../working-copy/workspace.ts";
 
@@ -23,9 +25,11 @@ export function forgetDeadProcesses(store: Store): void {
       rmSync(join(store.folder, "markers", key), { force: true });
     }
   });
-  for (const key of namesIn(copiesFolder(store.folder))) {
-    if (!store.processes.get(key) && !isAlive(store.folder, key)) new TemporaryCopies(store.folder, key).delete();
-  }
+  const leftIn = (folder: string) =>
+    namesIn(folder).filter((key) => !store.processes.get(key) && !isAlive(store.folder, key));
+  for (const key of leftIn(copiesFolder(store.folder))) new TemporaryCopies(store.folder, key).delete();
+  const readings = readingsFolder(store.folder);
+  for (const key of leftIn(readings)) rmSync(join(readings, key), { recursive: true, force: true });
 }
 
 export function expireByAge(store: Store): void {

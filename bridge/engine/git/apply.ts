@@ -35,9 +35,14 @@ export async function applyGit(git: Git, store: Store, { changes, copies }: GitP
   if (changes.length === 0) return;
   await returnObjects(git, store, changes, copies);
   const current = await currentValues(git, changes);
-  const stale = changes.find(({ before }, at) => current[at] !== before);
+  const stale = changes.find(({ before, after }, at) => current[at] !== before && current[at] !== after);
   if (stale) throw new Error(`${printable(stale.name)} has just changed in git`);
-  await write(git, store, changes);
+  // A file of git's that a call named has been restored with the other files.
+  await write(
+    git,
+    store,
+    changes.filter(({ before }, at) => current[at] === before),
+  );
 }
 
 /** Takes back as much as was applied of the changes, and leaves what anyone else has changed. It can be run again. */

@@ -11,13 +11,13 @@ import {
   shortId,
 } from "../../../core/git/effects.ts";
 import type { Git } from "../../../core/git/run.ts";
-import { branchName, describeGitChanges, isBranch, isOperation, operationOf } from "../../../core/git/wording.ts";
+import { branchName, isBranch, isOperation, listGitChanges, operationOf } from "../../../core/git/wording.ts";
 import { listNames, printable } from "../../../core/words.ts";
 import { pushedAmong } from "./commits.ts";
 import { entriesBetween, IndexEntries } from "./index-entries.ts";
 import { objectsIn, sizesOf } from "./object-copies.ts";
 import { Repository } from "./repository.ts";
-import { type GitState, headOf, readGitState, valueIn } from "./state.ts";
+import { type GitState, headOf, operationIn, readGitState, valueIn } from "./state.ts";
 
 /** What a restore does to git. */
 export interface GitPlan {
@@ -35,8 +35,6 @@ export const NO_GIT_PLAN: GitPlan = { changes: [], copies: { blobs: [], packs: [
 /** Whether the plan does more than stage and unstage. */
 export const movesRefs = ({ changes }: GitPlan) => changes.some(({ part }) => part !== "index");
 
-const operationIn = ({ values }: GitState) => operationOf(Object.keys({ ...values.operation, ...values.ref }));
-
 const RESTORABLE = new Set<GitChange["part"]>(["head", "ref", "stash", "operation"]);
 
 /** Plans how to apply effects, in order, to git as it is now. It writes nothing. */
@@ -45,7 +43,10 @@ export async function planGit(git: Git, effects: readonly GitEffect[]): Promise<
   if (chains.length === 0) return NO_GIT_PLAN;
   const repository = Repository.at(git.workTree);
   const staying = chains.flatMap(describeUnrestorable);
-  if (!repository) return { ...NO_GIT_PLAN, staying };
+  if (!repository) {
+    const isLost = chains.some(({ part }) => part !== "repository");
+    return { ...NO_GIT_PLAN, staying: isLost ? ["git's state is not restored, as the repository is gone."] : staying };
+  }
   const now = await readGitState(git, repository, contentId);
   const copies = {
     blobs: [...new Set(effects.flatMap((effect) => effect.copies.blobs))],
@@ -57,7 +58,8 @@ export async function planGit(git: Git, effects: readonly GitEffect[]): Promise<
   const obstacle =
     (await whyPushed(git, effects, refs)) ??
     (movedOn && whyMovedOn(movedOn)) ??
-    whyOutOfStep(effects, refs, now) ??
+    whyOutOfStep(refs, now) ??
+    whyOperationDiffers(effects, chains, refs, now) ??
     (await whyPruned(git, refs, copies));
   if (obstacle) staying.unshift(`git's commits and branches stay as they are, because ${obstacle}.`);
   const operation = operationIn(now);
@@ -120,7 +122,7 @@ function whyMovedOn(change: GitChange): string {
 }
 
 /** Each ref may be where the effects left it, and yet the whole may no longer fit together. */
-function whyOutOfStep(effects: readonly GitEffect[], refs: GitChange[], now: GitState): string | undefined {
+function whyOutOfStep(refs: GitChange[], now: GitState): string | undefined {
   const head = refs.find(({ part }) => part === "head");
   const { branch, commit } = parseHead(head?.after ?? headOf(now));
   const taken = [...refs.map(({ name }) => name), ...(head ? [branch] : [])].find(
@@ -131,10 +133,18 @@ function whyOutOfStep(effects: readonly GitEffect[], refs: GitChange[], now: Git
   if (refs.length > 0 && branch && tip !== commit) {
     return `${branchName(branch)} has ${head ? "moved on" : "been checked out"} since`;
   }
+  return undefined;
+}
+
+/** A merge or rebase belongs to the HEAD that it began from, so neither may change without the other. */
+function whyOperationDiffers(effects: readonly GitEffect[], chains: GitChain[], refs: GitChange[], now: GitState) {
+  const isHead = ({ part }: GitChange) => part === "head";
   const operating = effects.findLast(({ changes }) => changes.some(isOperation));
-  if (!head && refs.some(isOperation) && operating?.head.after !== headOf(now)) return "HEAD has moved on since";
+  const staysOnOneHead = chains.some(isOperation) && !chains.some(isHead);
+  if (staysOnOneHead && operating?.head.after !== headOf(now)) return "HEAD has moved on since";
   const begun = operationIn(now);
-  return head && begun && !operating ? `a ${begun} is in progress` : undefined;
+  const isNew = begun && !chains.some(isOperation) && !effects.some(({ operation }) => operation === begun);
+  return isNew && refs.some(isHead) ? `a ${begun} is in progress` : undefined;
 }
 
 async function whyPruned(git: Git, refs: GitChange[], { packs }: GitEffect["copies"]): Promise<string | undefined> {
@@ -170,6 +180,6 @@ export function withoutChanges(plan: GitPlan): GitPlan {
   return {
     ...NO_GIT_PLAN,
     staying: plan.staying,
-    notes: [`git was left as it is: ${listNames(describeGitChanges(left))}.`],
+    notes: [`git was left as it is: ${listGitChanges(left)}.`],
   };
 }

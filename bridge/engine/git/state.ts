@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { ContentId } from "../../../core/file-state.ts";
 import { BRANCHES, type GitChange } from "../../../core/git/effects.ts";
 import { asLines, type Git } from "../../../core/git/run.ts";
+import { operationOf } from "../../../core/git/wording.ts";
 import { namesIn, realPath } from "../../../core/locations.ts";
 import { ancestorsOf } from "../../../core/paths.ts";
 import { readOptional } from "../fs/disk.ts";
@@ -37,6 +38,9 @@ export const NO_REPOSITORY: GitState = {
 };
 
 export const headOf = (state: GitState) => state.values.head.HEAD ?? "";
+
+/** The merge, rebase or such that is in progress, if any. */
+export const operationIn = ({ values }: GitState) => operationOf(Object.keys({ ...values.operation, ...values.ref }));
 
 /** The value that a state has for what a change names. */
 export const valueIn = ({ values }: GitState, { part, name }: GitChange) =>

@@ -11,7 +11,15 @@ import { commitsOfCall } from "./commits.ts";
 import { IndexEntries } from "./index-entries.ts";
 import { copyObjects } from "./object-copies.ts";
 import { Repository } from "./repository.ts";
-import { changesBetween, type GitState, headOf, NO_REPOSITORY, pathsShowingChange, readGitState } from "./state.ts";
+import {
+  changesBetween,
+  type GitState,
+  headOf,
+  NO_REPOSITORY,
+  operationIn,
+  pathsShowingChange,
+  readGitState,
+} from "./state.ts";
 
 /** git's state at one moment. */
 interface Reading {
@@ -24,8 +32,8 @@ interface Reading {
 
 const READING_FILE = "reading.json";
 
-/** Holds one process's last reading, so that the next Pi can tell what a call that was cut off did. */
-export const readingFolder = (storeFolder: string, processId: string) => join(storeFolder, "git-states", processId);
+/** Holds a folder with each process's last reading, so that the next Pi can tell what a call that was cut off did. */
+export const readingsFolder = (storeFolder: string) => join(storeFolder, "git-states");
 
 function stampAt(path: string, stamp = stampOf): number {
   try {
@@ -45,12 +53,13 @@ export class GitTracker {
   #last: Reading | undefined;
   #stamps = new Map<string, number>();
   #indexStamp = Number.NaN;
+  #isClosed = false;
 
   /** Starts from the reading that the process left, if it left one. `maxBytes` limits each copy of an object. */
   constructor(workTree: string, store: Store, processId: string, maxBytes: number) {
     this.#git = new Git(workTree, store.folder);
     this.#store = store;
-    this.#folder = readingFolder(store.folder, processId);
+    this.#folder = join(readingsFolder(store.folder), processId);
     this.#maxBytes = maxBytes;
     this.#last = JSON.parse(readOptional(join(this.#folder, READING_FILE)) ?? "null") ?? undefined;
   }
@@ -60,20 +69,24 @@ export class GitTracker {
     await this.#look(async () => undefined);
   }
 
-  /** What has changed since the last look, as the work of a call that began at `started`. */
-  effectSince(started: number): Promise<GitEffect | undefined> {
-    return this.#look((earlier, later) => this.#effectBetween(earlier, later, started));
+  /**
+   * What has changed since the last look, as the work of a call that began at `started`. `beforeStoring` is called
+   * before contents that only the result refers to are put in the store.
+   */
+  effectSince(started: number, beforeStoring = () => {}): Promise<GitEffect | undefined> {
+    return this.#look((earlier, later) => this.#effectBetween(earlier, later, started, beforeStoring));
   }
 
   /** Rejects if git cannot be read. The next look then starts afresh. */
   async #look(compare: (earlier: Reading, later: Reading) => Promise<GitEffect | undefined>) {
     const earlier = this.#last;
     this.#last = undefined;
+    if (this.#isClosed) return undefined;
     const later = await this.#read(earlier);
     const isSame = earlier?.state === later.state && earlier.index === later.index;
     const effect = earlier && !isSame ? await compare(earlier, later) : undefined;
     this.#last = later;
-    if (!isSame && (earlier || later.state !== NO_REPOSITORY)) this.#save(later, earlier);
+    if (!isSame && !this.#isClosed && (earlier || later.state !== NO_REPOSITORY)) this.#save(later, earlier);
     return effect;
   }
 
@@ -118,11 +131,16 @@ export class GitTracker {
     return name;
   }
 
-  async #effectBetween(earlier: Reading, later: Reading, started: number): Promise<GitEffect | undefined> {
+  async #effectBetween(
+    earlier: Reading,
+    later: Reading,
+    started: number,
+    beforeStoring: () => void,
+  ): Promise<GitEffect | undefined> {
     const [git, store] = [this.#git, this.#store];
     const changes = changesBetween(earlier.state, later.state);
     const head = { before: headOf(earlier.state), after: headOf(later.state) };
-    const effect = { id: randomUUID(), changes, head };
+    const effect = { id: randomUUID(), changes, head, operation: operationIn(later.state) };
     if (!head.before || !head.after) {
       const nothing = { created: [], sources: [], imported: [], copies: { blobs: [], packs: [] } };
       return changes.length > 0 ? { ...effect, ...nothing } : undefined;
@@ -136,6 +154,7 @@ export class GitTracker {
       for (const change of from.changesTo(to)) changes.push(change);
     }
     if (changes.length === 0) return undefined;
+    beforeStoring();
     const bytesOf = (id = "") => Buffer.from(later.contents[id] ?? earlier.contents[id] ?? "", "base64");
     for (const id of operationContents(changes)) store.contents.put(bytesOf(id));
     const mergeHeads = bytesOf(changes.find(({ name, part }) => part === "operation" && name === "MERGE_HEAD")?.after);
@@ -152,7 +171,7 @@ export class GitTracker {
 
   /** Removes the last reading from the disk. */
   close(): void {
-    this.#last = undefined;
+    this.#isClosed = true;
     rmSync(this.#folder, { recursive: true, force: true });
   }
 }

@@ -9,10 +9,12 @@ import {
   withoutUnsure,
 } from "../../../core/changes.ts";
 import { contentOf, type FileState, isFolder } from "../../../core/file-state.ts";
+import { type GitEffect, invertEffects, isUnsureInverse } from "../../../core/git/effects.ts";
 import type { History, Item } from "../../../core/history/history.ts";
 import { ancestorsOf, databaseOf } from "../../../core/paths.ts";
 import type { Action, Choice } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
+import type { Drift } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count, listNames } from "../../../core/words.ts";
 import { gapsOf, NotRestored, nothing, passedOver, refusal } from "./refusals.ts";
@@ -24,6 +26,8 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   title: string;
   /** `before` is what each path is expected to hold; `after` is what it must. A merge may list a path twice. */
   wanted: Change[];
+  /** What is to be done to git's state, in order. */
+  git: GitEffect[];
   steps: Item[];
   /** Versions that others made between two of the changes being undone, oldest first. */
   replacedVersions: Change[];
@@ -35,21 +39,30 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   merge?: { lines?: { start: number; end: number } | undefined };
 }
 
-export function intend(action: Action, history: History, store: Store, drift: Change[], choice: Choice = {}): Intent {
+export function intend(action: Action, history: History, store: Store, drift: Drift, choice: Choice = {}): Intent {
   const taken: Selection = choice.leaveUnsure ? withoutUnsure : (sequence) => sequence;
   const goal = goalOf(action, history, store, drift, taken);
   const saved = goal.steps.flatMap((step) => (step.kind === "prompt" ? store.recovered.ownedBy(step.key) : []));
   const savedPaths = saved.flatMap(({ record }) => record.changes.map(({ path }) => path));
   const savedDatabases = new Set(savedPaths.filter((path) => databaseOf(path) !== path).map(databaseOf));
-  return { ...goal, action, savedDatabases };
+  const git = gitEffectsOf(goal, drift).filter((effect) => !(choice.leaveUnsure && isUnsureInverse(effect)));
+  return { ...goal, action, savedDatabases, git };
 }
 
-type Goal = Omit<Intent, "action" | "savedDatabases">;
+/** A revert or a recovery never touches git. */
+function gitEffectsOf({ op, steps }: Goal, { gitDrift = [] }: Drift): GitEffect[] {
+  const effects = steps.flatMap((step) => step.git);
+  if (op === "undo") return invertEffects(effects);
+  if (op === "redo") return effects;
+  return op === "sync" ? gitDrift : [];
+}
+
+type Goal = Omit<Intent, "action" | "savedDatabases" | "git">;
 
 /** Picks the changes that are to be taken back. */
 type Selection = (sequence: readonly (readonly Change[])[]) => readonly (readonly Change[])[];
 
-function goalOf(action: Action, history: History, store: Store, drift: Change[], taken: Selection): Goal {
+function goalOf(action: Action, history: History, store: Store, { drift, gitDrift }: Drift, taken: Selection): Goal {
   if (history.hasNewerEntries && action.op !== "recover") {
     throw refusal("restore files", "a newer Pi Timeline has written to this session; update Pi Timeline");
   }
@@ -83,7 +96,7 @@ function goalOf(action: Action, history: History, store: Store, drift: Change[],
       return { op: "redo", title, through: steps.at(-1)?.key ?? "", wanted, steps, replacedVersions: [] };
     }
     case "sync": {
-      if (drift.length === 0) throw nothing("The files are in sync with this branch.");
+      if (drift.length === 0 && !gitDrift) throw nothing("The files are in sync with this branch.");
       const replacedVersions = drift.flatMap(({ path, usersVersion: before, after }) =>
         before && before !== after ? [{ path, before, after }] : [],
       );

@@ -10,6 +10,7 @@ import { tryLock } from "../../../core/store/locks.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { isTemporary } from "../fs/disk.ts";
+import { rollBackGit } from "../git/apply.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { CurrentFiles, withoutImpossibleRenames } from "./current-files.ts";
 import { hasModeOf, isFileToFile, isMixOf } from "./in-place.ts";
@@ -31,12 +32,18 @@ export function begin(workspace: Workspace, id: string, record: RestoreRecord, s
   );
 }
 
+/** The fields of its session's record that a restore sets. */
+export const driftAfter = ({ drift, endsGitDrift }: RestoreRecord) => ({
+  drift,
+  ...(endsGitDrift && { gitDrift: undefined }),
+});
+
 export function commit(workspace: Workspace, id: string, record: RestoreRecord): void {
   const { store } = workspace;
   store.db.transaction(() => {
     store.restores.put(id, "done", { ...record, status: "done", drift: [] });
     const session = store.sessions.get(record.session);
-    if (session) store.sessions.put(record.session, record.session, { ...session, drift: record.drift });
+    if (session) store.sessions.put(record.session, record.session, { ...session, ...driftAfter(record) });
   });
 }
 
@@ -96,12 +103,13 @@ export async function rollBack(
   }
   const ours = failures.find(({ cause }) => !["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(errorCode(cause) ?? ""));
   if (ours) throw ours;
+  await rollBackGit(workspace.git, store, record.git ?? []);
   // The user may have edited a half-written file, which is then the only trace of the version before the restore.
   const recovered = store.recovered.ownedBy(id).flatMap((row) => row.record.changes);
   const isSaved = ({ path, before }: Change) => recovered.some((one) => one.path === path && one.before === before);
   const replaced = isLate ? left.filter((change) => isFileToFile(change) && !isSaved(change)) : [];
   store.db.transaction(() => {
-    store.restores.put(id, "rolled back", { ...record, status: "rolled back", changes: [], drift: [] });
+    store.restores.put(id, "rolled back", { ...record, status: "rolled back", changes: [], git: [], drift: [] });
     if (replaced.length > 0) saveVersions(store, record, replaced);
     // A path that could not be put back may have held hand edits.
     if (left.length === 0 && failures.length === 0) store.recovered.deleteOwnedBy(id);

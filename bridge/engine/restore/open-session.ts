@@ -1,6 +1,6 @@
 import type { Change } from "../../../core/changes.ts";
 import { isObserved } from "../../../core/file-state.ts";
-import { afterMove, afterStep } from "../../../core/history/drift.ts";
+import { afterMove, afterStep, hasDrift } from "../../../core/history/drift.ts";
 import { History, type Item } from "../../../core/history/history.ts";
 import { HASH_ONLY } from "../../../core/read-state.ts";
 import { type EntryOutline, lastStoreOf } from "../../../core/session/entries.ts";
@@ -60,7 +60,9 @@ export class OpenSession {
 
   /** Takes in what recovery from a crash has done to the session's records. */
   reread(): void {
-    this.record.drift = this.#workspace.store.sessions.get(this.id)?.drift ?? [];
+    const stored = this.#workspace.store.sessions.get(this.id);
+    this.record.drift = stored?.drift ?? [];
+    this.record.gitDrift = stored?.gitDrift;
     this.history.invalidate();
   }
 
@@ -74,25 +76,33 @@ export class OpenSession {
   get token(): string {
     const { undo, redo } = this.history.stacks;
     const calls = undo.reduce((sum, step) => sum + step.sequence.length, 0);
-    return [this.history.items.at(-1)?.key, calls, undo.length, redo.length, this.drift.length].join();
+    return [
+      this.history.items.at(-1)?.key,
+      calls,
+      undo.length,
+      redo.length,
+      this.drift.length,
+      this.record.gitDrift?.length,
+    ].join();
   }
 
   get effect(): BranchEffect {
-    return { steps: this.history.stacks.undo, drift: this.drift, masked: this.record.masked };
+    const { drift, masked, gitDrift } = this.record;
+    return { steps: this.history.stacks.undo, drift, masked, gitDrift };
   }
 
   /** Works out the drift after a move from another branch or session. Returns a step whose files cannot be synced. */
   arriveFrom(old: BranchEffect): Item | undefined {
-    const { drift, masked, lost } = afterMove(old, old.steps, this.history.stacks.undo);
+    const { drift, masked, gitDrift, lost } = afterMove(old, old.steps, this.history.stacks.undo);
     const { disk } = this.#workspace;
     const files = new CurrentFiles(disk, drift, (path, stat) => disk.read(path, stat, HASH_ONLY));
     const differing = drift.filter(({ path, after }) => isObserved(after) && files.stateOf(path) !== after);
-    this.#save({ drift: withoutImpossibleRenames(differing, files), masked });
+    this.#save({ drift: withoutImpossibleRenames(differing, files), masked, gitDrift });
     return lost;
   }
 
   noteStep(key: string): void {
-    const step = this.drift.length > 0 ? this.history.find(key) : undefined;
+    const step = hasDrift(this.record) ? this.history.find(key) : undefined;
     this.#save(step && afterStep(this.record, step));
   }
 

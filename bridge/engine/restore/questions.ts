@@ -1,4 +1,5 @@
 // Gathers the reasons to ask the user before a restore into one dialog, which is the same in Pi and in VS Code.
+
 import { type Change, overlay } from "../../../core/changes.ts";
 import type { History, Prompt } from "../../../core/history/history.ts";
 import { ancestorsOf, baseName } from "../../../core/paths.ts";
@@ -6,8 +7,10 @@ import type { Action, ReadyPreview } from "../../../core/protocol.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import { listNames, printable } from "../../../core/words.ts";
 import { hasSideFiles, openForWriting } from "../fs/live-files.ts";
+import { type GitPlan, movesRefs } from "../git/restore-plan.ts";
 import { isGenerated } from "../working-copy/ignore-rules.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
+import { gitCautions, unsureGitChanges } from "./git-part.ts";
 import type { Intent } from "./intent.ts";
 import type { OpenSession } from "./open-session.ts";
 import type { Plan } from "./plan.ts";
@@ -37,42 +40,53 @@ export function promptsToPassOver({ items, stacks }: History, action: Action): P
 }
 
 /** What a restore would do, with the question that it needs first, if any. */
-export function previewOf(intent: Intent, plan: Plan, circumstances: Circumstances): ReadyPreview {
+export function previewOf(intent: Intent, plan: Plan, git: GitPlan, circumstances: Circumstances): ReadyPreview {
   const { op, title, steps } = intent;
   const verb = title.split(" ", 1)[0] ?? title;
-  const unsureFiles = fileNames(plan.unsure);
+  const unsureGit = unsureGitChanges(intent, git);
+  const unsure = [...fileNames(plan.unsure), ...(unsureGit.length > 0 ? ["git's state"] : [])];
   const needYes = [
     ...passingOver(intent, circumstances),
     ...runningSubAgents(intent, circumstances),
     ...(op === "undo" || op === "redo" ? outOfSync(plan, circumstances.session) : []),
     ...missingVersions(plan),
-    ...movedHead(intent, plan, circumstances.workspace),
+    ...(movesRefs(git) ? [] : movedHead(intent, plan, circumstances.workspace)),
   ];
-  const leave = {
-    label: `Leave ${listNames(unsureFiles, 2)} and ${verb.toLowerCase()} the rest`,
-    choice: { leaveUnsure: true },
-  };
   return {
     kind: "ready",
     title,
     steps: steps.length,
     files: fileNames(plan.changes),
     overwritten: plan.overwritten,
-    cautions: [...needYes, ...unsureChanges(plan.unsure)],
-    options:
-      unsureFiles.length > 0 ? [{ label: `${verb} everything`, choice: {} }, leave] : [{ label: verb, choice: {} }],
-    ...(needYes.length === 0 && { unattended: {} }),
+    cautions: [...needYes, ...gitCautions(git), ...unsureChanges(plan.unsure, unsureGit)],
+    options: optionsOf(verb, unsure, movesRefs(git)),
+    ...(needYes.length === 0 && { unattended: movesRefs(git) || unsureGit.length > 0 ? { filesOnly: true } : {} }),
     token: circumstances.session.token,
   };
 }
 
-function unsureChanges(unsure: readonly Change[]): string[] {
+/** `unsure` names what may not be Pi's. */
+function optionsOf(verb: string, unsure: string[], movesRefs: boolean): ReadyPreview["options"] {
+  const goAhead = movesRefs ? { movesRefs } : {};
+  const all = unsure.length > 0 ? `${verb} everything` : movesRefs ? `${verb} files and git` : verb;
+  const leave = `Leave ${listNames(unsure, 2)} and ${verb.toLowerCase()} the rest`;
+  return [
+    { label: all, choice: goAhead },
+    ...(movesRefs ? [{ label: `${verb} files only`, choice: { filesOnly: true } }] : []),
+    ...(unsure.length > 0 ? [{ label: leave, choice: { ...goAhead, leaveUnsure: true } }] : []),
+  ];
+}
+
+function unsureChanges(unsure: readonly Change[], git: { command: string; what: string }[]): string[] {
   const byCommand = [...Map.groupBy(unsure, (change) => change.unsure ?? "")];
   const sentences = byCommand.map(
     ([command, changes]) => `${listNames(fileNames(changes), 8)} changed while \`${printable(command)}\` ran.`,
   );
-  const doubt = "That may have been you or another program, not Pi. What is taken back goes to the recovered edits.";
-  return sentences.length > 0 ? [[...sentences.slice(0, 5), doubt].join(" ")] : [];
+  const aboutGit = git.map(({ command, what }) => `git changed (${what}) while \`${printable(command)}\` ran.`);
+  const doubt = "That may have been you or another program, not Pi.";
+  const saved = unsure.length > 0 ? ["What is taken back from the files goes to the recovered edits."] : [];
+  const all = [...sentences.slice(0, 5), ...aboutGit.slice(0, 3)];
+  return all.length > 0 ? [[...all, doubt, ...saved].join(" ")] : [];
 }
 
 function passingOver({ action, steps }: Intent, circumstances: Circumstances): string[] {

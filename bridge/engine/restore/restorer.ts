@@ -1,5 +1,6 @@
 // This folder writes the project's files. intent.ts says what each path should hold, plan.ts compares that with the
-// disk, journal.ts makes the restore safe against a crash, and writer.ts carries it out.
+// disk, journal.ts makes the restore safe against a crash, and writer.ts carries it out. git-part.ts adds git's state.
+
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
@@ -13,8 +14,11 @@ import { describeFault } from "../../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../../core/words.ts";
 import type { Capture } from "../capture/capture.ts";
 import { now } from "../fs/disk.ts";
+import { applyGit, waitForIndex } from "../git/apply.ts";
+import type { GitPlan } from "../git/restore-plan.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { CurrentFiles } from "./current-files.ts";
+import { chosenGitPart, planGitPart } from "./git-part.ts";
 import { type Intent, intend } from "./intent.ts";
 import * as journal from "./journal.ts";
 import { exclusively } from "./journal.ts";
@@ -48,6 +52,7 @@ export interface RestoreOptions {
 /** What is found out before a restore is planned. */
 interface Prepared extends Pick<PlanInputs, "unsaved" | "live" | "databases"> {
   intent: Intent;
+  git: GitPlan;
   circumstances: Circumstances;
 }
 
@@ -78,7 +83,7 @@ export class Restorer {
         put,
         get: (id) => (scratch.has(id) ? scratch.get(id) : bytesToMerge(store, id)),
       });
-      return previewOf(intent, plan, circumstances);
+      return previewOf(intent, plan, prepared.git, circumstances);
     });
   }
 
@@ -131,12 +136,13 @@ export class Restorer {
     return queue.run(async () => {
       let title = "restore files";
       try {
-        const intent = intend(action, session.history, store, session.drift, choice);
+        const intent = intend(action, session.history, store, session.record, choice);
         title = intent.title;
         const paths = intent.wanted.map(({ path }) => path);
-        const [editors, liveFiles] = await Promise.all([
+        const [editors, liveFiles, git] = await Promise.all([
           this.#host.unsaved(paths.map((path) => toAbsolutePath(disk.root, path))),
           findLiveFiles(disk, paths, intent.op, capture.lastWrite),
+          planGitPart(workspace, intent),
           this.#fetchContents(intent),
         ]);
         const unsaved = new Map(editors.map(({ path, bytes }) => [toStoredPath(disk.root, path), Buffer.from(bytes)]));
@@ -146,7 +152,7 @@ export class Restorer {
           snapshot,
           promptsWithSubAgents: capture.otherPis.promptsWithSubAgents,
         };
-        return await go({ intent, unsaved, ...liveFiles, circumstances });
+        return await go({ intent, git, unsaved, ...liveFiles, circumstances });
       } catch (error) {
         return (error instanceof NotRestored ? error : refusal(title, describeFault(error, store.folder))).outcome;
       }
@@ -202,9 +208,14 @@ export class Restorer {
     const { store, disk } = workspace;
     const id = randomUUID();
     const get = (content: ContentId) => bytesToMerge(store, content);
+    const git = chosenGitPart(prepared.git, options.choice);
+    await waitForIndex(workspace.git, git.changes);
+    // A sync that could not ask about git leaves that for the next one.
+    const isGitSettled =
+      intent.op === "sync" ? git === prepared.git || options.choice?.filesOnly : intent.git.length > 0;
     const begun = workspace.longTransaction(() => {
       const { plan, files } = this.#plan(prepared, { get, put: (bytes) => store.contents.put(bytes) });
-      const preview = options.unlessCautioned ? previewOf(intent, plan, circumstances) : undefined;
+      const preview = options.unlessCautioned ? previewOf(intent, plan, prepared.git, circumstances) : undefined;
       if (preview && preview.cautions.length > 0) return preview;
       const wanted = new Set(intent.wanted.map(({ path }) => path));
       const dealtWith =
@@ -226,6 +237,8 @@ export class Restorer {
         session: session.id,
         sessionFile: session.file,
         changes: plan.changes,
+        ...(git.changes.length > 0 && { git: git.changes }),
+        ...(isGitSettled && { endsGitDrift: true }),
         keptEdits: intent.op === "undo" && intent.merge !== undefined,
         ...(left.length > 0 && { left }),
         head: workspace.head(),
@@ -247,15 +260,16 @@ export class Restorer {
       this.#capture.otherPis.announce({ activity });
       const [failure] = await new Writer(disk, files, id, store.contents).apply(plan.changes, "stop");
       if (failure) throw failure;
+      await applyGit(workspace.git, store, git);
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;
       const replaced = paths.filter((path) => unsaved.has(path)).map((path) => toAbsolutePath(disk.root, path));
-      await this.#host.commit(entry, noteForModel(intent, plan), replaced);
+      await this.#host.commit(entry, noteForModel(intent, plan, git), replaced);
     } catch (error) {
       throw await this.#rollBack(id, record, error);
     } finally {
       session.history.invalidate([id]);
-      this.#capture.restored({ ...activity, ended: now(), changes: plan.changes });
+      this.#capture.restored({ ...activity, ended: now(), changes: plan.changes, git: git.changes });
     }
     try {
       journal.commit(workspace, id, record);
@@ -263,11 +277,11 @@ export class Restorer {
     } catch {
       // The entry is what counts. The next start or restore sees it, and marks this one done.
     }
-    session.record.drift = record.drift;
+    Object.assign(session.record, journal.driftAfter(record));
     return {
       kind: "done" as const,
-      message: summary(intent, plan),
-      notes: notes(intent, plan, session.history),
+      message: summary(intent, plan, git),
+      notes: [...git.staying, ...git.notes, ...notes(intent, plan, session.history)],
       overwritten: [...new Set([...plan.overwritten, ...fileNames(plan.unsure)])].sort(),
     };
   }

@@ -1,7 +1,9 @@
 import { type Change, describeChanges, type FileChange } from "../../../core/changes.ts";
+import { listGitChanges } from "../../../core/git/wording.ts";
 import type { History } from "../../../core/history/history.ts";
 import { baseName, databaseOf } from "../../../core/paths.ts";
 import { clip, count, listNames } from "../../../core/words.ts";
+import type { GitPlan } from "../git/restore-plan.ts";
 import type { Intent } from "./intent.ts";
 import type { ReasonToLeave } from "./left-files.ts";
 import type { Plan } from "./plan.ts";
@@ -19,7 +21,7 @@ const inThePast = (title: string) => title.replace(/^\w+/, (verb) => PAST[verb] 
 
 export const fileNames = (changes: readonly Change[]) => describeChanges(changes).map((file) => file.path);
 
-export function summary({ title }: Intent, { changes }: Plan): string {
+export function summary({ title }: Intent, { changes }: Plan, git: GitPlan): string {
   const files = fileNames(changes);
   if (
     title.startsWith(`Revert ${files.join()} from `) ||
@@ -27,9 +29,11 @@ export function summary({ title }: Intent, { changes }: Plan): string {
   ) {
     return `${inThePast(title)}.`;
   }
-  const what =
-    files.length > 0 ? `${count(files.length, "file")} (${listNames(files)})` : "no covered file needed to change";
-  return `${inThePast(title)}: ${what}.`;
+  const restored = [
+    ...(files.length > 0 ? [`${count(files.length, "file")} (${listNames(files)})`] : []),
+    ...(git.changes.length > 0 ? [`git (${listGitChanges(git.changes)})`] : []),
+  ];
+  return `${inThePast(title)}: ${restored.join(" and ") || "no covered file needed to change"}.`;
 }
 
 const DEPENDENCY_LISTS = new Set(
@@ -72,15 +76,19 @@ export function notes(intent: Intent, { changes, left, offered, occupied }: Plan
   ];
 }
 
-/** Tells the model which files are no longer as it left them. It becomes a session entry, so it stays short. */
-export function noteForModel(intent: Intent, { changes }: Plan): string | undefined {
+/** Tells the model what is no longer as it left it. It becomes a session entry, so it stays short. */
+export function noteForModel(intent: Intent, { changes }: Plan, git: GitPlan): string | undefined {
   const verbs = { added: "re-created", modified: "rewritten", deleted: "removed", renamed: "moved back" };
   const describe = ({ path, kind }: FileChange) => `${path} (${verbs[kind]})`;
   const files = describeChanges(changes).map(describe);
-  if (files.length === 0) return undefined;
+  const moved = git.changes.length > 0 ? [`git was changed to match: ${listGitChanges(git.changes)}.`] : [];
+  const aboutGit = [...moved, ...git.staying, ...git.notes].join(" ");
+  if (files.length === 0 && !aboutGit) return undefined;
   const lead = `The user restored files with Pi Timeline. ${clip(inThePast(intent.title), 90)}.`;
   for (let most = 12; ; most--) {
-    const note = `${lead} Changed on disk, so read again before relying on them: ${listNames(files, most)}.`;
+    const changed =
+      files.length > 0 && `Changed on disk, so read again before relying on them: ${listNames(files, most)}.`;
+    const note = [lead, changed, clip(aboutGit, 120 + 15 * most)].filter(Boolean).join(" ");
     if (most === 0 || Buffer.byteLength(JSON.stringify(note)) < 750) return note;
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { Git } from "../../../core/git/run.ts";
 import { realPath, restoringFile, storeFolder, timelineRoot } from "../../../core/locations.ts";
 import { toStoredPath } from "../../../core/paths.ts";
 import { Queue } from "../../../core/scheduling.ts";
@@ -29,6 +30,7 @@ export class Workspace {
   /** Where every Pi with this agent folder says what it is doing. */
   readonly activityFolder: string;
   readonly copier: Copier;
+  readonly git: Git;
   readonly temporary: TemporaryCopies;
   readonly repository: Repository | undefined;
   /** Stored paths that no snapshot holds and no restore writes. */
@@ -52,6 +54,7 @@ export class Workspace {
     this.restoringFile = restoringFile(store);
     this.activityFolder = join(timelineRoot(agentDir), "activity");
     this.copier = new Copier(this.store);
+    this.git = new Git(root, this.store.folder);
     this.temporary = new TemporaryCopies(this.store.folder, this.processId);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));
@@ -66,6 +69,11 @@ export class Workspace {
     this.store.processes.put(this.processId, this.processId, Object.assign(this.#record, fields));
   }
 
+  /** Makes clean-up wait until the next `longTransaction` has ended. */
+  holdOffCleanup(): void {
+    this.updateProcessRecord({ isStoring: true });
+  }
+
   /** A transaction that may store any amount. If it has to let other writers in, it makes clean-up wait for its end. */
   longTransaction<T>(work: () => T, durability: "durable" | "normal" = "normal"): T {
     const { db } = this.store;
@@ -74,7 +82,7 @@ export class Workspace {
       if (this.#record.isStoring) this.updateProcessRecord({ isStoring: false });
       return result;
     };
-    const holdOffCleanup = () => this.updateProcessRecord({ isStoring: true });
+    const holdOffCleanup = () => this.holdOffCleanup();
     return durability === "durable"
       ? db.durably(workAndRelease, holdOffCleanup)
       : db.longTransaction(workAndRelease, holdOffCleanup);

@@ -1,0 +1,41 @@
+// What a restore does to git's state, given the user's answer, and what it says about that.
+import { invertGitChanges, isUnsureInverse } from "../../../core/git/effects.ts";
+import { listGitChanges } from "../../../core/git/wording.ts";
+import type { Choice } from "../../../core/protocol.ts";
+import { messageOf } from "../../../core/words.ts";
+import { type GitPlan, movesRefs, NO_GIT_PLAN, planGit, withoutChanges } from "../git/restore-plan.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
+import type { Intent } from "./intent.ts";
+
+/** All that could be done to git. If git cannot be read, the files can still be restored. */
+export async function planGitPart({ git }: Workspace, intent: Intent): Promise<GitPlan> {
+  // A call that names .git has it covered like any other folder.
+  const isCovered = intent.wanted.some(({ path }) => path === ".git");
+  const effects = intent.git.filter(({ changes }) => !isCovered || changes[0]?.part !== "repository");
+  try {
+    return await planGit(git, effects);
+  } catch (error) {
+    return { ...NO_GIT_PLAN, staying: [`git stays as it is, because it cannot be read (${messageOf(error)}).`] };
+  }
+}
+
+/** What is done to git with this answer. No ref moves unless the user was asked about that. */
+export function chosenGitPart(plan: GitPlan, { filesOnly, movesRefs: mayMoveRefs }: Choice = {}): GitPlan {
+  return filesOnly || (movesRefs(plan) && !mayMoveRefs) ? withoutChanges(plan) : plan;
+}
+
+/** The effects that the plan takes back though they may not be Pi's, with what each of them did. */
+export function unsureGitChanges({ git }: Intent, plan: GitPlan): { command: string; what: string }[] {
+  const planned = new Set(plan.changes.map(({ part, name }) => `${part} ${name}`));
+  return git.filter(isUnsureInverse).flatMap((effect) => {
+    const taken = effect.changes.filter(({ part, name }) => planned.has(`${part} ${name}`));
+    const what = listGitChanges(invertGitChanges(taken));
+    return taken.length > 0 ? [{ command: effect.unsure ?? "", what }] : [];
+  });
+}
+
+export function gitCautions(plan: GitPlan): string[] {
+  const moved = `This changes git too: ${listGitChanges(plan.changes)}.`;
+  const kept = plan.changes.some(({ part }) => part === "head") ? " The reflog keeps every commit." : "";
+  return [...(movesRefs(plan) ? [moved + kept] : []), ...plan.staying];
+}
