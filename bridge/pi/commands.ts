@@ -90,7 +90,7 @@ const recover: Command = {
     }
     const set =
       numbered ?? (all.length > 1 && ctx.hasUI ? await pick(ctx, "Recover which edits?", all, setLabel) : all[0]);
-    const paths = set && (numbered ? "all" : await pickFiles(ctx, set));
+    const paths = set && (numbered || all.length === 1 ? "all" : await pickFiles(ctx, set));
     if (set && paths) await restores.runInPi(ctx, { op: "recover", key: set.key, ...(paths !== "all" && { paths }) });
   },
 };
