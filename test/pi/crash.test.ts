@@ -60,6 +60,7 @@ async function crashEverywhere(t, share, attempt) {
 
 test("a restore that is killed leaves the files wholly before or after, and history agrees", (t) =>
   crashEverywhere(t, 0.39, async (project, pi, crashDuring) => {
+    fs.linkSync(project.path("b.txt"), project.path("../deployed"));
     const before = project.state();
     await pi.prompt("Work", hiddenBash(CHANGE));
     const after = project.state();
@@ -68,6 +69,7 @@ test("a restore that is killed leaves the files wholly before or after, and hist
     await crashDuring(() => pi.command("/undo"));
     const isUndone = isDeepStrictEqual(project.state(), before);
     if (!isUndone) assert.deepEqual(project.state(), mine);
+    assert.equal(project.read("../deployed"), project.read("b.txt"));
     await pi.command("/sync");
     assert.match(pi.widget, isUndone ? /Undo 0 · Redo 1/ : /Undo 1 · Redo 0/);
     if (!isUndone) await pi.command("/undo");

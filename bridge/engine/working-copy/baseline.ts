@@ -100,7 +100,7 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
   const remember = (path: string, { state, stamp, size }: Entry) => {
     if (contentOf(state) && !Number.isNaN(stamp) && !linkedId(path, size)) read.push([path, stamp, size, state]);
   };
-  await inSlices(scan.read(keep, remember), SLICE_MS, (slice) => store.db.transaction(slice));
+  await inSlices(scan.read(keep, remember), SLICE_MS, (slice) => store.db.longTransaction(slice));
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
   repository?.releaseIndex();
   return { root, files: scan.files, leftOut: scan.leftOut, excludesFile, needsCopies: blobs?.isLinked === false };
