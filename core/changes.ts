@@ -1,5 +1,6 @@
-import { contentOf, EMPTY_CONTENT, type FileState, type Gap, isFolder, isKnownByInode } from "./file-state.ts";
-import { baseName, parentOf } from "./paths.ts";
+import { contentOf, type FileState, type Gap, isFolder, isKnownByInode } from "./file-state.ts";
+import { parentOf } from "./paths.ts";
+import { type ContentReader, findRenames } from "./renames.ts";
 
 /** One path going from one state to another. Only `after` can be unobserved, as when a file outgrows the limit. */
 export interface Change {
@@ -87,29 +88,11 @@ export function othersVersions(sequence: readonly (readonly Change[])[]): { path
   });
 }
 
-/** Pairs each added file with a deleted one of the same bytes: new path → old path. */
-function exactRenames(changes: readonly Change[]): Map<string, string> {
-  const deleted = Map.groupBy(
-    changes.filter((change) => change.after === "absent"),
-    (change) => contentOf(change.before),
-  );
-  const renames = new Map<string, string>();
-  for (const { path, before, after } of changes) {
-    const content = contentOf(after);
-    const sources = before === "absent" && content && content !== EMPTY_CONTENT ? deleted.get(content) : undefined;
-    if (!sources?.length) continue;
-    const sameName = sources.slice(0, 50).findIndex((source) => baseName(source.path) === baseName(path));
-    const [source] = sources.splice(Math.max(sameName, 0), 1);
-    if (source) renames.set(path, source.path);
-  }
-  return renames;
-}
-
 /** Follows renames through a sequence, so that a file that was moved and then edited keeps its origin. */
-function renamesAcross(sequence: readonly (readonly Change[])[]): Map<string, string> {
+function renamesAcross(sequence: readonly (readonly Change[])[], contents?: ContentReader): Map<string, string> {
   const origins = new Map<string, string>();
   for (const changes of sequence) {
-    for (const [path, from] of exactRenames(changes)) {
+    for (const [{ path }, { path: from }] of findRenames(changes, contents)) {
       origins.set(path, origins.get(from) ?? from);
       origins.delete(from);
     }
@@ -119,23 +102,29 @@ function renamesAcross(sequence: readonly (readonly Change[])[]): Map<string, st
 
 /**
  * Turns net changes into the rows that users see, sorted by path: renames are paired, and a folder is listed only
- * if nothing inside it is. `sequence` holds the smaller changes that led there, if they are known.
+ * if nothing inside it is. `sequence` holds the smaller changes that led there, if they are known. Without
+ * `contents`, a file that one change both moved and edited is listed as deleted and added.
  */
 export function describeChanges(
   changes: readonly Change[],
   sequence: readonly (readonly Change[])[] = [],
+  contents?: ContentReader,
 ): FileChange[] {
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const origins = new Map<string, Change>();
   const moved = new Set<string>();
-  for (const [path, from] of [...renamesAcross(sequence), ...exactRenames(changes)]) {
-    const source = byPath.get(from);
-    if (origins.has(path) || moved.has(from) || source?.after !== "absent" || !contentOf(source.before)) continue;
-    const target = byPath.get(path);
-    if (target?.before !== "absent" || !contentOf(target.after)) continue;
+  const pair = (path: string, from: string) => {
+    const [source, target] = [byPath.get(from), byPath.get(path)];
+    if (origins.has(path) || moved.has(from) || source?.after !== "absent" || !contentOf(source.before)) return;
+    if (target?.before !== "absent" || !contentOf(target.after)) return;
     origins.set(path, source);
     moved.add(from);
-  }
+  };
+  for (const [path, from] of renamesAcross(sequence, contents)) pair(path, from);
+  // The net change of a single call has nothing more to show.
+  const isSearched = sequence.length === 1 && changes.every((change, at) => change === sequence[0]?.[at]);
+  const unpaired = isSearched ? [] : changes.filter(({ path }) => !origins.has(path) && !moved.has(path));
+  for (const [arrival, source] of findRenames(unpaired, contents)) pair(arrival.path, source.path);
   const parents = new Set(changes.map((change) => parentOf(change.path)));
   const rows: FileChange[] = [];
   for (const change of changes) {

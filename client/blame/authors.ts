@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { compose, describeChanges } from "../../core/changes.ts";
-import type { ContentId } from "../../core/file-state.ts";
 import { realPath } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
+import type { ContentReader } from "../../core/renames.ts";
 import { Store } from "../../core/store/store.ts";
 import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
 import type { Target } from "../model/targets.ts";
@@ -32,9 +32,11 @@ export interface LineAuthor {
   unsure: string | undefined;
 }
 
-/** A revert treats a file that one call moved and edited as a new file, whose only hunk holds the user's lines too. */
-function hasOwnHunks({ item: { sequence }, path, moved }: Revision): boolean {
-  return !moved || describeChanges(compose(sequence), sequence).some((file) => file.path === path && file.from);
+/** A revert knows a rename only by the prompt's net change. Otherwise the file's one hunk holds the user's lines too. */
+function hasOwnHunks({ item: { sequence }, path, moved }: Revision, contents: ContentReader): boolean {
+  return (
+    !moved || describeChanges(compose(sequence), sequence, contents).some((file) => file.path === path && file.from)
+  );
 }
 
 interface DocumentHistory {
@@ -49,6 +51,10 @@ export class Authors {
   #items = new Map<string, BlameItem>();
   #branch: (BranchMessage & { items: BlameItem[] }) | undefined;
   #store: Store | undefined;
+  readonly #contents: ContentReader = {
+    size: (id) => this.#openStore()?.contents.size(id),
+    get: (id) => this.#openStore()?.contents.get(id),
+  };
   #blame = this.#newBlame();
   #histories = new WeakMap<TextDocument, DocumentHistory>();
 
@@ -101,7 +107,7 @@ export class Authors {
       prompt: item,
       target,
       unsure: origin.unsure,
-      canRevert: !this.#branch.unrevertable.includes(item.key) && hasOwnHunks(origin.revision),
+      canRevert: !this.#branch.unrevertable.includes(item.key) && hasOwnHunks(origin.revision, this.#contents),
     };
   }
 
@@ -109,16 +115,17 @@ export class Authors {
     if (this.#branch && !this.#histories.has(document)) {
       const { workspace, items, moves } = this.#branch;
       const path = toStoredPath(workspace, realPath(fileURLToPath(document.uri)));
-      this.#histories.set(document, { path, revisions: revisionsOf(path, items, moves, this.#blame.resembles) });
+      this.#histories.set(document, { path, revisions: revisionsOf(path, items, moves, this.#contents) });
     }
     return this.#histories.get(document);
   }
 
+  #openStore(): Store | undefined {
+    this.#store ??= this.#branch && Store.read(this.#branch.storeFolder);
+    return this.#store;
+  }
+
   #newBlame(): Blame {
-    return new Blame((content: ContentId) => {
-      this.#store ??= this.#branch && Store.read(this.#branch.storeFolder);
-      const contents = this.#store?.contents;
-      return (contents?.size(content) ?? 0) > SIZE_LIMIT ? undefined : contents?.get(content);
-    });
+    return new Blame((id) => ((this.#contents.size(id) ?? 0) > SIZE_LIMIT ? undefined : this.#contents.get(id)));
   }
 }

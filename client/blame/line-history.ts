@@ -3,10 +3,10 @@
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf, EMPTY_CONTENT, type FileState, isObserved, kindOf } from "../../core/file-state.ts";
 import { shortHash } from "../../core/locations.ts";
-import { baseName } from "../../core/paths.ts";
+import { type ContentReader, findRenames } from "../../core/renames.ts";
 import { diffContents } from "../../core/text/diff.ts";
 import { type Hunk, lineBefore, within } from "../../core/text/hunks.ts";
-import { decodeText, hasWords } from "../../core/text/text.ts";
+import { decodeText } from "../../core/text/text.ts";
 
 /** What blame needs to know of a prompt or a restore. */
 export interface BlameItem {
@@ -42,53 +42,40 @@ export interface Revision {
   unsure?: string | undefined;
 }
 
-/** Whether the second content is mostly the lines of the first. */
-export type Resembles = (a: ContentId, b: ContentId) => boolean;
-
-/** How many deleted files are read to see whether an added one came from them. */
-const MAX_CANDIDATES = 20;
-
 interface ChangeIndex {
   byPath: Map<string, Change[]>;
-  deletions: Change[];
+  /** For each change that is the arrival of a renamed file, the deletion that it came from. */
+  sources: Map<Change, Change>;
 }
 
 const indexes = new WeakMap<BlameItem, ChangeIndex>();
 
 const textAt = (state: FileState) => (kindOf(state) === "file" && contentOf(state)) || EMPTY_CONTENT;
 
-function indexOf(item: BlameItem): ChangeIndex {
+function indexOf(item: BlameItem, contents: ContentReader): ChangeIndex {
   let index = indexes.get(item);
   if (!index) {
     const changes = item.sequence.flat();
-    const deletions = changes.filter(({ before, after }) => after === "absent" && textAt(before) !== EMPTY_CONTENT);
-    index = { byPath: Map.groupBy(changes, (change) => change.path), deletions };
+    const withinCalls = item.sequence.flatMap((ofCall) => [...findRenames(ofCall, contents)]);
+    const paired = new Set(withinCalls.flat());
+    const unpaired = item.sequence.length > 1 ? changes.filter((change) => !paired.has(change)) : [];
+    const sources = new Map([...withinCalls, ...findRenames(unpaired, contents)]);
+    index = { byPath: Map.groupBy(changes, (change) => change.path), sources };
     indexes.set(item, index);
   }
   return index;
 }
 
-/** Finds the deletion that makes this change a rename. The rename may have edits, and may overwrite another file. */
-function sourceOf({ path, before, after }: Change, deletions: Change[], resembles: Resembles): Change | undefined {
-  const content = textAt(after);
-  if (content === EMPTY_CONTENT) return undefined;
-  const hasSameName = (deletion: Change) => Number(baseName(deletion.path) === baseName(path));
-  const others = deletions.filter((deletion) => deletion.path !== path).sort((a, b) => hasSameName(b) - hasSameName(a));
-  const exact = others.find((deletion) => textAt(deletion.before) === content);
-  if (exact || before !== "absent") return exact;
-  return others.slice(0, MAX_CANDIDATES).find((deletion) => resembles(textAt(deletion.before), content));
-}
-
 /** Returns one item's changes to the file that it left at `path`, oldest first, under each name that the file had. */
-function changesTo(path: string, { byPath, deletions }: ChangeIndex, resembles: Resembles): Change[] {
+function changesTo(path: string, { byPath, sources }: ChangeIndex): Change[] {
   const changes: Change[] = [];
-  const unused = new Set(deletions);
+  const unused = new Map(sources);
   let earlier = [...(byPath.get(path) ?? [])];
   for (let change = earlier.pop(); change; change = earlier.pop()) {
-    const source = sourceOf(change, [...unused], resembles);
+    const source = unused.get(change);
     changes.push(source ? { ...source, after: change.after } : change);
     if (!source) continue;
-    unused.delete(source);
+    unused.delete(change);
     const atSource = byPath.get(source.path) ?? [];
     earlier = atSource.slice(0, atSource.indexOf(source));
   }
@@ -107,7 +94,7 @@ export function revisionsOf(
   path: string,
   items: readonly BlameItem[],
   moves: readonly UserRename[],
-  resembles: Resembles,
+  contents: ContentReader,
 ): Revision[] {
   const revisions: Revision[] = [];
   const movesLeft = [...moves];
@@ -119,9 +106,9 @@ export function revisionsOf(
       if (isUnder(move.from, name)) return revisions.reverse();
       name = nameBefore(move, name);
     }
-    const index = indexOf(item);
+    const index = indexOf(item, contents);
     if (!index.byPath.has(name)) continue;
-    const changes = changesTo(name, index, resembles);
+    const changes = changesTo(name, index);
     const moved = changes[0]?.path !== name;
     for (const change of changes.toReversed()) {
       // The earlier content was not recorded, so the authors of its lines are unknown.
@@ -143,27 +130,14 @@ interface HashedHunk extends Hunk {
   added: string;
 }
 
-interface HashedDiff {
-  hunks: HashedHunk[];
-  /** The share of the lines with words that are unchanged, counted on the side that has fewer. */
-  similarity: number;
-}
-
-function hashedDiffOf(a: Buffer, b: Buffer): HashedDiff | undefined {
+function hashedHunksOf(a: Buffer, b: Buffer): HashedHunk[] | undefined {
   const diff = diffContents(a, b);
   if (diff.kind !== "text") return undefined;
-  const { before, after, hunks } = diff;
-  const countWithWords = (lines: string[]) => lines.filter(hasWords).length;
-  const [had, has] = [countWithWords(before), countWithWords(after)];
-  const stayed = hunks.reduce((left, hunk) => left - countWithWords(within(after, hunk.after)), has);
-  return {
-    hunks: hunks.map((hunk) => ({
-      ...hunk,
-      removed: shortHash(JSON.stringify(within(before, hunk.before))),
-      added: shortHash(JSON.stringify(within(after, hunk.after))),
-    })),
-    similarity: stayed / Math.max(Math.min(had, has), 1),
-  };
+  return diff.hunks.map((hunk) => ({
+    ...hunk,
+    removed: shortHash(JSON.stringify(within(diff.before, hunk.before))),
+    added: shortHash(JSON.stringify(within(diff.after, hunk.after))),
+  }));
 }
 
 /** The revision that last changed a line, and the number that the line had when that prompt ended. */
@@ -184,13 +158,11 @@ interface LinePosition {
 /** Follows lines back through stored contents. It caches its diffs, which are small, but never the text. */
 export class Blame {
   readonly #read: (content: ContentId) => Buffer | undefined;
-  readonly #differences = new Map<string, HashedDiff | undefined>();
+  readonly #differences = new Map<string, HashedHunk[] | undefined>();
 
   constructor(read: (content: ContentId) => Buffer | undefined) {
     this.#read = (content) => (content === EMPTY_CONTENT ? Buffer.alloc(0) : read(content));
   }
-
-  resembles = (a: ContentId, b: ContentId): boolean => (this.#between(a, b)?.similarity ?? 0) >= 0.5;
 
   /** The hunks from a stored content to an editor's text. */
   since(content: ContentId, text: string): Hunk[] | undefined {
@@ -225,7 +197,7 @@ export class Blame {
         position = this.#beforeRestore(revisions, position);
       } else {
         if (origin?.revision.item !== revision.item) origin = { revision, line: position.line };
-        const hunks = this.#between(revision.before, revision.after)?.hunks;
+        const hunks = this.#between(revision.before, revision.after);
         const line: number | undefined = hunks && lineBefore(hunks, position.line);
         if (line === undefined) return hunks && { ...origin, unsure: revision.unsure };
         position = { at: position.at, side: "before", line };
@@ -241,12 +213,11 @@ export class Blame {
       const side = (["after", "before"] as const).find((each) => revisions[earlier]?.[each] === after);
       if (side) return { at: earlier, side, line };
     }
-    const hunks = this.#between(before, after)?.hunks;
+    const hunks = this.#between(before, after);
     const hunk = hunks?.find((each) => each.after.start <= line && line < each.after.end);
     if (!hunk) return hunks && { at, side: "before", line: lineBefore(hunks, line) as number };
     const [origin, secondMatch] = revisions.slice(0, at).flatMap((revision, index) => {
-      const theirs =
-        revision.item.kind === "prompt" ? this.#between(revision.before, revision.after)?.hunks : undefined;
+      const theirs = revision.item.kind === "prompt" ? this.#between(revision.before, revision.after) : undefined;
       const same = theirs?.filter((each) => each.removed === hunk.added) ?? [];
       return same.map(
         (each): LinePosition => ({ at: index, side: "before", line: each.before.start + line - hunk.after.start }),
@@ -256,16 +227,16 @@ export class Blame {
   }
 
   #lineBefore(before: ContentId, after: ContentId, line: number): number | undefined {
-    const hunks = this.#between(before, after)?.hunks;
+    const hunks = this.#between(before, after);
     return hunks && lineBefore(hunks, line);
   }
 
-  #between(before: ContentId, after: ContentId): HashedDiff | undefined {
-    if (before === after) return { hunks: [], similarity: 1 };
+  #between(before: ContentId, after: ContentId): HashedHunk[] | undefined {
+    if (before === after) return [];
     const pair = before + after;
     if (!this.#differences.has(pair)) {
       const [a, b] = [this.#read(before), this.#read(after)];
-      if (a && b) this.#differences.set(pair, hashedDiffOf(a, b));
+      if (a && b) this.#differences.set(pair, hashedHunksOf(a, b));
     }
     return this.#differences.get(pair);
   }

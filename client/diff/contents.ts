@@ -109,7 +109,7 @@ export function findHunks(
   shown: ContentId | undefined,
   lines: Range,
 ): Range | undefined {
-  const change = describeChanges(changes, sequence).find((file) => file.path === path);
+  const change = describeChanges(changes, sequence, store.contents).find((file) => file.path === path);
   if (!change) return undefined;
   const recorded = contentOf(change[side]);
   const own = recorded === shown ? lines : rangeBefore(compare(store, recorded, shown).hunks, lines);

@@ -60,7 +60,14 @@ export function compareToDisk(store: Store, workspace: string, items: readonly I
     changes.push({ path, before, after });
     if (facts) onDisk.set(after, facts);
   }
-  return { files: describeChanges(changes), onDisk };
+  return {
+    files: describeChanges(
+      changes,
+      items.slice(end).flatMap((item) => item.sequence),
+      store.contents,
+    ),
+    onDisk,
+  };
 }
 
 /** Returns the paths whose content on disk is still that of their change's `before`. */

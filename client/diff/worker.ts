@@ -3,7 +3,6 @@ import { type MessagePort, parentPort } from "node:worker_threads";
 import type { Change } from "../../core/changes.ts";
 import type { ContentId } from "../../core/file-state.ts";
 import { compareItem, compareMoments, comparePrompts, compareToSnapshot } from "../../core/history/compare.ts";
-import type { Prompt } from "../../core/history/history.ts";
 import { Channel } from "../../core/rpc.ts";
 import { describeFault, Store } from "../../core/store/store.ts";
 import type { MarkedFile } from "../model/status.ts";
@@ -20,7 +19,7 @@ const jobs = {
   countChanges,
   compareItem,
   compareMoments,
-  comparePrompts: (_: Store, prompts: readonly Prompt[]) => comparePrompts(prompts),
+  comparePrompts,
   compareToSnapshot,
   compareToDisk,
   stillAsBefore: (_: Store, workspace: string, changes: readonly Change[]) => stillAsBefore(workspace, changes),

@@ -86,7 +86,9 @@ async function openBranchChange(session: Session, path: string): Promise<void> {
   const steps = session.history.stacks.undo;
   const sequence = steps.flatMap((step) => step.sequence);
   const lost = steps.find((step) => step.missing);
-  const file = describeChanges(compose(sequence), sequence).find((row) => row.path === path || row.from === path);
+  const file = describeChanges(compose(sequence), sequence, session.store?.contents).find(
+    (row) => row.path === path || row.from === path,
+  );
   if (file) return openStates(session, file, lost ? "recorded change on this branch" : "whole change on this branch");
   const missing = (lost ?? session.history.prompts.find((prompt) => prompt.missing))?.missing;
   if (missing) throw new Error(`a prompt has no snapshot, because ${missing.detail}`);

@@ -1,6 +1,8 @@
 // Says whose work a file's change over a stretch of history is, by following each version of the file to its makers.
+
 import { type Change, describeChanges, type FileChange } from "../changes.ts";
 import { type FileState, isKnownByInode } from "../file-state.ts";
+import type { ContentReader } from "../renames.ts";
 import type { Item } from "./history.ts";
 
 /** Who made a change: this session's Pi, a restore, someone else (the user, another program or Pi), or several. */
@@ -52,6 +54,7 @@ function makersAfter(item: Item, change: Change, versions: Versions, earlier: Ma
 export function authorsIn(
   items: readonly Item[],
   net: ReadonlyMap<string, Change>,
+  contents: ContentReader,
 ): (file: FileChange) => { author: Author; unsure: string | undefined } {
   const lastStates = new Map(items.flatMap((item) => item.sequence.flat()).map(({ path, after }) => [path, after]));
   const byPath = new Map<string, Versions>();
@@ -63,7 +66,7 @@ export function authorsIn(
   };
   for (const item of items) {
     for (const changes of item.sequence) {
-      const renames = describeChanges(changes).filter((file) => file.from !== undefined);
+      const renames = describeChanges(changes, [], contents).filter((file) => file.from !== undefined);
       const brought = new Map(
         renames.map(({ path, from = path, before }) => [path, versionsOf(from).makersOf(before)]),
       );

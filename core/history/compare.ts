@@ -28,7 +28,11 @@ export function compareItem(store: Store | undefined, item: Item): Comparison {
   if (item.kind === "prompt") return compareSnapshots(store, item.before, item.after, [item]);
   return {
     kind: "files",
-    files: describeChanges(item.changes).map((file) => ({ ...file, author: "restore", unsure: undefined })),
+    files: describeChanges(item.changes, [], store?.contents).map((file) => ({
+      ...file,
+      author: "restore",
+      unsure: undefined,
+    })),
   };
 }
 
@@ -60,7 +64,7 @@ export function compareToSnapshot(
  * What some prompts did, and nothing else. Where a restore or someone else changed a file between two of Pi's changes,
  * the file is listed once for each unbroken run of them, oldest first.
  */
-export function comparePrompts(prompts: readonly Prompt[]): Comparison {
+export function comparePrompts(store: Store | undefined, prompts: readonly Prompt[]): Comparison {
   const missing = prompts.find((prompt) => prompt.missing)?.missing;
   if (missing) return { kind: "missing", ...missing };
   const sequence = prompts.flatMap((prompt) => prompt.sequence);
@@ -74,7 +78,7 @@ export function comparePrompts(prompts: readonly Prompt[]): Comparison {
     rounds[round] ??= [];
     rounds[round].push(change);
   }
-  const files = rounds.flatMap((changes) => describeChanges(compose([changes]), sequence));
+  const files = rounds.flatMap((changes) => describeChanges(compose([changes]), sequence, store?.contents));
   files.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
   return { kind: "files", files: files.map((file) => ({ ...file, author: "pi" })) };
 }
@@ -104,7 +108,10 @@ function compareSnapshots(
     const isLeftOut = change.named !== undefined || (isOnePrompt && !changes.has(change.path));
     if (isLeftOut && change.before !== change.after) changes.set(change.path, change);
   }
-  const authorOf = authorsIn(items, changes);
-  const files = describeChanges([...changes.values()], sequence).map((file) => ({ ...file, ...authorOf(file) }));
+  const authorOf = authorsIn(items, changes, store.contents);
+  const files = describeChanges([...changes.values()], sequence, store.contents).map((file) => ({
+    ...file,
+    ...authorOf(file),
+  }));
   return { kind: "files", from, to, files };
 }

@@ -47,7 +47,7 @@ for (const [name, steps, net, expected] of [
 }
 
 test("a range of prompts lists each unbroken run of Pi's changes, and nothing between them", () => {
-  const { files } = comparePrompts([prompt("a 1 2", "b 1 2"), prompt("a 2 3", "b 5 6"), prompt("b 6 7")]);
+  const { files } = comparePrompts(undefined, [prompt("a 1 2", "b 1 2"), prompt("a 2 3", "b 5 6"), prompt("b 6 7")]);
   const shown = files.map(({ path, before, after }) => ({ path, before, after }));
   assert.deepEqual(shown, ["a 1 3", "b 1 2", "b 5 7"].map(change));
 });

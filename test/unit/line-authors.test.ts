@@ -100,7 +100,7 @@ test("Pi's renames are followed, and make no line Pi's", () => {
   assert.equal(credits([first, overwrite], "a B c", { path: "g" }), "- 1 -");
   const rewrite = prompt(change(null, "a B c D", "g"), change("a B c", null));
   assert.equal(credits([first, rewrite], "a B c D", { path: "g" }), "- 1 - 2");
-  assert.equal(authorsOf([first, rewrite], "a B c D", { path: "g" })[3].canRevert, false);
+  assert.equal(authorsOf([first, rewrite], "a B c D", { path: "g" })[3].canRevert, true);
 });
 
 test("the user's renames are followed, and a new file at the old name has no history", () => {
