@@ -80,6 +80,23 @@ export const Action = Type.Union([
     into: Type.Optional(Type.String()),
     lines: Type.Optional(Type.Object({ start: Type.Integer({ minimum: 0 }), end: Type.Integer({ minimum: 0 }) })),
   }),
+  /** Gives the file at `path` a version from history, whatever it holds now. This is a step, which undo takes back. */
+  tagged("take", {
+    path: Type.String(),
+    from: Type.Union([
+      /** The version at the end of the other attempt with this `leaf`. */
+      Type.Object({ attempt: Type.String() }),
+      /** The version that a prompt or a restore of any session left, or found. */
+      Type.Object({
+        key: Type.String(),
+        /** How a sentence names that prompt or restore. */
+        name: Type.String(),
+        /** The path that the file had then, if it was another. */
+        path: Type.Optional(Type.String()),
+        side: Type.Optional(Type.Union([Type.Literal("before"), Type.Literal("after")])),
+      }),
+    ]),
+  }),
 ]);
 export type Action = Static<typeof Action>;
 
@@ -210,6 +227,8 @@ export const TO_BRIDGE = {
   stop: { params: Nothing, result: Nothing },
   /** Takes files and conversation back to just before a prompt. Preview it as `restoreBefore`. */
   rewind: { params: Type.Object({ prompt: Type.String(), choice: Type.Optional(Choice) }), result: Outcome },
+  /** Takes the conversation to the end of the other attempt with this `leaf`, and leaves the files to the window. */
+  switchAttempt: { params: Type.Object({ leaf: Type.String() }), result: Outcome },
   /**
    * Forks the session just after a prompt, and leaves the files to the window. The answer comes first; then this
    * connection closes and the new session makes its own.

@@ -15,6 +15,9 @@ export function firstLine(text: string, length = 200): string {
   return printable(clip(line.trimEnd().replaceAll("\t", " "), length));
 }
 
+export const sessionLabel = (name?: string, firstPrompt?: string) =>
+  firstLine(name || firstPrompt || "", 80) || "New session";
+
 /** How every view marks a change that may not be Pi's. */
 export const changedWhile = (command: string) => `changed while \`${firstLine(command, 40)}\` ran`;
 

@@ -1,4 +1,6 @@
 import type { FileChange } from "../../core/changes.ts";
+import type { Attempt } from "../../core/history/attempts.ts";
+import type { Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import type { ParentPrompt } from "../../core/protocol.ts";
 import type { Settings } from "../../core/settings.ts";
@@ -55,6 +57,14 @@ export interface PromptView extends Pick<Prompt, "key" | "entry" | "last" | "num
   changedGit: boolean;
   isUndone: boolean;
   isMissing: boolean;
+}
+
+/** A branch that the user has left. */
+export interface AttemptView extends Pick<Attempt, "leaf" | "after"> {
+  /** Its own prompts, oldest first, each with the files that it changed. */
+  prompts: (PromptView & { changes: FileChange[] })[];
+  /** From this branch's end to the attempt's. Each of these files can be taken. */
+  difference: Comparison;
 }
 
 /** Runs on Pi's thread. */

@@ -8,8 +8,9 @@ import { describeChanges } from "../../core/changes.ts";
 import { contentOf } from "../../core/file-state.ts";
 import { chainsOf } from "../../core/git/effects.ts";
 import { describeGitChanges } from "../../core/git/wording.ts";
+import { attemptsOf, compareEnds } from "../../core/history/attempts.ts";
 import { hasDrift } from "../../core/history/drift.ts";
-import type { Item } from "../../core/history/history.ts";
+import type { History, Item, Prompt } from "../../core/history/history.ts";
 import { storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { Action } from "../../core/protocol.ts";
@@ -28,7 +29,7 @@ import {
   reportOf,
   type TouchedFile,
 } from "../../core/touched/recorded.ts";
-import type { Host, OpenRequest, PromptView, StepView } from "./api.ts";
+import type { AttemptView, Host, OpenRequest, PromptView, StepView } from "./api.ts";
 import type { Period } from "./capture/attribution.ts";
 import type { CallEnd, CallStart } from "./capture/capture.ts";
 import { isRunning } from "./capture/sub-agents.ts";
@@ -85,6 +86,7 @@ export class Engine {
       const lost = isFork && this.#parent ? openSession.arriveFrom(this.#parent) : undefined;
       opened.report();
       if (isNew && !isHeadless) setImmediate(() => this.#start(opened));
+      else if (!isHeadless) setImmediate(() => opened.housekeeper.summariseSessions());
       return lost && cannotSync(lost);
     } catch (error) {
       this.#fail(root, describeFault(error, store), !existsSync(root));
@@ -113,6 +115,7 @@ export class Engine {
   async #start({ capture, housekeeper }: OpenWorkspace): Promise<void> {
     await capture.takeBaseline();
     await housekeeper.tidyAfterBaseline();
+    await housekeeper.summariseSessions();
   }
 
   get #open(): OpenWorkspace & { session: OpenSession } {
@@ -223,20 +226,30 @@ export class Engine {
   /** Oldest first. */
   async prompts(): Promise<PromptView[]> {
     const history = await this.#history();
-    return history.prompts.map(({ key, entry, last, number, text, changes, git, missing }) => {
-      const isUndone = history.stacks.undone.has(key);
-      return {
-        key,
-        entry,
-        last,
-        number,
-        text,
-        files: fileNames(changes).length,
-        changedGit: chainsOf(git).length > 0,
-        isUndone,
-        isMissing: !!missing,
-      };
-    });
+    return history.prompts.map((prompt) => promptViewOf(history, prompt));
+  }
+
+  /** The other attempts of the current branch. To take one of their files, restore with the action "take". */
+  async attempts(): Promise<AttemptView[]> {
+    const history = await this.#history();
+    const { store } = this.#open.workspace;
+    return attemptsOf(history).map((attempt) => ({
+      leaf: attempt.leaf,
+      after: attempt.after,
+      prompts: attempt.prompts.map((prompt) => ({
+        ...promptViewOf(attempt.history, prompt),
+        changes: describeChanges(prompt.changes, prompt.sequence, store.contents),
+      })),
+      difference: compareEnds(store, history, attempt),
+    }));
+  }
+
+  /** The newest `most` of the prompts, in all sessions, that have these words in their text or their changed paths. */
+  async search(query: string, most = 200) {
+    const { index, session } = this.#open;
+    await this.#history();
+    await index.refresh({ current: session });
+    return index.search(query, most);
   }
 
   /** Newest first. */
@@ -308,6 +321,21 @@ export class Engine {
 }
 
 const cannotSync = ({ title, missing }: Item) => `The files of ${title} cannot be synced: ${missing?.detail}.`;
+
+function promptViewOf(history: History, prompt: Prompt): PromptView {
+  const { key, entry, last, number, text, changes, git, missing } = prompt;
+  return {
+    key,
+    entry,
+    last,
+    number,
+    text,
+    files: fileNames(changes).length,
+    changedGit: chainsOf(git).length > 0,
+    isUndone: history.stacks.undone.has(key),
+    isMissing: !!missing,
+  };
+}
 
 function viewOf(step: Item | undefined): StepView | undefined {
   if (!step) return undefined;

@@ -1,5 +1,6 @@
 import { describeDrift } from "../../core/git/wording.ts";
 import { reachOf } from "../../core/history/history.ts";
+import { PromptIndex } from "../../core/history/search.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { describeFault } from "../../core/store/store.ts";
 import { listNames } from "../../core/words.ts";
@@ -22,6 +23,7 @@ export class OpenWorkspace {
   readonly restorer: Restorer;
   readonly housekeeper: Housekeeper;
   readonly link: StoreLink;
+  readonly index: PromptIndex;
   session: OpenSession | undefined;
   readonly #host: Remote<Host>;
   readonly #said = new Set<string>();
@@ -31,6 +33,7 @@ export class OpenWorkspace {
     this.workspace = workspace;
     this.#host = host;
     this.link = new StoreLink(workspace.store.folder, workspace.disk.root);
+    this.index = new PromptIndex(workspace.store, { saves: true });
     this.capture = new Capture(workspace, {
       changed: (prompt, files) => this.#changed(prompt, files),
       stepped: (prompt, failed) => void host.stepped(prompt, workspace.store.id, failed),

@@ -10,7 +10,7 @@ import { Recorder } from "./recorder.ts";
 import { Restores } from "./restores.ts";
 import { showSteps } from "./steps-window.ts";
 import { Timeline } from "./timeline.ts";
-import { confirmFork, isWindowsFork, windowHandlers } from "./window-requests.ts";
+import { confirmFork, isWindowsFork, isWindowsSwitch, windowHandlers } from "./window-requests.ts";
 
 /** Routes Pi's events to the session's parts. */
 export function followSessions(pi: ExtensionAPI): void {
@@ -62,7 +62,7 @@ export function followSessions(pi: ExtensionAPI): void {
     guarded(async ({ timeline, restores }, _event, ctx) => {
       if (timeline.status.fault) return timeline.catchUp();
       await timeline.move();
-      await restores.offerSync(ctx);
+      if (!isWindowsSwitch()) await restores.offerSync(ctx);
     }),
   );
   pi.on(

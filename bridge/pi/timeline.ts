@@ -234,12 +234,17 @@ export class Timeline {
   ): Promise<void> {
     this.append({ ...entry, ...(this.#isHeadless && { headless: true }) });
     try {
-      if (note) this.#pi.sendMessage({ customType: ENTRY_TYPE, content: note, display: false }, { triggerTurn: false });
-      this.catchUp();
+      if (note) this.tellModel(note);
       if (replacedUnsaved.length > 0) await this.editors?.discard(replacedUnsaved);
     } catch {
       // The entry is in, so the restore has happened.
     }
+  }
+
+  /** Adds a hidden message, which the model reads with the next prompt. */
+  tellModel(note: string): void {
+    this.#pi.sendMessage({ customType: ENTRY_TYPE, content: note, display: false }, { triggerTurn: false });
+    this.catchUp();
   }
 
   warnOnce(message: string): void {

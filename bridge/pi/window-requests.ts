@@ -2,6 +2,7 @@ import type { Handlers } from "../../core/peer.ts";
 import type { Outcome, ToBridge } from "../../core/protocol.ts";
 import type { CommandRegistry } from "./command-registry.ts";
 import { type Restores, refused } from "./restores.ts";
+import { switchAttempt } from "./switch-attempt.ts";
 import type { Timeline } from "./timeline.ts";
 
 /** Answers the window whose fork is under way. It outlives the instance of the bridge that the fork replaces. */
@@ -14,6 +15,11 @@ export function confirmFork(): void {
 
 /** Whether a window asked for the fork that is under way. It has then asked the user about the files itself. */
 export const isWindowsFork = () => answerFork !== undefined;
+
+let isSwitching = false;
+
+/** Whether a window asked for the move in the tree that is under way. It then asks the user about the files itself. */
+export const isWindowsSwitch = () => isSwitching;
 
 /** Answers a window with the code that Pi's own commands run. What it did shows in Pi too. */
 export function windowHandlers(timeline: Timeline, restores: Restores, registry: CommandRegistry): Handlers<ToBridge> {
@@ -32,6 +38,14 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
     rewind: async ({ prompt, choice = {} }) =>
       shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt, choice))),
     snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
+    async switchAttempt({ leaf }) {
+      isSwitching = true;
+      try {
+        return shown(await registry.inCommand((ctx) => switchAttempt(ctx, timeline, leaf)));
+      } finally {
+        isSwitching = false;
+      }
+    },
     async fork({ prompt: key }) {
       if (!restores.isIdle) return refused("Pi is working");
       const prompt = (await timeline.engine.prompts()).find((candidate) => candidate.key === key);

@@ -5,11 +5,11 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
 import type * as Library from "vscode-languageclient/node";
 import type { Item } from "../../core/history/history.ts";
+import { batches } from "../../core/pacing.ts";
 import { clip, messageOf } from "../../core/words.ts";
 import { COMMANDS } from "../diff/hover-links.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert } from "../model/status.ts";
-import { batches } from "../shared/pacing.ts";
 import type { BranchMessage } from "./authors.ts";
 import type { BlameItem, UserRename } from "./line-history.ts";
 

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, namesIn, realPath, workspaceCandidates } from "../../core/locations.ts";
+import { pace } from "../../core/pacing.ts";
 import { contains } from "../../core/paths.ts";
 import { outlineOf } from "../../core/session/entries.ts";
+import { SessionFile } from "../../core/session/file.ts";
 import { storeIdsOf } from "../../core/store/location.ts";
-import { messageOf } from "../../core/words.ts";
-import { pace } from "../shared/pacing.ts";
+import { messageOf, sessionLabel } from "../../core/words.ts";
 import { afterMoves, type Move, movesAround } from "./moves.ts";
-import { labelOf, type SessionLocation } from "./session.ts";
-import { SessionFile } from "./session-file.ts";
+import type { SessionLocation } from "./session.ts";
 import type { Stores } from "./stores.ts";
 
 export interface PastSession extends SessionLocation {
@@ -104,7 +104,7 @@ export class Catalog {
     const named = {
       ...session,
       lastPrompt,
-      label: typeof name === "string" ? labelOf(name, session.label) : session.label,
+      label: typeof name === "string" ? sessionLabel(name, session.label) : session.label,
     };
     this.#named.set(session.file, named);
     return named;
@@ -162,7 +162,7 @@ export class Catalog {
       storeId,
       file: path,
       time,
-      label: labelOf(prompt),
+      label: sessionLabel(prompt),
       isFork: Boolean(parentSession),
       startedAt: Date.parse(timestamp) || undefined,
     };

@@ -3,13 +3,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { commands, Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
+import { pace } from "../../core/pacing.ts";
 import { editorHandlers, reportSaves } from "../connection/editors.ts";
 import { agentDir } from "../connection/find-pi.ts";
 import { HeadlessPis } from "../connection/headless.ts";
 import { piWithBridge } from "../connection/launch.ts";
 import { ConnectionServer } from "../connection/server.ts";
 import { showFailure, warn } from "../shared/messages.ts";
-import { pace } from "../shared/pacing.ts";
 import { type SessionChoice, Sessions } from "./sessions.ts";
 
 const CHOICE_KEY = "choice";

@@ -1,15 +1,15 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { describeDrift } from "../../core/git/wording.ts";
 import { History, type Item } from "../../core/history/history.ts";
+import { pace } from "../../core/pacing.ts";
 import type { Params, Result } from "../../core/peer.ts";
 import type { BridgeState, ToBridge } from "../../core/protocol.ts";
 import { type EntryOutline, outlineOf } from "../../core/session/entries.ts";
+import { isEntry, SessionFile, withoutBulk } from "../../core/session/file.ts";
 import { describeFault, type Store } from "../../core/store/store.ts";
-import { firstLine, messageOf } from "../../core/words.ts";
+import { messageOf, sessionLabel } from "../../core/words.ts";
 import type { Bridge } from "../connection/server.ts";
 import { exactTime, joined } from "../shared/format.ts";
-import { pace } from "../shared/pacing.ts";
-import { isEntry, SessionFile, withoutBulk } from "./session-file.ts";
 import type { OpenedStore, Stores } from "./stores.ts";
 
 /** How many entries history takes in at a time. */
@@ -30,9 +30,6 @@ export interface SessionOptions {
   /** Runs `work` with a bridge that has the session open, starting one if need be. */
   withBridge<T>(session: Session, work: (bridge: Bridge) => Promise<T>): Promise<T>;
 }
-
-export const labelOf = (name?: string, firstPrompt?: string) =>
-  firstLine(name || firstPrompt || "", 80) || "New session";
 
 /** What has been read of a session, on all its branches. */
 interface EntriesRead {
@@ -111,7 +108,7 @@ export class Session {
   }
 
   get label(): string {
-    return labelOf(this.bridge?.name ?? this.#read.name, this.#read.firstPrompt);
+    return sessionLabel(this.bridge?.name ?? this.#read.name, this.#read.firstPrompt);
   }
 
   /** The label, with what tells a fork from its parent, and this session from another that began alike. */
@@ -270,7 +267,7 @@ export class Session {
     const stale = this.#staleKeys;
     this.#staleKeys = new Set();
     try {
-      const version = store?.db.sql("PRAGMA data_version").get()?.data_version;
+      const version = store?.db.dataVersion;
       if (store !== before || (stale === "all" && version !== this.#readAt)) {
         this.history.invalidate();
         this.#readAt = version;

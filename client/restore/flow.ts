@@ -16,6 +16,7 @@ const VERBS: Record<Action["op"], string> = {
   sync: "Sync Files",
   recover: "Recover",
   revert: "Revert",
+  take: "Restore",
 };
 
 /** A sentence that names the session, unless it is the only one that the user could mean. */

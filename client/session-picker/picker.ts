@@ -3,10 +3,10 @@
 import { basename } from "node:path";
 import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
-import { printable } from "../../core/words.ts";
+import { printable, sessionLabel } from "../../core/words.ts";
 import type { PastSession } from "../model/catalog.ts";
 import type { Model } from "../model/model.ts";
-import { labelOf, type Session } from "../model/session.ts";
+import type { Session } from "../model/session.ts";
 import { exactTime, fullTime, joined } from "../shared/format.ts";
 import { asPlainText, ErrorWithButton, registerCommand, warn } from "../shared/messages.ts";
 import { resumeInPi } from "../terminal/terminal.ts";
@@ -26,11 +26,11 @@ const REDRAW_MS = 300;
 function distinguish(session: Session | PastSession): string {
   const last = "history" in session ? session.history.prompts.at(-1)?.text : session.lastPrompt;
   const { startedAt, label } = session;
-  const hasGoneOn = last !== undefined && labelOf(last) !== label;
+  const hasGoneOn = last !== undefined && sessionLabel(last) !== label;
   return joined(
     " · ",
     startedAt !== undefined && `Started ${exactTime(startedAt)}`,
-    hasGoneOn && `Last prompt: ${labelOf(last)}`,
+    hasGoneOn && `Last prompt: ${sessionLabel(last)}`,
   );
 }
 

@@ -13,8 +13,8 @@ import {
   Uri,
   window,
 } from "vscode";
+import { pace } from "../../core/pacing.ts";
 import { baseName } from "../../core/paths.ts";
-import { pace } from "./pacing.ts";
 import type { BackgroundWork, RowAppearance, RowColor, TreeRow } from "./rows.ts";
 
 /** VS Code acts on a change at once, but puts off any within 200 ms of the last for as long as they keep coming. */

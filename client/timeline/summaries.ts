@@ -1,4 +1,5 @@
 import type { ComparedFile, Comparison } from "../../core/history/compare.ts";
+import { pace } from "../../core/pacing.ts";
 import type { Missing } from "../../core/store/records.ts";
 import type { Store } from "../../core/store/store.ts";
 import { messageOf } from "../../core/words.ts";
@@ -6,7 +7,6 @@ import { isSame } from "../diff/changes.ts";
 import type { Counted } from "../diff/contents.ts";
 import { linesWorker } from "../diff/worker-client.ts";
 import type { MarkedFile } from "../model/status.ts";
-import { pace } from "../shared/pacing.ts";
 import type { BackgroundWork } from "../shared/rows.ts";
 import { type ChangeSize, sizeOf } from "./wording.ts";
 

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Prompt } from "../../core/history/history.ts";
+import { batches, pace } from "../../core/pacing.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { gapsInRecords, type RecordedTurn, recordedTurns, type TouchedFile } from "../../core/touched/recorded.ts";
 import { messageOf } from "../../core/words.ts";
 import type { Session } from "../model/session.ts";
-import { batches, pace } from "../shared/pacing.ts";
 import { Thread } from "../shared/thread.ts";
 import type { ListUpdate, TouchedList, TouchedWorker } from "./worker.ts";
 

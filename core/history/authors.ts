@@ -47,7 +47,7 @@ function makersAfter(item: Item, change: Change, versions: Versions, earlier: Ma
   }
   if (versions.has(change.after)) return versions.makersOf(change.after);
   // Only a merge keeps any of what it found. After a rewind, what a restore found is another branch's work.
-  return item.op === "revert" || item.keptEdits ? earlier : {};
+  return (item.op === "revert" && item.action?.op !== "take") || item.keptEdits ? earlier : {};
 }
 
 /** `net` holds all that differs between the two ends of the stretch, by path, whoever changed it. */

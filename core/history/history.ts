@@ -101,6 +101,7 @@ export class History {
   readonly #cache = new Map<string, Item>();
   /** The calls that were read last. A running prompt is read again at each entry, and its calls may be huge. */
   #lastRead: CallsRead | undefined;
+  readonly #otherBranches = new Map<string, History>();
   #branch = new Branch();
   #items: Item[] | undefined;
   #stacks: Stacks | undefined;
@@ -132,8 +133,19 @@ export class History {
     return history;
   }
 
+  /** Like `at`, for an entry that ends a branch. It is kept, and hears of the same changes to the store. */
+  otherBranch(leaf: string): History {
+    const other = this.#otherBranches.get(leaf) ?? this.at(leaf);
+    this.#otherBranches.set(leaf, other);
+    return other;
+  }
+
   /** Says that the store's records for these keys, or for any, have changed. */
   invalidate(keys?: Iterable<string>): void {
+    for (const [leaf, other] of this.#otherBranches) {
+      if (this.tree.leaves.has(leaf)) other.invalidate(keys);
+      else this.#otherBranches.delete(leaf);
+    }
     if (!keys) {
       this.#cache.clear();
       this.#lastRead = undefined;
@@ -157,10 +169,19 @@ export class History {
 
   /** The prompts and restores, oldest first. Throws if the store cannot be read. */
   get items(): readonly Item[] {
-    this.#items ??= this.#branch.spans
+    this.#items ??= this.itemsOf(this.spans);
+    return this.#items;
+  }
+
+  /** The prompts and restores as the entries alone describe them, which costs no reading of the store. */
+  get spans(): readonly Span[] {
+    return this.#branch.spans;
+  }
+
+  itemsOf(spans: readonly Span[]): Item[] {
+    return spans
       .map((span) => this.#item(span))
       .filter((item) => item.kind === "prompt" || item.status !== "rolled back");
-    return this.#items;
   }
 
   get prompts(): Prompt[] {

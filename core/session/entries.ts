@@ -41,7 +41,7 @@ export type EntryData = Static<typeof EntryData>;
 export type RestoreEntry = Extract<EntryData, { kind: "restore" }>;
 export type StepEntry = Extract<EntryData, { kind: "step" }>;
 
-/** An outline keeps this much of a prompt's text. Only the transcript shows prompts whole. */
+/** An outline keeps this much of a prompt's text. Only the transcript and the search have prompts whole. */
 const TEXT_LIMIT = 4000;
 
 /**
@@ -74,9 +74,11 @@ export function textOf(content: unknown): string {
   return content.flatMap((part) => (typeof part?.text === "string" ? [part.text] : [])).join("\n");
 }
 
-/** Pi saves `/skill:name words` with the whole skill in front of the words. */
-const asTyped = (text: string) =>
-  clip(text.replace(/^<skill name="([^"]+)"[^>]*>\n.*?\n<\/skill>\s*/s, "/skill:$1 "), TEXT_LIMIT);
+/** A user message's whole text. Pi saves `/skill:name words` with the whole skill in front of the words. */
+export function typedText(entry: SessionEntry): string {
+  const text = entry.type === "message" && entry.message.role === "user" ? textOf(entry.message.content) : "";
+  return text.replace(/^<skill name="([^"]+)"[^>]*>\n.*?\n<\/skill>\s*/s, "/skill:$1 ");
+}
 
 /** Accepts any entry that has an id, however odd the rest is. */
 export function outlineOf(entry: SessionEntry): EntryOutline {
@@ -91,7 +93,7 @@ export function outlineOf(entry: SessionEntry): EntryOutline {
   const message = entry.type === "message" ? entry.message : undefined;
   switch (message?.role) {
     case "user": {
-      const text = asTyped(textOf(message.content));
+      const text = clip(typedText(entry), TEXT_LIMIT);
       return { id, parent, kind: "user", key: promptKey(entry), time: timeOf(), sent: message.timestamp, text };
     }
     case "assistant":

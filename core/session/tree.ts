@@ -1,5 +1,6 @@
-// This folder reads Pi's session entries. entries.ts reduces an entry to the outline that history needs, this file
-// holds the outlines of all branches, and branch.ts groups those of one branch into prompts and restores.
+// This folder reads Pi's session entries. file.ts follows a session's file, entries.ts reduces an entry to the outline
+// that history needs, this file holds the outlines of all branches, and branch.ts groups those of one branch into
+// prompts and restores.
 import type { EntryOutline, StepEntry } from "./entries.ts";
 
 /**
@@ -23,6 +24,8 @@ export class SessionTree {
   readonly stepEntries = new Map<string, StepEntry>();
   /** When the earliest step entry was written. */
   firstStepTime = Number.POSITIVE_INFINITY;
+  /** The ids of the entries that end a branch, oldest first. */
+  readonly leaves = new Set<string>();
   readonly #entries = new Map<string | null, EntryOutline>();
   /** The latest entries, if a headless Pi wrote them: the entry that they follow, and the last of them. */
   #headlessRun: { base: string | null; end: string } | undefined;
@@ -31,13 +34,19 @@ export class SessionTree {
   add(entries: Iterable<EntryOutline>): string[] {
     const prompts: string[] = [];
     for (const entry of entries) {
-      if (!this.#entries.has(entry.id)) this.#entries.set(entry.id, this.#placed(entry));
+      if (!this.#entries.has(entry.id)) this.#insert(this.#placed(entry));
       if (entry.kind !== "ours" || entry.data.kind !== "step") continue;
       this.stepEntries.set(entry.data.prompt, entry.data);
       this.firstStepTime = Math.min(this.firstStepTime, entry.time);
       prompts.push(entry.data.prompt);
     }
     return prompts;
+  }
+
+  #insert(entry: EntryOutline): void {
+    this.#entries.set(entry.id, entry);
+    if (entry.parent !== null) this.leaves.delete(entry.parent);
+    this.leaves.add(entry.id);
   }
 
   /**

@@ -81,6 +81,11 @@ export class Database {
     return this.#isCurrentFormat;
   }
 
+  /** Changes whenever another connection has written to the store. */
+  get dataVersion(): number {
+    return Number(this.sql("PRAGMA data_version").get()?.data_version);
+  }
+
   /** A prepared statement, kept for reuse. A write outside a transaction is a transaction of its own. */
   sql(text: string): Statement {
     let statement = this.#statements.get(text);

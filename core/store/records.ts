@@ -30,6 +30,31 @@ export interface SessionRecord extends Drift {
   pi?: string[] | undefined;
 }
 
+/** What a search needs of a session, on all its branches. Its key is Pi's session id. It can always be made again. */
+export interface SessionSummary {
+  /** The size and time of the session's file when it was read. */
+  stamp: string;
+  name?: string | undefined;
+  startedAt?: number | undefined;
+  isFork: boolean;
+  items: ItemSummary[];
+}
+
+export interface ItemSummary {
+  kind: "prompt" | "restore";
+  key: string;
+  time: number;
+  /** A prompt's number on its branch. */
+  number: number;
+  /** A prompt's whole text, with the messages that steered it, or a restore's title. */
+  text: string;
+  /** The stored paths that it changed, with both names of a renamed file. */
+  paths: string[];
+  /** It is not on the branch that the session is at. */
+  isOtherAttempt?: true;
+  isUndone?: true;
+}
+
 /** Its key is the `promptKey`, and its owner is the session that ran it. */
 export interface PromptRecord {
   session: string;
@@ -161,6 +186,12 @@ export class Records<T> {
   /** The serial numbers of the rows that `ownedBy` gives, without reading their records. */
   serialsOwnedBy(owner: string): number[] {
     return this.#db.column(`SELECT serial FROM ${this.#table} WHERE owner = ? ORDER BY key`, owner);
+  }
+
+  /** The serial number of each row, by its key. */
+  serials(): Map<string, number> {
+    const rows = this.#db.sql(`SELECT key, serial FROM ${this.#table}`).all();
+    return new Map(rows.map(({ key, serial }) => [key as string, serial as number]));
   }
 
   /** Oldest first. */

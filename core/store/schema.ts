@@ -3,7 +3,15 @@
 
 export const FORMAT_VERSION = 2;
 
-export const RECORD_TABLES = ["sessions", "prompts", "calls", "restores", "recovered", "processes"] as const;
+export const RECORD_TABLES = [
+  "sessions",
+  "prompts",
+  "calls",
+  "restores",
+  "recovered",
+  "processes",
+  "summaries",
+] as const;
 
 const TABLES = `
   CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -25,6 +33,23 @@ const TABLES = `
       CREATE INDEX IF NOT EXISTS ${table}_by_time ON ${table} (time);`,
   ).join("")}`;
 
+// A session's summary is made from these records, so it goes when one of them changes, whichever Pi changes it.
+const DROP_STALE_SUMMARIES = [
+  ["INSERT", "prompts", "new.key"],
+  ["INSERT", "restores", "new.key"],
+  ["INSERT", "calls", "new.owner"],
+  ["DELETE", "calls", "old.owner"],
+]
+  .map(
+    ([event, table, key]) => `
+      CREATE TRIGGER IF NOT EXISTS summaries_after_${event}_on_${table} AFTER ${event} ON ${table}
+        BEGIN DELETE FROM summaries WHERE key IN (SELECT session FROM uses WHERE record = ${key}); END;`,
+  )
+  .join("")
+  .concat(`
+    CREATE TRIGGER IF NOT EXISTS summaries_after_DELETE_on_sessions AFTER DELETE ON sessions
+      BEGIN DELETE FROM summaries WHERE key = old.key; END;`);
+
 /** The key of a process record that stands for no process. Only a store that was migrated has it. */
 export const MIGRATION_MARK = "format 2";
 
@@ -37,4 +62,4 @@ const STOP_OLD_CLEANUP = `
 
 /** The statements that bring a store of an earlier format up to date. A new, empty database is of format 0. */
 export const upgradeFrom = (format: number) =>
-  `${TABLES} ${format === 1 ? STOP_OLD_CLEANUP : ""} PRAGMA user_version = ${FORMAT_VERSION};`;
+  `${TABLES} ${DROP_STALE_SUMMARIES} ${format === 1 ? STOP_OLD_CLEANUP : ""} PRAGMA user_version = ${FORMAT_VERSION};`;

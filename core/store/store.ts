@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import type { Change } from "../changes.ts";
 import type { ContentId } from "../file-state.ts";
 import { messageOf } from "../words.ts";
 import { Blobs } from "./blobs.ts";
@@ -18,6 +19,7 @@ import {
   type RecoveredRecord,
   type RestoreRecord,
   type SessionRecord,
+  type SessionSummary,
 } from "./records.ts";
 import { Snapshots } from "./snapshots.ts";
 
@@ -33,6 +35,8 @@ export class Store {
   readonly restores: Records<RestoreRecord>;
   readonly recovered: Records<RecoveredRecord>;
   readonly processes: Records<ProcessRecord>;
+  /** A store of format 1 lacks this table. */
+  readonly summaries: Records<SessionSummary>;
 
   /** Undefined if the workspace has no store yet. Explain what it throws with `describeFault`. */
   static read(folder: string): Store | undefined {
@@ -51,6 +55,7 @@ export class Store {
     this.restores = new Records(db, "restores");
     this.recovered = new Records(db, "recovered");
     this.processes = new Records(db, "processes");
+    this.summaries = new Records(db, "summaries");
   }
 
   /** What session entries call this store. */
@@ -82,6 +87,27 @@ export class Store {
   usedOnlyBy(session: string): string[] {
     const others = "SELECT 1 FROM uses WHERE record = own.record AND session != own.session";
     return this.db.column(`SELECT record FROM uses own WHERE session = ? AND NOT EXISTS (${others})`, session);
+  }
+
+  /** The file of each session, by its id. */
+  sessionFiles(): Map<string, string | undefined> {
+    return this.#texts("SELECT key, record ->> 'file' AS text FROM sessions");
+  }
+
+  summaryStamps(): Map<string, string | undefined> {
+    return this.#texts("SELECT key, record ->> 'stamp' AS text FROM summaries");
+  }
+
+  #texts(query: string): Map<string, string | undefined> {
+    const rows = this.db.sql(query).all();
+    return new Map(rows.map(({ key, text }) => [key as string, (text as string | null) ?? undefined]));
+  }
+
+  /** What a prompt of any session changed, call by call, or what a restore wrote. */
+  sequenceOf(key: string): Change[][] {
+    const calls = this.calls.ownedBy(key).map(({ record }) => record.changes);
+    const restore = calls.length === 0 ? this.restores.get(key) : undefined;
+    return restore?.status === "done" ? [restore.changes] : calls;
   }
 
   deleteSession(session: string): void {

@@ -1,3 +1,4 @@
+import { PromptIndex } from "../../../core/history/search.ts";
 import { attempt } from "../../../core/locations.ts";
 import { Postponed } from "../../../core/store/references.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
@@ -10,7 +11,7 @@ import { releaseOrphans } from "./orphans.ts";
 /** A checkpoint waits this long, so that the next call of a quick model comes first. */
 const IDLE_MS = 30;
 
-/** Runs the work that nobody waits for: copying contents from git, checkpoints and clean-up. */
+/** Runs the work that nobody waits for: copying contents from git, checkpoints, summaries and clean-up. */
 export class Housekeeper {
   readonly #workspace: Workspace;
   readonly #onCleaned: () => void;
@@ -41,6 +42,13 @@ export class Housekeeper {
       if (!(error instanceof Postponed)) this.#fail(error);
     }
     await this.cleanUpIfDue("start");
+  }
+
+  /** Saves the summaries of the sessions that have ended since this was last done, so that no search waits for them. */
+  async summariseSessions(): Promise<void> {
+    if (this.#isClosed) return;
+    await new PromptIndex(this.#workspace.store, { saves: true }).saveStale().catch((error) => this.#fail(error));
+    this.checkpointSoon();
   }
 
   /** Resolves once both sides of every recorded change are in the store. */

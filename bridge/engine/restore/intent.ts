@@ -18,6 +18,7 @@ import type { Drift } from "../../../core/store/records.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count, listNames } from "../../../core/words.ts";
 import { gapsOf, NotRestored, nothing, passedOver, refusal } from "./refusals.ts";
+import { taking } from "./taking.ts";
 
 /** What a restore is meant to do, before the disk has been looked at. */
 export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
@@ -119,6 +120,8 @@ function goalOf(action: Action, history: History, store: Store, { drift, gitDrif
         replacedVersions: [],
       };
     }
+    case "take":
+      return { op: "revert", ...taking(action, history, store), steps: [], replacedVersions: [] };
     case "revert":
       return reverting(action, history, taken);
   }
@@ -147,7 +150,7 @@ function titleOf(verb: string, steps: Item[]): string {
   return `${verb} ${count(steps.length, "step")}, ${verb === "Undo" ? "back to before" : "up to"} ${farthest}`;
 }
 
-const nameOf = ({ title }: Item) => title.replace(/^Revert /, "the revert of ");
+const nameOf = ({ title }: Item) => title.replace(/^(Revert|Restore) /, (verb) => `the ${verb.toLowerCase()}of `);
 
 /** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
 function undoing(steps: Item[], taken: Selection): Goal {

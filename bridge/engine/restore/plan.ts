@@ -109,7 +109,9 @@ class Planner {
     if (this.#left.has(path) || !isObserved(change.after)) return;
     let target = change.after;
     if (merge) target = mergeChanges(this.#intent, parts, this.#unsavedState(path) ?? current, this.#inputs.contents);
-    else if (current !== change.before || op === "recover" || (movedIn && op !== "redo")) this.#displaced.add(path);
+    // Taking a version is a step that holds what it replaced, so that need not go to the recovered edits.
+    else if ((current !== change.before && op !== "revert") || op === "recover" || (movedIn && op !== "redo"))
+      this.#displaced.add(path);
     const flags = { ...(named && { named }), ...(isGuarded && { isGuarded }), ...(hardLinks && { hardLinks }) };
     this.#targets.set(path, { path, before: current, after: target, ...flags });
   }

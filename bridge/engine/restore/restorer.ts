@@ -195,6 +195,7 @@ export class Restorer {
       const inUse = [...plan.left].filter(([, why]) => why === "live").map(([path]) => path);
       if (inUse.length > 0)
         throw refusal(intent.title, `another program is using ${listNames(inUse)}; stop it and try again`);
+      if (intent.action.op === "take") throw nothing(`${listNames([intent.action.path])} is at that version already.`);
       throw nothing(
         intent.op === "revert" ? "That change is no longer in the files." : "The files already have those edits.",
       );

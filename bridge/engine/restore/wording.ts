@@ -13,6 +13,7 @@ const PAST: Record<string, string> = {
   Undo: "Undid",
   Redo: "Redid",
   Revert: "Reverted",
+  Restore: "Restored",
   Sync: "Synced",
   Recover: "Recovered",
 };
@@ -25,6 +26,7 @@ export function summary({ title }: Intent, { changes }: Plan, git: GitPlan): str
   const files = fileNames(changes);
   if (
     title.startsWith(`Revert ${files.join()} from `) ||
+    title.startsWith(`Restore ${files.join()} from `) ||
     title.startsWith(`Revert a change to ${files.join()} from `)
   ) {
     return `${inThePast(title)}.`;

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { SessionEntry, SessionHeader } from "@earendil-works/pi-coding-agent";
-import { clip } from "../../core/words.ts";
-import { pace } from "../shared/pacing.ts";
+import { pace } from "../pacing.ts";
+import { clip } from "../words.ts";
 
 const SLICE = 64 * 1024;
 const TAIL = 64;
