@@ -20,7 +20,10 @@ export interface Change {
   hardLinks?: { inode: number; count: number } | undefined;
   /** The file came from somewhere not observed, so this may be its only copy. */
   movedIn?: true;
-  /** A version that the user saved while a call that named the path was running; in drift, the last between two steps. */
+  /**
+   * A version that the user saved while a call that named the path was running. In drift, it is the last between two
+   * steps. In a restore's record, it is the unsaved text that a merge started from.
+   */
   usersVersion?: FileState;
 }
 

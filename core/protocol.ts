@@ -1,5 +1,6 @@
 import type { Static, TProperties, TSchema } from "bundled-typebox";
 import * as Type from "bundled-typebox";
+import { listNames } from "./words.ts";
 
 // Everything that a bridge and a VS Code window say to each other. History itself does not travel: the window
 // reads the session file and the store, and these messages tell it when to.
@@ -70,12 +71,14 @@ export const Action = Type.Union([
   /** `key` is that of a row of `store.recoverable()`. `paths` takes only some files of that set. */
   tagged("recover", { key: Type.String(), paths: Type.Optional(Strings) }),
   /**
-   * Merges a prompt's change out of the files as they are now: all of it, or that of some paths (both names of a
-   * renamed file), or only the hunks at `lines` of the one file as the prompt left it (from 0, end excluded).
+   * Merges a prompt's change out of the files as they are now: all of it, or that of some paths (either name stands
+   * for a renamed file), or only the hunks at `lines` of the one file as the prompt left it (from 0, end excluded).
    */
   tagged("revert", {
     prompt: Type.String(),
     paths: Type.Optional(Strings),
+    /** These files, by their paths now, are put back whole instead of being merged. */
+    overwrite: Type.Optional(Strings),
     /** With `lines`: the file's path now, if it has been renamed since. */
     into: Type.Optional(Type.String()),
     lines: Type.Optional(Type.Object({ start: Type.Integer({ minimum: 0 }), end: Type.Integer({ minimum: 0 }) })),
@@ -110,12 +113,30 @@ export const Choice = Type.Object({
 });
 export type Choice = Static<typeof Choice>;
 
+/** A move of the conversation that the files follow: to just before a prompt, or into a fork that ends with it. */
+export const Move = Type.Object({
+  op: Type.Union([Type.Literal("rewind"), Type.Literal("fork")]),
+  prompt: Type.String(),
+});
+export type Move = Static<typeof Move>;
+
+const CONFLICT_REASONS = ["lines", "gone", "binary", "too complex", "to be removed", "replaced"] as const;
+
+export const ConflictingFile = Type.Object({
+  path: Type.String(),
+  reason: Type.Union(CONFLICT_REASONS.map((reason) => Type.Literal(reason))),
+  /** It counts from 0 in the file as it is now. */
+  line: Type.Integer(),
+  /** The file's state before the change that was to be taken back. Absent if the file is only in the way of another. */
+  earlier: Type.Optional(Type.String()),
+});
+export type ConflictingFile = Static<typeof ConflictingFile>;
+
 /** Why nothing was written. `message` is whole sentences, ready to show. */
 const Unchanged = Type.Union([
   Type.Object({ kind: Type.Literal("nothing"), message: Type.String() }),
   Type.Object({ kind: Type.Literal("refused"), message: Type.String() }),
-  /** `line` counts from 0 in the file as it is now. */
-  Type.Object({ kind: Type.Literal("conflict"), message: Type.String(), path: Type.String(), line: Type.Integer() }),
+  Type.Object({ kind: Type.Literal("conflict"), message: Type.String(), files: Type.Array(ConflictingFile) }),
 ]);
 export type Unchanged = Static<typeof Unchanged>;
 
@@ -152,10 +173,21 @@ export const Outcome = Type.Union([
     notes: Strings,
     /** Files whose hand edits, or unsure changes, went to the recovered edits. Each UI says how to get them back. */
     overwritten: Strings,
+    /** Files that were left as they are, and whose earlier versions are in the recovered edits. */
+    offered: Type.Optional(Strings),
   }),
   Unchanged,
 ]);
 export type Outcome = Static<typeof Outcome>;
+
+/** Sentences on what a restore put in the recovered edits. `command` is the name of the UI's way to recover them. */
+export function describeSaved({ overwritten, offered = [] }: Extract<Outcome, { kind: "done" }>, command: string) {
+  const way = `${command} brings it back`;
+  return [
+    ...(offered.length > 0 ? [`The earlier ${listNames(offered)} is in the recovered edits; ${way}.`] : []),
+    ...(overwritten.length > 0 ? [`What was in ${listNames(overwritten)} has been saved; ${way}.`] : []),
+  ];
+}
 
 export const BridgeState = Type.Object({
   session: Type.String(),
@@ -223,17 +255,22 @@ export const TO_BRIDGE = {
     params: Type.Object({ action: Action, token: Type.Optional(Type.String()), choice: Type.Optional(Choice) }),
     result: Outcome,
   },
-  /** Stops the run; answers once Pi is idle. */
-  stop: { params: Nothing, result: Nothing },
-  /** Takes files and conversation back to just before a prompt. Preview it as `restoreBefore`. */
-  rewind: { params: Type.Object({ prompt: Type.String(), choice: Type.Optional(Choice) }), result: Outcome },
+  /** Stops the run; answers once Pi is idle. `nothingToUndo` is a sentence, given if that prompt had changed nothing. */
+  stop: { params: Nothing, result: Type.Object({ nothingToUndo: Type.Optional(Type.String()) }) },
+  /** What the sync after a rewind or a fork would do. Its token is for `rewind` or `fork`. */
+  previewMove: { params: Move, result: Preview },
+  /** Takes files and conversation back to just before a prompt. */
+  rewind: {
+    params: Type.Object({ prompt: Type.String(), token: Type.Optional(Type.String()), choice: Type.Optional(Choice) }),
+    result: Outcome,
+  },
   /** Takes the conversation to the end of the other attempt with this `leaf`, and leaves the files to the window. */
   switchAttempt: { params: Type.Object({ leaf: Type.String() }), result: Outcome },
   /**
    * Forks the session just after a prompt, and leaves the files to the window. The answer comes first; then this
    * connection closes and the new session makes its own.
    */
-  fork: { params: Type.Object({ prompt: Type.String() }), result: Outcome },
+  fork: { params: Type.Object({ prompt: Type.String(), token: Type.Optional(Type.String()) }), result: Outcome },
   /** Takes a snapshot of the files as they are now, to compare with a prompt's. */
   snapshot: { params: Nothing, result: Type.Object({ snapshot: Type.String() }) },
 } satisfies Record<string, MessageSchema>;

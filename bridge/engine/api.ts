@@ -10,6 +10,8 @@ import type { RestoreHost } from "./restore/restorer.ts";
 // What Pi's thread and the worker tell each other. The worker's own methods are those of `Engine`.
 
 export interface OpenRequest {
+  /** The name that /recover goes by in this Pi. */
+  recoverCommand: string;
   agentDir: string;
   settings: Settings;
   session: SessionStart;

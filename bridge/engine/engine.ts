@@ -13,7 +13,8 @@ import { hasDrift } from "../../core/history/drift.ts";
 import type { History, Item, Prompt } from "../../core/history/history.ts";
 import { storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
-import type { Action } from "../../core/protocol.ts";
+import type { Action, Move } from "../../core/protocol.ts";
+import type { ContentReader } from "../../core/renames.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
 import { type EntryOutline, lastStoreOf } from "../../core/session/entries.ts";
@@ -36,9 +37,9 @@ import { isRunning } from "./capture/sub-agents.ts";
 import { chooseWorkspace } from "./choose-workspace.ts";
 import { platformOf } from "./fs/platform.ts";
 import { OpenWorkspace } from "./open-workspace.ts";
+import { previewMove } from "./restore/move-preview.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
-import { fileNames } from "./restore/wording.ts";
 import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
@@ -65,6 +66,7 @@ export class Engine {
     isHeadless,
     parents,
     isInteractive,
+    recoverCommand,
   }: OpenRequest): Promise<string | undefined> {
     let [root, store] = [session.cwd, storesFolder(agentDir)];
     try {
@@ -82,7 +84,7 @@ export class Engine {
       const openSession = opened.open(session);
       // An editor or a terminal that a prompt once opened passes its variables on to the user's own later sessions.
       opened.capture.workFor(parents.filter((parent) => !isInteractive || isRunning(opened.workspace, parent)));
-      await opened.recoverFromCrash();
+      await opened.recoverFromCrash(recoverCommand);
       const lost = isFork && this.#parent ? openSession.arriveFrom(this.#parent) : undefined;
       opened.report();
       if (isNew && !isHeadless) setImmediate(() => this.#start(opened));
@@ -199,6 +201,12 @@ export class Engine {
     return restorer.preview(session, action);
   }
 
+  async previewMove(move: Move) {
+    const { capture, restorer, session } = this.#open;
+    await capture.settled();
+    return previewMove(restorer, session, move);
+  }
+
   async restore(action: Action, options: RestoreOptions) {
     const opened = this.#open;
     const outcome = await opened.restorer.restore(opened.session, action, options);
@@ -220,13 +228,14 @@ export class Engine {
   /** The next undo and the next redo. */
   async nextSteps(): Promise<{ undo: StepView | undefined; redo: StepView | undefined }> {
     const { undo, redo } = (await this.#history()).stacks;
-    return { undo: viewOf(undo.at(-1)), redo: viewOf(redo.at(-1)?.step) };
+    const { contents } = this.#open.workspace.store;
+    return { undo: viewOf(undo.at(-1), contents), redo: viewOf(redo.at(-1)?.step, contents) };
   }
 
   /** Oldest first. */
   async prompts(): Promise<PromptView[]> {
     const history = await this.#history();
-    return history.prompts.map((prompt) => promptViewOf(history, prompt));
+    return history.prompts.map((prompt) => promptViewOf(history, prompt, this.#open.workspace.store.contents));
   }
 
   /** The other attempts of the current branch. To take one of their files, restore with the action "take". */
@@ -237,7 +246,7 @@ export class Engine {
       leaf: attempt.leaf,
       after: attempt.after,
       prompts: attempt.prompts.map((prompt) => ({
-        ...promptViewOf(attempt.history, prompt),
+        ...promptViewOf(attempt.history, prompt, store.contents),
         changes: describeChanges(prompt.changes, prompt.sequence, store.contents),
       })),
       difference: compareEnds(store, history, attempt),
@@ -267,8 +276,11 @@ export class Engine {
   async reportTurns() {
     const history = await this.#history();
     const turns = history.prompts.flatMap((prompt) => recordedTurns(history, prompt));
-    const { root } = this.#open.workspace.disk;
-    return { reports: new Map(turns.map((one) => [one.turn, reportOf(root, one)])), gaps: gapsInRecords(history) };
+    const { disk, store } = this.#open.workspace;
+    return {
+      reports: new Map(turns.map((one) => [one.turn, reportOf(disk.root, one, store.contents)])),
+      gaps: gapsInRecords(history),
+    };
   }
 
   /** Leaves out the files that never existed, and gives the others their status. */
@@ -322,7 +334,7 @@ export class Engine {
 
 const cannotSync = ({ title, missing }: Item) => `The files of ${title} cannot be synced: ${missing?.detail}.`;
 
-function promptViewOf(history: History, prompt: Prompt): PromptView {
+function promptViewOf(history: History, prompt: Prompt, contents: ContentReader): PromptView {
   const { key, entry, last, number, text, changes, git, missing } = prompt;
   return {
     key,
@@ -330,16 +342,16 @@ function promptViewOf(history: History, prompt: Prompt): PromptView {
     last,
     number,
     text,
-    files: fileNames(changes).length,
+    files: describeChanges(changes, prompt.sequence, contents).length,
     changedGit: chainsOf(git).length > 0,
     isUndone: history.stacks.undone.has(key),
     isMissing: !!missing,
   };
 }
 
-function viewOf(step: Item | undefined): StepView | undefined {
+function viewOf(step: Item | undefined, contents: ContentReader): StepView | undefined {
   if (!step) return undefined;
-  const files = describeChanges(step.changes, step.sequence).map(({ path, kind, from }) => ({
+  const files = describeChanges(step.changes, step.sequence, contents).map(({ path, kind, from }) => ({
     path,
     kind,
     ...(from && { from }),

@@ -71,8 +71,8 @@ export class OpenWorkspace {
     return this.session;
   }
 
-  async recoverFromCrash(): Promise<void> {
-    for (const message of await this.restorer.recoverFromCrash()) void this.#host.warn(message);
+  async recoverFromCrash(recoverCommand: string): Promise<void> {
+    for (const message of await this.restorer.recoverFromCrash(recoverCommand)) void this.#host.warn(message);
     this.session?.reread();
     this.capture.recoverCutOffCalls();
   }

@@ -2,13 +2,14 @@ import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { realPath } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
+import type { Preview } from "../../core/protocol.ts";
 import { count, firstLine, listNames } from "../../core/words.ts";
 import type { PromptView } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
 import { tell } from "./display.ts";
 import type { DialogWatch } from "./evidence.ts";
 import { showFilesTouched } from "./files-touched.ts";
-import type { Restores } from "./restores.ts";
+import { ask, describeFiles, type Restores } from "./restores.ts";
 import type { Timeline } from "./timeline.ts";
 
 export interface CommandParts {
@@ -120,11 +121,33 @@ const rewind: Command = {
         ? await pick(ctx, "Rewind to just before which prompt?", prompts, promptLabel)
         : prompts.find((candidate) => candidate.number === number);
     if (!prompt) return number === "none" ? undefined : tell(ctx, `This branch has no prompt ${number}.`, "warning");
-    const choice = await ctx.ui.select(`Take back what, to just before prompt ${prompt.number}?`, [FILES_ONLY, BOTH]);
-    if (choice === FILES_ONLY) await restores.runInPi(ctx, { op: "restoreBefore", prompt: prompt.key });
-    if (choice === BOTH) restores.report(ctx, await restores.rewind(ctx, prompt.key));
+    await rewindTo(ctx, restores, prompt);
   },
 };
+
+/** Shows what each way back would change, and takes the one that the user chooses. */
+async function rewindTo(ctx: ExtensionCommandContext, restores: Restores, { key, number }: PromptView): Promise<void> {
+  const action = { op: "restoreBefore", prompt: key } as const;
+  const [filesOnly, both] = [await restores.preview(action), await restores.previewMove({ op: "rewind", prompt: key })];
+  const describe = (preview: Preview) => {
+    if (preview.kind === "ready") return describeFiles(preview).join(" ");
+    return preview.kind === "nothing" ? "No file will change." : preview.message;
+  };
+  const [first, second] = [describe(filesOnly), describe(both)];
+  const effects = first === second ? [first] : [`${FILES_ONLY}: ${first}`, `${BOTH}: ${second}`];
+  const question = [`Take back what, to just before prompt ${number}?`, ...effects].join("\n");
+  const way = await ctx.ui.select(question, [FILES_ONLY, BOTH]);
+  if (way === undefined) return;
+  const preview = way === BOTH ? both : filesOnly;
+  if (preview.kind !== "ready") return restores.report(ctx, preview);
+  const { title, cautions, token } = preview;
+  const choice = cautions.length > 0 ? await ask(ctx, `${title}?`, cautions, preview) : {};
+  if (!choice) return;
+  restores.report(
+    ctx,
+    await (way === BOTH ? restores.rewind(ctx, key, token, choice) : restores.run(action, token, choice)),
+  );
+}
 
 export const COMMANDS = {
   undo: stepping("undo", "Take back what the last prompt did to the files; /undo 3 takes back three"),

@@ -61,7 +61,7 @@ export function followSessions(pi: ExtensionAPI): void {
     "session_tree",
     guarded(async ({ timeline, restores }, _event, ctx) => {
       if (timeline.status.fault) return timeline.catchUp();
-      await timeline.move();
+      await timeline.move(restores.isRewinding);
       if (!isWindowsSwitch()) await restores.offerSync(ctx);
     }),
   );
@@ -156,6 +156,7 @@ export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): BridgeSe
   const timeline: Timeline = new Timeline(pi, ctx, {
     status: (status) => showWidget(status),
     outlines: (outlines) => recorder.onOutlines(outlines),
+    recoverCommand: () => registry.nameOf("recover"),
     handlers: () => windowHandlers(timeline, restores, registry),
   });
   const shortcut = timeline.settings.shortcut as KeyId;

@@ -1,6 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Action, Choice, Outcome, Preview, ReadyPreview, Unchanged } from "../../core/protocol.ts";
+import {
+  type Action,
+  type Choice,
+  describeSaved,
+  type Move,
+  type Outcome,
+  type Preview,
+  type ReadyPreview,
+  type Unchanged,
+} from "../../core/protocol.ts";
 import { count, listNames, messageOf } from "../../core/words.ts";
 import type { RestoreOptions } from "../engine/restore/restorer.ts";
 import { tell } from "./display.ts";
@@ -13,8 +22,16 @@ export const refused = (why: string): Unchanged => ({
   message: `Cannot restore files: ${why}. No file was changed.`,
 });
 
+/** Sentences on the files that a restore would change. */
+export function describeFiles({ files, overwritten }: ReadyPreview): string[] {
+  return [
+    files.length > 0 ? `${count(files.length, "file")} will change: ${listNames(files, 10)}.` : "No file will change.",
+    ...(overwritten.length > 0 ? [`Your edits to ${listNames(overwritten)} are saved first.`] : []),
+  ];
+}
+
 /** Puts a restore's one question to the user. Undefined if the user cancels. */
-async function ask(
+export async function ask(
   ctx: ExtensionContext,
   title: string,
   sentences: string[],
@@ -48,6 +65,17 @@ export class Restores {
     return !this.#timeline.isBusy;
   }
 
+  get isRewinding(): boolean {
+    return this.#rewinding !== undefined;
+  }
+
+  /** After a run was stopped for an undo: a sentence, if its prompt changed nothing. The user meant no earlier prompt. */
+  async nothingToUndo(): Promise<string | undefined> {
+    const stopped = (await this.#timeline.engine.prompts()).at(-1);
+    const isUnchanged = stopped?.files === 0 && !stopped.changedGit;
+    return isUnchanged ? `Stopped prompt ${stopped.number}, which had changed no file.` : undefined;
+  }
+
   async stopRun(): Promise<void> {
     const timeline = this.#timeline;
     // A queued message may start another run as the first one stops.
@@ -60,6 +88,14 @@ export class Restores {
   preview(action: Action): Promise<Preview> {
     this.#timeline.catchUp();
     return this.#timeline.engine.preview(action).catch((error) => refused(messageOf(error)));
+  }
+
+  /** With a `token`, it refuses unless the preview is still the one that gave it. */
+  async previewMove(move: Move, token?: string): Promise<Preview> {
+    this.#timeline.catchUp();
+    const preview = await this.#timeline.engine.previewMove(move).catch((error) => refused(messageOf(error)));
+    const isStale = preview.kind === "ready" && token !== undefined && token !== preview.token;
+    return isStale ? refused("the session or the files have changed since you were asked; try again") : preview;
   }
 
   async run(action: Action, token?: string, choice?: Choice): Promise<Outcome> {
@@ -89,10 +125,8 @@ export class Restores {
   async runInPi(ctx: ExtensionContext, action: Action): Promise<void> {
     const wasBusy = !this.isIdle;
     if (!(await this.makeIdle(ctx))) return;
-    const stopped = wasBusy && action.op === "undo" ? (await this.#timeline.engine.prompts()).at(-1) : undefined;
-    // The user meant that prompt, not the one before it.
-    if (stopped?.files === 0 && !stopped.changedGit)
-      return tell(ctx, `Stopped prompt ${stopped.number}, which had changed no file.`);
+    const nothingToUndo = wasBusy && action.op === "undo" && (await this.nothingToUndo());
+    if (nothingToUndo) return tell(ctx, nothingToUndo);
     let outcome = await this.#run(action, { unlessCautioned: true });
     if (outcome.kind === "ready") {
       const { title, cautions, token, unattended } = outcome;
@@ -107,9 +141,7 @@ export class Restores {
 
   report(ctx: ExtensionContext, outcome: Outcome): void {
     if (outcome.kind === "done") {
-      const { message, notes, overwritten } = outcome;
-      const saved = `What was in ${listNames(overwritten)} has been saved; ${this.#command("recover")} brings it back.`;
-      tell(ctx, [message, ...notes, ...(overwritten.length > 0 ? [saved] : [])].join("\n"));
+      tell(ctx, [outcome.message, ...outcome.notes, ...describeSaved(outcome, this.#command("recover"))].join("\n"));
     } else tell(ctx, outcome.message, outcome.kind === "nothing" ? "info" : "warning");
   }
 
@@ -122,35 +154,22 @@ export class Restores {
     if (!this.#timeline.status.drift) return;
     const preview = await this.preview({ op: "sync" });
     if (preview.kind !== "ready") return this.report(ctx, preview);
-    const { files, overwritten, cautions, token } = preview;
-    const question = [
-      ...cautions,
-      files.length > 0
-        ? `${count(files.length, "file")} will change: ${listNames(files, 10)}.`
-        : "Only git is out of sync.",
-      ...(overwritten.length > 0 ? [`Your edits to ${listNames(overwritten)} are saved first.`] : []),
-      `If not, ${this.#command("sync")} does it later.`,
-    ];
+    const { cautions, token } = preview;
+    const question = [...cautions, ...describeFiles(preview), `If not, ${this.#command("sync")} does it later.`];
     const choice = ctx.hasUI ? await ask(ctx, "Sync files to this branch?", question, preview) : undefined;
     if (choice) this.report(ctx, await this.run({ op: "sync" }, token, choice));
     else if (!ctx.hasUI)
       tell(ctx, `The files are out of sync with this branch; ${this.#command("sync")} syncs them.`, "warning");
   }
 
-  /** Takes the files and the conversation back to just before a prompt. Without a `given` answer it asks, if need be. */
-  async rewind(ctx: ExtensionCommandContext, key: string, given?: Choice): Promise<Outcome> {
+  /** Takes the files and the conversation back to just before a prompt. `token` is from the preview that the user saw. */
+  async rewind(ctx: ExtensionCommandContext, key: string, token: string | undefined, choice: Choice): Promise<Outcome> {
     try {
       if (!this.isIdle) return refused("Pi is working");
       const prompt = (await this.#timeline.engine.prompts()).find((candidate) => candidate.key === key);
       if (!prompt) return refused("that prompt is not on the current branch");
-      // The conversation stays where it is if the files cannot follow.
-      const preview = await this.preview({ op: "restoreBefore", prompt: key });
-      if (preview.kind === "refused") return preview;
-      const mustAsk = !given && preview.kind === "ready" && preview.cautions.length > 0;
-      const choice = mustAsk
-        ? await ask(ctx, `Rewind to before prompt ${prompt.number}?`, preview.cautions, preview)
-        : (given ?? {});
-      if (!choice) return { kind: "nothing", message: "Nothing was rewound." };
+      const preview = await this.previewMove({ op: "rewind", prompt: key }, token);
+      if (preview.kind !== "ready") return preview;
       const rewinding: { choice: Choice; outcome?: Outcome } = { choice };
       this.#rewinding = rewinding;
       if ((await ctx.navigateTree(prompt.entry, { summarize: false })).cancelled)

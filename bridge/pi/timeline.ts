@@ -31,6 +31,7 @@ export interface TimelineListener {
   status(status: Status): void;
   /** These entries have just been sent to the worker. */
   outlines(outlines: EntryOutline[]): void;
+  recoverCommand(): string;
   /** How to answer a window. */
   handlers(): Handlers<ToBridge>;
 }
@@ -115,6 +116,7 @@ export class Timeline {
       settings: this.settings,
       session,
       isFork,
+      recoverCommand: this.#listener.recoverCommand(),
       isHeadless: this.#isHeadless,
       parents: this.#parents,
       isInteractive: this.ctx.mode === "tui",
@@ -189,10 +191,10 @@ export class Timeline {
     this.editors?.sendState();
   }
 
-  /** Follows a move in the tree. */
-  async move(): Promise<void> {
+  /** Follows a move in the tree. Pi reopens a session at its last entry, so a move that must last gets one. */
+  async move(mustLast: boolean): Promise<void> {
     const { matters, warning } = await this.engine.move(this.#takeNews(), this.#sentLeaf);
-    if (matters) this.append({ kind: "move" });
+    if (matters || mustLast) this.append({ kind: "move" });
     if (warning) tell(this.ctx, warning, "warning");
   }
 

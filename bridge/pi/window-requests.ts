@@ -34,9 +34,15 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
     },
     preview: (action) => restores.preview(action),
     restore: async ({ action, token, choice }) => shown(await restores.run(action, token, choice)),
-    stop: () => restores.stopRun().then(() => ({})),
-    rewind: async ({ prompt, choice = {} }) =>
-      shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt, choice))),
+    async stop() {
+      await restores.stopRun();
+      // A fault of the store must not keep the window from hearing that Pi has stopped.
+      const nothingToUndo = await restores.nothingToUndo().catch(() => undefined);
+      return nothingToUndo ? { nothingToUndo } : {};
+    },
+    previewMove: (move) => restores.previewMove(move),
+    rewind: async ({ prompt, token, choice = {} }) =>
+      shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt, token, choice))),
     snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
     async switchAttempt({ leaf }) {
       isSwitching = true;
@@ -46,10 +52,12 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
         isSwitching = false;
       }
     },
-    async fork({ prompt: key }) {
+    async fork({ prompt: key, token }) {
       if (!restores.isIdle) return refused("Pi is working");
       const prompt = (await timeline.engine.prompts()).find((candidate) => candidate.key === key);
       if (!prompt) return refused("that prompt is not on the current branch");
+      const preview = token === undefined ? undefined : await restores.previewMove({ op: "fork", prompt: key }, token);
+      if (preview && preview.kind !== "ready") return preview;
       return new Promise<Outcome>((answer, reject) => {
         answerFork = answer;
         registry

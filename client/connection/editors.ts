@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import {
   commands,
   Disposable,
@@ -59,15 +60,27 @@ export const editorHandlers: EditorHandlers = {
   },
 };
 
-/** Tells each working Pi what the user saves, so that the change is not attributed to Pi. */
-export function reportSaves(bridges: ReadonlySet<Bridge>): Disposable {
+/** Tells each working Pi what the user saves, creates, renames or deletes, so that the change is not attributed to Pi. */
+export function reportEdits(bridges: ReadonlySet<Bridge>): Disposable {
+  const workingPeers = () =>
+    [...bridges].filter(({ state }) => state.busy || state.running.length > 0).map(({ peer }) => peer);
   async function report(uri: Uri, read: () => Thenable<Uint8Array>): Promise<void> {
-    const working = [...bridges].filter(({ state }) => state.busy || state.running.length > 0);
-    if (working.length === 0 || uri.scheme !== "file") return;
+    const peers = workingPeers();
+    if (peers.length === 0 || uri.scheme !== "file") return;
     const saved = { path: realPath(uri.fsPath), content: contentId(await read()) };
-    for (const { peer } of working) peer.notify("saved", saved);
+    for (const peer of peers) peer.notify("saved", saved);
+  }
+  function reportFiles(uris: readonly Uri[]): void {
+    // Only the folder is resolved, because to rename or delete a link is not to touch its target.
+    const paths = uris
+      .filter(({ scheme }) => scheme === "file")
+      .map(({ fsPath }) => join(realPath(dirname(fsPath)), basename(fsPath)));
+    for (const peer of paths.length > 0 ? workingPeers() : []) peer.notify("filesChanged", { paths });
   }
   return Disposable.from(
+    workspace.onDidCreateFiles(({ files }) => reportFiles(files)),
+    workspace.onDidDeleteFiles(({ files }) => reportFiles(files)),
+    workspace.onDidRenameFiles(({ files }) => reportFiles(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]))),
     workspace.onDidSaveTextDocument((document) => report(document.uri, () => bytesOf(document))),
     workspace.onDidSaveNotebookDocument(({ uri }) => report(uri, () => workspace.fs.readFile(uri))),
   );

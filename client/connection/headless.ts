@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { type BridgeState, HEADLESS_VARIABLE, type Outcome } from "../../core/protocol.ts";
+import { type BridgeState, type Choice, HEADLESS_VARIABLE, type Outcome } from "../../core/protocol.ts";
 import type { Store } from "../../core/store/store.ts";
 import { firstLine } from "../../core/words.ts";
 import type { Launch } from "./find-pi.ts";
@@ -79,16 +79,22 @@ export class HeadlessPis {
    * Forks after a prompt, and then has the fork's bridge sync the files if asked to. Both are one request, so that a
    * headless Pi lives until the end. `fork` is absent if no fork was made.
    */
-  fork(session: RequestedSession, prompt: string, sync: boolean): Promise<{ outcome: Outcome; fork?: BridgeState }> {
+  fork(
+    session: RequestedSession,
+    prompt: string,
+    sync?: { token?: string; choice: Choice },
+  ): Promise<{ outcome: Outcome; fork?: BridgeState }> {
     return this.withBridge(session, async ({ peer, state: { pid } }) => {
       const arrival = this.#options.server
         .nextBridge((state) => state.pid === pid && state.session !== session.id, AbortSignal.timeout(START_MS))
         .catch(() => undefined);
-      const forked = await peer.request("fork", { prompt });
+      const forked = await peer.request("fork", { prompt, ...(sync?.token && { token: sync.token }) });
       if (forked.kind !== "done") return { outcome: forked };
       const bridge = await arrival;
       if (!bridge) throw new Error("Pi did not connect again with the new session, so no file was put back");
-      const synced = sync ? await bridge.peer.request("restore", { action: { op: "sync" } }) : undefined;
+      const synced = sync
+        ? await bridge.peer.request("restore", { action: { op: "sync" }, choice: sync.choice })
+        : undefined;
       const hasSynced = synced && synced.kind !== "nothing";
       const outcome = hasSynced ? { ...synced, message: `${forked.message} ${synced.message}` } : forked;
       return { outcome, fork: bridge.state };

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { commands, Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
 import { pace } from "../../core/pacing.ts";
-import { editorHandlers, reportSaves } from "../connection/editors.ts";
+import { editorHandlers, reportEdits } from "../connection/editors.ts";
 import { agentDir } from "../connection/find-pi.ts";
 import { HeadlessPis } from "../connection/headless.ts";
 import { piWithBridge } from "../connection/launch.ts";
@@ -53,7 +53,7 @@ export class Model {
     this.#subscriptions = Disposable.from(
       this.server,
       this.sessions,
-      reportSaves(this.server.bridges),
+      reportEdits(this.server.bridges),
       // A Pi without the bridge may have begun a session meanwhile.
       window.onDidChangeWindowState(({ focused }) => focused && !this.current?.bridge && this.sessions.choose()),
       workspace.onDidChangeWorkspaceFolders(() => this.#takeFolders()),

@@ -2,10 +2,11 @@
 // one restore from its preview to its outcome, and conversation.ts adds Rewind and Fork.
 
 import { Disposable, window } from "vscode";
-import { type Change, describeChanges, invert } from "../../core/changes.ts";
+import { type Change, invert } from "../../core/changes.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { toAbsolutePath } from "../../core/paths.ts";
 import type { Action } from "../../core/protocol.ts";
+import { type RecoveredRecord, recoveredFiles } from "../../core/store/records.ts";
 import { count, listNames } from "../../core/words.ts";
 import { unsavedAt } from "../connection/editors.ts";
 import { openManyStates, openStates } from "../diff/editors.ts";
@@ -41,9 +42,8 @@ export function registerRestores(model: Model): Disposable {
   async function revertPart(target: Target, lines?: Target["lines"]) {
     if (!target?.path) throw new Error("no file was chosen");
     const session = await sessionOf(model, target);
-    const { key, changes, sequence } = itemOf(session, target);
-    const from = lines ? undefined : describeChanges(changes, sequence).find(({ path }) => path === target.path)?.from;
-    const paths = from ? [target.path, from] : [target.path];
+    const { key } = itemOf(session, target);
+    const paths = [target.path];
     await restore(model, session, { op: "revert", prompt: key, paths, ...(lines && { lines, into: target.into }) });
   }
 
@@ -74,29 +74,40 @@ export function registerRestores(model: Model): Disposable {
   );
 }
 
-const LABEL = "your overwritten edits";
+const LABEL = "overwritten edits";
 
-/** Shows edits that a restore overwrote, and puts them back if the user says so. */
+const nameIn = ({ unsaved }: RecoveredRecord, path: string) =>
+  unsaved?.includes(path) ? `${path} (unsaved text)` : path;
+
+/** Shows edits that a restore or Pi overwrote, and puts back all of a set or one file of it if the user says so. */
 export async function recover(model: Model, session: Session): Promise<void> {
-  const choices = storeOf(session)
+  const sets = storeOf(session)
     .recoverable()
     .map(({ key, time, record }) => {
-      const names = listNames(record.changes.map((change) => change.path));
+      const names = listNames(recoveredFiles(record).map((path) => nameIn(record, path)));
       const detail = asPlainText(`Overwritten by: ${record.title}`);
-      return { label: asPlainText(names), description: fullTime(time), detail, names, key, changes: record.changes };
+      return { label: asPlainText(names), description: fullTime(time), detail, names, key, record };
     });
-  if (choices.length === 0) return inform("There are no overwritten edits to recover.");
+  if (sets.length === 0) return inform("There are no overwritten edits to recover.");
   const placeHolder = "Choose edits to look at. Nothing is written yet.";
-  const chosen = choices.length === 1 ? choices[0] : await window.showQuickPick(choices, { placeHolder });
-  if (!chosen) return;
-  const changes = invert(chosen.changes);
+  const set = sets.length === 1 ? sets[0] : await window.showQuickPick(sets, { placeHolder });
+  if (!set) return;
+  const files = new Set(recoveredFiles(set.record));
+  const changes = invert(set.record.changes.filter(({ path }) => files.has(path)));
   if (changes[0] && changes.length === 1) await openStates(session, changes[0], LABEL);
-  else await openManyStates(session, changes, `Your overwritten edits to ${count(changes.length, "file")}`);
+  else await openManyStates(session, changes, `Overwritten edits to ${count(changes.length, "file")}`);
+  const label = files.size === 1 ? "Recover" : `Recover all ${count(files.size, "file")}`;
+  const singles = [...(files.size > 1 ? files : [])].map((path) => ({
+    label: asPlainText(`Recover only ${listNames([nameIn(set.record, path)])}`),
+    paths: [path],
+  }));
   // A dialog would keep the user from reading the diff, and a notification would fade meanwhile.
-  const question = { placeHolder: `Put back your version of ${chosen.names}?`, ignoreFocusOut: true };
-  if (await window.showQuickPick([{ label: "Recover", description: "or press Escape to leave it" }], question)) {
-    await restore(model, session, { op: "recover", key: chosen.key }, await stillAsShown(session, changes));
-  }
+  const question = { placeHolder: `Put back the saved version of ${set.names}?`, ignoreFocusOut: true };
+  const all = { label, description: "or press Escape to leave it", paths: undefined };
+  const chosen = await window.showQuickPick([all, ...singles], question);
+  if (!chosen) return;
+  const action: Action = { op: "recover", key: set.key, ...(chosen.paths && { paths: chosen.paths }) };
+  await restore(model, session, action, await stillAsShown(session, changes));
 }
 
 /** The paths that are still as the diff's left side shows them, on disk and in the editor. */

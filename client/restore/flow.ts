@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { commands, type Disposable, window } from "vscode";
-import type { Action, Choice, Outcome, Preview } from "../../core/protocol.ts";
-import { clip, count, listNames, printable } from "../../core/words.ts";
-import { openAgainstWorking } from "../diff/editors.ts";
+import { type Action, type Choice, describeSaved, type Outcome, type ReadyPreview } from "../../core/protocol.ts";
+import { clip, count, printable } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
-import { ask, asPlainText, inform, warn, withProgress } from "../shared/messages.ts";
+import { ask, asPlainText, inform, showFailure, warn, withProgress } from "../shared/messages.ts";
+import { showConflict } from "./conflicts.ts";
 
 const KEEP_EDITS = "Undo, Keeping My Edits";
+
+const RECOVER = '"Recover Overwritten Edits"';
 
 const VERBS: Record<Action["op"], string> = {
   undo: "Undo",
@@ -25,17 +27,18 @@ export function whichSession(model: Model, session: Session): string | undefined
   return isPlain ? undefined : `Session: "${session.title}".`;
 }
 
-/** Offers to stop Pi if it is working. Returns false if the user lets it go on. */
+/** Offers to stop Pi if it is working. Returns false if the user lets it go on, or if stopping was all that an undo had to do. */
 export async function stopIfBusy(session: Session, verb: string, where: string | undefined): Promise<boolean> {
   if (!session.bridge?.busy) return true;
   const detail = "Files are never put back while Pi's tools may be writing them.";
   if (!(await ask("Pi is still working. Stop it first?", [detail, where], `Stop and ${verb}`))) return false;
-  await withProgress("Stopping Pi…", session.request("stop", {}));
-  return true;
+  const { nothingToUndo } = await withProgress("Stopping Pi…", session.request("stop", {}));
+  if (verb !== VERBS.undo || !nothingToUndo) return true;
+  report({ kind: "nothing", message: nothingToUndo }, where);
+  return false;
 }
 
-export const preview = (session: Session, action: Action) =>
-  withProgress("Checking the files…", session.request("preview", action));
+export const whileChecking = <T>(preview: Promise<T>) => withProgress("Checking the files…", preview);
 
 /** A request that comes this soon after the same one is the second half of a double click. */
 const DOUBLE_CLICK_MS = 400;
@@ -66,66 +69,61 @@ async function askAndRestore(
   const where = whichSession(model, session);
   const verb = action.op === "undo" && action.keepEdits ? KEEP_EDITS : VERBS[action.op];
   if (!(await stopIfBusy(session, VERBS[action.op], where))) return;
-  const plan = await preview(session, action);
-  if (plan.kind !== "ready") return conclude(session, action, plan, where);
+  const plan = await whileChecking(session.request("preview", action));
+  const conclude = (outcome: Outcome) => {
+    if (outcome.kind !== "conflict") return report(outcome, where);
+    // The notification may stay open for long, and must not keep the same restore from being asked for again.
+    void showConflict(session, action, outcome, where)
+      .then((instead) => instead && restore(model, session, instead))
+      .catch((error) => showFailure("Cannot restore", error));
+  };
+  if (plan.kind !== "ready") return conclude(plan);
   const isUnconfirmed = (path: string) => !agreed.has(path);
   plan.overwritten = plan.overwritten.filter(isUnconfirmed);
-  const choices = choicesOf(plan, verb);
-  let choice: Choice | undefined = {};
+  let choice: Choice = {};
   if (needsConsent(action, plan)) {
-    const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
-    const buttons = [...choices.keys(), ...(canKeep ? [KEEP_EDITS] : [])];
-    const chosen = await ask(`${plan.title}?`, [...describePreview(plan), where], ...buttons);
+    const options = plan.options.length === 1 ? plan.options.map((only) => ({ ...only, label: verb })) : plan.options;
+    const keep = verb === VERBS.undo && plan.overwritten.length > 0 ? [{ label: KEEP_EDITS, choice: {} }] : [];
+    const chosen = await choose(`${plan.title}?`, [...describePreview(plan), where], [...options, ...keep]);
     if (!chosen) return;
-    choice = choices.get(chosen);
-    if (!choice) return restore(model, session, { op: "undo", keepEdits: true });
+    if (chosen === keep[0]) return restore(model, session, { op: "undo", keepEdits: true });
+    choice = chosen.choice;
   }
   const outcome = await withProgress(
     "Restoring files…",
     session.request("restore", { action, token: plan.token, choice }),
   );
   if (outcome.kind === "done") outcome.overwritten = outcome.overwritten.filter(isUnconfirmed);
-  await conclude(session, action, outcome, where);
-}
-
-/** The answers to a restore's question, by the label of each one's button. If there is only one, it is called `verb`. */
-export function choicesOf(plan: Preview, verb: string): Map<string, Choice> {
-  const options = plan.kind === "ready" ? plan.options : [];
-  if (options.length <= 1) return new Map([[verb, {}]]);
-  return new Map(options.map(({ label, choice }) => [label, choice]));
+  conclude(outcome);
 }
 
 function needsConsent(action: Action, { steps, overwritten, cautions }: ReadyPreview): boolean {
-  return steps > 1 || overwritten.length > 0 || cautions.length > 0 || action.op === "sync";
+  const overwrites = action.op === "revert" && action.overwrite !== undefined;
+  return steps > 1 || overwritten.length > 0 || cautions.length > 0 || action.op === "sync" || overwrites;
 }
 
-async function conclude(session: Session, action: Action, outcome: Outcome, where: string | undefined) {
-  if (outcome.kind !== "conflict") return report(outcome, where);
-  report({ ...outcome, message: `${outcome.message} You can make the change by hand in the diff.` }, where);
-  const { history } = session;
-  const step = action.op === "revert" ? history.find(action.prompt) : history.stacks.undo.at(-1);
-  // A hunk may have been followed into a file of another name.
-  const isHunk = action.op === "revert" && action.lines !== undefined;
-  const change = step?.changes.find(({ path }) => path === ((isHunk && action.paths?.[0]) || outcome.path));
-  if (!step || !change) return;
-  const label = `before ${step.kind === "prompt" ? `prompt ${step.number}` : "the revert"} ↔ now`;
-  await openAgainstWorking(session, outcome.path, change.before, label, { line: outcome.line });
+/** Shows one dialog with a button for each option. The first is the default. */
+export async function choose<T extends { label: string }>(
+  question: string,
+  paragraphs: (string | undefined)[],
+  options: T[],
+) {
+  const chosen = await ask(question, paragraphs, ...options.map(({ label }) => label));
+  return options.find(({ label }) => label === chosen);
 }
-
-type ReadyPreview = Extract<Preview, { kind: "ready" }>;
 
 const LISTED = 8;
 const NOTICE_MS = 8000;
 
 /** Paragraphs that name the files, first those in which the user's own edits would be replaced. */
-export function listFiles(heading: string, paths: readonly string[], overwritten: readonly string[]): string[] {
+function listFiles(heading: string, paths: readonly string[], overwritten: readonly string[]): string[] {
   const all = [...new Set([...overwritten, ...paths])];
   if (all.length === 0) return [];
   const names = all
     .slice(0, LISTED)
     .map((path, index) => `• ${printable(clip(path, 200))}${index < overwritten.length ? " (edited since)" : ""}`);
   const rest = all.length > LISTED ? [`and ${count(all.length - LISTED, "other file")}`] : [];
-  const edits = `Your edits to ${count(overwritten.length, "file")} will be replaced. They are saved first, and "Recover Overwritten Edits" brings them back.`;
+  const edits = `Later edits to ${count(overwritten.length, "file")} will be replaced. They are saved first, and ${RECOVER} brings them back.`;
   return [
     [`${count(all.length, "file")} ${heading}:`, ...names, ...rest].join("\n"),
     ...(overwritten.length > 0 ? [edits] : []),
@@ -133,8 +131,8 @@ export function listFiles(heading: string, paths: readonly string[], overwritten
 }
 
 /** What a restore will do, in paragraphs. */
-export function describePreview({ cautions, files, overwritten }: ReadyPreview): string[] {
-  return [...cautions, ...listFiles("will change", files, overwritten)];
+export function describePreview({ cautions, files, overwritten }: ReadyPreview, heading = "will change"): string[] {
+  return [...cautions, ...listFiles(heading, files, overwritten)];
 }
 
 /** The last outcome's line in the status bar, which must not outlast the next outcome. */
@@ -143,13 +141,13 @@ let notice: Disposable | undefined;
 /** Reports an outcome, in the status bar if it asks nothing of the user. `where` comes from `whichSession`. */
 export function report(outcome: Outcome, where: string | undefined): void {
   const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
+  const saved = outcome.kind === "done" ? describeSaved(outcome, RECOVER) : [];
   notice?.dispose();
   if (outcome.kind === "nothing") inform(say());
   else if (outcome.kind !== "done") warn(say());
-  else if (outcome.overwritten.length > 0) {
-    const saved = `Your edits to ${listNames(outcome.overwritten)} were saved.`;
+  else if (saved.length > 0) {
     void window
-      .showInformationMessage(asPlainText(say(...outcome.notes, saved)), "Recover…")
+      .showInformationMessage(asPlainText(say(...outcome.notes, ...saved)), "Recover…")
       .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
   } else if (outcome.notes.length > 0 || where) inform(say(...outcome.notes));
   else notice = window.setStatusBarMessage(`$(check) ${asPlainText(outcome.message)}`, NOTICE_MS);

@@ -81,7 +81,8 @@ export class TouchedFeed {
       .filter((recorded) => !isSameTurn(recorded, this.#sentTurns.get(recorded.turn)));
     for (const recorded of turns) this.#sentTurns.set(recorded.turn, recorded);
     const sizeOf = ({ calls }: RecordedTurn) => calls.reduce((sum, call) => sum + call.changes.length, 1);
-    for (const batch of batches(turns, BATCH, sizeOf)) await this.#call((worker) => worker.addTurns(batch));
+    for (const batch of batches(turns, BATCH, sizeOf))
+      await this.#call((worker) => worker.addTurns(batch, this.session.store?.folder));
     for (const batch of batches(entries, BATCH)) await this.#call((worker) => worker.addEntries(batch));
     const json = await this.#call((worker) => worker.list());
     await pace();

@@ -1,8 +1,10 @@
 // The worker thread that holds the files-touched collector of one branch. A single call that touches thousands of
 // files would otherwise block the extension host.
+
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Channel } from "../../core/rpc.ts";
+import { Store } from "../../core/store/store.ts";
 import { createBranchCollector } from "../../core/touched/collector.ts";
 import { type RecordedTurn, reportOf, type TouchedFile, toTouchedFile } from "../../core/touched/recorded.ts";
 import type { TouchedRow } from "../../core/touched/types.ts";
@@ -32,8 +34,13 @@ const collector = createBranchCollector(cwd);
 let rows: TouchedRow[] = [];
 
 const methods = {
-  addTurns(turns: RecordedTurn[]): void {
-    for (const recorded of turns) collector.setReport(recorded.turn, reportOf(workspace, recorded));
+  addTurns(turns: RecordedTurn[], storeFolder: string | undefined): void {
+    const store = storeFolder === undefined ? undefined : Store.read(storeFolder);
+    try {
+      for (const one of turns) collector.setReport(one.turn, reportOf(workspace, one, store?.contents));
+    } finally {
+      store?.close();
+    }
   },
   addEntries(entries: SessionEntry[]): void {
     for (const entry of entries) collector.add(entry);

@@ -268,7 +268,10 @@ export class History {
 
   #restore({ key, time, data }: RestoreSpan): Restore {
     const record = this.#store()?.restores.get(key);
-    const changes = record?.changes ?? [];
+    // Unsaved text that a merge wrote out is the user's edit, and is no part of what an undo or a redo takes back.
+    const changes = (record?.changes ?? [])
+      .map(({ usersVersion, ...change }) => ({ ...change, before: usersVersion ?? change.before }))
+      .filter(({ before, after }) => before !== after);
     return {
       kind: "restore",
       key,

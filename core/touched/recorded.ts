@@ -1,11 +1,13 @@
 // What the store adds to the two lists of touched files, in Pi and in VS Code: reports on the calls for the collector,
 // and a check of the collector's rows against the snapshots and the restores.
+
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { type Change, compose, describeChanges } from "../changes.ts";
 import { contentOf, type FileState, isFolder, isKnownByInode } from "../file-state.ts";
 import type { History, Prompt, Restore } from "../history/history.ts";
 import { toAbsolutePath, toStoredPath } from "../paths.ts";
+import type { ContentReader } from "../renames.ts";
 import type { CallRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { changedWhile, count } from "../words.ts";
@@ -31,11 +33,11 @@ export function recordedTurns(history: History, prompt: Prompt): RecordedTurn[] 
 }
 
 /** Turns the records of a turn into what the collector takes. It takes time in proportion to their changes. */
-export function reportOf(workspace: string, { calls, isComplete }: RecordedTurn): TurnReport {
+export function reportOf(workspace: string, { calls, isComplete }: RecordedTurn, contents?: ContentReader): TurnReport {
   const absolute = (path: string) => resolveCwd(toAbsolutePath(workspace, path));
   const describeCall = (parts: CallRecord[]): CallReport => {
     const net = compose(parts.map((part) => part.changes));
-    const changes = describeChanges(net)
+    const changes = describeChanges(net, [], contents)
       .filter(({ before, after }) => !isFolder(after) && !(isFolder(before) && after === "absent"))
       .map(({ path, kind, from, before, after, unsure }) => ({
         path: absolute(path),

@@ -59,9 +59,9 @@ test("an undo over a hand edit asks first; the edit can be recovered, or kept", 
   await answer(/^Undo$/, /Undo prompt 1 "Shout"\?.*hand\.txt \(edited since\)/s);
   await holds("hand.txt", FIVE);
 
-  await editor.toast("Your edits to hand.txt were saved").getByRole("button", { name: "Recover" }).click();
+  await editor.toast("What was in hand.txt has been saved").getByRole("button", { name: "Recover" }).click();
   await eventually(async () => assert.ok((await editor.lines(".editor.modified")).includes("mine")));
-  await editor.page.getByPlaceholder("Put back your version of hand.txt?").waitFor();
+  await editor.page.getByPlaceholder("Put back the saved version of hand.txt?").waitFor();
   await editor.page.locator(".editor.modified .view-line", { hasText: "mine" }).click();
   await editor.pick("Recover");
   await holds("hand.txt", edited);
@@ -204,6 +204,89 @@ test("restore to a prompt, rewind, sync and fork each say what they will change"
   await holds("step.txt", "1");
   await row("Inherited").waitFor();
   assert.notEqual((await pi.state()).sessionId, sessionId);
+});
+
+test("Stop and Undo only stops a prompt that has written nothing", async () => {
+  await pi.prompt("Earlier", write("earlier.txt", "stays\n"));
+  const gate = createGate(project);
+  const run = pi.prompt("Think", [gate.model, write("never.txt", "")]);
+  await gate.reached();
+  await status(/Pi is working/);
+  await editor.command("Pi Timeline: Undo");
+  await answer("Stop and Undo", /Pi is still working/);
+  await run;
+  await editor.toast("Stopped prompt 2, which had changed no file").waitFor();
+  assert.equal(project.read("earlier.txt"), "stays\n");
+});
+
+test("an unsure change is asked about in one dialog, and what the editor renamed or deleted is not Pi's", async () => {
+  project.write({ "elsewhere.txt": "old\n", "named.txt": "mine\n", "unwanted/x.txt": "x\n" });
+  const gate = createGate(project);
+  const run = pi.prompt("Run the tests", write("tested.txt", "pi\n"), bash(`sleep 2.1; ${gate.shell}`));
+  await gate.reached();
+  await status(/Pi is working/);
+  project.write({ "elsewhere.txt": "from another editor\n" });
+  await editor.showContainer("Explorer");
+  const file = (name) => editor.page.locator(".explorer-folders-view").getByText(name, { exact: true });
+  await editor.contextMenu(file("named.txt"), "Rename");
+  await editor.page.locator(".explorer-folders-view input").fill("renamed.txt");
+  await editor.page.keyboard.press("Enter");
+  await file("renamed.txt").waitFor();
+  await editor.contextMenu(file("unwanted"), "Delete");
+  await editor.answerDialog("Delete");
+  await file("unwanted").waitFor({ state: "detached" });
+  await editor.showContainer("Pi Timeline");
+  await letExtensionCatchUp();
+  gate.open();
+  await run;
+
+  await editor.command("Pi Timeline: Rewind Files and Conversation");
+  await editor.pick("Run the tests");
+  await answer("Cancel", /elsewhere\.txt changed while.*Leave elsewhere\.txt and rewind the rest/s);
+  await editor.command("Pi Timeline: Undo");
+  await answer("Leave elsewhere.txt and undo the rest", /\nelsewhere\.txt changed while.*2 files will change/s);
+  await until(() => !project.exists("tested.txt"));
+  assert.deepEqual(["elsewhere.txt", "renamed.txt"].map(project.read), ["from another editor\n", "mine\n"]);
+  assert.equal(project.exists("unwanted"), false);
+});
+
+test("unsaved text outlasts a revert and its undo; one file of a set can be recovered", async () => {
+  project.write({ "notes.txt": FIVE });
+  await pi.prompt("Note it", edit("notes.txt", "five", "FIVE"), write("notes/new.txt", "pi\n"));
+  await typeAtStart("notes.txt", "my ");
+  await editor.contextMenu(row("notes.txt"), "Revert This File");
+  await holds("notes.txt", `my ${FIVE}`);
+  await status(/2 steps to undo/);
+  await editor.command("Pi Timeline: Undo");
+  await holds("notes.txt", `my ${FIVE.replace("five", "FIVE")}`);
+
+  project.write({ "notes/new.txt": "mine\n" });
+  await eventually(async () => assert.equal((await editor.lines())[4], "FIVE"));
+  await typeAtStart("notes.txt", "all ");
+  await pi.command("/undo");
+  await editor.command("Pi Timeline: Recover Overwritten Edits");
+  await editor.pick("notes.txt (unsaved text), notes/new.txt");
+  await editor.page.getByText("Recover all 2 files").waitFor();
+  await editor.pick("Recover only notes/new.txt");
+  await holds("notes/new.txt", "mine\n");
+  assert.equal(project.read("notes.txt"), FIVE);
+});
+
+test("a conflict opens each of its files, and offers to overwrite the later changes", async () => {
+  project.write({ "gone.txt": FIVE, "logo.bin": "\0old" });
+  await pi.prompt("Restyle", edit("gone.txt", "one", "1"), write("logo.bin", "\0new"));
+  await pi.prompt("Tidy", bash("rm gone.txt"), write("logo.bin", "\0newer"));
+  await status(/2 steps to undo/);
+  await editor.contextMenu(row("Restyle"), "Revert This Prompt");
+  await editor.activeTab(/gone\.txt.*before prompt 1/).waitFor();
+  const button = (name) => editor.toast("gone.txt is gone").getByRole("button", { name });
+  await button("Open Another File").click();
+  await editor.pick("logo.bin");
+  await editor.activeTab("logo.bin (before prompt 1").waitFor();
+  await button("Overwrite Later Changes").click();
+  await answer("Revert", /gone\.txt \(edited since\).*logo\.bin/s);
+  await holds("gone.txt", FIVE);
+  await holds("logo.bin", "\0old");
 });
 
 test("with two Pis the views follow the active one or the pinned one, and Undo says which", async () => {

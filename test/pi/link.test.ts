@@ -103,12 +103,13 @@ test("reverts merge, are steps, follow renames, and write nothing on a conflict"
 
   project.write({ g: lines(1, 5, 9).replace("new 5", "mine") });
   const mine = project.state();
-  const { kind, path, line } = await restore(peer, { op: "revert", prompt });
+  const { kind, files } = await restore(peer, { op: "revert", prompt });
+  const [{ path, line }] = files;
   assert.deepEqual({ kind, path, line }, { kind: "conflict", path: "g", line: 4 });
   assert.deepEqual(project.state(), mine);
 
   project.write({ g: "\n".repeat(1_100_000) });
-  assert.match((await restore(peer, { op: "revert", prompt })).message, /later edits to g would take too long/);
+  assert.match((await restore(peer, { op: "revert", prompt })).message, /g was changed by .* would take too long/);
 });
 
 test("an undo that keeps edits keeps those made between calls too, and redo returns the same bytes", async (t) => {

@@ -74,7 +74,7 @@ test("a headless Pi forks and puts the files back, and picks no model", async (t
   const session = sessions.current;
   const saved = project.read(session.file);
   const prompt = session.history.prompts[0].key;
-  const { outcome } = await headless.fork(session, prompt, true);
+  const { outcome } = await headless.fork(session, prompt, { choice: {} });
   await headless.endAll();
   assert.deepEqual([outcome.kind, project.read("a.txt"), project.read(session.file)], ["done", "new\n", saved]);
   await until(() => sessions.current.isFork);

@@ -2,7 +2,6 @@ import {
   type Change,
   compose,
   describeChanges,
-  type FileChange,
   invert,
   othersVersions,
   overlay,
@@ -15,9 +14,10 @@ import { ancestorsOf, databaseOf } from "../../../core/paths.ts";
 import type { Action, Choice } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
 import type { Drift } from "../../../core/store/records.ts";
+import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count, listNames } from "../../../core/words.ts";
-import { gapsOf, NotRestored, nothing, passedOver, refusal } from "./refusals.ts";
+import { gapsOf, NotRestored, nothing, passedOver, refusal, unrecordedAmong } from "./refusals.ts";
 import { taking } from "./taking.ts";
 
 /** What a restore is meant to do, before the disk has been looked at. */
@@ -36,13 +36,34 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   doubtfulVersions?: Change[];
   /** The live databases whose whole old set went to the recovered edits when the steps were recorded. */
   savedDatabases: ReadonlySet<string>;
-  /** Merge into the files as they are now, in these lines of the expected file or in all. */
-  merge?: { lines?: { start: number; end: number } | undefined };
+  /** Merge into the files as they are now. */
+  merge?: Merge;
 }
 
-export function intend(action: Action, history: History, store: Store, drift: Drift, choice: Choice = {}): Intent {
+interface Merge {
+  /** Only these lines of the expected file are taken back. */
+  lines?: { start: number; end: number } | undefined;
+  /** The steps in effect that came after the one being taken back. */
+  laterSteps?: readonly Item[];
+  /** For each file whose rename is taken back, by its path now, the change that brings back its old name. */
+  origins?: ReadonlyMap<string, Change>;
+  /** The paths that are put back whole. */
+  overwritten?: ReadonlySet<string>;
+}
+
+/** What an intent is drawn from. */
+export interface IntentInputs {
+  history: History;
+  store: Store;
+  drift: Drift;
+  /** The files as they are now, if `mayHaveBeenMoved` says that they are needed. */
+  snapshot: SnapshotId | undefined;
+}
+
+export function intend(action: Action, inputs: IntentInputs, choice: Choice = {}): Intent {
+  const { store, drift } = inputs;
   const taken: Selection = choice.leaveUnsure ? withoutUnsure : (sequence) => sequence;
-  const goal = goalOf(action, history, store, drift, taken);
+  const goal = goalOf(action, inputs, taken);
   const saved = goal.steps.flatMap((step) => (step.kind === "prompt" ? store.recovered.ownedBy(step.key) : []));
   const savedPaths = saved.flatMap(({ record }) => record.changes.map(({ path }) => path));
   const savedDatabases = new Set(savedPaths.filter((path) => databaseOf(path) !== path).map(databaseOf));
@@ -63,7 +84,9 @@ type Goal = Omit<Intent, "action" | "savedDatabases" | "git">;
 /** Picks the changes that are to be taken back. */
 type Selection = (sequence: readonly (readonly Change[])[]) => readonly (readonly Change[])[];
 
-function goalOf(action: Action, history: History, store: Store, { drift, gitDrift }: Drift, taken: Selection): Goal {
+function goalOf(action: Action, inputs: IntentInputs, taken: Selection): Goal {
+  const { history, store } = inputs;
+  const { drift, gitDrift } = inputs.drift;
   if (history.hasNewerEntries && action.op !== "recover") {
     throw refusal("restore files", "a newer Pi Timeline has written to this session; update Pi Timeline");
   }
@@ -85,7 +108,8 @@ function goalOf(action: Action, history: History, store: Store, { drift, gitDrif
       const prompt = promptOf(history, action.prompt);
       const later = new Set(history.items.slice(history.items.indexOf(prompt)));
       const steps = undo.filter((step) => later.has(step));
-      if (steps.length === 0) throw nothing(`There is nothing to undo from ${prompt.title} on.`);
+      if (steps.length === 0)
+        throw nothing([`There is nothing to undo from ${prompt.title} on.`, ...unrecordedAmong([...later])].join(" "));
       return undoing(steps, taken);
     }
     case "redo": {
@@ -123,7 +147,7 @@ function goalOf(action: Action, history: History, store: Store, { drift, gitDrif
     case "take":
       return { op: "revert", ...taking(action, history, store), steps: [], replacedVersions: [] };
     case "revert":
-      return reverting(action, history, taken);
+      return reverting(action, inputs, taken);
   }
 }
 
@@ -176,40 +200,67 @@ function undoing(steps: Item[], taken: Selection): Goal {
 }
 
 function reverting(
-  { prompt, paths, lines, into }: Extract<Action, { op: "revert" }>,
-  history: History,
+  { prompt, paths, lines, into, overwrite }: Extract<Action, { op: "revert" }>,
+  inputs: IntentInputs,
   taken: Selection,
 ): Goal {
+  const { history, store } = inputs;
   const item = promptOf(history, prompt);
   const part = paths ? `${lines ? "a change to " : ""}${listNames(paths, 2)} from ` : "";
   const title = `Revert ${part}${nameOf(item)}`;
   if (item.missing) throw refusal(title, item.missing.detail);
   if (history.stacks.undone.has(item.key)) throw refusal(title, "it has been undone");
   if (lines && paths?.length !== 1) throw refusal(title, "a hunk belongs to one file");
-  const chosen = new Set(paths);
-  const wanted = inverseParts(taken(item.sequence)).filter(chooser(paths));
-  if (wanted.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
-  const renames = renamesOf(item);
+  const renames = [...renamesIn(item.changes, item.sequence, store)];
+  const bothNames = lines ? [] : renames.filter((names) => names.some((name) => paths?.includes(name))).flat();
+  const parts = inverseParts(taken(item.sequence)).filter(chooser(paths && [...paths, ...bothNames]));
+  if (parts.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
   const { undo } = history.stacks;
-  const later = undo.slice(undo.indexOf(item) + 1).map(renamesOf);
-  const follow = (change: Change): Change => {
-    if (lines && into !== undefined && chosen.has(change.path)) return { ...change, path: into };
-    if (!contentOf(change.before) || !contentOf(change.after)) return change;
-    return { ...change, path: later.reduce((path, renamed) => renamed.get(path)?.path ?? path, change.path) };
-  };
-  // A hunk of a renamed file is a change from what the old name held.
-  const withOrigin = (change: Change): Change => {
-    const renamed =
-      lines && change.after === "absent" && [...renames.values()].find(({ path }) => path === change.path);
-    return renamed ? { ...change, after: renamed.before } : change;
-  };
-  return {
-    op: "revert",
-    title,
-    wanted: wanted.map(withOrigin).map(follow),
-    steps: [item],
-    replacedVersions: [],
-    merge: { lines },
+  const laterSteps = undo.slice(undo.indexOf(item) + 1);
+  const follow = pathFollower(item, laterSteps, inputs);
+  const pathNow = (path: string) => (lines && into !== undefined && path === paths?.[0] ? into : follow(path));
+  const inverses = new Map(invert(item.changes).map((change) => [change.path, change]));
+  const wantedPaths = new Set(parts.map(({ path }) => path));
+  const origins = new Map(
+    renames.flatMap(([from, to]): [string, Change][] => {
+      const origin = inverses.get(from);
+      return origin && wantedPaths.has(to) && (lines || wantedPaths.has(from)) ? [[pathNow(to), origin]] : [];
+    }),
+  );
+  // A file that was later moved back to its old name must leave it before what the name held can return.
+  const isMoved = ({ path }: Change) => Number(pathNow(path) !== path);
+  const wanted = parts
+    .toSorted((a, b) => isMoved(b) - isMoved(a))
+    .map((part) => {
+      const path = pathNow(part.path);
+      // A hunk of a renamed file is a change from what the old name held.
+      const origin = lines && part.after === "absent" ? origins.get(path) : undefined;
+      return { ...part, path, after: origin?.after ?? part.after };
+    });
+  const merge = lines ? { lines, laterSteps } : { laterSteps, origins, overwritten: new Set(overwrite) };
+  return { op: "revert", title, wanted, steps: [item], replacedVersions: [], merge };
+}
+
+/** Whether a revert is meant for a file that is gone though no later step took it, so that the user may have moved it. */
+export function mayHaveBeenMoved(action: Action, history: History, exists: (path: string) => boolean): boolean {
+  const { undo } = history.stacks;
+  const at = action.op === "revert" ? undo.findLastIndex(({ key }) => key === action.prompt) : -1;
+  if (action.op !== "revert" || at < 0) return false;
+  const latest = overlay(undo.slice(at).map(({ changes }) => changes));
+  const files = undo[at]?.changes.filter(chooser(action.paths)) ?? [];
+  return files.some(({ path }) => latest.get(path)?.after !== "absent" && !exists(path));
+}
+
+/** Gives the path that a file which the step left has now, after the renames by later steps and by the user. */
+function pathFollower(step: Item, laterSteps: Item[], { store, snapshot }: IntentInputs): (path: string) => string {
+  const files = new Set(step.changes.filter(({ after }) => contentOf(after)).map(({ path }) => path));
+  const bySteps = laterSteps.map(({ changes, sequence }) => renamesIn(changes, sequence, store));
+  const since = step.kind === "prompt" && step.after && snapshot ? store.snapshots.diff(step.after, snapshot) : [];
+  const byAnyone = renamesIn(since, [], store);
+  return (path) => {
+    if (!files.has(path)) return path;
+    const followed = bySteps.reduce((name, renames) => renames.get(name) ?? name, path);
+    return followed === path ? (byAnyone.get(path) ?? path) : followed;
   };
 }
 
@@ -221,9 +272,11 @@ function chooser(paths: string[] | undefined): (change: Change) => boolean {
     !paths || chosen.has(databaseOf(path)) || (above.has(path) && isFolder(before) !== isFolder(after));
 }
 
-/** A step's renames, by old path. */
-function renamesOf({ changes, sequence }: Item): Map<string | undefined, FileChange> {
-  return new Map(describeChanges(changes, sequence).flatMap((file) => (file.from ? [[file.from, file]] : [])));
+/** The new path of each renamed file, by its old path. */
+function renamesIn(changes: readonly Change[], sequence: Item["sequence"], { contents }: Store): Map<string, string> {
+  return new Map(
+    describeChanges(changes, sequence, contents).flatMap(({ from, path }) => (from ? [[from, path]] : [])),
+  );
 }
 
 /** A step's inverse, newest first, in as many parts for a path as it takes to leave out what others did in between. */

@@ -9,14 +9,14 @@ import {
   kindOf,
   modeOf,
 } from "../../../core/file-state.ts";
+import type { ConflictingFile } from "../../../core/protocol.ts";
 import { MB } from "../../../core/settings.ts";
 import { missingContent } from "../../../core/store/blobs.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { revertAllInto } from "../../../core/text/merge.ts";
-import type { Conflict } from "../../../core/text/three-way.ts";
-import { printable } from "../../../core/words.ts";
+import { isBinary } from "../../../core/text/text.ts";
 import type { Intent } from "./intent.ts";
-import { droppedVersions, lowerFirst, NotRestored } from "./refusals.ts";
+import { droppedVersions } from "./refusals.ts";
 
 export interface Contents {
   /** Undefined if the content is too large to merge. */
@@ -34,16 +34,9 @@ export function bytesToMerge({ contents }: Store, id: ContentId): Buffer | undef
   throw missingContent(id);
 }
 
-export function conflict(
-  { title }: Intent,
-  path: string,
-  where?: Pick<Conflict, "line" | "isTooComplex">,
-): NotRestored {
-  const edits = `later edits to ${printable(path)}`;
-  const why = where?.isTooComplex ? `merging it with the ${edits} would take too long` : `${edits} conflict with it`;
-  const message = `Cannot ${lowerFirst(title)}: ${why}. No file was changed.`;
-  return new NotRestored({ kind: "conflict", message, path, line: where?.line ?? 0 });
-}
+export type MergeFailure = Pick<ConflictingFile, "reason" | "line">;
+
+const TOO_COMPLEX: MergeFailure = { reason: "too complex", line: 0 };
 
 /** What a path must hold so that `parts`, each meant for its own `before`, are made to `current` instead. */
 export function mergeChanges(
@@ -51,10 +44,10 @@ export function mergeChanges(
   parts: readonly Change[],
   current: FileState,
   contents: Contents,
-): FileState {
+): FileState | MergeFailure {
   const [newest, ...older] = parts;
   if (!newest) return current;
-  const { path, before: expected, after: target } = newest;
+  const { before: expected, after: target } = newest;
   const lines = intent.merge?.lines;
   const isFile = (state: FileState) => kindOf(state) === "file";
   const next = (state: FileState) => mergeChanges(intent, lines ? [] : older, state, contents);
@@ -62,20 +55,25 @@ export function mergeChanges(
     if (current === expected || current === target) return next(target);
     if (isFolder(current) && isFolder(target)) return next(current);
     if (isFolder(current) && isFolder(expected)) return next(target);
-    throw conflict(intent, path);
+    const isEdited = isFile(current) && isFile(expected) && target === "absent";
+    return { reason: current === "absent" ? "gone" : isEdited ? "to be removed" : "replaced", line: 0 };
   }
   if (current === expected && !lines) return next(target);
-  const bytesOf = (state: FileState) => {
-    const bytes = contents.get(contentOf(state) ?? "");
-    if (!bytes) throw conflict(intent, path, { line: 0, isTooComplex: true });
-    return bytes;
-  };
+  const bytesOf = (state: FileState) => contents.get(contentOf(state) ?? "");
+  const bytes = bytesOf(current);
+  const edits: { before: Buffer; after: Buffer }[] = [];
   // A hunk's lines may have come from any of the parts.
-  const edits = (lines ? parts : [newest])
-    .filter(({ before, after }) => isFile(before) && isFile(after))
-    .map(({ before, after }) => ({ before: bytesOf(after), after: bytesOf(before) }));
-  const merge = revertAllInto(bytesOf(current), edits.reverse(), lines);
-  if (merge.kind === "conflict") throw conflict(intent, path, merge);
+  for (const part of (lines ? parts : [newest]).filter(({ before, after }) => isFile(before) && isFile(after))) {
+    const [before, after] = [bytesOf(part.after), bytesOf(part.before)];
+    if (!before || !after) return TOO_COMPLEX;
+    edits.unshift({ before, after });
+  }
+  if (!bytes) return TOO_COMPLEX;
+  const merge = revertAllInto(bytes, edits, lines);
+  if (merge.kind === "conflict") {
+    const hasBinary = [bytes, ...edits.flatMap(({ before, after }) => [before, after])].some(isBinary);
+    return merge.isTooComplex ? TOO_COMPLEX : { reason: hasBinary ? "binary" : "lines", line: merge.line };
+  }
   const keepsMode = lines !== undefined || modeOf(current) !== modeOf(expected);
   return next(fileState(modeOf(keepsMode ? current : target), contents.put(merge.bytes)));
 }

@@ -23,6 +23,13 @@ export interface BranchEffect extends Drift {
   steps: readonly Item[];
 }
 
+/** What a restore is planned from. */
+export interface SessionView {
+  readonly history: History;
+  readonly record: Drift;
+  readonly token: string;
+}
+
 /** The session that this Pi has open: its history, its lease, and the files that are out of sync with its branch. */
 export class OpenSession {
   readonly id: string;
@@ -93,12 +100,24 @@ export class OpenSession {
 
   /** Works out the drift after a move from another branch or session. Returns a step whose files cannot be synced. */
   arriveFrom(old: BranchEffect): Item | undefined {
-    const { drift, masked, gitDrift, lost } = afterMove(old, old.steps, this.history.stacks.undo);
+    const { drift, lost } = this.#driftOn(this.history, old);
+    this.#save(drift);
+    return lost;
+  }
+
+  /** The session as it would be after a move to the branch that ends at `leaf`. Nothing is changed. */
+  afterMoveTo(leaf: string | null): SessionView & { lost: Item | undefined } {
+    const history = this.history.at(leaf);
+    const { drift, lost } = this.#driftOn(history, this.effect);
+    return { history, record: drift, token: this.token, lost };
+  }
+
+  #driftOn(history: History, old: BranchEffect): { drift: Drift; lost: Item | undefined } {
+    const { drift, masked, gitDrift, lost } = afterMove(old, old.steps, history.stacks.undo);
     const { disk } = this.#workspace;
     const files = new CurrentFiles(disk, drift, (path, stat) => disk.read(path, stat, HASH_ONLY));
     const differing = drift.filter(({ path, after }) => isObserved(after) && files.stateOf(path) !== after);
-    this.#save({ drift: withoutImpossibleRenames(differing, files), masked, gitDrift });
-    return lost;
+    return { drift: { drift: withoutImpossibleRenames(differing, files), masked, gitDrift }, lost };
   }
 
   noteStep(key: string): void {

@@ -14,11 +14,12 @@ import {
 import { ancestorsOf, baseName, childPath, databaseSetOf } from "../../../core/paths.ts";
 import { count, printable } from "../../../core/words.ts";
 import type { Disk } from "../fs/disk.ts";
+import { conflict, type FileConflict, fileConflict } from "./conflicts.ts";
 import type { CurrentFiles } from "./current-files.ts";
 import { withoutImpossibleRenames } from "./current-files.ts";
 import type { Intent } from "./intent.ts";
 import { filesToLeave, type ReasonToLeave } from "./left-files.ts";
-import { type Contents, conflict, mergeChanges } from "./merging.ts";
+import { type Contents, mergeChanges } from "./merging.ts";
 import { refusal } from "./refusals.ts";
 import { type SavedVersions, versionsToSave } from "./saved-versions.ts";
 
@@ -62,6 +63,7 @@ class Planner {
   /** Paths where what gives way is not what the step left. */
   readonly #displaced = new Set<string>();
   readonly #occupied: string[] = [];
+  readonly #conflicts = new Map<string, FileConflict>();
   #left = new Map<string, ReasonToLeave>();
   readonly #expectedFolders: Set<string>;
   #cleared = 0;
@@ -81,12 +83,14 @@ class Planner {
       this.#inputs.dropped,
     );
     for (const parts of Map.groupBy(wanted, ({ path }) => path).values()) this.#chooseTarget(parts);
+    this.#refuseConflicts();
     for (const { path, before, after } of [...this.#targets.values()])
       if (before !== after) this.#completeDatabase(path);
     for (const { path, after } of [...this.#targets.values()]) if (after !== "absent") this.#makeRoomAbove(path);
     // Deepest first, so that each folder knows what will be left in it.
     for (const { path } of [...this.#targets.values()].sort((a, b) => (a.path < b.path ? 1 : -1)))
       this.#planEmptying(path);
+    this.#refuseConflicts();
     const changes = [...this.#targets.values()].filter(({ before, after }) => before !== after);
     for (const { path, before, after } of changes) {
       const gap = isKnownByInode(before) && after !== "absent" ? "ignored" : gapOf(before);
@@ -106,14 +110,53 @@ class Planner {
     const { path, named, isGuarded, movedIn, hardLinks } = change;
     const { op, merge } = this.#intent;
     const current = this.#inputs.currentFiles.stateOf(path);
-    if (this.#left.has(path) || !isObserved(change.after)) return;
-    let target = change.after;
-    if (merge) target = mergeChanges(this.#intent, parts, this.#unsavedState(path) ?? current, this.#inputs.contents);
-    // Taking a version is a step that holds what it replaced, so that need not go to the recovered edits.
-    else if ((current !== change.before && op !== "revert") || op === "recover" || (movedIn && op !== "redo"))
-      this.#displaced.add(path);
+    if (this.#left.has(path) || this.#targets.has(path) || !isObserved(change.after)) return;
     const flags = { ...(named && { named }), ...(isGuarded && { isGuarded }), ...(hardLinks && { hardLinks }) };
-    this.#targets.set(path, { path, before: current, after: target, ...flags });
+    const target: Change = { path, before: current, after: change.after, ...flags };
+    this.#targets.set(path, target);
+    if (merge && !merge.overwritten?.has(path)) this.#merge(parts, target);
+    // Taking a version is a step that holds what it replaced, so that need not go to the recovered edits.
+    else if (
+      (current !== change.before && this.#intent.action.op !== "take") ||
+      op === "recover" ||
+      (movedIn && op !== "redo")
+    )
+      this.#displaced.add(path);
+  }
+
+  /** Fills in `target` with the merge. A file whose rename is taken back brings its later edits to its old name. */
+  #merge(ownParts: Change[], target: Change): void {
+    const { contents, currentFiles } = this.#inputs;
+    const { path, before: onDisk } = target;
+    const unsaved = this.#unsavedState(path);
+    const origin = this.#intent.merge?.origins?.get(path);
+    const movesBack =
+      origin &&
+      kindOf(onDisk) === "file" &&
+      currentFiles.stateOf(origin.path) === "absent" &&
+      !this.#left.has(origin.path);
+    const parts = ownParts.map((part) =>
+      movesBack && part.after === "absent" ? { ...part, after: origin.after } : part,
+    );
+    const merged = mergeChanges(this.#intent, parts, unsaved ?? onDisk, contents);
+    if (typeof merged !== "string") {
+      this.#conflicts.set(path, fileConflict(this.#intent, parts, merged, { onDisk, unsaved }, contents));
+      return;
+    }
+    if (movesBack) this.#targets.set(origin.path, { ...origin, after: merged });
+    else target.after = merged;
+    if (!unsaved) return;
+    target.usersVersion = unsaved;
+    // The editor's text may lack what was saved to the file since it was opened.
+    if (onDisk !== parts[0]?.before) this.#displaced.add(path);
+  }
+
+  #noteInTheWay(path: string): void {
+    this.#conflicts.set(path, { path, reason: "replaced", line: 0 });
+  }
+
+  #refuseConflicts(): void {
+    if (this.#conflicts.size > 0) throw conflict(this.#intent, [...this.#conflicts.values()]);
   }
 
   /** A database is replaced as a whole, with the side files that lie beside it now, and is saved as a whole. */
@@ -136,7 +179,7 @@ class Planner {
 
   #displace(path: string, target: FileState): void {
     const current = this.#inputs.currentFiles.stateOf(path);
-    if (this.#intent.merge && current !== "absent") throw conflict(this.#intent, path);
+    if (this.#intent.merge && current !== "absent") this.#noteInTheWay(path);
     this.#targets.set(path, { path, before: current, after: target });
     this.#displaced.add(path);
   }
@@ -148,7 +191,7 @@ class Planner {
       const planned = this.#targets.get(above);
       if (isFolder(planned?.after ?? current)) return;
       if (planned && isFolder(current) && planned.after === "absent") this.#leave(above);
-      else if (planned && planned.after !== "absent") throw conflict(this.#intent, above);
+      else if (planned && planned.after !== "absent") this.#noteInTheWay(above);
       else if (current !== "absent" && (isAbsolute(above) || above === "")) {
         throw refusal(this.#intent.title, `${printable(above || this.#inputs.disk.root)} is no longer a folder`);
       } else this.#displace(above, NEW_FOLDER);

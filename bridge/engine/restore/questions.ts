@@ -12,14 +12,14 @@ import { isGenerated } from "../working-copy/ignore-rules.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { gitCautions, unsureGitChanges } from "./git-part.ts";
 import type { Intent } from "./intent.ts";
-import type { OpenSession } from "./open-session.ts";
+import type { SessionView } from "./open-session.ts";
 import type { Plan } from "./plan.ts";
-import { droppedVersions, liveFilesOf } from "./refusals.ts";
+import { droppedVersions, liveFilesOf, unrecordedAmong } from "./refusals.ts";
 import { fileNames } from "./wording.ts";
 
 export interface Circumstances {
   workspace: Workspace;
-  session: OpenSession;
+  session: SessionView;
   /** The files as they are now, if `promptsToPassOver` has any. */
   snapshot: SnapshotId | undefined;
   /** The keys of the prompts whose sub-agents are still running. */
@@ -50,13 +50,15 @@ export function previewOf(intent: Intent, plan: Plan, git: GitPlan, circumstance
     ...runningSubAgents(intent, circumstances),
     ...(op === "undo" || op === "redo" ? outOfSync(plan, circumstances.session) : []),
     ...missingVersions(plan),
+    ...removedByHunk(intent, plan),
+    ...unrecordedPrompts(intent, circumstances.session),
     ...(movesRefs(git) ? [] : movedHead(intent, plan, circumstances.workspace)),
   ];
   return {
     kind: "ready",
     title,
     steps: steps.length,
-    files: fileNames(plan.changes),
+    files: fileNames(plan.changes, circumstances.workspace.store.contents),
     overwritten: plan.overwritten,
     cautions: [...needYes, ...gitCautions(git), ...unsureChanges(plan.unsure, unsureGit)],
     options: optionsOf(verb, unsure, movesRefs(git)),
@@ -135,12 +137,22 @@ function runningSubAgents({ op, steps }: Intent, { session, promptsWithSubAgents
     : [];
 }
 
+function removedByHunk({ merge }: Intent, { changes }: Plan): string[] {
+  const removed = merge?.lines ? fileNames(changes.filter(({ after }) => after === "absent")) : [];
+  return removed.length > 0 ? [`That change is the whole of ${listNames(removed)}, so this deletes the file.`] : [];
+}
+
+function unrecordedPrompts({ action }: Intent, { history: { items } }: SessionView): string[] {
+  if (action.op !== "restoreBefore") return [];
+  return unrecordedAmong(items.slice(items.findLastIndex(({ key }) => key === action.prompt)));
+}
+
 function missingVersions({ left }: Plan): string[] {
   const paths = [...left].filter(([, why]) => why === "dropped").map(([path]) => path);
   return paths.length > 0 ? [`Not everything can be put back: ${droppedVersions(listNames(paths))}.`] : [];
 }
 
-function outOfSync({ changes }: Plan, { drift }: OpenSession): string[] {
+function outOfSync({ changes }: Plan, { record: { drift } }: SessionView): string[] {
   const drifted = new Set(drift.map(({ path }) => path));
   const paths = changes.map(({ path }) => path).filter((path) => drifted.has(path));
   return paths.length > 0 ? [`Out of sync with this branch: ${listNames(paths)}.`] : [];

@@ -43,3 +43,12 @@ export function gapsOf(items: readonly Item[], liveNow: readonly string[] = []):
 /** A clause on the large files whose wanted versions are gone. */
 export const droppedVersions = (list: string) =>
   `that version of ${list} was cleaned up to keep the store under its size limit`;
+
+/** Sentences on the prompts among these that have no record, and whose changes no restore can therefore take back. */
+export function unrecordedAmong(items: readonly Item[]): string[] {
+  const titles = items.filter((item) => item.kind === "prompt" && item.missing).map(({ title }) => title);
+  const they = titles.length === 1 ? "it" : "they";
+  return titles.length > 0
+    ? [`There is no record of ${listNames(titles, 3)}, so any changes that ${they} made stay in the files.`]
+    : [];
+}

@@ -3,10 +3,10 @@
 
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { Change } from "../../../core/changes.ts";
+import { type Change, describeChanges } from "../../../core/changes.ts";
 import { type ByteSource, bytesOf, type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
 import { afterRestore } from "../../../core/history/drift.ts";
-import { toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
+import { databaseOf, toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
 import type { Action, Choice, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
 import type { RestoreRecord } from "../../../core/store/records.ts";
@@ -19,12 +19,12 @@ import type { GitPlan } from "../git/restore-plan.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { CurrentFiles } from "./current-files.ts";
 import { chosenGitPart, planGitPart } from "./git-part.ts";
-import { type Intent, intend } from "./intent.ts";
+import { type Intent, intend, mayHaveBeenMoved } from "./intent.ts";
 import * as journal from "./journal.ts";
 import { exclusively } from "./journal.ts";
 import { findLiveFiles } from "./left-files.ts";
 import { bytesToMerge, type Contents, MERGE_LIMIT } from "./merging.ts";
-import type { OpenSession } from "./open-session.ts";
+import type { OpenSession, SessionView } from "./open-session.ts";
 import { type Plan, type PlanInputs, planRestore } from "./plan.ts";
 import { type Circumstances, previewOf, promptsToPassOver } from "./questions.ts";
 import { droppedVersions, lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
@@ -68,8 +68,9 @@ export class Restorer {
     this.#host = host;
   }
 
-  preview(session: OpenSession, action: Action): Promise<Preview> {
-    return this.#prepare(session, action, {}, async (prepared) => {
+  /** `title` replaces the action's own. */
+  preview(session: SessionView, action: Action, title?: string): Promise<Preview> {
+    return this.#prepare(session, action, { title }, async (prepared) => {
       const { intent, circumstances } = prepared;
       const { store } = this.#workspace;
       const scratch = new Map<ContentId, Buffer | undefined>();
@@ -105,7 +106,7 @@ export class Restorer {
   }
 
   /** Finishes or rolls back what a crash left, unless the restore is still going on. Returns what to tell the user. */
-  recoverFromCrash(): Promise<string[]> {
+  recoverFromCrash(recoverCommand: string): Promise<string[]> {
     const { store, queue, restoringFile } = this.#workspace;
     return queue.run(async () => {
       try {
@@ -113,7 +114,9 @@ export class Restorer {
         const records = (await exclusively(this.#workspace, 0, () => journal.settlePending(this.#workspace))) ?? [];
         return records.map(({ title, saved }) => {
           const more =
-            saved.length > 0 ? ` Another version of ${listNames(saved)} is in the recovered edits (/recover).` : "";
+            saved.length > 0
+              ? ` Another version of ${listNames(saved)} is in the recovered edits (${recoverCommand}).`
+              : "";
           return `Pi stopped in the middle of a restore (${lowerFirst(title)}). It has been rolled back.${more}`;
         });
       } catch (error) {
@@ -123,20 +126,24 @@ export class Restorer {
   }
 
   async #prepare<T>(
-    session: OpenSession,
+    session: SessionView,
     action: Action,
-    { choice, token }: RestoreOptions,
+    { choice, token, title: givenTitle }: RestoreOptions & { title?: string | undefined },
     go: (prepared: Prepared) => Promise<T>,
   ): Promise<T | Unchanged> {
     const [workspace, capture] = [this.#workspace, this.#capture];
     const { store, disk, queue } = workspace;
     await capture.settled();
     const mayAsk = token === undefined && promptsToPassOver(session.history, action).length > 0;
-    const snapshot = mayAsk ? await capture.snapshotNow() : undefined;
+    const isMissing = mayHaveBeenMoved(action, session.history, (path) => disk.stat(path) !== "absent");
+    const snapshot = mayAsk || isMissing ? await capture.snapshotNow() : undefined;
     return queue.run(async () => {
       let title = "restore files";
       try {
-        const intent = intend(action, session.history, store, session.record, choice);
+        // A revert follows renames, which are found by the contents on both sides.
+        if (action.op === "revert") await workspace.copier.copy();
+        const intent = intend(action, { history: session.history, store, drift: session.record, snapshot }, choice);
+        intent.title = givenTitle ?? intent.title;
         title = intent.title;
         const paths = intent.wanted.map(({ path }) => path);
         const [editors, liveFiles, git] = await Promise.all([
@@ -251,6 +258,7 @@ export class Restorer {
     if ("kind" in begun) return begun;
     const { plan, files, record } = begun;
     const paths = plan.changes.map(({ path }) => path);
+    const written = describeChanges(plan.changes, [], store.contents);
     const activity = {
       key: id,
       started: now(),
@@ -265,7 +273,7 @@ export class Restorer {
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;
       const replaced = paths.filter((path) => unsaved.has(path)).map((path) => toAbsolutePath(disk.root, path));
-      await this.#host.commit(entry, noteForModel(intent, plan, git), replaced);
+      await this.#host.commit(entry, noteForModel(intent, written, git), replaced);
     } catch (error) {
       throw await this.#rollBack(id, record, error);
     } finally {
@@ -281,9 +289,10 @@ export class Restorer {
     Object.assign(session.record, journal.driftAfter(record));
     return {
       kind: "done" as const,
-      message: summary(intent, plan, git),
+      message: summary(intent, written, git),
       notes: [...git.staying, ...git.notes, ...notes(intent, plan, session.history)],
       overwritten: [...new Set([...plan.overwritten, ...fileNames(plan.unsure)])].sort(),
+      offered: [...new Set([...plan.offered, ...intent.savedDatabases].map(databaseOf))],
     };
   }
 

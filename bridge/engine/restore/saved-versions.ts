@@ -62,7 +62,8 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
       return { changes: withFolders(set, folders), ...(fromEditors.length > 0 && { unsaved: fromEditors }) };
     });
   // A merge has kept the unsaved text.
-  const lost = intent.merge ? [] : [...unsaved, ...changes.filter(isEdited), ...earlier].filter(isFile);
+  const isReplaced = ({ path }: Change) => !intent.merge || intent.merge.overwritten?.has(path);
+  const lost = [...unsaved, ...changes.filter(isEdited), ...earlier].filter(isFile).filter(isReplaced);
   const overwritten = [...new Set(lost.map(({ path }) => path))].sort();
   return { saved, overwritten, unsure, offered: offers.flat().map(({ path }) => path) };
 }

@@ -1,7 +1,8 @@
 import { type Change, describeChanges, type FileChange } from "../../../core/changes.ts";
 import { listGitChanges } from "../../../core/git/wording.ts";
 import type { History } from "../../../core/history/history.ts";
-import { baseName, databaseOf } from "../../../core/paths.ts";
+import { baseName } from "../../../core/paths.ts";
+import type { ContentReader } from "../../../core/renames.ts";
 import { clip, count, listNames } from "../../../core/words.ts";
 import type { GitPlan } from "../git/restore-plan.ts";
 import type { Intent } from "./intent.ts";
@@ -20,10 +21,11 @@ const PAST: Record<string, string> = {
 
 const inThePast = (title: string) => title.replace(/^\w+/, (verb) => PAST[verb] ?? verb);
 
-export const fileNames = (changes: readonly Change[]) => describeChanges(changes).map((file) => file.path);
+export const fileNames = (changes: readonly Change[], contents?: ContentReader) =>
+  describeChanges(changes, [], contents).map((file) => file.path);
 
-export function summary({ title }: Intent, { changes }: Plan, git: GitPlan): string {
-  const files = fileNames(changes);
+export function summary({ title }: Intent, written: readonly FileChange[], git: GitPlan): string {
+  const files = written.map(({ path }) => path);
   if (
     title.startsWith(`Revert ${files.join()} from `) ||
     title.startsWith(`Restore ${files.join()} from `) ||
@@ -46,7 +48,7 @@ const DEPENDENCY_LISTS = new Set(
 );
 const INSTALLED = /(^|\/)(node_modules|\.?venv|vendor|Pods)\//;
 
-export function notes(intent: Intent, { changes, left, offered, occupied }: Plan, history: History): string[] {
+export function notes(intent: Intent, { changes, left, occupied }: Plan, history: History): string[] {
   const skipped = intent.op === "undo" ? passedOver(history, intent.steps[0]) : [];
   const outermost = occupied.filter((path) => !occupied.some((other) => path.startsWith(`${other}/`)));
   const leftAs = (reason: ReasonToLeave) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
@@ -56,7 +58,6 @@ export function notes(intent: Intent, { changes, left, offered, occupied }: Plan
     : paths.filter((path) => DEPENDENCY_LISTS.has(baseName(path)));
   const sentence = (names: readonly string[], text: (list: string) => string) =>
     names.length > 0 ? [text(listNames(names))] : [];
-  const recoverable = [...new Set([...offered, ...intent.savedDatabases].map(databaseOf))];
   return [
     ...gapsOf(intent.op === "revert" ? [] : [...intent.steps, ...skipped], leftAs("live")),
     ...sentence(
@@ -68,7 +69,6 @@ export function notes(intent: Intent, { changes, left, offered, occupied }: Plan
       (list) => `Left as it is, as what is there now cannot be saved or replaced whole: ${list}.`,
     ),
     ...sentence(leftAs("dropped"), (list) => `Left as it is, as ${droppedVersions(list)}.`),
-    ...sentence(recoverable, (list) => `The earlier ${list} is in the recovered edits (/recover).`),
     ...sentence(
       leftAs("moved in"),
       (list) => `Left in place, as it was moved in from a place that is not covered: ${list}.`,
@@ -79,10 +79,10 @@ export function notes(intent: Intent, { changes, left, offered, occupied }: Plan
 }
 
 /** Tells the model what is no longer as it left it. It becomes a session entry, so it stays short. */
-export function noteForModel(intent: Intent, { changes }: Plan, git: GitPlan): string | undefined {
+export function noteForModel(intent: Intent, written: readonly FileChange[], git: GitPlan): string | undefined {
   const verbs = { added: "re-created", modified: "rewritten", deleted: "removed", renamed: "moved back" };
-  const describe = ({ path, kind }: FileChange) => `${path} (${verbs[kind]})`;
-  const files = describeChanges(changes).map(describe);
+  const describe = ({ path, kind, from }: FileChange) => `${path} (${verbs[kind]}${from ? ` from ${from}` : ""})`;
+  const files = written.map(describe);
   const moved = git.changes.length > 0 ? [`git was changed to match: ${listGitChanges(git.changes)}.`] : [];
   const aboutGit = [...moved, ...git.staying, ...git.notes].join(" ");
   if (files.length === 0 && !aboutGit) return undefined;
