@@ -40,7 +40,7 @@ test("commits show where they fell, the user's and Pi's, and go when they are un
     .dialog()
     .getByText(/main at/)
     .waitFor();
-  await editor.answerDialog(/^Undo/);
+  await editor.answerDialog("Undo files and git");
   await shows("3 Commit undone", "2 Edit", mine, "1 Write");
   assert.equal(project.git("status", "--short"), " M b.txt");
 });

@@ -35,7 +35,6 @@ export function unsureGitChanges({ git }: Intent, plan: GitPlan): { command: str
 }
 
 export function gitCautions(plan: GitPlan): string[] {
-  const moved = `This changes git too: ${listGitChanges(plan.changes)}.`;
-  const kept = plan.changes.some(({ part }) => part === "head") ? " The reflog keeps every commit." : "";
-  return [...(movesRefs(plan) ? [moved + kept] : []), ...plan.staying];
+  const moved = `This leaves git with ${listGitChanges(plan.changes)}.`;
+  return [...(movesRefs(plan) ? [moved] : []), ...plan.staying];
 }
