@@ -1,7 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { homedir } from "node:os";
-import { buffer } from "node:stream/consumers";
 import { decodePath, encodePath } from "../paths.ts";
 import { firstLine } from "../words.ts";
 
@@ -40,8 +39,8 @@ async function outputOf(home: string, args: string[], { input, index, mayFindNot
   try {
     child.stdin.end(typeof input === "string" ? encodePath(input) : input);
     const [output, errors, [status]] = await Promise.all([
-      buffer(child.stdout),
-      buffer(child.stderr),
+      child.stdout.toArray().then(Buffer.concat),
+      child.stderr.toArray().then(Buffer.concat),
       once(child, "close"),
     ]);
     if (status === 0 || (status === 1 && mayFindNothing)) return output;

@@ -7,6 +7,7 @@ import { createProject } from "../support/project.ts";
 import { bash, createGate, hiddenBash, teach, write } from "../support/script.ts";
 import { lastAnswer, makeCleanupDue, says } from "../support/timeline.ts";
 import { until } from "../support/wait.ts";
+import { startWindow } from "../support/window-model.ts";
 
 const COMMIT = "echo 1 >> a.txt; git commit -qam Pi";
 
@@ -80,6 +81,20 @@ test("a pushed commit stays, which undo says before it writes, and tells the mod
   assert.deepEqual([project.read("a.txt"), gitState(project)], ["a\n", git]);
   await pi.prompt("Next");
   assert.match(JSON.stringify(pi.context), /has been pushed/);
+});
+
+test("a revert leaves git, and so does a request that has not been asked about it", async (t) => {
+  const { project, pi } = await start(t);
+  await pi.prompt("Commit", bash(COMMIT));
+  const [git, { sessions }] = [gitState(project), await startWindow(project)];
+  await until(() => sessions.current?.bridge && sessions.current.history.prompts.length > 0);
+  for (const action of [
+    { op: "revert", prompt: sessions.current.history.prompts[0].key },
+    { op: "undo", count: 2 },
+  ]) {
+    assert.equal((await sessions.current.request("restore", { action })).kind, "done");
+    assert.deepEqual([project.read("a.txt"), gitState(project)], ["a\n", git]);
+  }
 });
 
 test("a locked index or branch refuses the whole restore", async (t) => {

@@ -1,7 +1,9 @@
 // Reads what a command did to real git, puts it back and forward again. The files are left to other tests.
 import assert from "node:assert/strict";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { TICK_MS } from "../../bridge/engine/fs/disk.ts";
 import { applyGit, rollBackGit } from "../../bridge/engine/git/apply.ts";
 import { planGit } from "../../bridge/engine/git/restore-plan.ts";
 import { GitTracker } from "../../bridge/engine/git/tracker.ts";
@@ -9,6 +11,7 @@ import { invertEffects } from "../../core/git/effects.ts";
 import { Git } from "../../core/git/run.ts";
 import { Store } from "../../core/store/store.ts";
 import { ADD_REMOTE, createBranchedProject, DIVERGE, gitState, PRUNE, shell } from "../support/git-state.ts";
+import { until } from "../support/wait.ts";
 
 function setUp(t, script = "") {
   const project = createBranchedProject(t);
@@ -28,7 +31,7 @@ function setUp(t, script = "") {
     await applyGit(git, store, plan);
     return plan;
   }
-  return { project, store, git, record, apply, undo: (...effects) => apply(invertEffects(effects)) };
+  return { project, store, git, tracker, record, apply, undo: (...effects) => apply(invertEffects(effects)) };
 }
 
 const STASH_TWICE = "echo 1 > a.txt; git stash -q; echo 2 > a.txt; git stash -qm second";
@@ -40,10 +43,14 @@ const ROUND_TRIPS = {
   "staging over the user's, then gc": ["echo s > a.txt; git add .; echo u > a.txt", "git add .; git mv b.txt m", PRUNE],
   "odd names": ["", `odd=$(printf 'x\\377\\ny'); touch -- '-n *' "$odd"; git add .; rm "$odd"`],
   "flags of entries": [
-    "touch n; git add -N n; git update-index --skip-worktree b.txt",
+    "echo 1 > n; git add -N n; git update-index --skip-worktree b.txt",
     "git add n; git update-index --no-skip-worktree b.txt; git update-index --assume-unchanged a.txt",
   ],
   "a file that becomes a folder": ["", "git rm -q a.txt; mkdir a.txt; echo 1 > a.txt/in; git add ."],
+  "a few entries among many": [
+    "seq 300 | xargs touch; git add .",
+    "git rm -qf 1 150 99; echo 1 > 200; touch 2000; git add .",
+  ],
   "a split index": ["git update-index --split-index", "echo 1 > a.txt; git commit -qam Pi"],
   "a sparse index": [
     "git sparse-checkout set --sparse-index none",
@@ -100,6 +107,17 @@ test("a refreshed index, packed refs, a fetch and another worktree's commit are 
   const command =
     "touch a.txt; git status; git gc -q; git fetch -q; git -C ../linked commit -q --allow-empty -m Theirs";
   assert.equal(await record(command), undefined);
+});
+
+test("while nothing changes, a look runs no git", async (t) => {
+  const { project, tracker } = setUp(t);
+  project.write({ ".git/marker": "" });
+  await until(() => Date.now() - statSync(project.path(".git/marker")).ctimeMs > TICK_MS);
+  await tracker.catchUp();
+  t.mock.method(Git.prototype, "run");
+  project.write({ "a.txt": "changed" });
+  assert.equal(await tracker.effectSince(0), undefined);
+  assert.equal(Git.prototype.run.mock.callCount(), 0);
 });
 
 const COMMIT = "echo 1 > a.txt; git commit -qam Pi";

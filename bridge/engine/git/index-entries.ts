@@ -15,48 +15,86 @@ const OPTIONS_BY_FLAG: Record<string, string[]> = {
   s: ["--assume-unchanged", "--skip-worktree"],
 };
 
+/** Two listings are compared this many bytes at a time while they agree. */
+const STRIDE = 4096;
+
 /** An index's entries without their stat data, so that one which git has only refreshed is the same. */
 export class IndexEntries {
-  /** By path, with one character for each byte. */
-  readonly #values = new Map<string, string>();
+  readonly #file: string;
+  /** Records of `<flag> <mode> <id> <stage>\t<path>\0`, sorted by path. There can be very many, so they stay bytes. */
+  readonly #listing: Buffer;
+  #parsed: GitIndex | undefined;
 
   /** git does the listing, as it alone can join a split index and expand a sparse one. A missing file is empty. */
   static async read(git: Git, file: string): Promise<IndexEntries> {
-    const listing = await git.run(["ls-files", "-z", "--stage", "-v"], { index: file });
-    const entries = new IndexEntries();
-    let parsed: GitIndex | undefined;
-    for (const line of listing.toString("latin1").split("\0").slice(0, -1)) {
-      const tab = line.indexOf("\t");
-      const [path, fields] = [line.slice(tab + 1), line.slice(2, tab)];
-      let flag = line.charAt(0);
-      const emptyId = EMPTY_BLOB.exec(fields)?.[1];
-      if (emptyId) {
-        parsed ??= new GitIndex(readFileSync(file), 0, emptyId.length / 2);
-        const entry = parsed.entryOf(fromBytes(path));
-        if (entry !== undefined && parsed.isIntentToAdd(entry)) flag = "N";
-      }
-      const lowerStages = entries.#values.get(path);
-      entries.#values.set(path, `${lowerStages ? `${lowerStages}\n` : ""}${fields} ${flag}`);
-    }
-    return entries;
+    return new IndexEntries(file, await git.run(["ls-files", "-z", "--stage", "-v"], { index: file }));
   }
 
+  private constructor(file: string, listing: Buffer) {
+    this.#file = file;
+    this.#listing = listing;
+  }
+
+  /** The record that starts at an offset, with one character for each byte. */
+  #recordAt(start: number) {
+    if (start >= this.#listing.length) return undefined;
+    const end = this.#listing.indexOf(0, start);
+    const text = this.#listing.toString("latin1", start, end);
+    const tab = text.indexOf("\t");
+    return { text, flag: text.charAt(0), fields: text.slice(2, tab), path: text.slice(tab + 1), next: end + 1 };
+  }
+
+  /** Where the record that holds an offset starts. */
+  #startOf(offset: number): number {
+    return offset === 0 ? 0 : this.#listing.lastIndexOf(0, offset - 1) + 1;
+  }
+
+  /** The value for a path, as in a `GitChange`. */
   entryAt(path: string): string {
-    return this.#values.get(asBytes(path)) ?? "";
+    const sought = asBytes(path);
+    let low = 0;
+    for (let high = this.#listing.length; low < high; ) {
+      const middle = this.#startOf((low + high) >>> 1);
+      const record = this.#recordAt(middle);
+      if (record && record.path < sought) low = record.next;
+      else high = middle;
+    }
+    const stages: string[] = [];
+    for (let record = this.#recordAt(low); record?.path === sought; record = this.#recordAt(record.next)) {
+      stages.push(`${record.fields} ${this.#isIntentToAdd(path, record.fields) ? "N" : record.flag}`);
+    }
+    return stages.join("\n");
+  }
+
+  #isIntentToAdd(path: string, fields: string): boolean {
+    const emptyId = EMPTY_BLOB.exec(fields)?.[1];
+    if (!emptyId) return false;
+    this.#parsed ??= new GitIndex(readFileSync(this.#file), 0, emptyId.length / 2);
+    const entry = this.#parsed.entryOf(path);
+    return entry !== undefined && this.#parsed.isIntentToAdd(entry);
   }
 
   changesTo(later: IndexEntries): GitChange[] {
-    const changes: GitChange[] = [];
-    const compare = (path: string, before = "", after = "") => {
-      if (before !== after) changes.push({ part: "index", name: fromBytes(path), before, after });
-    };
-    for (const [path, before] of this.#values) compare(path, before, later.#values.get(path));
-    for (const [path, after] of later.#values) if (!this.#values.has(path)) compare(path, "", after);
-    return changes;
+    const paths = new Set<string>();
+    for (let [at, laterAt] = [0, 0]; ; ) {
+      const stride = this.#listing.subarray(at, at + STRIDE);
+      if (stride.equals(later.#listing.subarray(laterAt, laterAt + STRIDE))) {
+        const wholeRecords = stride.lastIndexOf(0) + 1;
+        [at, laterAt] = [at + wholeRecords, laterAt + wholeRecords];
+      }
+      const [from, to] = [this.#recordAt(at), later.#recordAt(laterAt)];
+      const first = from && (!to || from.path <= to.path) ? from : to;
+      if (!first) break;
+      if (from?.text !== to?.text) paths.add(first.path);
+      if (from?.path === first.path) at = from.next;
+      if (to?.path === first.path) laterAt = to.next;
+    }
+    return Array.from(paths, (bytes) => {
+      const name = decodePath(Buffer.from(bytes, "latin1"));
+      return { part: "index", name, before: this.entryAt(name), after: later.entryAt(name) };
+    });
   }
 }
-
-const fromBytes = (path: string) => decodePath(Buffer.from(path, "latin1"));
 
 export function stagesOf(value: string) {
   return (value ? value.split("\n") : []).map((line) => {
