@@ -67,3 +67,13 @@ test("the sync question after /tree and /fork, and a rebound key", async (t) => 
   await terminal.waitFor("Synced files to this branch");
   assert.deepEqual(["a.txt", "b.txt"].map(project.read), ["a\n", "b\n"]);
 });
+
+test("the F8 window says how a step left git", async (t) => {
+  const project = createProject(t, SAMPLE);
+  project.commit();
+  const terminal = await startTerminal(project, { columns: 100, rows: 24 });
+  await terminal.prompt("Branch off", hiddenBash("git checkout -qb topic"));
+  await terminal.waitFor("Undo 1 · Redo 0");
+  terminal.press("F8");
+  assert.match(await terminal.waitFor("Esc closes"), /│ git [\s\S]*HEAD on topic[\s\S]*branch topic at \w{7}/);
+});
