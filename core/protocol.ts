@@ -60,6 +60,15 @@ const Steps = Type.Optional(Type.Integer({ minimum: 1 }));
 const Strings = Type.Array(Type.String());
 const Nothing = Type.Object({});
 
+/** Some of a file's pending changes, by the ids of its items. core/review/pending.ts makes these. */
+export const Picked = Type.Object({
+  path: Type.String(),
+  items: Strings,
+  /** Only these lines of the hunks, counted from the start of the first hunk. */
+  lines: Type.Optional(Type.Object({ start: Type.Integer(), end: Type.Integer() })),
+});
+export type Picked = Static<typeof Picked>;
+
 /** A restore. `prompt` is a prompt's key; paths are stored paths. */
 export const Action = Type.Union([
   /** `keepEdits` merges, and takes one step. */
@@ -100,6 +109,8 @@ export const Action = Type.Union([
       }),
     ]),
   }),
+  /** Takes pending changes out of the files, with one pick for each. It is refused if any of them has changed since. */
+  tagged("reject", { files: Type.Array(Picked) }),
 ]);
 export type Action = Static<typeof Action>;
 
@@ -248,6 +259,8 @@ export const TO_BRIDGE = {
   saved: { params: Type.Object({ path: Type.String(), content: Type.String() }) },
   /** The user created, renamed or deleted the files or folders at these real paths in the editor. Sent as `saved` is. */
   filesChanged: { params: Type.Object({ paths: Strings }) },
+  /** The window has written a keep to the store, or taken one back. */
+  reviewed: { params: Nothing },
   /** What a restore would do. Writes nothing. */
   preview: { params: Action, result: Preview },
   /** Refused while Pi is busy: ask the user, then send `stop`. */

@@ -4,6 +4,7 @@ import type { Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import type { ParentPrompt } from "../../core/protocol.ts";
 import type { Settings } from "../../core/settings.ts";
+import type { Range } from "../../core/text/hunks.ts";
 import type { SessionStart } from "./restore/open-session.ts";
 import type { RestoreHost } from "./restore/restorer.ts";
 
@@ -31,6 +32,8 @@ export interface Status {
   store?: string;
   undo: number;
   redo: number;
+  /** How many files have pending changes. It is absent until they have been counted. */
+  pending?: number | undefined;
   /** What is out of sync with the branch, such as "2 files and git". It is empty if nothing is. */
   drift: string;
   /** The prompts that run, or wait for their last sweep. */
@@ -67,6 +70,19 @@ export interface AttemptView extends Pick<Attempt, "leaf" | "after"> {
   prompts: (PromptView & { changes: FileChange[] })[];
   /** From this branch's end to the attempt's. Each of these files can be taken. */
   difference: Comparison;
+}
+
+/** What /diff asks for: the pending changes or the net change of some prompts, at or below any of some stored paths. */
+export interface DiffRequest {
+  prompts?: string[] | undefined;
+  paths?: string[] | undefined;
+}
+
+/** Some pending changes, as /keep and /reject name them. `lines` count from 0 in the file as it is now. */
+export interface PickRequest {
+  paths?: string[] | undefined;
+  lines?: Range;
+  takesWholeHunks?: boolean;
 }
 
 /** Runs on Pi's thread. */

@@ -13,7 +13,7 @@ import { hasDrift } from "../../core/history/drift.ts";
 import type { History, Item, Prompt } from "../../core/history/history.ts";
 import { storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
-import type { Action, Move } from "../../core/protocol.ts";
+import type { Action, Move, Picked } from "../../core/protocol.ts";
 import type { ContentReader } from "../../core/renames.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
@@ -30,7 +30,7 @@ import {
   reportOf,
   type TouchedFile,
 } from "../../core/touched/recorded.ts";
-import type { AttemptView, Host, OpenRequest, PromptView, StepView } from "./api.ts";
+import type { AttemptView, DiffRequest, Host, OpenRequest, PickRequest, PromptView, StepView } from "./api.ts";
 import type { Period } from "./capture/attribution.ts";
 import type { CallEnd, CallStart } from "./capture/capture.ts";
 import { isRunning } from "./capture/sub-agents.ts";
@@ -40,6 +40,7 @@ import { OpenWorkspace } from "./open-workspace.ts";
 import { previewMove } from "./restore/move-preview.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
+import { describeDiff, pathTest, picksAt } from "./reviewer.ts";
 import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
@@ -214,6 +215,46 @@ export class Engine {
     opened.announce(last ? [last.key] : []);
     opened.housekeeper.checkpointSoon();
     return outcome;
+  }
+
+  /** The pending files, or the net change of some prompts. On Pi's thread, their bytes are not `Buffer`s. */
+  async changedFiles(request: DiffRequest) {
+    return this.#open.reviewer.files(await this.#promptsWith(request.prompts), request.paths);
+  }
+
+  /** The same as a patch, with notes above it. It is empty if there are none. */
+  async diff(request: DiffRequest): Promise<string> {
+    return describeDiff(await this.changedFiles(request), request.paths);
+  }
+
+  /** The same as paths. For prompts, every path that they changed is given, also the old name of a renamed file. */
+  async changedPaths(keys: string[] | undefined, paths?: string[]): Promise<string[]> {
+    const prompts = await this.#promptsWith(keys);
+    const files = prompts?.flatMap(({ changes }) => changes) ?? (await this.changedFiles({}));
+    return [...new Set(files.map(({ path }) => path))].filter(pathTest(paths)).sort();
+  }
+
+  async pick(request: PickRequest) {
+    return picksAt(await this.changedFiles({ paths: request.paths }), request);
+  }
+
+  async #promptsWith(keys: string[] | undefined) {
+    return keys && (await this.#history()).prompts.filter(({ key }) => keys.includes(key));
+  }
+
+  /** Returns the keep's key. Rejects if a pick is out of date. */
+  keep(picks: Picked[]): Promise<string> {
+    return this.#open.reviewer.keep(picks);
+  }
+
+  /** Takes back a keep, or else the latest one. Returns the paths of its files. */
+  takeBackKeep(key?: string): string[] {
+    return this.#open.reviewer.takeBackKeep(key);
+  }
+
+  /** A window has kept something, or taken a keep back. */
+  reviewChanged(): void {
+    this.#open.announce([]);
   }
 
   async snapshot(): Promise<string> {

@@ -10,6 +10,7 @@ import { Housekeeper } from "./cleanup/housekeeper.ts";
 import { OpenSession, type SessionStart } from "./restore/open-session.ts";
 import { Restorer } from "./restore/restorer.ts";
 import { fileNames } from "./restore/wording.ts";
+import { Reviewer } from "./reviewer.ts";
 import { StoreLink } from "./store-link.ts";
 import type { Workspace } from "./working-copy/workspace.ts";
 
@@ -21,6 +22,7 @@ export class OpenWorkspace {
   readonly workspace: Workspace;
   readonly capture: Capture;
   readonly restorer: Restorer;
+  readonly reviewer: Reviewer;
   readonly housekeeper: Housekeeper;
   readonly link: StoreLink;
   readonly index: PromptIndex;
@@ -55,6 +57,11 @@ export class OpenWorkspace {
       gitFailed: (why) => this.#warnOnce(`Undo will not cover what Pi did to git: ${why}.`),
     });
     this.restorer = new Restorer(workspace, this.capture, host);
+    this.reviewer = new Reviewer(workspace, this.capture, {
+      session: () => this.session?.id,
+      kept: () => this.announce([]),
+      counted: () => this.#sendStatus(),
+    });
     this.housekeeper = new Housekeeper(
       workspace,
       () => this.announce(undefined),
@@ -85,6 +92,11 @@ export class OpenWorkspace {
   }
 
   report(): void {
+    if (!this.#isClosed) this.reviewer.countSoon();
+    this.#sendStatus();
+  }
+
+  #sendStatus(): void {
     if (!this.session || this.#isClosed) return;
     const drift = describeDrift(fileNames(this.session.drift).length, this.session.record.gitDrift !== undefined);
     const status = {
@@ -93,6 +105,7 @@ export class OpenWorkspace {
       storeFolder: this.workspace.store.folder,
       storeFiles: this.workspace.storeFiles,
       running: this.capture.running,
+      pending: this.reviewer.count,
       drift,
     };
     try {
@@ -144,6 +157,7 @@ export class OpenWorkspace {
 
   close(): void {
     this.#isClosed = true;
+    this.reviewer.close();
     this.housekeeper.close();
     this.capture.close();
     this.session?.close();

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/words.ts";
-import { COMMANDS, type CommandName, type CommandParts } from "./commands.ts";
+import { COMMANDS, type Command, type CommandName, type CommandParts } from "./commands.ts";
 import { tell } from "./display.ts";
 
 /** Puts our commands into Pi, out of the way of another package's that have the same names. */
@@ -31,8 +31,10 @@ export class CommandRegistry {
         });
       const name = other ? `timeline-${command}` : command;
       this.#names.set(command, name);
+      const { description, complete }: Command = COMMANDS[command];
       this.#pi.registerCommand(name, {
-        description: COMMANDS[command].description,
+        description,
+        ...(complete && { getArgumentCompletions: (typed) => complete(typed, parts).catch(() => null) }),
         handler: (args, ctx) => this.#handle(command, args.trim(), ctx, parts),
       });
     }

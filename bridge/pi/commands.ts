@@ -1,7 +1,4 @@
-import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { realPath } from "../../core/locations.ts";
-import { toStoredPath } from "../../core/paths.ts";
 import type { Preview } from "../../core/protocol.ts";
 import { count, firstLine, listNames } from "../../core/words.ts";
 import type { PromptView } from "../engine/api.ts";
@@ -10,6 +7,7 @@ import { tell } from "./display.ts";
 import type { DialogWatch } from "./evidence.ts";
 import { showFilesTouched } from "./files-touched.ts";
 import { ask, describeFiles, type Restores } from "./restores.ts";
+import { REVIEW_COMMANDS, storedPathsOf } from "./review-commands.ts";
 import type { Timeline } from "./timeline.ts";
 
 export interface CommandParts {
@@ -18,9 +16,11 @@ export interface CommandParts {
   dialogs: DialogWatch;
 }
 
-interface Command {
+export interface Command {
   description: string;
   run(args: string, ctx: ExtensionCommandContext, parts: CommandParts): Promise<void>;
+  /** Suggests whole arguments for what has been typed so far. */
+  complete?(typed: string, parts: CommandParts): Promise<{ value: string; label: string }[]>;
 }
 
 /** Undefined, after saying so, if the argument is neither empty nor a whole number from 1 up. */
@@ -77,8 +77,7 @@ const recover: Command = {
       );
     }
     if (name) {
-      const absolute = resolve(realPath(ctx.cwd), name);
-      const spellings = [absolute, realPath(absolute)].map((one) => toStoredPath(timeline.status.workspace, one));
+      const spellings = storedPathsOf(timeline, name);
       const holds = ({ files }: RecoveredSet) => [...spellings, name].find((path) => files.includes(path));
       const set = (numbered ? [numbered] : all).find(holds);
       const path = set && holds(set);
@@ -154,6 +153,7 @@ export const COMMANDS = {
   redo: stepping("redo", "Reapply what /undo took back"),
   recover,
   rewind,
+  ...REVIEW_COMMANDS,
   sync: {
     description: "Make the files match the branch that you are on",
     run: (_args, ctx, { restores }) => restores.runInPi(ctx, { op: "sync" }),

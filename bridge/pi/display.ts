@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { count } from "../../core/words.ts";
 import type { Status } from "../engine/api.ts";
 
 const KEY = "pi-timeline";
@@ -9,7 +10,7 @@ const keyLabel = (key: string) => key.replace(/(^|\+)[a-z]/g, (start) => start.t
 /** The line above Pi's editor. It appears once there is history, and is set only when its text changes. */
 export function createWidget(ctx: ExtensionContext, shortcut: string, syncCommand: () => string) {
   let shown: string | undefined;
-  return ({ undo, redo, drift }: Status): void => {
+  return ({ undo, redo, drift, pending = 0 }: Status): void => {
     const isTerminal = ctx.mode === "tui";
     const paint = (color: "muted" | "dim" | "warning", text: string) =>
       isTerminal ? ctx.ui.theme.fg(color, text) : text;
@@ -18,8 +19,9 @@ export function createWidget(ctx: ExtensionContext, shortcut: string, syncComman
       paint(redo > 0 ? "muted" : "dim", `Redo ${redo}`),
       paint("dim", `${keyLabel(shortcut)} details`),
       ...(drift ? [paint("warning", `${drift} out of sync: ${syncCommand()}`)] : []),
+      ...(pending > 0 ? [paint("muted", `${count(pending, "file")} pending`)] : []),
     ];
-    const line = undo + redo > 0 || drift ? parts.join(paint("dim", " · ")) : undefined;
+    const line = undo + redo + pending > 0 || drift ? parts.join(paint("dim", " · ")) : undefined;
     if (line !== shown) ctx.ui.setWidget(KEY, line === undefined ? undefined : [line]);
     shown = line;
   };

@@ -32,6 +32,7 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
     filesChanged: ({ paths }) => {
       for (const path of paths) void timeline.engine.editorChanged(path);
     },
+    reviewed: () => void timeline.engine.reviewChanged(),
     preview: (action) => restores.preview(action),
     restore: async ({ action, token, choice }) => shown(await restores.run(action, token, choice)),
     async stop() {

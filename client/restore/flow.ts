@@ -18,6 +18,7 @@ const VERBS: Record<Action["op"], string> = {
   sync: "Sync Files",
   recover: "Recover",
   revert: "Revert",
+  reject: "Reject",
   take: "Restore",
 };
 

@@ -58,6 +58,8 @@ export interface ItemSummary {
 /** Its key is the `promptKey`, and its owner is the session that ran it. */
 export interface PromptRecord {
   session: string;
+  /** How a sentence names it. A prompt that 0.2.0 recorded has none, and its changes count as kept. */
+  title?: string;
   before?: SnapshotId;
   after?: SnapshotId;
   /** False while it runs, and for good if Pi died first. */
@@ -105,6 +107,8 @@ export interface RestoreRecord {
   git?: GitChange[];
   /** An undo that merged, so that redo must return the bytes from just before it. */
   keptEdits?: boolean;
+  /** The keys of the steps that an undo took back, oldest first. */
+  undone?: string[];
   /** The paths that an undo left as they were, which redo then leaves too. */
   left?: string[];
   head?: string | undefined;
@@ -123,6 +127,11 @@ export interface RecoveredRecord {
   unsaved?: string[];
   /** `before` is the user's version; `after` is what replaced it. */
   changes: Change[];
+}
+
+/** The user kept pending changes. Its key is a random id. `ranges` are of the lines that core/review/lines.ts gives. */
+export interface KeepRecord {
+  files: { path: string; state: FileState; ranges?: { start: number; end: number }[] | undefined }[];
 }
 
 /** The files of a set, without the folders that come back with them. */
@@ -202,6 +211,15 @@ export class Records<T> {
   /** The next few rows in the order in which they were written. */
   after(serial: number): Row<T>[] {
     return this.#select("WHERE serial > ? ORDER BY serial LIMIT 50", serial);
+  }
+
+  /** Brings a copy of the table, by serial number, up to date, and returns its rows. Only new rows are read. */
+  update(known: Map<number, Row<T>>): Row<T>[] {
+    const serials = new Set(this.#db.column<number>(`SELECT serial FROM ${this.#table}`));
+    const last = known.keys().reduce((a, b) => Math.max(a, b), 0);
+    for (const serial of known.keys()) if (!serials.has(serial)) known.delete(serial);
+    for (const row of this.#select("WHERE serial > ? ORDER BY serial", last)) known.set(row.serial, row);
+    return [...known.values()];
   }
 
   put(key: string, owner: string, record: T, time = Date.now()): void {

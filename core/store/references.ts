@@ -54,7 +54,7 @@ export class References {
   }
 
   *#mark(): PausableWork {
-    const { prompts, calls, restores, recovered, sessions, processes, contents } = this.#store;
+    const { prompts, calls, restores, recovered, keeps, sessions, processes, contents } = this.#store;
     const counts = (key: string, time: number) => !this.#only || this.#only.has(key) || time >= this.#began;
     for (const { record } of processes.since()) {
       if (!record.snapshot || record.isStoring) throw new Postponed();
@@ -82,6 +82,8 @@ export class References {
       yield;
     }
     for (const { record } of this.#newRows("recovered", recovered)) this.#markChanges(record.changes);
+    for (const { record } of this.#newRows("keeps", keeps))
+      for (const { state } of record.files) this.#markState(state);
     for (const { key, time, record } of this.#newRows("sessions", sessions)) {
       if (counts(key, time)) this.#markChanges([...record.drift, ...record.masked.map(({ change }) => change)]);
       for (const id of record.gitDrift?.flatMap(contentsOfEffect) ?? []) this.contents.add(id);

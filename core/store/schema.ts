@@ -9,6 +9,7 @@ export const RECORD_TABLES = [
   "calls",
   "restores",
   "recovered",
+  "keeps",
   "processes",
   "summaries",
 ] as const;

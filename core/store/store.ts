@@ -13,6 +13,7 @@ import { type Access, Database, databaseFile, sqliteCode } from "./database.ts";
 import { isLocked, leaseName, refuseIfInUse } from "./locks.ts";
 import {
   type CallRecord,
+  type KeepRecord,
   type ProcessRecord,
   type PromptRecord,
   Records,
@@ -23,7 +24,7 @@ import {
 } from "./records.ts";
 import { Snapshots } from "./snapshots.ts";
 
-/** One workspace's history, shared by all its sessions and processes. Only the bridge opens it to write. */
+/** One workspace's history, shared by all its sessions and processes. Only the bridge writes history. */
 export class Store {
   readonly folder: string;
   readonly db: Database;
@@ -34,6 +35,7 @@ export class Store {
   readonly calls: Records<CallRecord>;
   readonly restores: Records<RestoreRecord>;
   readonly recovered: Records<RecoveredRecord>;
+  readonly keeps: Records<KeepRecord>;
   readonly processes: Records<ProcessRecord>;
   /** A store of format 1 lacks this table. */
   readonly summaries: Records<SessionSummary>;
@@ -54,6 +56,7 @@ export class Store {
     this.calls = new Records(db, "calls");
     this.restores = new Records(db, "restores");
     this.recovered = new Records(db, "recovered");
+    this.keeps = new Records(db, "keeps");
     this.processes = new Records(db, "processes");
     this.summaries = new Records(db, "summaries");
   }

@@ -88,7 +88,7 @@ test("/rewind takes back the files, or the conversation too", async (t) => {
   pi.answer = choose("Two", "conversation");
   assert.match(await says(pi, "/rewind"), /^Rewound to before prompt 2/);
   assert.deepEqual(project.state(), one.state);
-  assert.equal(pi.widget, "Undo 1 · Redo 0 · F8 details");
+  assert.match(pi.widget, /^Undo 1 · Redo 0 · F8 details( · \d files? pending)?$/);
   pi.answer = () => true;
   await pi.navigate(two.answer);
   assert.deepEqual(project.state(), two.state);

@@ -123,9 +123,9 @@ export class Capture {
     });
   }
 
-  /** `title` names the prompt in the recovered edits. */
+  /** `title` names the prompt in the review and the recovered edits. */
   beginPrompt(key: string, session: string, title: string): Promise<SnapshotId | undefined> {
-    const recording = new Recording(this.#workspace, key, { session, finished: false }, title);
+    const recording = new Recording(this.#workspace, key, { session, title, finished: false }, title);
     this.#current = recording;
     this.#recordings.all.add(recording);
     try {

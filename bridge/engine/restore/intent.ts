@@ -60,7 +60,10 @@ export interface IntentInputs {
   snapshot: SnapshotId | undefined;
 }
 
-export function intend(action: Action, inputs: IntentInputs, choice: Choice = {}): Intent {
+/** What is worked out from history alone. reject.ts has the other action. */
+type HistoryAction = Exclude<Action, { op: "reject" }>;
+
+export function intend(action: HistoryAction, inputs: IntentInputs, choice: Choice = {}): Intent {
   const { store, drift } = inputs;
   const taken: Selection = choice.leaveUnsure ? withoutUnsure : (sequence) => sequence;
   const goal = goalOf(action, inputs, taken);
@@ -84,7 +87,7 @@ type Goal = Omit<Intent, "action" | "savedDatabases" | "git">;
 /** Picks the changes that are to be taken back. */
 type Selection = (sequence: readonly (readonly Change[])[]) => readonly (readonly Change[])[];
 
-function goalOf(action: Action, inputs: IntentInputs, taken: Selection): Goal {
+function goalOf(action: HistoryAction, inputs: IntentInputs, taken: Selection): Goal {
   const { history, store } = inputs;
   const { drift, gitDrift } = inputs.drift;
   if (history.hasNewerEntries && action.op !== "recover") {
@@ -174,7 +177,8 @@ function titleOf(verb: string, steps: Item[]): string {
   return `${verb} ${count(steps.length, "step")}, ${verb === "Undo" ? "back to before" : "up to"} ${farthest}`;
 }
 
-const nameOf = ({ title }: Item) => title.replace(/^(Revert|Restore) /, (verb) => `the ${verb.toLowerCase()}of `);
+const nameOf = ({ title }: Item) =>
+  title.replace(/^(Revert|Restore|Reject) /, (verb) => `the ${verb.toLowerCase()}of `);
 
 /** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
 function undoing(steps: Item[], taken: Selection): Goal {

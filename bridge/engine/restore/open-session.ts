@@ -25,6 +25,7 @@ export interface BranchEffect extends Drift {
 
 /** What a restore is planned from. */
 export interface SessionView {
+  readonly id: string;
   readonly history: History;
   readonly record: Drift;
   readonly token: string;
@@ -109,7 +110,7 @@ export class OpenSession {
   afterMoveTo(leaf: string | null): SessionView & { lost: Item | undefined } {
     const history = this.history.at(leaf);
     const { drift, lost } = this.#driftOn(history, this.effect);
-    return { history, record: drift, token: this.token, lost };
+    return { id: this.id, history, record: drift, token: this.token, lost };
   }
 
   #driftOn(history: History, old: BranchEffect): { drift: Drift; lost: Item | undefined } {

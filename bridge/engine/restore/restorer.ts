@@ -28,6 +28,7 @@ import type { OpenSession, SessionView } from "./open-session.ts";
 import { type Plan, type PlanInputs, planRestore } from "./plan.ts";
 import { type Circumstances, previewOf, promptsToPassOver } from "./questions.ts";
 import { droppedVersions, lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
+import { intendReject } from "./reject.ts";
 import { fileNames, noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
 
@@ -140,19 +141,21 @@ export class Restorer {
     return queue.run(async () => {
       let title = "restore files";
       try {
-        // A revert follows renames, which are found by the contents on both sides.
-        if (action.op === "revert") await workspace.copier.copy();
-        const intent = intend(action, { history: session.history, store, drift: session.record, snapshot }, choice);
+        // A revert or a reject follows renames, which are found by the contents on both sides.
+        if (action.op === "revert" || action.op === "reject") await workspace.copier.copy();
+        const intent =
+          action.op === "reject"
+            ? await this.#intendReject(session.id, action, choice)
+            : intend(action, { history: session.history, store, drift: session.record, snapshot }, choice);
         intent.title = givenTitle ?? intent.title;
         title = intent.title;
         const paths = intent.wanted.map(({ path }) => path);
-        const [editors, liveFiles, git] = await Promise.all([
-          this.#host.unsaved(paths.map((path) => toAbsolutePath(disk.root, path))),
+        const [unsaved, liveFiles, git] = await Promise.all([
+          this.#unsaved(paths),
           findLiveFiles(disk, paths, intent.op, capture.lastWrite),
           planGitPart(workspace, intent),
           this.#fetchContents(intent),
         ]);
-        const unsaved = new Map(editors.map(({ path, bytes }) => [toStoredPath(disk.root, path), Buffer.from(bytes)]));
         const circumstances = {
           workspace,
           session,
@@ -164,6 +167,21 @@ export class Restorer {
         return (error instanceof NotRestored ? error : refusal(title, describeFault(error, store.folder))).outcome;
       }
     });
+  }
+
+  async #unsaved(paths: readonly string[]): Promise<Map<string, Buffer>> {
+    const { root } = this.#workspace.disk;
+    const editors = await this.#host.unsaved(paths.map((path) => toAbsolutePath(root, path)));
+    return new Map(editors.map(({ path, bytes }) => [toStoredPath(root, path), Buffer.from(bytes)]));
+  }
+
+  async #intendReject(sessionId: string, action: Extract<Action, { op: "reject" }>, choice?: Choice) {
+    const { review } = this.#workspace;
+    const [unsaved] = await Promise.all([
+      this.#unsaved(action.files.map(({ path }) => path)),
+      review.refresh(sessionId),
+    ]);
+    return intendReject(action, review, unsaved, choice);
   }
 
   #lacking(changes: readonly Change[]): Change[] {
@@ -248,6 +266,7 @@ export class Restorer {
         ...(git.changes.length > 0 && { git: git.changes }),
         ...(isGitSettled && { endsGitDrift: true }),
         keptEdits: intent.op === "undo" && intent.merge !== undefined,
+        ...(undone.length > 0 && { undone: undone.map(({ key }) => key) }),
         ...(left.length > 0 && { left }),
         head: workspace.head(),
         drift: afterRestore(session.record, dealtWith, undone).drift,

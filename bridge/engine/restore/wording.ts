@@ -14,6 +14,7 @@ const PAST: Record<string, string> = {
   Undo: "Undid",
   Redo: "Redid",
   Revert: "Reverted",
+  Reject: "Rejected",
   Restore: "Restored",
   Sync: "Synced",
   Recover: "Recovered",
@@ -27,6 +28,7 @@ export const fileNames = (changes: readonly Change[], contents?: ContentReader) 
 export function summary({ title }: Intent, written: readonly FileChange[], git: GitPlan): string {
   const files = written.map(({ path }) => path);
   if (
+    (title.startsWith("Reject ") && title.endsWith(` to ${files.join(", ")}`)) ||
     title.startsWith(`Revert ${files.join()} from `) ||
     title.startsWith(`Restore ${files.join()} from `) ||
     title.startsWith(`Revert a change to ${files.join()} from `)

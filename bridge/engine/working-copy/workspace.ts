@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Git } from "../../../core/git/run.ts";
 import { realPath, restoringFile, storeFolder, timelineRoot } from "../../../core/locations.ts";
 import { toStoredPath } from "../../../core/paths.ts";
+import { Review } from "../../../core/review/review.ts";
 import { Queue } from "../../../core/scheduling.ts";
 import type { Settings } from "../../../core/settings.ts";
 import { MB } from "../../../core/settings.ts";
@@ -29,6 +30,7 @@ export class Workspace {
   readonly restoringFile: string;
   /** Where every Pi with this agent folder says what it is doing. */
   readonly activityFolder: string;
+  readonly review: Review;
   readonly copier: Copier;
   readonly git: Git;
   readonly temporary: TemporaryCopies;
@@ -53,6 +55,7 @@ export class Workspace {
     if (this.store.getMeta("workspace") !== root) this.store.setMeta("workspace", root);
     this.restoringFile = restoringFile(store);
     this.activityFolder = join(timelineRoot(agentDir), "activity");
+    this.review = new Review(this.store, root);
     this.copier = new Copier(this.store);
     this.git = new Git(root, this.store.folder);
     this.temporary = new TemporaryCopies(this.store.folder, this.processId);

@@ -1,0 +1,94 @@
+// Says what each path should hold once some pending changes are rejected. The rest of a file stays as it is now, so
+// there is nothing to merge, and nothing can conflict.
+import { type Change, invert } from "../../../core/changes.ts";
+import { contentOf, isFolder } from "../../../core/file-state.ts";
+import { ancestorsOf } from "../../../core/paths.ts";
+import type { Action, Choice, Picked } from "../../../core/protocol.ts";
+import { type Version, versionOf } from "../../../core/review/lines.ts";
+import { currentLines, linesAt, marksOf, textsOf, withRejected } from "../../../core/review/marked-lines.ts";
+import { describePicks, itemsOf, type PendingFile, rangesOf } from "../../../core/review/pending.ts";
+import type { Review } from "../../../core/review/review.ts";
+import { listNames } from "../../../core/words.ts";
+import type { Intent } from "./intent.ts";
+import { nothing, refusal } from "./refusals.ts";
+
+/** `review` must be fresh. `unsaved` holds the text of editors with unsaved changes, by stored path. */
+export function intendReject(
+  action: Extract<Action, { op: "reject" }>,
+  review: Review,
+  unsaved: ReadonlyMap<string, Buffer>,
+  { leaveUnsure }: Choice = {},
+): Intent {
+  const picks = action.files.map((picked) => {
+    const file = review.file(picked.path, unsaved.get(picked.path));
+    if (file && rangesOf(file, picked) !== "stale") return { file, picked };
+    throw refusal("reject that change", `${listNames([picked.path])} has changed since; look at it again`);
+  });
+  if (picks.length === 0) throw nothing("Nothing is pending.");
+  const title = `Reject ${describePicks(picks)}`;
+  if (new Set(picks.map(({ file }) => file.path)).size < picks.length) throw refusal(title, "a file is named twice");
+  const rejections = picks.flatMap(({ file, picked }) => rejectionOf(file, picked, leaveUnsure === true) ?? []);
+  const { store, origins } = review;
+  store.db.transaction(() => {
+    for (const { file, target } of rejections)
+      for (const { bytes } of [file.current, target]) if (bytes) store.contents.put(bytes);
+  });
+  const changes = rejections.flatMap(({ file: { path, named, current }, target, doubts }): Change[] => {
+    const flags = { ...doubts, ...(named && { named }) };
+    if (target.path === path) {
+      const movedIn = target.state === "absent" && origins.isMovedIn(path);
+      return [{ path, before: current.state, after: target.state, ...flags, ...(movedIn && { movedIn }) }];
+    }
+    return [
+      { path, before: current.state, after: "absent", ...flags },
+      { path: target.path, before: "absent", after: target.state },
+    ];
+  });
+  const files = onePerPath(changes);
+  const replacedVersions = rejections
+    .filter(({ isEdited }) => isEdited)
+    .map(({ file: { path, current }, target }) => ({ path, before: current.state, after: target.state }));
+  const wanted = [...files, ...foldersOf(files, origins.folders)];
+  return { op: "revert", action, title, wanted, git: [], steps: [], replacedVersions, savedDatabases: new Set() };
+}
+
+/** Undefined if all that was picked is to be left. */
+function rejectionOf(file: PendingFile, picked: Picked, leavesUnsure: boolean) {
+  const all = rangesOf(file, picked);
+  const sure = itemsOf(file).filter(({ id, unsure }) => unsure === undefined && picked.items.includes(id));
+  const allowed = leavesUnsure ? rangesOf(file, { path: file.path, items: sure.map(({ id }) => id) }) : undefined;
+  if (all === "stale" || allowed === "stale") return undefined;
+  const isAllowed = new Set(linesAt(file.marked, allowed));
+  const lines = linesAt(file.marked, all).filter((line) => isAllowed.has(line));
+  const texts = textsOf(currentLines(withRejected(file.marked, new Set(lines))));
+  const target: Version = versionOf(texts, file.path, (id) =>
+    id === contentOf(file.reviewed.state) ? file.reviewed.bytes : undefined,
+  );
+  const marks = marksOf(lines);
+  const unsure = marks.find((mark) => mark.unsure !== undefined)?.unsure;
+  const doubts = { unsure, ...(marks.some((mark) => mark.mayHoldEdits) && { mayHoldEdits: true as const }) };
+  return { file, target, doubts, isEdited: lines.some(({ edit }) => edit) };
+}
+
+/** A file may go back to a name that another one gives up in the same reject. */
+function onePerPath(changes: readonly Change[]): Change[] {
+  return [...Map.groupBy(changes, ({ path }) => path).values()].map((same) => ({
+    ...(same[0] as Change),
+    before: same.find(({ before }) => before !== "absent")?.before ?? "absent",
+    after: same.find(({ after }) => after !== "absent")?.after ?? "absent",
+  }));
+}
+
+/** The folders that Pi created go with their last file, and those that it deleted come back with their first. */
+function foldersOf(files: readonly Change[], folders: ReadonlyMap<string, Change>): Change[] {
+  const paths = new Set(files.map(({ path }) => path));
+  const changes = files.flatMap(({ path, before, after }) =>
+    [...ancestorsOf(path)].flatMap((above) => {
+      const change = paths.has(above) ? undefined : folders.get(above);
+      const follows =
+        change && (isFolder(change.after) ? after === "absent" && change.before === "absent" : before === "absent");
+      return follows ? [change] : [];
+    }),
+  );
+  return invert([...new Set(changes)].map(({ path, before, after }) => ({ path, before, after })));
+}

@@ -1,0 +1,159 @@
+// Sorts the store's records into a list of events for each file, following the file through its renames.
+import { type Change, compose, describeChanges } from "../changes.ts";
+import { type FileState, isFolder } from "../file-state.ts";
+import { parseHead } from "../git/effects.ts";
+import type { ContentReader } from "../renames.ts";
+import type { CallRecord, KeepRecord, RestoreRecord, Row } from "../store/records.ts";
+import { hasContent } from "./lines.ts";
+import type { PromptName } from "./marked-lines.ts";
+import type { FileEvent } from "./replay.ts";
+
+/** One record's part in the review. */
+export type Happening = { id: string; time: number } & (
+  | { kind: "call"; prompt: PromptName; changes: MovingChange[]; imported: ReadonlyMap<string, string> }
+  | { kind: "restore"; key: string; record: RestoreRecord }
+  | { kind: "keep"; record: KeepRecord }
+  /** `files` holds the new commit's version of each path that differs from the old one's. */
+  | { kind: "commit"; files: ReadonlyMap<string, FileState>; by: string | undefined }
+);
+
+/** With `from`, the file came from that path, and `before` is what it held there. */
+type MovingChange = Change & { from?: string };
+
+/** All that has happened to one file, under any of its names. */
+export interface FileLog {
+  path: string;
+  names: Set<string>;
+  events: FileEvent[];
+  named: Change["named"];
+  /** It came from a place that is not covered, so it may be the only copy. */
+  movedIn: boolean;
+}
+
+/** A prompt's calls, in which each rename is one change. It takes the place of the first change to the new path. */
+export function callsOf(
+  prompt: PromptName,
+  calls: readonly Pick<Row<CallRecord>, "serial" | "time" | "record">[],
+  contents: ContentReader,
+): Happening[] {
+  const sequence = calls.map(({ record }) => record.changes);
+  const renames = describeChanges(compose(sequence), sequence, contents).filter(({ from }) => from !== undefined);
+  const lists: (MovingChange | undefined)[][] = sequence.map((changes) => [...changes]);
+  const places = Map.groupBy(
+    renames.length > 0 ? sequence.flatMap((changes, call) => changes.map((change, at) => ({ change, call, at }))) : [],
+    ({ change }) => change.path,
+  );
+  for (const { path, from = "" } of renames) {
+    const [arrivals = [], departures = []] = [places.get(path), places.get(from)];
+    const [arrival, departure] = [arrivals[0], departures.at(-1)];
+    const isInOrder = arrival && departure && departures.slice(0, -1).every(({ call }) => call < arrival.call);
+    if (!isInOrder || !hasContent(departure.change.before)) continue;
+    lists[departure.call]?.splice(departure.at, 1, undefined);
+    lists[arrival.call]?.splice(arrival.at, 1, { ...arrival.change, from, before: departure.change.before });
+  }
+  let time = 0;
+  return calls.map(({ serial, record, ...call }, at) => {
+    // A record that is written again gets a new time, but the calls keep their order.
+    time = Math.max(time, call.time);
+    const changes = lists[at]?.filter((change) => change !== undefined) ?? [];
+    const imported = new Map(record.git?.flatMap((effect) => effect.imported));
+    return { kind: "call", id: `call ${serial}`, time, prompt, changes, imported };
+  });
+}
+
+/** The commit that HEAD was at, at some time. It is "" if there was none. */
+export interface HeadAt {
+  time: number;
+  commit: string;
+  by?: string;
+}
+
+/** Where HEAD was around each of a prompt's calls that used git, or else throughout the prompt. */
+export function headsOf(key: string, head: string | undefined, calls: readonly Row<CallRecord>[]): HeadAt[] {
+  let time = 0;
+  const heads = calls.flatMap((call) => {
+    time = Math.max(time, call.time);
+    return (call.record.git ?? []).flatMap((effect) => [
+      { time: time - 0.5, commit: parseHead(effect.head.before).commit },
+      { time: time + 0.5, commit: parseHead(effect.head.after).commit, by: key },
+    ]);
+  });
+  const first = heads[0]?.commit ?? head;
+  return first === undefined || !calls[0] ? heads : [{ time: calls[0].time - 0.5, commit: first }, ...heads];
+}
+
+export class FileLogs {
+  /** By the path that each file has now. */
+  readonly files = new Map<string, FileLog>();
+  /** The last change of Pi's to each folder that it created or deleted. */
+  readonly folders = new Map<string, Change>();
+
+  /** `happenings` are oldest first. */
+  constructor(happenings: readonly Happening[]) {
+    for (const happening of happenings) this.#add(happening);
+  }
+
+  #add(happening: Happening): void {
+    const { id } = happening;
+    if (happening.kind === "call") {
+      for (const change of happening.changes) this.#addChange(happening, change);
+    } else if (happening.kind === "restore") this.#addRestore(happening);
+    else if (happening.kind === "keep") {
+      for (const { path, state, ranges } of happening.record.files)
+        this.files.get(path)?.events.push({ kind: "keep", id, version: { path, state }, ranges });
+    } else {
+      for (const [path, state] of happening.files)
+        this.files.get(path)?.events.push({ kind: "commit", id, version: { path, state }, by: happening.by });
+    }
+  }
+
+  #addChange({ id, prompt, imported }: Extract<Happening, { kind: "call" }>, change: MovingChange): void {
+    const { path, from = path } = change;
+    if (isFolder(change.before) !== isFolder(change.after)) this.folders.set(path, change);
+    if (!hasContent(change.before) && !hasContent(change.after)) return;
+    const log = this.files.get(from) ?? { path, names: new Set([from]), events: [], named: undefined, movedIn: false };
+    this.#move(log, from, path);
+    log.named = change.named;
+    log.movedIn ||= change.movedIn === true;
+    const [before, after] = [
+      { path: from, state: change.before },
+      { path, state: change.after },
+    ];
+    log.events.push({
+      kind: "change",
+      id: `${id} ${from}`,
+      before,
+      after,
+      prompt,
+      change,
+      imported: imported.get(path),
+    });
+  }
+
+  /** A restore has renamed a file if it removed it, and added one under a name that the file once had. */
+  #addRestore({ id, key, record }: Extract<Happening, { kind: "restore" }>): void {
+    const arrivals = new Map(record.changes.filter(({ before }) => !hasContent(before)).map((one) => [one.path, one]));
+    const found = record.changes.flatMap((change) => {
+      const log = this.files.get(change.path);
+      const names = log && !hasContent(change.after) ? [...log.names].filter((name) => !this.files.has(name)) : [];
+      const target = names.map((name) => arrivals.get(name)).find((one) => one && hasContent(one.after)) ?? change;
+      return log ? [{ log, change, target }] : [];
+    });
+    const isMerge = record.op === "revert" || record.keptEdits === true;
+    for (const { log, change, target } of found) {
+      this.#move(log, change.path, target.path);
+      const [before, after] = [
+        { path: change.path, state: change.before },
+        { path: target.path, state: target.after },
+      ];
+      log.events.push({ kind: "restore", id, key, before, after, undone: record.undone ?? [], isMerge });
+    }
+  }
+
+  #move(log: FileLog, from: string, to: string): void {
+    this.files.delete(from);
+    this.files.set(to, log);
+    log.names.add(to);
+    log.path = to;
+  }
+}

@@ -1,0 +1,181 @@
+// Works out a file's marked lines from the things that have happened to it. These are the rules of the review.
+import type { Change } from "../changes.ts";
+import type { ContentId, FileState } from "../file-state.ts";
+import type { Range } from "../text/hunks.ts";
+import { isText, isTextFile, MODE_LINE, modeLineLike } from "./lines.ts";
+import {
+  changedByPi,
+  currentLines,
+  isPending,
+  linesAt,
+  type Mark,
+  type MarkedLines,
+  marksOf,
+  type PromptName,
+  realigned,
+  reviewedLines,
+  textsOf,
+  withKept,
+} from "./marked-lines.ts";
+import { changedByOthers, marksHeldBy } from "./others-edits.ts";
+
+/** What a path held at some moment. */
+export interface Stored {
+  path: string;
+  state: FileState;
+}
+
+/** `id` is the same each time that the event is read from the same records. */
+export type FileEvent = { id: string } & (
+  | {
+      kind: "change";
+      before: Stored;
+      after: Stored;
+      prompt: PromptName;
+      change: Change;
+      /** The blob that the call brought in from a commit which it did not create. It is "" for a deletion. */
+      imported: ContentId | undefined;
+    }
+  /** `undone` holds the keys of the steps that an undo took back. A `merge` made a version that may be new. */
+  | { kind: "restore"; key: string; before: Stored; after: Stored; undone: readonly string[]; isMerge: boolean }
+  | { kind: "keep"; version: Stored; ranges: Range[] | undefined }
+  /** HEAD moved to a commit with another version. `by` is the key of the prompt that made the commit, if one did. */
+  | { kind: "commit"; version: Stored; by: string | undefined }
+);
+
+export const idOf = ({ path, state }: Stored) => `${state} ${path}`;
+
+/**
+ * Leaves out the events up to the last moment at which the whole file was kept or committed, as they no longer matter.
+ * They still do if a later restore may return to a version from before it.
+ */
+export function unsettled(events: readonly FileEvent[]): FileEvent[] {
+  const lastReturn = events.findLastIndex((event) => event.kind === "restore" && !event.isMerge);
+  const hasOwnCommit = events.some((event) => event.kind === "commit" && event.by !== undefined);
+  const settlesAll = (event: FileEvent, previous: FileEvent | undefined) =>
+    event.kind === "keep"
+      ? !event.ranges
+      : event.kind === "commit" &&
+        !hasOwnCommit &&
+        previous?.kind === "change" &&
+        event.version.state === previous.after.state;
+  const rest = events.slice(
+    events.findLastIndex((event, at) => at > lastReturn && settlesAll(event, events[at - 1])) + 1,
+  );
+  return rest.some(({ kind }) => kind === "change") ? rest : [];
+}
+
+/** Applies events in order. Whatever differs between one event's version and the next one's is someone else's edit. */
+export class Replay {
+  lines: MarkedLines = [];
+  /** The version that `lines` has as its current text. */
+  version: Stored | undefined;
+  readonly #linesOf: (version: Stored) => string[];
+  readonly #kept = new Set<Mark>();
+  /** The marks that their own prompt committed, which no commit keeps. */
+  readonly #committedByPi = new Set<Mark>();
+  /** The lines as they were at each version that a restore returns to, and before each step that is undone. */
+  readonly #earlier = new Map<string, MarkedLines | undefined>();
+
+  /** `events` must hold every restore that will be applied. */
+  constructor(events: readonly FileEvent[], linesOf: (version: Stored) => string[]) {
+    this.#linesOf = linesOf;
+    for (const event of events) {
+      if (event.kind !== "restore") continue;
+      for (const step of ["", ...event.undone]) this.#earlier.set(step + idOf(event.after), undefined);
+    }
+  }
+
+  apply(event: FileEvent): void {
+    switch (event.kind) {
+      case "change":
+        this.#applyChange(event);
+        break;
+      case "restore":
+        this.#applyRestore(event);
+        break;
+      case "keep":
+        this.#reach(event.version);
+        this.#keep(marksOf(linesAt(this.lines, event.ranges)));
+        break;
+      case "commit":
+        this.#applyCommit(event);
+    }
+  }
+
+  /** The marked lines if the file now has these. It changes nothing here. */
+  linesFor(version: Stored, texts: () => string[]): MarkedLines {
+    if (this.version && idOf(this.version) === idOf(version)) return this.lines;
+    const lines = changedByOthers(this.lines, texts());
+    return lines.some(isPending) ? realigned(lines) : lines;
+  }
+
+  #applyChange({ before, after, prompt, change, imported }: Extract<FileEvent, { kind: "change" }>): void {
+    this.#reach(before, prompt.key);
+    const isImported = imported !== undefined && (imported ? after.state.endsWith(imported) : after.state === "absent");
+    if (isImported) {
+      this.#reach(after);
+      return;
+    }
+    const earlier = new Set(imported ? marksOf(this.lines) : []);
+    const mark = { prompt, unsure: change.unsure, mayHoldEdits: change.mayHoldEdits === true };
+    this.#arrive(after, changedByPi(this.lines, this.#linesOf(after), mark));
+    if (!imported) return;
+    const source = { path: after.path, state: (after.state.slice(0, -imported.length) + imported) as FileState };
+    this.#keep(
+      this.#heldBy(source)
+        .flat()
+        .filter((held) => !earlier.has(held)),
+    );
+  }
+
+  /** A restore that returns to a version brings back what was pending then, less what has been kept since. */
+  #applyRestore({ key, before, after, undone, isMerge }: Extract<FileEvent, { kind: "restore" }>): void {
+    this.#reach(before, key);
+    const steps = isMerge ? [] : [...undone, ""];
+    const earlier = steps.map((step) => this.#earlier.get(step + idOf(after))).find(Boolean);
+    if (earlier) this.#arrive(after, withKept(earlier, this.#kept));
+    else this.#reach(after);
+  }
+
+  /** A hunk that its own prompts committed stays pending, until a commit holds later work inside it. */
+  #applyCommit({ version, by }: Extract<FileEvent, { kind: "commit" }>): void {
+    const held = this.#heldBy(version).filter((marks) => !marks.every((mark) => this.#committedByPi.has(mark)));
+    for (const mark of held.flat()) if (mark.prompt.key === by) this.#committedByPi.add(mark);
+    this.#keep(held.flat().filter((mark) => mark.prompt.key !== by));
+  }
+
+  #heldBy(version: Stored): Mark[][] {
+    if (!this.lines.some(isPending)) return [];
+    const texts = this.#linesOf(version);
+    const [reviewed, current] = [textsOf(reviewedLines(this.lines)), textsOf(currentLines(this.lines))];
+    const all = [marksOf(this.lines)];
+    if (!isTextFile(texts) || !isTextFile(current))
+      return texts.length === current.length && texts.at(-1) === current.at(-1) ? all : [];
+    texts[MODE_LINE] = modeLineLike(texts, [current, reviewed]);
+    if (isTextFile(reviewed)) return marksHeldBy(this.lines, texts);
+    // An added file is no longer that once a commit has some version of it.
+    const header = this.lines.filter(({ text }) => !isText(text));
+    return reviewed.length > 0 ? all : [[...marksOf(header), ...marksHeldBy(this.lines, texts).flat()]];
+  }
+
+  #keep(marks: readonly Mark[]): void {
+    for (const mark of marks) this.#kept.add(mark);
+    if (marks.length > 0) this.lines = withKept(this.lines, this.#kept);
+  }
+
+  /** `step` is the key of the step that starts from this version. */
+  #reach(version: Stored, step?: string): void {
+    this.#arrive(
+      version,
+      this.linesFor(version, () => this.#linesOf(version)),
+    );
+    const name = step + idOf(version);
+    if (step && this.#earlier.has(name) && !this.#earlier.get(name)) this.#earlier.set(name, this.lines);
+  }
+
+  #arrive(version: Stored, lines: MarkedLines): void {
+    [this.version, this.lines] = [version, lines];
+    if (this.#earlier.has(idOf(version))) this.#earlier.set(idOf(version), lines);
+  }
+}

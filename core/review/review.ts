@@ -1,0 +1,229 @@
+// This folder is the review: which of Pi's changes the user has not yet kept. It holds no state of its own. Pending
+// changes are calculated from the store's records (calls, restores and keeps), git's commits and the files as they are
+// now, so the engine and a window, with its read-only store, get the same answer.
+//
+// To show them:
+//   const review = new Review(store, workspace);
+//   await review.refresh(session);       after the store has changed or HEAD has moved; it is cheap if neither has
+//   review.files(unsaved)                every `PendingFile`; `review.listing` is the same work in slices
+//   review.file(path, unsavedBytes)      one file, read from the disk unless an editor's text is given
+//   followEdit(file.hunks, …)            for each keystroke; ask `review.file` again when typing pauses
+//   await review.netChange(prompts)      what some prompts did, in the same shape, which cannot be kept or rejected
+//   patchOf(files)                       a patch in git's format (patch.ts); leave out those that are `isPrivate`
+//
+// To act on them, make a `Picked` for each file with `pick(file)`, `pick(file, [hunk])`, `pick(file, [file.rename])` or
+// `pickLines(file, range)` (pending.ts). It names items by their content, so it is refused once they have changed.
+//   keep(store, [{ file, picked }])      writes one record, and returns its key for `takeBackKeep` (keeps.ts). A window
+//                                        calls both inside `withWritableStore`, and then sends `reviewed` to its bridges.
+//   { op: "reject", files: picks }       is an `Action` like any other. It makes a step, for which `isReject` holds.
+//
+// lines.ts turns a file into lines, and marked-lines.ts marks those that Pi changed. events.ts and commits.ts gather what
+// has happened to each file, and replay.ts and others-edits.ts apply the rules.
+import type { Change } from "../changes.ts";
+import { type ByteSource, bytesOf, type ContentId, contentId, contentOf, fileState, modeOf } from "../file-state.ts";
+import type { Item, Prompt } from "../history/history.ts";
+import { encodePath, toAbsolutePath } from "../paths.ts";
+import { readState, statOf } from "../read-state.ts";
+import { finish, type PausableWork, Queue } from "../scheduling.ts";
+import type { CallRecord, KeepRecord, PromptRecord, RestoreRecord, Row } from "../store/records.ts";
+import type { Store } from "../store/store.ts";
+import { Commits } from "./commits.ts";
+import { callsOf, type FileLog, FileLogs, type Happening, type HeadAt, headsOf } from "./events.ts";
+import { linesOf, TEXT_LIMIT, type Version } from "./lines.ts";
+import { isPending } from "./marked-lines.ts";
+import { isPrivate, type PendingFile, pendingFileOf } from "./pending.ts";
+import { type FileEvent, idOf, Replay, type Stored, unsettled } from "./replay.ts";
+
+/** Consecutive steps for which this holds can be shown as one. */
+export const isReject = (item: Item) => item.kind === "restore" && item.action?.op === "reject";
+
+/** The work on one file so far. */
+interface Progress {
+  replay: Replay;
+  /** The ids of the events that have been applied. */
+  applied: string[];
+  /** A content was not in the store, and may be by the next refresh. */
+  isIncomplete: boolean;
+  last?: { version: string; file: PendingFile | undefined } | undefined;
+}
+
+const byTime = (a: { time: number }, b: { time: number }) => a.time - b.time;
+const byPath = (a: PendingFile, b: PendingFile) => (a.path < b.path ? -1 : 1);
+
+export class Review {
+  readonly store: Store;
+  readonly #workspace: string;
+  readonly #commits: Commits;
+  readonly #queue = new Queue();
+  readonly #rows = {
+    prompts: new Map<number, Row<PromptRecord>>(),
+    calls: new Map<number, Row<CallRecord>>(),
+    restores: new Map<number, Row<RestoreRecord>>(),
+    keeps: new Map<number, Row<KeepRecord>>(),
+  };
+  /** Each prompt's calls, by their serial numbers, as finding renames reads contents. */
+  #calls = new Map<string, Happening[]>();
+  #logs = new FileLogs([]);
+  readonly #progress = new Map<string, Progress>();
+
+  constructor(store: Store, workspace: string) {
+    this.store = store;
+    this.#workspace = workspace;
+    this.#commits = new Commits(workspace);
+  }
+
+  /** Reads what is new in the store and in git. Ignored and outside files are pending only if `session` changed them. */
+  refresh(session: string | undefined): Promise<void> {
+    return this.#queue.run(async () => {
+      if (!this.store.db.isCurrentFormat) return;
+      const { happenings, heads } = this.#readRecords(session);
+      if (heads.length > 0) heads.push({ time: Infinity, commit: await this.#commits.head() });
+      const logs = new FileLogs([...happenings, ...(await this.#commits.movesOf(heads.sort(byTime)))].sort(byTime));
+      for (const log of logs.files.values()) log.events = unsettled(log.events);
+      await this.#commits.load(this.#blobsFromGit(logs));
+      this.#logs = logs;
+      for (const [path, { isIncomplete }] of this.#progress)
+        if (isIncomplete || !logs.files.get(path)?.events.length) this.#progress.delete(path);
+    });
+  }
+
+  #readRecords(session: string | undefined): { happenings: Happening[]; heads: HeadAt[] } {
+    const { store } = this;
+    const rows = this.#rows;
+    const callsByPrompt = Map.groupBy(store.calls.update(rows.calls), ({ owner }) => owner);
+    const known = this.#calls;
+    this.#calls = new Map();
+    const happenings: Happening[] = [];
+    const heads: HeadAt[] = [];
+    for (const { key, record } of store.prompts.update(rows.prompts)) {
+      const calls = callsByPrompt.get(key)?.sort((a, b) => (a.key < b.key ? -1 : 1));
+      if (!calls?.[0] || record.title === undefined || record.missing) continue;
+      const isOwn = record.session === session;
+      const serials = [isOwn, ...calls.map(({ serial }) => serial)].join();
+      const prompt = { key, title: record.title, session: record.session, time: calls[0].time };
+      const visible = () => calls.map((call) => (isOwn ? call : { ...call, record: withoutPrivate(call.record) }));
+      const own = known.get(serials) ?? callsOf(prompt, visible(), store.contents);
+      if (record.finished) this.#calls.set(serials, own);
+      happenings.push(...own);
+      heads.push(...headsOf(key, record.head ?? (record.finished ? "" : undefined), calls));
+    }
+    for (const { serial, key, time, record } of store.restores.update(rows.restores))
+      if (record.status === "done") happenings.push({ kind: "restore", id: `restore ${serial}`, key, time, record });
+    for (const { serial, time, record } of store.keeps.update(rows.keeps))
+      happenings.push({ kind: "keep", id: `keep ${serial}`, time, record });
+    return { happenings, heads };
+  }
+
+  #blobsFromGit({ files }: FileLogs): Set<ContentId> {
+    const blobOf = (event: FileEvent) =>
+      event.kind === "commit" ? contentOf(event.version.state) : event.kind === "change" ? event.imported : undefined;
+    const ids = [...files.values()].flatMap(({ events }) => events.flatMap((event) => blobOf(event) || []));
+    return new Set(ids.filter((id) => !this.store.contents.has(id)));
+  }
+
+  /** The paths at which something may be pending. A change to any other file needs no new look. */
+  get paths(): string[] {
+    return [...this.#logs.files.values()].flatMap(({ path, events }) => (events.length > 0 ? [path] : []));
+  }
+
+  /** Sorted by path. `unsaved` holds the text of editors with unsaved changes, as Save would write it. */
+  files(unsaved?: ReadonlyMap<string, Buffer>): PendingFile[] {
+    return finish(this.listing(unsaved));
+  }
+
+  *listing(unsaved?: ReadonlyMap<string, Buffer>): PausableWork<PendingFile[]> {
+    const files: PendingFile[] = [];
+    for (const path of this.paths) {
+      const file = this.file(path, unsaved?.get(path));
+      if (file) files.push(file);
+      yield;
+    }
+    return files.sort(byPath);
+  }
+
+  /** Undefined if nothing is pending at this stored path. It is the same object for as long as nothing has changed. */
+  file(path: string, unsaved?: Buffer): PendingFile | undefined {
+    const log = this.#logs.files.get(path);
+    if (!log?.events.length) return undefined;
+    const progress = this.#replay(log, this.#progress.get(path));
+    this.#progress.set(path, progress);
+    if (!progress.replay.lines.some(isPending)) return undefined;
+    const current = this.#readFile(path, unsaved);
+    if (progress.last?.version !== idOf(current))
+      progress.last = { version: idOf(current), file: this.#compare(progress.replay, current, log) };
+    return progress.last.file;
+  }
+
+  /** What these prompts did, oldest first, without what anyone else did between them. Keeps and commits play no part. */
+  async netChange(prompts: readonly Prompt[]): Promise<PendingFile[]> {
+    const logs = new FileLogs(
+      prompts.flatMap(({ key, title, session, time, calls }) => {
+        const rows = calls.map((record, serial) => ({ record, serial, time }));
+        return callsOf({ key, title, session, time }, rows, this.store.contents);
+      }),
+    );
+    const commits = new Commits(this.#workspace);
+    await commits.load(this.#blobsFromGit(logs));
+    const files = [...logs.files.values()].flatMap((log) => {
+      const { replay } = this.#replay(log, undefined, commits);
+      const last = replay.version as Stored;
+      return this.#compare(replay, { ...last, bytes: this.#read(contentOf(last.state)) }, log) ?? [];
+    });
+    return files.sort(byPath);
+  }
+
+  /** What a reject needs to know beside the text: the folders that Pi created or deleted, and the files it moved in. */
+  get origins(): { folders: ReadonlyMap<string, Change>; isMovedIn(path: string): boolean } {
+    const { folders, files } = this.#logs;
+    return { folders, isMovedIn: (path) => files.get(path)?.movedIn === true };
+  }
+
+  #compare(replay: Replay, current: Version, { named }: FileLog): PendingFile | undefined {
+    const lines = replay.linesFor(current, () => linesOf(current));
+    return pendingFileOf(lines, current, named, (id) => this.#read(id));
+  }
+
+  /** Goes on from earlier work, unless an event has gone or a restore needs versions that the work has passed. */
+  #replay({ events }: FileLog, earlier: Progress | undefined, commits = this.#commits): Progress {
+    const canGoOn =
+      earlier?.applied.every((id, at) => events[at]?.id === id) &&
+      events.slice(earlier.applied.length).every(({ kind }) => kind !== "restore");
+    const read = ({ path, state }: Stored) => {
+      const id = contentOf(state);
+      const bytes = this.#read(id) ?? commits.blob(id ?? "");
+      if (id && !bytes && !this.store.contents.has(id)) progress.isIncomplete = true;
+      return linesOf({ path, state, bytes });
+    };
+    const progress: Progress =
+      earlier && canGoOn ? earlier : { replay: new Replay(events, read), applied: [], isIncomplete: false };
+    for (const event of events.slice(progress.applied.length)) {
+      progress.replay.apply(event);
+      progress.applied.push(event.id);
+      progress.last = undefined;
+    }
+    return progress;
+  }
+
+  #read(id: ContentId | undefined): Buffer | undefined {
+    const { contents } = this.store;
+    return id !== undefined && (contents.size(id) ?? Infinity) <= TEXT_LIMIT ? contents.get(id) : undefined;
+  }
+
+  #readFile(path: string, unsaved: Buffer | undefined): Version {
+    const file = encodePath(toAbsolutePath(this.#workspace, path));
+    let bytes: Buffer | undefined;
+    const put = (source: ByteSource) => {
+      bytes = source.length <= TEXT_LIMIT ? bytesOf(source) : undefined;
+      return contentId(bytes ?? source);
+    };
+    const state = readState(file, statOf(file), { put });
+    const isEdited = unsaved && state.startsWith("file:");
+    const current = isEdited ? fileState(modeOf(state), put(unsaved)) : state;
+    return { path, state: current, bytes };
+  }
+}
+
+const withoutPrivate = (call: CallRecord): CallRecord => ({
+  ...call,
+  changes: call.changes.filter((change) => !isPrivate(change)),
+});
