@@ -47,12 +47,13 @@ export class Timeline {
   isClosed = false;
   /** Settles once `offerMovedHistory` has its answer. Commands wait for it, and prompts do not. */
   offered: Promise<void> = Promise.resolve();
+  /** A window started this Pi only to serve a request. */
+  readonly isHeadless = process.env[HEADLESS_VARIABLE] === "1";
   readonly #pi: ExtensionAPI;
   readonly #listener: TimelineListener;
   /** The ids of the entries that the worker has been sent. */
   readonly #sent = new Set<string>();
   readonly #agentDir = resolve(getAgentDir());
-  readonly #isHeadless = process.env[HEADLESS_VARIABLE] === "1";
   readonly #said = new Set<string>();
   readonly #parents = parentPrompts();
   #thread: EngineThread;
@@ -107,7 +108,7 @@ export class Timeline {
       id: sessions.getSessionId(),
       file: sessions.getSessionFile(),
       cwd,
-      pi: this.#isHeadless ? undefined : commandOfThisPi(),
+      pi: this.isHeadless ? undefined : commandOfThisPi(),
       outlines,
       leaf: this.#sentLeaf,
     };
@@ -117,7 +118,7 @@ export class Timeline {
       session,
       isFork,
       recoverCommand: this.#listener.recoverCommand(),
-      isHeadless: this.#isHeadless,
+      isHeadless: this.isHeadless,
       parents: this.#parents,
       isInteractive: this.ctx.mode === "tui",
     };
@@ -127,7 +128,7 @@ export class Timeline {
 
   /** Asks whether to use the history of a project that seems to have been moved here. */
   async offerMovedHistory(): Promise<void> {
-    if (this.#isHeadless || this.isClosed) return;
+    if (this.isHeadless || this.isClosed) return;
     const move = await this.engine.likelyMove(this.#agentDir).catch(() => undefined);
     if (!move || this.isClosed) return;
     const { question, detail } = describeMove(move);
@@ -173,7 +174,7 @@ export class Timeline {
       cwd,
       workspace,
       pid: process.pid,
-      headless: this.#isHeadless,
+      headless: this.isHeadless,
       leaf: this.#sentLeaf,
       busy: this.isBusy,
       running,
@@ -234,7 +235,7 @@ export class Timeline {
     note: string | undefined,
     replacedUnsaved: string[],
   ): Promise<void> {
-    this.append({ ...entry, ...(this.#isHeadless && { headless: true }) });
+    this.append({ ...entry, ...(this.isHeadless && { headless: true }) });
     try {
       if (note) this.tellModel(note);
       if (replacedUnsaved.length > 0) await this.editors?.discard(replacedUnsaved);
@@ -247,6 +248,11 @@ export class Timeline {
   tellModel(note: string): void {
     this.#pi.sendMessage({ customType: ENTRY_TYPE, content: note, display: false }, { triggerTurn: false });
     this.catchUp();
+  }
+
+  /** Sends the text as the user's, with no command or template expanded. It waits for the end of a running prompt. */
+  sendPrompt(text: string): void {
+    this.#pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: false });
   }
 
   warnOnce(message: string): void {
