@@ -167,8 +167,8 @@ export class Engine {
     return this.#open.capture.endCall(id, end, time);
   }
 
-  hooksRan(period: Period): Promise<void> {
-    return this.#open.capture.hooksRan(period);
+  lookAroundHooks(period?: Period): Promise<number> {
+    return this.#open.capture.lookAroundHooks(period);
   }
 
   async endPrompt(): Promise<void> {
@@ -303,7 +303,8 @@ export class Engine {
   }
 
   /** Newest first. */
-  recoverable() {
+  async recoverable() {
+    await this.#open.capture.settled();
     return this.#open.workspace.store.recoverable().map(({ key, time, record }) => ({
       key,
       time,

@@ -3,6 +3,7 @@
 import type { UserBashEvent } from "@earendil-works/pi-coding-agent";
 import { effectsOf, type NamedPath } from "../../core/touched/named-paths.ts";
 import type { Period } from "../engine/capture/attribution.ts";
+import { TICK_MS } from "../engine/fs/disk.ts";
 import type { Timeline } from "./timeline.ts";
 
 /** Hooks run from a turn's last tool to the next request, and from the last answer until the prompt settles. */
@@ -15,8 +16,8 @@ export class HookPeriods {
     this.#onEnded = onEnded;
   }
 
-  begin(): void {
-    this.#started = Date.now();
+  begin(started = Date.now()): void {
+    this.#started = started;
   }
 
   /** A tool is about to run, so the time since the answer was no period of hooks after all. */
@@ -25,21 +26,24 @@ export class HookPeriods {
     this.#isInterrupted = false;
   }
 
-  end(): void {
-    // Pi's clock drops the fraction of a millisecond.
-    if (this.#started !== undefined) this.#onEnded({ started: this.#started, ended: Date.now() + 1 });
+  /** By default it ends after this millisecond, whose fraction Pi's clock drops. */
+  end(ended = Date.now() + 1): void {
+    if (this.#started !== undefined) this.#onEnded({ started: this.#started, ended });
     this.cancel();
   }
 
-  /** A dialog or a compaction gives the user time to edit. */
+  /**
+   * A dialog, a compaction or the wait for a retry gives the user time to edit. Files' times are coarse, so a tick on
+   * either side counts as part of it: an edit that is taken for a hook's would be lost, while the reverse is saved.
+   */
   interrupt(): void {
     const wasRunning = this.#started !== undefined || this.#isInterrupted;
-    this.end();
+    this.end(Date.now() - TICK_MS);
     this.#isInterrupted = wasRunning;
   }
 
   resume(): void {
-    if (this.#isInterrupted) this.begin();
+    if (this.#isInterrupted) this.begin(Date.now() + TICK_MS + 1);
     this.#isInterrupted = false;
   }
 }

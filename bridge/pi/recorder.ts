@@ -46,7 +46,9 @@ interface OpenPrompt {
 
 /** Turns Pi's events into prompts and calls for the worker. Only a call that can write ever waits for it. */
 export class Recorder {
-  readonly hooks = new HookPeriods((period) => this.#prompt?.hasWritten && void this.#timeline.engine.hooksRan(period));
+  readonly hooks = new HookPeriods(
+    (period) => this.#prompt?.hasWritten && void this.#timeline.engine.lookAroundHooks(period),
+  );
   readonly usersCommands: UsersCommands;
   readonly #pi: ExtensionAPI;
   readonly #timeline: Timeline;
@@ -87,7 +89,7 @@ export class Recorder {
   }
 
   /** The message's own entry is not in the session yet. */
-  onMessageEnd({ message }: MessageEndEvent): void {
+  async onMessageEnd({ message }: MessageEndEvent): Promise<void> {
     const timeline = this.#timeline;
     if (message.role === "user") {
       timeline.catchUp();
@@ -97,9 +99,19 @@ export class Recorder {
         this.#prompt = newPrompt();
       }
     }
-    if (message.role === "assistant") this.hooks.begin();
     if (["user", "assistant", "toolResult"].includes(message.role)) this.#lastRole = message.role;
+    if (message.role === "assistant" && !message.content.some(({ type }) => type === "toolCall"))
+      await this.#onAnswer();
     setImmediate(() => timeline.catchUp());
+  }
+
+  /** The hooks wait for a look, as files' times are too coarse to tell their writes from the user's just before. */
+  async #onAnswer(): Promise<void> {
+    const prompt = this.#prompt;
+    if (!prompt?.hasWritten) return this.hooks.begin();
+    const looked = this.#ask(prompt, this.#timeline.engine.lookAroundHooks());
+    const time = await untilAborted(looked, prompt.signal, 0);
+    this.hooks.begin(typeof time === "number" ? time : undefined);
   }
 
   /** A template or a skill is expanded after it is queued, so its text cannot be compared. */
@@ -216,7 +228,10 @@ export class Recorder {
   /** What follows a failed request may be the wait for a retry. */
   onRunEnd({ messages }: AgentEndEvent): void {
     const last = messages.at(-1);
-    if (last?.role === "assistant" && last.stopReason === "error") this.hooks.end();
+    if (last?.role === "assistant" && last.stopReason === "error") {
+      this.hooks.interrupt();
+      this.hooks.cancel();
+    }
   }
 
   async onSettled(): Promise<void> {
@@ -253,11 +268,10 @@ export class Recorder {
 const newPrompt = (): OpenPrompt => ({ key: undefined, hasWritten: false, failure: undefined, places: new Map() });
 
 /** Waits for work, but after Esc for at most `graceMs`, so that the user can always stop a run. */
-async function untilAborted(work: Promise<unknown>, signal: AbortSignal | undefined, graceMs: number): Promise<void> {
+function untilAborted(work: Promise<unknown>, signal: AbortSignal | undefined, graceMs: number): Promise<unknown> {
   const { promise, resolve } = Promise.withResolvers<unknown>();
   const giveUp = () => resolve(sleep(graceMs, undefined, { ref: false }));
   if (signal?.aborted) giveUp();
   signal?.addEventListener("abort", giveUp);
-  await Promise.race([work, promise]);
-  signal?.removeEventListener("abort", giveUp);
+  return Promise.race([work, promise]).finally(() => signal?.removeEventListener("abort", giveUp));
 }

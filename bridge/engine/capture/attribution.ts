@@ -110,8 +110,9 @@ function verdictOn<Call extends CallFacts>(
   const hook = hooks.find((period) => holdsLastWrite(period, change));
   const suspect = openEnded.at(-1) ?? calls.findLast((call) => isFirstSeenAfter(call, change));
   const quick = openEnded.findLast((call) => isQuick(call, evidence) && isAlone(call, evidence));
-  const pis = (call: Call, period: Period = call) =>
-    ({ author: "Pi", call, mayHoldEdits: period.ended !== undefined && !isQuick(period, evidence) }) as const;
+  const pis = (call: Call, period: Period = call, hasRival = false) =>
+    ({ author: "Pi", call, mayHoldEdits: hasRival || !isQuick(period, evidence) }) as const;
+  const writing = openEnded.at(-1) ?? hook;
 
   if (isMadeInEditor(change, evidence) || isMadeDuringDialog(change, evidence)) return NOT_PI;
   if (claimant?.isSubAgent) {
@@ -120,8 +121,7 @@ function verdictOn<Call extends CallFacts>(
   }
   if (naming) return pis(naming);
   if (claimant || usersCommands.some((command) => isNamedByUser(command, change))) return NOT_PI;
-  if (isAlreadyChanged && (openEnded.length > 0 || hook))
-    return pis(openEnded.at(-1) ?? latestCall, openEnded.at(-1) ?? hook);
+  if (isAlreadyChanged && writing) return pis(openEnded.at(-1) ?? latestCall, writing, !isAlone(writing, evidence));
   if (!suspect) return NOT_PI;
   if (live.has(change.path)) return { author: "not Pi", call: suspect };
   if (quick) return pis(quick);

@@ -10,7 +10,7 @@ import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
 import { now } from "../fs/disk.ts";
-import { changingWithin, hasSideFiles, openForWriting } from "../fs/live-files.ts";
+import { stillChanging } from "../fs/live-files.ts";
 import { type LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { namedSet, type Period } from "./attribution.ts";
@@ -50,8 +50,6 @@ export interface CaptureListener {
 const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
 /** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
 const ANSWER_MS = 3;
-/** A file that changes within each of these spans after a prompt is live. One or two changes may be a single save of the user's. */
-const LIVE_SPANS_MS = [60, 250, 250];
 
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
@@ -186,6 +184,8 @@ export class Capture {
         this.#recordings.record(workingCopy, look, () => {
           call.checked = now();
         });
+        // Pi may not live to the prompt's end.
+        if (recording.hasReplacedVersions) void this.#job(recording, () => this.#saveReplaced(workingCopy, recording));
       };
       if (!call.isOpenEnded || end === "blocked") return check("reported");
       if (workingCopy.looksAtAllQuickly) await check("all");
@@ -198,15 +198,15 @@ export class Capture {
     });
   }
 
-  /** Pi's hooks ran in this period, and may have changed the files that the prompt has changed. */
-  hooksRan(period: Period): Promise<void> {
+  /** Looks at the files that the prompt has changed, before Pi's hooks run or after a `period` of them. Returns when. */
+  lookAroundHooks(period?: Period): Promise<number> {
     const recording = this.#current;
     return this.#job(recording, async (workingCopy) => {
       if (!recording) return;
-      recording.evidence.hooks.push(period);
-      recording.reconsider(period.started);
+      if (period) recording.evidence.hooks.push(period);
+      recording.reconsider(period?.started ?? []);
       this.#recordings.record(workingCopy, await workingCopy.prepare("reported", [], recording.changedPaths));
-    });
+    }).then(now);
   }
 
   async endPrompt(): Promise<void> {
@@ -240,8 +240,9 @@ export class Capture {
       if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
       this.#listener.completed(recording.key, isStep);
     };
+    const { lastWrite } = this;
     if (!recording.record.openEnded) await complete();
-    else this.#verifying = this.#verifying.then(() => this.#verify(recording)).then(complete);
+    else this.#verifying = this.#verifying.then(() => this.#verify(recording, lastWrite)).then(complete);
   }
 
   /** The user saved these bytes at a stored path in an editor, or, without any, created, renamed or deleted it there. */
@@ -341,7 +342,9 @@ export class Capture {
     for (const parent of call.hasRecord ? this.#parents : []) {
       void this.#job(recording, async () => {
         await this.#workspace.copier.copy();
-        if (addToParent(this.#workspace, parent, call)) this.otherPis.announce({ addedTo: parent.prompt });
+        const isParentAlive = this.otherPis.isAtWorkOn(parent.prompt);
+        if (addToParent(this.#workspace, parent, call, isParentAlive))
+          this.otherPis.announce({ addedTo: parent.prompt });
       });
     }
   }
@@ -360,20 +363,21 @@ export class Capture {
 
   /** While a call runs, a file that is open may be open in that call, so this waits until none does. */
   async #findOpenFiles(workingCopy: WorkingCopy, recording: Recording): Promise<void> {
-    if (this.#calls.size > 0) return;
-    const { disk } = this.#workspace;
-    const paths = recording.takeUncheckedFiles();
-    const live = [...openForWriting(disk, paths), ...paths.filter((path) => hasSideFiles(disk, path))];
-    recording.markLive(live);
-    if (live.length > 0) await this.#look(workingCopy, "reported");
+    if (this.#calls.size === 0 && recording.findLiveFiles()) await this.#look(workingCopy, "reported");
   }
 
   /** The checks that follow a prompt with an open-ended call: for what the watcher missed, and for live files. */
-  async #verify(recording: Recording): Promise<void> {
+  async #verify(recording: Recording, lastWrite: number): Promise<void> {
     await sleep(ANSWER_MS);
-    const [unreported, live] = await Promise.all([this.#workingCopy?.findUnreported(), this.#stillChanging(recording)]);
+    const [unreported, live] = await Promise.all([
+      this.#workingCopy?.findUnreported(),
+      stillChanging(this.#workspace.disk, recording.latestUnnamedFiles()),
+    ]);
+    const isNextWriting = [...this.#recordings.all].some((other) => other !== recording && other.hasWritingCalls);
+    // A later prompt's calls may have made those changes.
+    const isAlone = !isNextWriting && lastWrite === this.lastWrite;
     await this.#job(recording, async (workingCopy) => {
-      recording.markLive(live);
+      if (isAlone) recording.markLive(live);
       await this.#look(workingCopy, "reported");
       if (!unreported) return;
       const isUpToDate = recording.record.after === workingCopy.snapshot;
@@ -381,13 +385,6 @@ export class Capture {
       if (isUpToDate && recording.record.after !== workingCopy.snapshot)
         recording.save({ after: workingCopy.snapshot });
     });
-  }
-
-  async #stillChanging(recording: Recording): Promise<string[]> {
-    let paths = recording.latestUnnamedFiles();
-    for (const span of LIVE_SPANS_MS) paths = await changingWithin(this.#workspace.disk, paths, span);
-    // The next prompt's calls may have made those changes.
-    return [...this.#recordings.all].some((other) => other !== recording && other.hasWritingCalls) ? [] : paths;
   }
 
   async #saveReplaced(workingCopy: WorkingCopy, recording: Recording): Promise<void> {

@@ -167,6 +167,11 @@ export class OtherPis {
     return new Set(running.flatMap(([, { last }]) => last?.parents ?? []));
   }
 
+  /** Whether the Pi that ran this prompt is alive, and has gone on to no other. */
+  isAtWorkOn(prompt: string): boolean {
+    return [...this.#logs].some(([process, { last }]) => last?.prompt === prompt && isAlive(last.store, process));
+  }
+
   forgetEndedBefore(time: number): void {
     for (const [key, { ended }] of this.#activities)
       if (ended !== undefined && ended < time) this.#activities.delete(key);

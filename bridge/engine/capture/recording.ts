@@ -1,9 +1,11 @@
 import { compose } from "../../../core/changes.ts";
 import { contentOf, type FileState, kindOf } from "../../../core/file-state.ts";
 import { chainsOf, type GitEffect } from "../../../core/git/effects.ts";
+import { databaseOf, databaseSetOf } from "../../../core/paths.ts";
 import type { PromptRecord, RunningCall } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
-import { now } from "../fs/disk.ts";
+import { now, TICK_MS } from "../fs/disk.ts";
+import { hasSideFiles, openForWriting } from "../fs/live-files.ts";
 import type { TemporaryCopies } from "../working-copy/temporary-copies.ts";
 import type { ObservedChange } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
@@ -51,6 +53,8 @@ export class Recording {
     live: new Set<string>(),
   };
   hasWritingCalls = false;
+  /** Since `saveReplacedVersions` last ran, a call may have replaced a version of the user's. */
+  hasReplacedVersions = false;
   readonly #workspace: Workspace;
   readonly #title: string;
   readonly #copies: TemporaryCopies;
@@ -171,7 +175,8 @@ export class Recording {
       if (lastCall.isOpenEnded) noteBirth(one.change, this.#workspace.disk);
       if (one.change.seen <= this.#lastStored) continue;
       lastCall.snapshot = snapshot;
-      if (kindOf(one.change.after) === "file") this.#unchecked.add(path);
+      if (kindOf(one.change.after) === "file" || databaseOf(path) !== path) this.#unchecked.add(path);
+      this.hasReplacedVersions ||= after.length > 1 && after.some(({ verdict }) => verdict.author !== "Pi");
     }
     this.#attributed.set(path, after);
     const unchanged = after.findIndex((one, at) => !isSame(one, before[at]));
@@ -219,10 +224,24 @@ export class Recording {
     } else if (call.hasRecord) store.calls.delete(key);
   }
 
-  takeUncheckedFiles(): string[] {
+  /** Marks the live ones among the files that calls have changed since the last time. Returns whether there were any. */
+  findLiveFiles(): boolean {
+    const { disk } = this.#workspace;
     const paths = [...this.#unchecked];
     this.#unchecked.clear();
-    return paths;
+    const databases = paths.filter((path) => hasSideFiles(disk, path) || this.#wasOpenBeforeCall(path));
+    const live = [...openForWriting(disk, paths), ...databases.flatMap(databaseSetOf)];
+    this.markLive(live);
+    return live.length > 0;
+  }
+
+  /** Whether this side file is older than the call that changed it, and its database is still the same file. */
+  #wasOpenBeforeCall(path: string): boolean {
+    if (databaseOf(path) === path) return false;
+    const { change, verdict } = this.#attributed.get(path)?.find((one) => one.verdict.call) ?? {};
+    if (!verdict?.call || change?.before === "absent") return false;
+    const stat = this.#workspace.disk.stat(databaseOf(path));
+    return typeof stat !== "string" && stat.isFile() && stat.birthtimeMs < verdict.call.started - TICK_MS;
   }
 
   /** The last few files that changed during open-ended calls without being named. */
@@ -252,8 +271,10 @@ export class Recording {
     };
     const sets = replacedVersions(this.#attributed, { paths: this.evidence.live, stateOf, sizeOf });
     const origin = { title: `Pi, in ${this.#title}`, session: this.record.session };
-    if (sets.length === 0) return false;
+    this.hasReplacedVersions = false;
+    if (sets.length === 0 && store.recovered.ownedBy(this.key).length === 0) return false;
     this.#workspace.longTransaction(() => {
+      store.recovered.deleteOwnedBy(this.key);
       for (const changes of sets) {
         this.#copies.keepForHistory(
           changes.map((change) => ({ ...change, named: "ignored" })),

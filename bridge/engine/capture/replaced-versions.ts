@@ -21,10 +21,19 @@ export interface LiveFiles {
 /** Sets of versions, newest first. In each change, `before` is the version and `after` is what replaced it. */
 export function replacedVersions(history: History, live: LiveFiles): Change[][] {
   const edits = [...history].flatMap(([path, changes]) => (live.paths.has(path) ? [] : replacedEdits(changes)));
-  const databases = new Set([...live.paths].map(databaseOf));
+  const changed = new Set(history.keys().map(databaseOf));
+  const inPart = changed.values().filter((path) => isChangedInPart(path, history, live));
+  const databases = new Set([...live.paths.values().map(databaseOf), ...inPart]);
   return [...inSetsByAge(edits), ...[...databases].map((path) => versionBeforeCalls(path, history, live))].filter(
     (set) => set.length > 0,
   );
+}
+
+/** Whether calls changed some of a database's files and left others, without which the old versions are of no use. */
+function isChangedInPart(path: string, history: History, live: LiveFiles): boolean {
+  const members = databaseSetOf(path).filter((one) => history.has(one) || contentOf(live.stateOf(one) ?? "absent"));
+  const isInStep = (member: string) => history.get(member)?.some(({ verdict }) => verdict.author !== "not Pi");
+  return members.some(isInStep) && !members.every(isInStep);
 }
 
 /** The versions of one path that were, or may have been, the user's, and that a later change of Pi's replaced. */
@@ -37,9 +46,10 @@ function replacedEdits(changes: readonly AttributedChange<unknown>[]): Change[] 
     .map(({ change, verdict }, at, all) => ({ change, verdict, next: all[at + 1] }))
     .reverse()
     .flatMap(({ change, verdict, next }) => {
-      const { path, after: version, named } = change;
-      if (!next || next.verdict.author === "not Pi" || !contentOf(version) || [original, final].includes(version))
-        return [];
+      if (!next || next.verdict.author === "not Pi") return [];
+      // A new ignored file is read only once it is guarded, so the change that made it does not have its bytes.
+      const { path, before: version, named } = next.change;
+      if (!contentOf(version) || [original, final].includes(version)) return [];
       if (verdict.author === "Pi" && !verdict.mayHoldEdits) return [];
       const isTemporary = original === "absent" && next.change.latest - change.latest < LASTING_MS;
       if (verdict.author !== "not Pi" && (isTemporary || ++doubtful > MOST_DOUBTFUL)) return [];
@@ -64,5 +74,5 @@ function versionBeforeCalls(path: string, history: History, live: LiveFiles): Ch
     .some((member) => history.has(member) || (live.stateOf(member) ?? "absent") !== "absent");
   // A log that has only grown has lost nothing.
   const hasGrown = (live.sizeOf(main.after) ?? 0) > (live.sizeOf(main.before) ?? 0);
-  return isDatabase || !hasGrown ? set : [];
+  return (live.paths.has(path) ? isDatabase || !hasGrown : set.length > 1) ? set : [];
 }

@@ -24,8 +24,13 @@ function inStoreOf<T>({ store: own }: Workspace, parent: ParentPrompt, work: (st
 export const isRunning = (workspace: Workspace, parent: ParentPrompt) =>
   inStoreOf(workspace, parent, (store) => store.prompts.get(parent.prompt)?.finished === false);
 
-/** Adds a call's changes to the prompt that started this Pi, if that has ended. Returns whether it did. */
-export function addToParent(workspace: Workspace, parent: ParentPrompt, call: Call): boolean | undefined {
+/** Adds a call's changes to the prompt that started this Pi, if that has ended or its Pi has died. Returns whether it did. */
+export function addToParent(
+  workspace: Workspace,
+  parent: ParentPrompt,
+  call: Call,
+  isAlive: boolean,
+): boolean | undefined {
   const { store: own, disk, processId } = workspace;
   // A work tree of the sub-agent's own is no part of the parent's project.
   const changes = (call.result?.changes ?? []).flatMap((change): Change[] => {
@@ -37,7 +42,8 @@ export function addToParent(workspace: Workspace, parent: ParentPrompt, call: Ca
   return inStoreOf(workspace, parent, (store) =>
     store.db.transaction(() => {
       const prompt = store.prompts.get(parent.prompt);
-      if (!prompt?.finished || !prompt.after || prompt.isClosed) return false;
+      const snapshot = prompt?.after ?? prompt?.before;
+      if (!prompt || !snapshot || prompt.isClosed || (!prompt.finished && isAlive)) return false;
       // The parent may have seen a change already, just before it ended.
       const earlier = store.calls.ownedBy(parent.prompt).filter((row) => row.key < key);
       const recorded = overlay(earlier.map(({ record }) => record.changes));
@@ -54,7 +60,7 @@ export function addToParent(workspace: Workspace, parent: ParentPrompt, call: Ca
         changes: news,
         uncovered: [],
         ...git,
-        snapshot: prompt.after,
+        snapshot,
       });
       return true;
     }),

@@ -56,3 +56,13 @@ export async function changingWithin(disk: Disk, paths: readonly string[], patie
   }
   return paths.filter((path) => !unchanged.has(path));
 }
+
+/** A file that changes within each of these spans is live. One or two changes may be a single save of the user's. */
+const LIVE_SPANS_MS = [60, 250, 250];
+
+/** Those of the files that go on changing. */
+export async function stillChanging(disk: Disk, paths: readonly string[]): Promise<string[]> {
+  let changing = [...paths];
+  for (const span of LIVE_SPANS_MS) changing = await changingWithin(disk, changing, span);
+  return changing;
+}

@@ -34,8 +34,8 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   replacedVersions: Change[];
   /** The same for versions that Pi made, or may have, and that may hold edits of the user's too. */
   doubtfulVersions?: Change[];
-  /** The live databases whose whole old set went to the recovered edits when the steps were recorded. */
-  savedDatabases: ReadonlySet<string>;
+  /** The databases that went to the recovered edits whole when the steps were recorded, each with its oldest set. */
+  savedDatabases: ReadonlyMap<string, readonly Change[]>;
   /** Merge into the files as they are now. */
   merge?: Merge;
 }
@@ -68,8 +68,12 @@ export function intend(action: HistoryAction, inputs: IntentInputs, choice: Choi
   const taken: Selection = choice.leaveUnsure ? withoutUnsure : (sequence) => sequence;
   const goal = goalOf(action, inputs, taken);
   const saved = goal.steps.flatMap((step) => (step.kind === "prompt" ? store.recovered.ownedBy(step.key) : []));
-  const savedPaths = saved.flatMap(({ record }) => record.changes.map(({ path }) => path));
-  const savedDatabases = new Set(savedPaths.filter((path) => databaseOf(path) !== path).map(databaseOf));
+  const savedDatabases = new Map(
+    saved.toReversed().flatMap(({ record: { changes } }) => {
+      const [main, sideFile] = changes;
+      return main && sideFile && databaseOf(sideFile.path) === main.path ? [[main.path, changes]] : [];
+    }),
+  );
   const git = gitEffectsOf(goal, drift).filter((effect) => !(choice.leaveUnsure && isUnsureInverse(effect)));
   return { ...goal, action, savedDatabases, git };
 }

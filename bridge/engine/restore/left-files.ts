@@ -48,7 +48,7 @@ export function filesToLeave(
   live: ReadonlySet<string>,
   dropped: ReadonlySet<string>,
 ): Map<string, ReasonToLeave> {
-  const { op, merge, steps, wanted } = intent;
+  const { op, merge, steps, wanted, savedDatabases } = intent;
   const mustMatch = !merge && op !== "recover";
   const wantedPaths = new Set(wanted.map(({ path }) => path));
   const lost = steps.flatMap((step) => (step.kind === "prompt" ? step.uncovered : [])).filter((gap) => gap.isGone);
@@ -58,23 +58,28 @@ export function filesToLeave(
       .filter((path) => !wantedPaths.has(path))
       .map(databaseOf),
   );
-  const hasNewerSideFile = (path: string) =>
+  const hasNewerMember = (path: string) =>
     databaseSetOf(path).some((member) => {
       const stat = wantedPaths.has(member) ? "absent" : files.statOf(member);
       return typeof stat !== "string" && stat.isFile() && stat.ctimeMs > (steps[0]?.time ?? 0);
     });
+  const lacksMember = (path: string) =>
+    savedDatabases
+      .get(databaseOf(path))
+      ?.some((member) => !wantedPaths.has(member.path) && files.stateOf(member.path) !== member.before);
   const reasonFor = ({ path, before, after, movedIn, isGuarded }: Change): ReasonToLeave | undefined => {
     const current = files.stateOf(path);
     if (!isObserved(after) || current === after) return undefined;
     if (dropped.has(path)) return "dropped";
     if (live.has(path)) return "live";
     if (movedIn && after === "absent") return "moved in";
+    if (op !== "redo" && lacksMember(path)) return "cannot be saved";
     if (!mustMatch) return undefined;
     if (!isObserved(before) && !isObserved(current)) return "cannot be saved";
     if (isGuarded && current !== before && isObserved(before) && !isFolder(before) && !isFolder(after))
       return "changed since";
-    const isRestoredDatabase = current === "absent" && contentOf(after) && databaseOf(path) === path;
-    return isRestoredDatabase && (lostSideFiles.has(path) || hasNewerSideFile(path)) ? "cannot be saved" : undefined;
+    const comesBack = current === "absent" && contentOf(after);
+    return comesBack && (lostSideFiles.has(path) || hasNewerMember(path)) ? "cannot be saved" : undefined;
   };
   const reasons = new Map<string, ReasonToLeave>();
   for (const change of wanted) {

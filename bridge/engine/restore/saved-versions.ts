@@ -53,7 +53,12 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
     ...(intent.doubtfulVersions ?? []).toReversed(),
   ].filter(({ path, before }) => contentOf(before) && written.has(path) && !savedAlready.has(`${before} ${path}`));
   const offers = oldVersionsOfLeftFiles(intent, left, files);
-  const sets = [...inSetsByAge(edits), ...offers, ...inSetsByAge(doubtful)];
+  // A file that is left skips the versions that it had between the steps, and no later undo passes them again.
+  const skipped = [...intent.replacedVersions, ...(intent.doubtfulVersions ?? [])].filter(
+    ({ path, before }) =>
+      left.has(path) && contentOf(before) && before !== files.stateOf(path) && !isInDatabase(path, intent),
+  );
+  const sets = [...inSetsByAge(edits), ...offers, ...inSetsByAge(skipped.reverse()), ...inSetsByAge(doubtful)];
   const folders = new Map(changes.filter((c) => isFolder(c.before) && !isFolder(c.after)).map((c) => [c.path, c]));
   const saved = sets
     .filter((set) => set.some(isFile))
@@ -67,6 +72,9 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
   const overwritten = [...new Set(lost.map(({ path }) => path))].sort();
   return { saved, overwritten, unsure, offered: offers.flat().map(({ path }) => path) };
 }
+
+const isInDatabase = (path: string, { savedDatabases }: Intent) =>
+  databaseOf(path) !== path || savedDatabases.has(path);
 
 /** A file that cannot be recovered yet has a set of its own, with the rest of its database, so that it holds up no other. */
 function oldVersionsOfLeftFiles(intent: Intent, left: PlanFacts["left"], files: CurrentFiles): Change[][] {

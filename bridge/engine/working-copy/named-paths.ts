@@ -75,6 +75,15 @@ export class NamedPaths {
     });
   }
 
+  /** Undefined if no root holds the path. */
+  stateOf(path: string): FileState | undefined {
+    const root = [path, ...ancestorsOf(path)].find((above) => this.#roots.has(above));
+    if (root === undefined) return undefined;
+    const inHolder = baseName(root) + path.slice(root.length);
+    const [found, entry] = (this.#roots.get(root) as Folder).nearest(inHolder);
+    return found === inHolder ? entry.state : "absent";
+  }
+
   /** Saves what a call is about to change, and returns whether there was anything new. The scanner must be up to date. */
   cover(named: readonly NamedPath[]): boolean {
     return this.#addRoots(named, this.#budget()).length > 0;

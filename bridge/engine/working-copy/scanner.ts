@@ -98,7 +98,7 @@ export class Scanner {
       if (after === "absent" && isObserved(before)) this.#departed.add(oldInode);
     }
     for (const change of [...update.observed]) if (change.after === IGNORED) this.#followRename(update, change, since);
-    return update.observed.flatMap((change) => (change.isNewlyCovered ? this.#asFarAsKnown(change, since) : change));
+    return update.observed.flatMap((change) => (change.newlyCovered ? this.#asFarAsKnown(change, since) : change));
   }
 
   /** A covered file that is renamed to an ignored name stays covered, so that undo can rename it back. */
@@ -112,10 +112,13 @@ export class Scanner {
     for (const [inner, entry] of walk(path, this.nearest(path)[1])) update.note(inner, undefined, entry, stamp);
   }
 
-  /** A path that has stopped being ignored was added if we saw it appear. Otherwise only its time shows a change. */
+  /** A path that has stopped being ignored was added if we saw it appear. Otherwise only its times tell. */
   #asFarAsKnown(change: FoundChange, since: number): FoundChange[] {
     if (this.#newlyIgnored.has(change.path)) return [change];
     if (isAtOrBelow(change.path, this.#newlyIgnored)) return [{ ...change, before: "absent", oldInode: 0 }];
+    const { born = 0, topBorn = 0 } = change.newlyCovered ?? {};
+    // A new file in an old folder may have replaced one that we never saw, so undo saves it before deleting it.
+    if (topBorn < since && born >= since) return [{ ...change, before: "absent", oldInode: 0, mayHoldEdits: true }];
     return change.stamp >= since && !isFolder(change.after) ? [change] : [];
   }
 

@@ -25,8 +25,11 @@ export interface FoundChange extends Change {
   stamp: number;
   oldInode: number;
   newInode: number;
-  /** The path has just stopped being ignored. It was not read before, so it may not have changed at all. */
-  isNewlyCovered?: true;
+  /**
+   * The path has just stopped being ignored. It was not read before, so it may not have changed at all. This says when
+   * it was made, and when the outermost ignored folder was. Both are 0 where the file system does not know.
+   */
+  newlyCovered?: { born: number; topBorn: number };
 }
 
 /** Which way changed ignore rules are applied to what is known already: only to cover more, or fully. */
@@ -157,6 +160,7 @@ export class TreeUpdate {
     if (entry) parent.children.set(baseName(path), entry);
     else parent.children.delete(baseName(path));
     if (old) unwatch(this.#context, path, old);
+    const wasHardLinked = this.#context.noted.hardLinked.has(path);
     if (entry && typeof stat !== "string") notePath(this.#context, parent, path, entry, stat);
     const [before, after] = [old?.state ?? "absent", entry?.state ?? "absent"];
     if (before === IGNORED && entry && !entry.isIgnored) this.#noteNewlyCovered(path, entry);
@@ -165,6 +169,8 @@ export class TreeUpdate {
       const change = this.note(path, old, entry, stamp);
       if (typeof stat !== "string" && stat.isFile() && stat.nlink > 1 && old?.inode === stat.ino) {
         change.hardLinks = { inode: stat.ino, count: stat.nlink };
+        // No watcher reports a write through a link that we did not know of, so one may be hidden in this change.
+        if (!wasHardLinked) change.mayHoldEdits = true;
       }
       // What was in a folder is gone only if the folder was seen to be; what is in one is new only if the folder is.
       const isStillThere = stat === "unreadable" || (stat !== "absent" && stat.isDirectory());
@@ -181,10 +187,13 @@ export class TreeUpdate {
   }
 
   #noteNewlyCovered(path: string, entry: Entry): void {
+    let topBorn: number | undefined;
     for (const [inner, covered] of walk(path, entry)) {
       const stat = this.#context.disk.stat(inner);
       if (typeof stat === "string") continue;
-      this.note(inner, new Entry(IGNORED, stat, 0), covered, stat.ctimeMs).isNewlyCovered = true;
+      topBorn ??= stat.birthtimeMs;
+      const change = this.note(inner, new Entry(IGNORED, stat, 0), covered, stat.ctimeMs);
+      change.newlyCovered = { born: stat.birthtimeMs, topBorn };
     }
   }
 

@@ -119,7 +119,7 @@ export class WorkingCopy {
 
   /** The state of a path as of the last look. Undefined if it is not covered. */
   stateOf(path: string): FileState | undefined {
-    const named = this.#named.states.find(([covered]) => covered === path)?.[1];
+    const named = this.#named.stateOf(path);
     return named ?? (isAbsolute(path) ? undefined : this.scanner && (this.scanner.entryAt(path)?.state ?? "absent"));
   }
 
