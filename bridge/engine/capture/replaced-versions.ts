@@ -20,10 +20,12 @@ export interface LiveFiles {
 
 /** Sets of versions, newest first. In each change, `before` is the version and `after` is what replaced it. */
 export function replacedVersions(history: History, live: LiveFiles): Change[][] {
-  const edits = [...history].flatMap(([path, changes]) => (live.paths.has(path) ? [] : replacedEdits(changes)));
   const changed = new Set(history.keys().map(databaseOf));
   const inPart = changed.values().filter((path) => isChangedInPart(path, history, live));
   const databases = new Set([...live.paths.values().map(databaseOf), ...inPart]);
+  const edits = [...history].flatMap(([path, changes]) =>
+    databases.has(databaseOf(path)) ? [] : replacedEdits(changes),
+  );
   return [...inSetsByAge(edits), ...[...databases].map((path) => versionBeforeCalls(path, history, live))].filter(
     (set) => set.length > 0,
   );

@@ -49,7 +49,7 @@ export function intendReject(
     .filter(({ isEdited }) => isEdited)
     .map(({ file: { path, current }, target }) => ({ path, before: current.state, after: target.state }));
   const wanted = [...files, ...foldersOf(files, origins.folders)];
-  return { op: "revert", action, title, wanted, git: [], steps: [], replacedVersions, savedDatabases: new Set() };
+  return { op: "revert", action, title, wanted, git: [], steps: [], replacedVersions, savedDatabases: new Map() };
 }
 
 /** Undefined if all that was picked is to be left. */

@@ -311,7 +311,7 @@ export class Restorer {
       message: summary(intent, written, git),
       notes: [...git.staying, ...git.notes, ...notes(intent, plan, session.history)],
       overwritten: [...new Set([...plan.overwritten, ...fileNames(plan.unsure)])].sort(),
-      offered: [...new Set([...plan.offered, ...intent.savedDatabases].map(databaseOf))],
+      offered: [...new Set([...plan.offered, ...intent.savedDatabases.keys()].map(databaseOf))],
     };
   }
 
