@@ -35,7 +35,7 @@ describe("beside servers", { concurrency: 6 }, () => {
         reopened: `"reopened.txt"`,
       })) {
         const log = `${kind}.txt`;
-        const code = `n = 0; to = ${target}; (tick = () => fs.appendFileSync(to, ++n + "\\n"))(); setInterval(tick, 5)`;
+        const code = `n = 0; to = ${target}; (tick = () => fs.appendFileSync(to, ++n + "\\n"))(); setInterval(tick, 20)`;
         const server = await startProgram(project, code);
         await t.test(`a ${kind} log is in no step`, async () => {
           await work(pi, hiddenBash("echo pi > a.txt; sleep 0.1"));

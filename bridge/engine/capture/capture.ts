@@ -10,7 +10,7 @@ import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
 import { now } from "../fs/disk.ts";
-import { stillChanging } from "../fs/live-files.ts";
+import { type OwnWrite, stillChanging } from "../fs/live-files.ts";
 import { type LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { namedSet, type Period } from "./attribution.ts";
@@ -54,8 +54,7 @@ const ANSWER_MS = 3;
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
   readonly otherPis: OtherPis;
-  /** When this Pi last finished writing, in a prompt or a restore. */
-  lastWrite = 0;
+  lastWrite: OwnWrite = { time: 0 };
   readonly #workspace: Workspace;
   readonly #listener: CaptureListener;
   readonly #recordings: OpenRecordings;
@@ -226,7 +225,7 @@ export class Capture {
         for (const call of unended) call.checked = now();
         recording.save({ after: workingCopy.snapshot, finished: true, head: this.#workspace.head() });
       });
-      this.lastWrite = recording.hasWritingCalls ? now() : this.lastWrite;
+      if (recording.hasWritingCalls) this.lastWrite = { time: now(), shared: recording.sharedPaths };
       this.#listener.changed(recording.key, []);
     });
     const failed = recording.hasWritingCalls ? recording.record.missing?.detail : undefined;
@@ -308,7 +307,7 @@ export class Capture {
 
   /** Takes in what a restore wrote, so that no later call can be blamed for it. */
   restored(activity: OwnActivity): void {
-    this.lastWrite = now();
+    this.lastWrite = { time: now() };
     this.otherPis.announce({ activity });
     if (!this.#workingCopy) return;
     void this.#job(undefined, async (workingCopy) => {
@@ -367,7 +366,7 @@ export class Capture {
   }
 
   /** The checks that follow a prompt with an open-ended call: for what the watcher missed, and for live files. */
-  async #verify(recording: Recording, lastWrite: number): Promise<void> {
+  async #verify(recording: Recording, lastWrite: OwnWrite): Promise<void> {
     await sleep(ANSWER_MS);
     const [unreported, live] = await Promise.all([
       this.#workingCopy?.findUnreported(),

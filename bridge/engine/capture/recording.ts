@@ -93,6 +93,12 @@ export class Recording {
     return new Set(this.evidence.calls.flatMap((call) => [...call.paths]));
   }
 
+  /** The paths that someone else has changed during the prompt, or just before it. */
+  get sharedPaths(): Set<string> {
+    const isShared = (path: string) => this.#attributed.get(path)?.some(({ verdict }) => verdict.author === "not Pi");
+    return new Set(this.#attributed.keys().filter(isShared));
+  }
+
   save(fields: Partial<PromptRecord> = {}): void {
     const { store } = this.#workspace;
     Object.assign(this.record, fields);

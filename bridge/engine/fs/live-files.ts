@@ -8,6 +8,12 @@ import { type Disk, stampOf } from "./disk.ts";
 /** Whether the system says which files are open. Linux does so for the processes that this user may look at. */
 export const knowsOpenFiles = process.platform === "linux";
 
+/** When this Pi last finished writing, in a prompt or a restore, and the paths that others were writing just then. */
+export interface OwnWrite {
+  time: number;
+  shared?: ReadonlySet<string>;
+}
+
 /** Those of the paths that are open for writing in another process, with the rest of each one's database set. */
 export function openForWriting(disk: Disk, paths: readonly string[]): string[] {
   if (!knowsOpenFiles || paths.length === 0) return [];

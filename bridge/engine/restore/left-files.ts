@@ -3,7 +3,7 @@ import type { Change } from "../../../core/changes.ts";
 import { contentOf, isFolder, isObserved } from "../../../core/file-state.ts";
 import { databaseOf, databaseSetOf } from "../../../core/paths.ts";
 import type { Disk } from "../fs/disk.ts";
-import { changingWithin, hasSideFiles, knowsOpenFiles, openForWriting } from "../fs/live-files.ts";
+import { changingWithin, hasSideFiles, knowsOpenFiles, type OwnWrite, openForWriting } from "../fs/live-files.ts";
 import type { CurrentFiles } from "./current-files.ts";
 import type { Intent } from "./intent.ts";
 
@@ -20,13 +20,13 @@ export type ReasonToLeave = "live" | "changed since" | "cannot be saved" | "move
 const RECENT_MS = 1000;
 const WATCH_MS = 300;
 
-/** Finds the live files among these, and the databases with side files. `lastOwnWrite` is when Pi last wrote any. */
-export async function findLiveFiles(disk: Disk, paths: readonly string[], op: Intent["op"], lastOwnWrite: number) {
-  const since = Math.max(lastOwnWrite, Date.now() - RECENT_MS);
+/** Finds the live files among these, and the databases with side files. */
+export async function findLiveFiles(disk: Disk, paths: readonly string[], op: Intent["op"], own: OwnWrite) {
+  const since = (path: string) => Math.max(own.shared?.has(path) ? 0 : own.time, Date.now() - RECENT_MS);
   const recent: string[] = [];
   const files = paths.filter((path) => {
     const stat = disk.stat(path);
-    if (typeof stat !== "string" && stat.isFile() && stat.ctimeMs > since) recent.push(path);
+    if (typeof stat !== "string" && stat.isFile() && stat.ctimeMs > since(path)) recent.push(path);
     return typeof stat === "string" || stat.isFile();
   });
   const databases = new Set(files.filter((path) => hasSideFiles(disk, path)));
