@@ -81,3 +81,7 @@ export function bytesOf(source: ByteSource): Buffer {
 }
 
 export const EMPTY_CONTENT = contentId(new Uint8Array());
+
+export const octalMode = (state: FileState) => modeOf(state).toString(8);
+
+export const NOT_STORED = "its content was cleaned up, or is no longer in the store";

@@ -1,8 +1,9 @@
 import type { FileChange } from "../../core/changes.ts";
+import { revertsOf } from "../../core/diff/reverts.ts";
 import { type Comparison, compareItem, type Moment } from "../../core/history/compare.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import type { Session } from "../model/session.ts";
-import { isRunning, revertsOf } from "../model/status.ts";
+import { isRunning } from "../model/status.ts";
 import type { Target } from "../model/targets.ts";
 import { linesWorker, quickWorker } from "./worker-client.ts";
 

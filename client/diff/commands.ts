@@ -1,5 +1,5 @@
 // This folder compares stored versions of files, in worker threads, and opens them in VS Code's own diff editors.
-// This file holds its commands. file-diff.ts and layout.ts prepare the diffs that the Diff Viewer draws.
+// This file holds its commands. core/diff/ prepares the diffs that the Diff Viewer draws.
 import { existsSync } from "node:fs";
 import { commands, Disposable, ProgressLocation, Uri, window } from "vscode";
 import type { Comparison } from "../../core/history/compare.ts";

@@ -1,13 +1,13 @@
 import type { Change } from "../../core/changes.ts";
 import { describeChanges } from "../../core/changes.ts";
-import { type ContentId, contentOf, type FileState, kindOf } from "../../core/file-state.ts";
+import { type ContentId, contentOf, type FileState, kindOf, NOT_STORED } from "../../core/file-state.ts";
 import type { Item } from "../../core/history/history.ts";
 import type { Store } from "../../core/store/store.ts";
 import { type ContentDiff, countLines, diffContents, type LineCounts } from "../../core/text/diff.ts";
 import { hunksAt, type Range, rangeBefore, sizeOf } from "../../core/text/hunks.ts";
 import { decodeText, isBinary } from "../../core/text/text.ts";
 import { messageOf } from "../../core/words.ts";
-import { type ContentFacts, DIFF_SIZE_LIMIT, NOT_STORED } from "./sides.ts";
+import { type ContentFacts, DIFF_SIZE_LIMIT } from "./sides.ts";
 import type { DiffOrigin } from "./uri.ts";
 
 // These functions run in the diff worker, because the contents that they read may be large.

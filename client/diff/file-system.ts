@@ -13,11 +13,11 @@ import {
   window,
   workspace,
 } from "vscode";
+import { NOT_STORED } from "../../core/file-state.ts";
 import { baseName } from "../../core/paths.ts";
 import { printable } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import { showFailure } from "../shared/messages.ts";
-import { NOT_STORED } from "./sides.ts";
 import { SCHEME, sourceOf } from "./uri.ts";
 import { quickWorker } from "./worker-client.ts";
 

@@ -1,5 +1,5 @@
 import type { Change } from "../../core/changes.ts";
-import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
+import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf, octalMode } from "../../core/file-state.ts";
 import { count, printable } from "../../core/words.ts";
 
 /** What the worker found out about the content of a file or link. */
@@ -17,11 +17,7 @@ export type DiffSides = { kind: "sides"; before: DiffSide; after: DiffSide } | {
 /** VS Code's diff editor refuses a larger file. */
 export const DIFF_SIZE_LIMIT = 50 * 1024 * 1024;
 
-export const NOT_STORED = "its content was cleaned up, or is no longer in the store";
-
 const IMAGE = /\.(avif|bmp|gif|ico|jpe|jpe?g|png|webp)$/i;
-
-export const octalMode = (state: FileState) => modeOf(state).toString(8);
 
 /**
  * Decides how a change is shown. A state that has no text to compare is described in a note, whose topic is added to

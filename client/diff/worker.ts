@@ -1,6 +1,8 @@
 // The entry point of the diff workers. They read and compare stored contents, which would block the extension host.
 import { type MessagePort, parentPort } from "node:worker_threads";
 import type { Change } from "../../core/changes.ts";
+import { diffFile } from "../../core/diff/file-diff.ts";
+import type { DiffExtent } from "../../core/diff/layout.ts";
 import type { ContentId } from "../../core/file-state.ts";
 import { compareItem, compareMoments, comparePrompts, compareToSnapshot } from "../../core/history/compare.ts";
 import { Channel } from "../../core/rpc.ts";
@@ -8,8 +10,6 @@ import { describeFault, Store } from "../../core/store/store.ts";
 import type { MarkedFile } from "../model/status.ts";
 import { countChanges, findHunks, inspect, read } from "./contents.ts";
 import { compareToDisk, stillAsBefore } from "./disk.ts";
-import { diffFile } from "./file-diff.ts";
-import type { DiffExtent } from "./layout.ts";
 import { findReverted } from "./reverted.ts";
 
 /** Each job gets the store first. Its other arguments and its result are copied between the threads. */

@@ -1,8 +1,8 @@
 // Every view takes a prompt's status, and whether the prompt can be reverted, from here.
+
+import { type Reverted, revertsAll, revertsOf } from "../../core/diff/reverts.ts";
 import type { ComparedFile } from "../../core/history/compare.ts";
-import type { Item, Restore, Stacks } from "../../core/history/history.ts";
-import type { Action } from "../../core/protocol.ts";
-import type { Range } from "../../core/text/hunks.ts";
+import type { Item } from "../../core/history/history.ts";
 import type { Session } from "./session.ts";
 
 /** What became of a prompt or a revert. Where several apply, the first in this list is the status. */
@@ -23,8 +23,7 @@ export function statusOf(session: Session, item: Item, { isMissing, isAllReverte
   if (isRunning(session, item.key)) return "running";
   if (item.missing || isMissing) return "snapshot missing";
   if (session.history.stacks.undone.has(item.key)) return "undone";
-  if (isAllReverted || revertsOf(session, item).some(({ action, left }) => !action.paths && left.length === 0))
-    return "reverted";
+  if (isAllReverted || revertsOf(session, item).some(revertsAll)) return "reverted";
   if (session.wasInterrupted(item)) return "interrupted";
   return item.isStep || (item.kind === "prompt" && item.uncovered.length > 0) ? "changed" : "no change";
 }
@@ -34,28 +33,6 @@ export function canRevert(session: Session, item: Item, findings?: Findings): bo
   const status = statusOf(session, item, findings);
   return item.kind !== "restore" && item.changes.length > 0 && (status === "changed" || status === "interrupted");
 }
-
-/** What a revert was asked to take out, and the paths that it left all the same. */
-export interface Revert extends Pick<Restore, "left"> {
-  action: Extract<Action, { op: "revert" }>;
-}
-
-const isRevert = (step: Item): step is Restore & Revert => step.kind === "restore" && step.action?.op === "revert";
-
-const revertsByPrompt = new WeakMap<Stacks, Map<string, Revert[]>>();
-
-/** The reverts of a prompt that are in effect. One that has no stored action is left out. */
-export function revertsOf({ history: { stacks } }: Session, { key }: Item): Revert[] {
-  let byPrompt = revertsByPrompt.get(stacks);
-  if (!byPrompt) {
-    byPrompt = Map.groupBy(stacks.undo.filter(isRevert), ({ action }) => action.prompt);
-    revertsByPrompt.set(stacks, byPrompt);
-  }
-  return byPrompt.get(key) ?? [];
-}
-
-/** How much of Pi's change to a file was reverted: all of it, or the hunks at these lines of the new side. */
-export type Reverted = { isWhole: true } | { isWhole: false; lines: Range[] };
 
 /** A file's change as the views show it. */
 export interface MarkedFile extends ComparedFile {

@@ -1,9 +1,8 @@
 import type { Uncovered } from "../../core/changes.ts";
-import { contentOf, isFolder, kindOf, modeOf } from "../../core/file-state.ts";
+import { contentOf, isFolder, kindOf, modeOf, octalMode } from "../../core/file-state.ts";
 import { baseName, parentOf } from "../../core/paths.ts";
 import { changedWhile, count, printable } from "../../core/words.ts";
 import type { DiffTarget } from "../diff/changes.ts";
-import { octalMode } from "../diff/sides.ts";
 import type { MarkedFile } from "../model/status.ts";
 import { joined, UNSURE_DETAIL } from "../shared/format.ts";
 import { folderRows, inRuns, MOST_CHILDREN, shortFolders, type TreeRow } from "../shared/rows.ts";

@@ -1,3 +1,4 @@
+import { revertsOf } from "../../core/diff/reverts.ts";
 import { chainsOf } from "../../core/git/effects.ts";
 import { listGitChanges } from "../../core/git/wording.ts";
 import type { ComparedFile } from "../../core/history/compare.ts";
@@ -6,7 +7,7 @@ import { baseName } from "../../core/paths.ts";
 import { clip, firstLine, printable } from "../../core/words.ts";
 import { changesOfItem, isSame } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
-import { canRevert, isAllReverted, type PromptStatus, revertsOf, statusOf } from "../model/status.ts";
+import { canRevert, isAllReverted, type PromptStatus, statusOf } from "../model/status.ts";
 import { fullTime, joined, unsureRemarks } from "../shared/format.ts";
 import type { RowAppearance, TreeRow } from "../shared/rows.ts";
 import { INTERRUPTED } from "../viewer/prompt-view.ts";

@@ -1,12 +1,13 @@
 import { commands } from "vscode";
+import { type DiffExtent, type FileDiff, linesShown } from "../../core/diff/layout.ts";
+import { revertsOf } from "../../core/diff/reverts.ts";
 import type { Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import { count, messageOf } from "../../core/words.ts";
 import { baselineFor, changesInScope, type DiffTarget, isSame } from "../diff/changes.ts";
-import { type DiffExtent, type FileDiff, linesShown } from "../diff/layout.ts";
 import { DiffWorker, storeOf } from "../diff/worker-client.ts";
 import type { Session } from "../model/session.ts";
-import { isAllReverted, type MarkedFile, revertsOf } from "../model/status.ts";
+import { isAllReverted, type MarkedFile } from "../model/status.ts";
 import { pickPrompt } from "../model/targets.ts";
 import { sentence } from "../shared/format.ts";
 import { Thread } from "../shared/thread.ts";

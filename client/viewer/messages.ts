@@ -1,6 +1,6 @@
 import type { Static, TProperties } from "bundled-typebox";
 import * as Type from "bundled-typebox";
-import type { FileDiff } from "../diff/layout.ts";
+import type { FileDiff } from "../../core/diff/layout.ts";
 import type { DiffTokens } from "../syntax/tokens.ts";
 
 // These are all the messages between the extension and its two pages. The pages import only the types.

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { countChanges } from "../../client/diff/contents.ts";
-import { diffFile, SIZE_LIMIT } from "../../client/diff/file-diff.ts";
 import { findReverted } from "../../client/diff/reverted.ts";
+import { diffFile, SIZE_LIMIT } from "../../core/diff/file-diff.ts";
 import { contentId, fileState, linkState } from "../../core/file-state.ts";
 import { revertInto } from "../../core/text/merge.ts";
 

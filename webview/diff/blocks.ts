@@ -1,4 +1,4 @@
-import type { DiffBlock, DiffLine } from "../../client/diff/layout.ts";
+import type { DiffBlock, DiffLine } from "../../core/diff/layout.ts";
 import { type Range, sizeOf } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 import { button, el, icon, iconButton } from "../shared/page.ts";

@@ -1,6 +1,6 @@
-import type { DiffExtent, FileDiff } from "../../client/diff/layout.ts";
 import type { DiffTokens } from "../../client/syntax/tokens.ts";
 import type { FileAction, FileRow, FromViewer } from "../../client/viewer/messages.ts";
+import type { DiffExtent, FileDiff } from "../../core/diff/layout.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
 import { badges, button, el, icon, iconButton, note, redraw } from "../shared/page.ts";

@@ -1,6 +1,7 @@
 // Draws the text of one line of a diff: its word marks, its syntax colours, and the characters that would not show.
-import type { DiffLine } from "../../client/diff/layout.ts";
+
 import type { DiffTokens, LineTokens } from "../../client/syntax/tokens.ts";
+import type { DiffLine } from "../../core/diff/layout.ts";
 import { el } from "../shared/page.ts";
 
 type Side = keyof DiffTokens;

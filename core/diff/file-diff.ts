@@ -1,16 +1,34 @@
-import type { FileChange } from "../../core/changes.ts";
-import { type ContentId, contentOf, type FileState, gapOf, kindOf, modeOf } from "../../core/file-state.ts";
-import { countLines, diffContents } from "../../core/text/diff.ts";
-import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
-import { bomOf, decodeText, encodingOf, type Lines, splitLines } from "../../core/text/text.ts";
-import { count, printable } from "../../core/words.ts";
-import type { MarkedFile } from "../model/status.ts";
-import { type DiffExtent, type FileDiff, layOut } from "./layout.ts";
-import { revertedHunks } from "./reverted.ts";
-import { NOT_STORED, octalMode } from "./sides.ts";
+// This folder turns one file's change into what a reader sees, for the Diff Viewer and for /timeline in the terminal.
+// This file finds the hunks and words what text does not show, and layout.ts adds context, folds and word marks.
 
-/** The viewer does not read a larger file. */
+import type { FileChange } from "../changes.ts";
+import {
+  type ContentId,
+  contentOf,
+  type FileState,
+  gapOf,
+  kindOf,
+  modeOf,
+  NOT_STORED,
+  octalMode,
+} from "../file-state.ts";
+import type { Author } from "../history/authors.ts";
+import { countLines, diffContents } from "../text/diff.ts";
+import { type Hunk, lineBefore } from "../text/hunks.ts";
+import { bomOf, decodeText, encodingOf, type Lines, splitLines } from "../text/text.ts";
+import { count, printable } from "../words.ts";
+import { type DiffExtent, type FileDiff, layOut } from "./layout.ts";
+import { type Reverted, revertedHunks } from "./reverts.ts";
+
+/** No view reads a larger file. */
 export const SIZE_LIMIT = 4 * 1024 * 1024;
+
+export interface ShownChange extends FileChange {
+  author?: Author;
+  reverted?: Reverted | undefined;
+  /** The hunks to draw, if they are known. Those of a pending file must be the ones that can be kept. */
+  hunks?: readonly Hunk[] | undefined;
+}
 
 interface ContentReader {
   size(id: ContentId): number | undefined;
@@ -26,10 +44,10 @@ const isFile = (state: FileState) => kindOf(state) === "file";
 const isExecutable = (state: FileState) => (modeOf(state) & 0o100) !== 0;
 
 /**
- * Returns what the Diff Viewer shows of one change.
+ * Returns what a view shows of one change.
  * Throws if a content cannot be read, with a message that can be shown.
  */
-export function diffFile(contents: ContentReader, change: MarkedFile, extent: DiffExtent): FileDiff {
+export function diffFile(contents: ContentReader, change: ShownChange, extent: DiffExtent): FileDiff {
   const read = (state: FileState) => stored(contents.get(contentOf(state) ?? ""));
   const notes = describeStates(change, (state) => printable(decodeText(read(state))));
   const only = (...more: string[]) => ({ notes: [...notes, ...more], blocks: [] });
@@ -50,12 +68,12 @@ export function diffFile(contents: ContentReader, change: MarkedFile, extent: Di
   const [before, after] = bytes.map(readVersion);
   if (diff.kind !== "text" || !before || !after)
     return only(`Comparing this file line by line would take too long (${size}).`);
-  const { hunks } = diff;
+  const hunks = change.hunks ?? diff.hunks;
   const hidden = describeHidden(before, after, hunks);
   if (hunks.length + hidden.length === 0) return only(`Only bytes that do not show as text changed (${size}).`);
   // An added or deleted file is reverted as one, and someone else's hunks are never reverted.
   const reverted = files.length === 2 && change.author === "pi" ? change.reverted : undefined;
-  const gone = reverted?.isWhole ? new Set(hunks) : revertedHunks(diff, reverted?.lines ?? []);
+  const gone = reverted?.isWhole ? new Set(hunks) : revertedHunks({ ...diff, hunks }, reverted?.lines ?? []);
   const marked = hunks.map((hunk) => (gone.has(hunk) ? { ...hunk, isReverted: true } : hunk));
   return {
     notes: [...notes, ...hidden],

@@ -1,7 +1,7 @@
-// Lays out the hunks of a file as the blocks that the Diff Viewer draws, with the changed words marked.
-import { diffLines } from "../../core/text/diff.ts";
-import { type Hunk, type Range, sizeOf, within } from "../../core/text/hunks.ts";
-import { count } from "../../core/words.ts";
+// Lays out the hunks of a file as the blocks that a view draws, with the changed words marked.
+import { diffLines } from "../text/diff.ts";
+import { type Hunk, type Range, sizeOf, within } from "../text/hunks.ts";
+import { count } from "../words.ts";
 
 /**
  * A part of a line: text that is the same on both sides, text that changed, or a few words in place of omitted text.
@@ -61,7 +61,7 @@ function firstOf(lines: readonly string[], range: Range, rows: number): Range {
 const linesIn = (hunks: readonly Hunk[]) =>
   hunks.reduce((sum, { before, after }) => sum + sizeOf(before) + sizeOf(after), 0);
 
-/** Turns hunks into the blocks that the page draws: changes with word marks, their context, and folds between. */
+/** Turns hunks into the blocks that a view draws: changes with word marks, their context, and folds between. */
 export function layOut(
   before: readonly string[],
   after: readonly string[],
