@@ -1,4 +1,5 @@
 import { commands, type ExtensionContext, window } from "vscode";
+import { registerBisect } from "./bisect/command.ts";
 import { registerBlame } from "./blame/index.ts";
 import { registerDiffCommands } from "./diff/commands.ts";
 import { registerFileSystem } from "./diff/file-system.ts";
@@ -44,6 +45,7 @@ export function register(context: ExtensionContext): void {
     registerViewer(model, log),
     registerBlame(model, context.workspaceState, log),
     registerRestores(model),
+    registerBisect(model, context.workspaceState),
 
     registerInstall(model, context.extension.packageJSON.version),
     registerTerminals(model),

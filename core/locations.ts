@@ -19,6 +19,9 @@ export const storeFolder = (agentDir: string, workspace: string) => join(storesF
 /** Exists during a restore, and after a crash in one. Pi's thread can look for it without opening the store. */
 export const restoringFile = (store: string) => join(store, "restoring");
 
+/** Present from the start of a bisect until the files are back. */
+export const bisectingFile = (store: string) => join(store, "bisecting");
+
 /** The home folder and a disk's root hold too much that is not a project to be scanned. */
 export function isTooBroad(realFolder: string): boolean {
   return dirname(realFolder) === realFolder || realPath(homedir()) === realFolder;

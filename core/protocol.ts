@@ -200,6 +200,36 @@ export function describeSaved({ overwritten, offered = [] }: Extract<Outcome, { 
   ];
 }
 
+export const BisectResult = Type.Object({
+  kind: Type.Union([Type.Literal("found"), Type.Literal("not found"), Type.Literal("stopped"), Type.Literal("failed")]),
+  message: Type.String(),
+  /** The prompt or revert that broke the command, or the changes just before or since a prompt. */
+  culprit: Type.Optional(
+    Type.Object({
+      key: Type.String(),
+      /** Only if the prompt itself broke it. */
+      number: Type.Optional(Type.Integer()),
+      scope: Type.Optional(Type.Union([Type.Literal("between"), Type.Literal("since")])),
+    }),
+  ),
+  notes: Strings,
+  /** The files that changed meanwhile. Those versions are in the recovered edits. */
+  overwritten: Strings,
+});
+export type BisectResult = Static<typeof BisectResult>;
+
+/** What to do with the files of an interrupted bisect, if some have changed since. */
+export const BisectAnswer = Type.Union([Type.Literal("put back"), Type.Literal("leave")]);
+export type BisectAnswer = Static<typeof BisectAnswer>;
+
+export const BisectRecovery = Type.Union([
+  /** No bisect was interrupted, or a Pi is looking after it. */
+  Type.Object({ kind: Type.Union([Type.Literal("none"), Type.Literal("running")]) }),
+  Type.Object({ kind: Type.Literal("question"), question: Type.String(), details: Strings }),
+  Type.Object({ kind: Type.Literal("ended"), result: BisectResult }),
+]);
+export type BisectRecovery = Static<typeof BisectRecovery>;
+
 export const BridgeState = Type.Object({
   session: Type.String(),
   /** Absent with `--no-session`. The file appears with the first prompt. */
@@ -217,6 +247,8 @@ export const BridgeState = Type.Object({
   busy: Type.Boolean(),
   /** The prompts that are running, or waiting for their last sweep. */
   running: Strings,
+  /** The progress of its bisect, while one runs. */
+  bisect: Type.Optional(Type.String()),
   /** Why nothing is being recorded, as a clause. */
   fault: Type.Optional(Type.String()),
 });
@@ -284,6 +316,10 @@ export const TO_BRIDGE = {
    * connection closes and the new session makes its own.
    */
   fork: { params: Type.Object({ prompt: Type.String(), token: Type.Optional(Type.String()) }), result: Outcome },
+  /** Runs a shell command on the files as they were after earlier prompts. Answers once the files are back. */
+  bisect: { params: Type.Object({ command: Type.String({ minLength: 1 }) }), result: BisectResult },
+  cancelBisect: { params: Nothing, result: Nothing },
+  recoverBisect: { params: Type.Object({ answer: Type.Optional(BisectAnswer) }), result: BisectRecovery },
   /** Takes a snapshot of the files as they are now, to compare with a prompt's. */
   snapshot: { params: Nothing, result: Type.Object({ snapshot: Type.String() }) },
 } satisfies Record<string, MessageSchema>;

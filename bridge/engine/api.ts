@@ -5,6 +5,7 @@ import type { Prompt } from "../../core/history/history.ts";
 import type { ParentPrompt } from "../../core/protocol.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { Range } from "../../core/text/hunks.ts";
+import type { BisectHost } from "./bisect/bisector.ts";
 import type { SessionStart } from "./restore/open-session.ts";
 import type { RestoreHost } from "./restore/restorer.ts";
 
@@ -86,7 +87,7 @@ export interface PickRequest {
 }
 
 /** Runs on Pi's thread. */
-export interface Host extends RestoreHost {
+export interface Host extends RestoreHost, BisectHost {
   status(status: Status): void;
   /** These records changed in the store, or any did. */
   changed(keys: string[] | undefined, files: string[]): void;

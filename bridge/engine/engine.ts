@@ -11,13 +11,14 @@ import { describeGitChanges } from "../../core/git/wording.ts";
 import { attemptsOf, compareEnds } from "../../core/history/attempts.ts";
 import { hasDrift } from "../../core/history/drift.ts";
 import type { History, Item, Prompt } from "../../core/history/history.ts";
-import { storesFolder } from "../../core/locations.ts";
+import { attempt, storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
-import type { Action, Move, Picked } from "../../core/protocol.ts";
+import type { Action, BisectAnswer, Move, Picked } from "../../core/protocol.ts";
 import type { ContentReader } from "../../core/renames.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
 import { type EntryOutline, lastStoreOf } from "../../core/session/entries.ts";
+import { BISECT_LOCK, isLocked } from "../../core/store/locks.ts";
 import { moveToOffer } from "../../core/store/moved.ts";
 import { recoveredFiles } from "../../core/store/records.ts";
 import { describeFault } from "../../core/store/store.ts";
@@ -151,6 +152,7 @@ export class Engine {
     const opened = this.#open;
     const { session, capture, housekeeper } = opened;
     const begun = capture.beginPrompt(key, session.id, session.history.find(key)?.title ?? "a prompt");
+    this.#noteIfInPrompt(opened);
     opened.report();
     const before = await begun;
     const previous = session.history.items.findLast((item) => item.kind === "prompt" && item.key !== key && item.after);
@@ -173,8 +175,15 @@ export class Engine {
 
   async endPrompt(): Promise<void> {
     const opened = this.#open;
-    await opened.capture.endPrompt();
+    const ended = opened.capture.endPrompt();
+    this.#noteIfInPrompt(opened);
+    await ended;
     opened.report();
+  }
+
+  /** Another Pi starts no bisect during a prompt. A fault of the store is reported by the capture. */
+  #noteIfInPrompt({ workspace, capture }: OpenWorkspace): void {
+    attempt(() => workspace.updateProcessRecord({ isInPrompt: capture.isInPrompt }));
   }
 
   pause(mayHaveWritten: boolean): Promise<void> {
@@ -255,6 +264,23 @@ export class Engine {
   /** A window has kept something, or taken a keep back. */
   reviewChanged(): void {
     this.#open.announce([]);
+  }
+
+  bisect(command: string) {
+    const opened = this.#open;
+    return opened.bisector.bisect(opened.session, command).finally(() => opened.announce([]));
+  }
+
+  /** Whether any Pi is running a bisect in this workspace. */
+  isBisecting(): boolean {
+    return isLocked(this.#open.workspace.store.folder, BISECT_LOCK);
+  }
+
+  async recoverBisect(answer?: BisectAnswer) {
+    const opened = this.#open;
+    const recovery = await opened.bisector.recover(answer);
+    if (recovery.kind === "ended") opened.announce([]);
+    return recovery;
   }
 
   async snapshot(): Promise<string> {

@@ -5,6 +5,7 @@ import type { Remote } from "../../core/rpc.ts";
 import { describeFault } from "../../core/store/store.ts";
 import { listNames } from "../../core/words.ts";
 import type { Host } from "./api.ts";
+import { Bisector } from "./bisect/bisector.ts";
 import { Capture } from "./capture/capture.ts";
 import { Housekeeper } from "./cleanup/housekeeper.ts";
 import { OpenSession, type SessionStart } from "./restore/open-session.ts";
@@ -23,6 +24,7 @@ export class OpenWorkspace {
   readonly capture: Capture;
   readonly restorer: Restorer;
   readonly reviewer: Reviewer;
+  readonly bisector: Bisector;
   readonly housekeeper: Housekeeper;
   readonly link: StoreLink;
   readonly index: PromptIndex;
@@ -62,6 +64,7 @@ export class OpenWorkspace {
       kept: () => this.announce([]),
       counted: () => this.#sendStatus(),
     });
+    this.bisector = new Bisector(this, host);
     this.housekeeper = new Housekeeper(
       workspace,
       () => this.announce(undefined),
@@ -159,6 +162,7 @@ export class OpenWorkspace {
     this.#isClosed = true;
     this.reviewer.close();
     this.housekeeper.close();
+    this.bisector.close();
     this.capture.close();
     this.session?.close();
     this.workspace.close();

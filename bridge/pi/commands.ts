@@ -3,6 +3,7 @@ import type { Preview } from "../../core/protocol.ts";
 import { count, firstLine, listNames } from "../../core/words.ts";
 import type { PromptView } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Bisects } from "./bisect.ts";
 import { tell } from "./display.ts";
 import type { DialogWatch } from "./evidence.ts";
 import { showFilesTouched } from "./files-touched.ts";
@@ -14,6 +15,7 @@ export interface CommandParts {
   timeline: Timeline;
   restores: Restores;
   dialogs: DialogWatch;
+  bisects: Bisects;
 }
 
 export interface Command {
@@ -148,12 +150,23 @@ async function rewindTo(ctx: ExtensionCommandContext, restores: Restores, { key,
   );
 }
 
+const bisect: Command = {
+  description: "Find the first prompt after which a command fails: /bisect npm test",
+  async run(args, ctx, { bisects, restores }) {
+    const recovery = await bisects.offerRecovery(ctx);
+    if (args !== "" && (await restores.makeIdle(ctx))) await bisects.run(ctx, args);
+    else if (args === "" && recovery?.kind !== "ended" && recovery?.kind !== "question")
+      tell(ctx, "Usage: /bisect COMMAND, with a command that fails now and passed at the start.", "warning");
+  },
+};
+
 export const COMMANDS = {
   undo: stepping("undo", "Take back what the last prompt did to the files; /undo 3 takes back three"),
   redo: stepping("redo", "Reapply what /undo took back"),
   recover,
   rewind,
   ...REVIEW_COMMANDS,
+  bisect,
   sync: {
     description: "Make the files match the branch that you are on",
     run: (_args, ctx, { restores }) => restores.runInPi(ctx, { op: "sync" }),

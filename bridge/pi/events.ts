@@ -3,6 +3,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
 import { messageOf } from "../../core/words.ts";
+import { Bisects } from "./bisect.ts";
 import { CommandRegistry } from "./command-registry.ts";
 import { createWidget, tell } from "./display.ts";
 import { DialogWatch } from "./evidence.ts";
@@ -30,20 +31,24 @@ export function followSessions(pi: ExtensionAPI): void {
   pi.on("session_start", async ({ reason }, ctx) => {
     if (session) return;
     session = createSession(pi, ctx);
-    const { timeline, restores, dialogs } = session;
+    const { timeline, restores, dialogs, bisects } = session;
     const opened = timeline.open(reason === "fork");
     if (reason === "startup" || reason === "resume") {
       timeline.offered = opened
         .then(() => dialogs.asOurOwn(() => timeline.offerMovedHistory()))
         .catch((error) => timeline.warnOnce(`Pi Timeline: ${messageOf(error)}.`));
     }
-    if (reason === "fork" || timeline.mayBeHalfRestored) await opened;
+    if (reason === "fork" || timeline.mayBeHalfRestored) {
+      await opened;
+      await bisects.recoverAtStart(ctx);
+    }
     if (reason === "fork" && !isWindowsFork()) await restores.offerSync(ctx);
   });
   pi.on(
     "session_shutdown",
-    guarded(async ({ timeline, recorder, restores }, { reason }) => {
+    guarded(async ({ timeline, recorder, restores, bisects }, { reason }) => {
       if (reason === "fork") confirmFork();
+      await bisects.cancel();
       await restores.finished;
       await recorder.onSettled();
       await timeline.close(reason === "quit");
@@ -52,7 +57,8 @@ export function followSessions(pi: ExtensionAPI): void {
   );
   pi.on(
     "session_before_tree",
-    guarded(async ({ timeline, restores }) => {
+    guarded(async ({ timeline, restores, bisects }) => {
+      await bisects.finished;
       await restores.finished;
       timeline.catchUp();
     }),
@@ -69,6 +75,11 @@ export function followSessions(pi: ExtensionAPI): void {
     "session_info_changed",
     guarded(({ timeline }) => timeline.catchUp()),
   );
+  pi.on("input", async ({ text }, ctx) => {
+    if (!session || session.timeline.isBusy || (await session.bisects.waitForFiles(ctx))) return undefined;
+    ctx.ui.setEditorText(text);
+    return { action: "handled" };
+  });
   pi.on(
     "input",
     guarded(({ recorder, restores }, event) => {
@@ -78,7 +89,10 @@ export function followSessions(pi: ExtensionAPI): void {
   );
   pi.on(
     "agent_start",
-    guarded(({ recorder }) => recorder.onRunStart()),
+    // A run that an extension starts has no `input` event.
+    guarded(({ recorder, bisects }) =>
+      bisects.hasFiles ? bisects.waitWithoutAsking().then(() => recorder.onRunStart()) : recorder.onRunStart(),
+    ),
   );
   pi.on(
     "context",
@@ -149,6 +163,7 @@ export interface BridgeSession {
   recorder: Recorder;
   restores: Restores;
   dialogs: DialogWatch;
+  bisects: Bisects;
 }
 
 /** Builds the bridge's parts for one session. Commands and the shortcut wait until now, as they depend on settings and on other extensions. */
@@ -157,15 +172,17 @@ export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): BridgeSe
     status: (status) => showWidget(status),
     outlines: (outlines) => recorder.onOutlines(outlines),
     recoverCommand: () => registry.nameOf("recover"),
-    handlers: () => windowHandlers(timeline, restores, registry),
+    handlers: () => windowHandlers(timeline, restores, registry, bisects),
+    runBisectCommand: (progress) => bisects.runCommand(progress),
   });
   const shortcut = timeline.settings.shortcut as KeyId;
   const registry = new CommandRegistry(pi);
   const dialogs = new DialogWatch(timeline);
   const recorder = new Recorder(pi, timeline);
   const restores = new Restores(timeline, (command) => registry.nameOf(command));
+  const bisects = new Bisects(pi, timeline, (command) => registry.nameOf(command));
   const showWidget = createWidget(ctx, shortcut, () => registry.nameOf("sync"));
-  registry.register({ timeline, restores, dialogs });
+  registry.register({ timeline, restores, dialogs, bisects });
   pi.registerShortcut(shortcut, {
     description: "Show the next undo and redo steps",
     async handler(keyCtx) {
@@ -176,5 +193,5 @@ export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): BridgeSe
       }
     },
   });
-  return { timeline, recorder, restores, dialogs };
+  return { timeline, recorder, restores, dialogs, bisects };
 }

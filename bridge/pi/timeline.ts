@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir, getPackageDir } from "@earendil-works/pi-coding-agent";
-import { realPath, restoringFile, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
+import { bisectingFile, realPath, restoringFile, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
 import { contains } from "../../core/paths.ts";
 import type { Handlers } from "../../core/peer.ts";
 import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../../core/protocol.ts";
@@ -27,7 +27,7 @@ function commandOfThisPi(): string[] | undefined {
   return basename(program, ".exe") === "pi" ? [program] : undefined;
 }
 
-export interface TimelineListener {
+export interface TimelineListener extends Pick<Host, "runBisectCommand"> {
   status(status: Status): void;
   /** These entries have just been sent to the worker. */
   outlines(outlines: EntryOutline[]): void;
@@ -59,6 +59,7 @@ export class Timeline {
   #thread: EngineThread;
   #dueEntries: WithoutVersion<EntryData>[] = [];
   #sentLeaf: string | null = null;
+  #bisectProgress: string | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, listener: TimelineListener) {
     const { settings, problems } = readSettings((pi.getSettings() as { timeline?: unknown }).timeline);
@@ -80,6 +81,7 @@ export class Timeline {
       status: (status) => this.#setStatus(status),
       changed: (keys, files) => this.editors?.sendChange(keys, files),
       stepped: (prompt, store, failed) => this.noteStep(prompt, failed, store),
+      runBisectCommand: (progress) => this.#listener.runBisectCommand(progress),
       warn: (message) => this.warnOnce(message),
       unsaved: async (paths) => (await this.editors?.unsaved(paths)) ?? [],
       commit: (entry, note, replaced) => this.#commitRestore(entry, note, replaced),
@@ -90,10 +92,12 @@ export class Timeline {
     });
   }
 
-  /** Whether a restore may have been cut short. Pi must then not start on the files before `open` has made them whole. */
+  /** Whether a restore or a bisect may have been cut short. Pi must then not start before the files are whole. */
   get mayBeHalfRestored(): boolean {
     const workspaces = existsSync(this.ctx.cwd) ? workspaceCandidates(this.ctx.cwd) : [];
-    const restoring = listStores(this.#agentDir).filter(({ folder }) => existsSync(restoringFile(folder)));
+    const restoring = listStores(this.#agentDir).filter(({ folder }) =>
+      [restoringFile(folder), bisectingFile(folder)].some(existsSync),
+    );
     return restoring.some((store) => workspaces.some((workspace) => belongsTo(store, workspace)));
   }
 
@@ -170,6 +174,7 @@ export class Timeline {
       ...(name && { name }),
       ...(store && { store }),
       ...(fault && { fault }),
+      ...(this.#bisectProgress && { bisect: this.#bisectProgress }),
       session: sessions.getSessionId(),
       cwd,
       workspace,
@@ -179,6 +184,12 @@ export class Timeline {
       busy: this.isBusy,
       running,
     };
+  }
+
+  /** Tells the windows how far a bisect has come, or that it has ended. */
+  showBisect(progress: string | undefined): void {
+    this.#bisectProgress = progress;
+    if (!this.isClosed) this.editors?.sendState();
   }
 
   /** Passes on the entries that the branch has gained. */

@@ -1,5 +1,6 @@
 import type { Handlers } from "../../core/peer.ts";
 import type { Outcome, ToBridge } from "../../core/protocol.ts";
+import type { Bisects } from "./bisect.ts";
 import type { CommandRegistry } from "./command-registry.ts";
 import { type Restores, refused } from "./restores.ts";
 import { switchAttempt } from "./switch-attempt.ts";
@@ -22,7 +23,12 @@ let isSwitching = false;
 export const isWindowsSwitch = () => isSwitching;
 
 /** Answers a window with the code that Pi's own commands run. What it did shows in Pi too. */
-export function windowHandlers(timeline: Timeline, restores: Restores, registry: CommandRegistry): Handlers<ToBridge> {
+export function windowHandlers(
+  timeline: Timeline,
+  restores: Restores,
+  registry: CommandRegistry,
+  bisects: Bisects,
+): Handlers<ToBridge> {
   const shown = (outcome: Outcome) => {
     if (outcome.kind === "done" && !timeline.isClosed) restores.report(timeline.ctx, outcome);
     return outcome;
@@ -44,6 +50,9 @@ export function windowHandlers(timeline: Timeline, restores: Restores, registry:
     previewMove: (move) => restores.previewMove(move),
     rewind: async ({ prompt, token, choice = {} }) =>
       shown(await registry.inCommand((ctx) => restores.rewind(ctx, prompt, token, choice))),
+    bisect: ({ command }) => bisects.run(timeline.ctx, command),
+    cancelBisect: () => bisects.cancel().then(() => ({})),
+    recoverBisect: ({ answer }) => bisects.recover(timeline.ctx, answer),
     snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
     async switchAttempt({ leaf }) {
       isSwitching = true;

@@ -10,18 +10,22 @@ export const EMBEDDED_BRIDGE = join(import.meta.dirname, "..", "bridge");
 const SETTING = "piTimeline.piPath";
 const INSTALL = "npm install -g @earendil-works/pi-coding-agent";
 
+/** Throws unless the folder is trusted. `what` begins the clause that says so. */
+export function requireTrust(what: string): void {
+  if (workspace.isTrusted) return;
+  throw new ErrorWithButton(
+    `${what} only in a folder that you trust`,
+    "Manage Workspace Trust",
+    "workbench.trust.manage",
+  );
+}
+
 /**
  * How to run Pi with the embedded bridge. Throws, with what to do about it, if Pi cannot or may not run. The setting
  * comes first, then `recorded`, the command that last ran the session, and then the PATH.
  */
 export function piWithBridge(args: string[], recorded: readonly string[] = []): Launch {
-  if (!workspace.isTrusted) {
-    throw new ErrorWithButton(
-      "Pi runs only in a folder that you trust",
-      "Manage Workspace Trust",
-      "workbench.trust.manage",
-    );
-  }
+  requireTrust("Pi runs");
   const setting = workspace.getConfiguration().get<unknown>(SETTING);
   const chosen = typeof setting === "string" ? setting : "";
   const isRecordedUsable = !chosen && recorded.length > 0 && recorded.every((path) => existsSync(path));

@@ -7,6 +7,7 @@ import { type PendingFile, rangesOf } from "./pending.ts";
 
 /** Keeps what was picked of each file, or else all of it. Returns the keep's key. Throws if a pick is out of date. */
 export function keep(store: Store, picks: readonly { file: PendingFile; picked?: Picked | undefined }[]): string {
+  if (store.bisect) throw new Error("a bisect has not put the files back yet");
   const key = randomUUID();
   const files = picks.map(({ file, picked }) => {
     const ranges = picked && rangesOf(file, picked);

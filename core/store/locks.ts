@@ -16,6 +16,9 @@ export const lockFile = (storeFolder: string, name: string) => join(storeFolder,
 /** The lock that a running Pi holds on its session. */
 export const leaseName = (sessionId: string) => `session-${shortHash(sessionId)}`;
 
+/** The lock that a Pi holds while it runs a bisect, or ends an interrupted one. */
+export const BISECT_LOCK = "bisect";
+
 /** The lock that a Pi holds for as long as it has the store open. */
 export const processLock = (processId: string) => `process-${processId}`;
 

@@ -160,8 +160,25 @@ export interface ProcessRecord {
   /** The process has stored contents that nothing refers to yet. */
   isStoring?: boolean;
   calls?: RunningCall[];
+  isInPrompt?: boolean;
   /** In a record of 0.2.0: states that no snapshot or record holds yet. */
   held?: FileState[];
+}
+
+/** A bisect that has not put the files back yet. A workspace has at most one, and clean-up waits for its end. */
+export interface BisectRecord {
+  /** The owner of its recovered edits. */
+  id: string;
+  title: string;
+  session: string;
+  /** The process whose temporary copies hold the guarded files. */
+  process: string;
+  /** The files as it found them: a snapshot, and the states of the paths that it guards or may write. */
+  snapshot?: SnapshotId | undefined;
+  states: [path: string, state: FileState][];
+  head?: string | undefined;
+  /** What it has written for the present run. */
+  written: Change[];
 }
 
 export interface Row<T> {

@@ -56,6 +56,7 @@ export class References {
   *#mark(): PausableWork {
     const { prompts, calls, restores, recovered, keeps, sessions, processes, contents } = this.#store;
     const counts = (key: string, time: number) => !this.#only || this.#only.has(key) || time >= this.#began;
+    if (this.#store.bisect) throw new Postponed();
     for (const { record } of processes.since()) {
       if (!record.snapshot || record.isStoring) throw new Postponed();
       yield* this.#markSnapshot(record.snapshot);

@@ -12,6 +12,7 @@ import { Blobs } from "./blobs.ts";
 import { type Access, Database, databaseFile, sqliteCode } from "./database.ts";
 import { isLocked, leaseName, refuseIfInUse } from "./locks.ts";
 import {
+  type BisectRecord,
   type CallRecord,
   type KeepRecord,
   type ProcessRecord,
@@ -73,6 +74,14 @@ export class Store {
 
   setMeta(key: string, value: unknown): void {
     this.db.sql("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)").run(key, JSON.stringify(value));
+  }
+
+  get bisect(): BisectRecord | undefined {
+    return this.getMeta<BisectRecord | null>("bisect") ?? undefined;
+  }
+
+  setBisect(record: BisectRecord | undefined): void {
+    this.setMeta("bisect", record ?? null);
   }
 
   /** Notes that a session's entries point at these prompts and restores, which a fork shares with its parent. */

@@ -15,11 +15,11 @@ import { isAlive } from "../working-copy/workspace.ts";
 export const UNUSED_DAYS = 90;
 const RECOVERED_DAYS = 30;
 
-/** A process that died in the middle of a call keeps its record and its copies until that call has been looked at. */
+/** A process that died in the middle of a call or a bisect keeps its record and its copies until that is dealt with. */
 export function forgetDeadProcesses(store: Store): void {
   store.db.transaction(() => {
     for (const { key, record } of store.processes.since()) {
-      if (record.calls?.length || isAlive(store.folder, key)) continue;
+      if (record.calls?.length || key === store.bisect?.process || isAlive(store.folder, key)) continue;
       store.processes.delete(key);
       removeLock(store.folder, processLock(key));
       rmSync(join(store.folder, "markers", key), { force: true });

@@ -178,6 +178,9 @@ function restoreIdOf(line: string): string | undefined {
   }
 }
 
+/** How long a restore waits for that of another Pi. */
+export const LOCK_PATIENCE_MS = 30_000;
+
 /** Runs one restore at a time in a workspace. Returns undefined if another process holds the lock for longer than `patienceMs`. */
 export async function exclusively<T>(
   workspace: Workspace,

@@ -1,20 +1,33 @@
 import type { History, Item, Prompt } from "../../../core/history/history.ts";
 import type { Unchanged } from "../../../core/protocol.ts";
+import { BISECT_LOCK, isLocked } from "../../../core/store/locks.ts";
+import type { Store } from "../../../core/store/store.ts";
 import { listNames } from "../../../core/words.ts";
 
 /** Ends a restore before anything is written. */
 export class NotRestored extends Error {
   readonly outcome: Unchanged;
+  /** The clause that says why, in a refusal. */
+  readonly reason: string | undefined;
 
-  constructor(outcome: Unchanged) {
+  constructor(outcome: Unchanged, reason?: string) {
     super(outcome.message);
+    this.reason = reason;
     this.outcome = outcome;
   }
 }
 
 export const nothing = (message: string) => new NotRestored({ kind: "nothing", message });
 export const refusal = (what: string, why: string) =>
-  new NotRestored({ kind: "refused", message: `Cannot ${lowerFirst(what)}: ${why}. No file was changed.` });
+  new NotRestored({ kind: "refused", message: `Cannot ${lowerFirst(what)}: ${why}. No file was changed.` }, why);
+
+/** While a bisect has the files, nothing else may restore any. */
+export function whyBisectForbids(store: Store): string | undefined {
+  if (!store.bisect) return undefined;
+  return isLocked(store.folder, BISECT_LOCK)
+    ? "a bisect is running in this folder"
+    : "an interrupted bisect has not put the files back yet (/bisect does)";
+}
 
 export const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1);
 

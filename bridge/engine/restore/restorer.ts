@@ -21,18 +21,16 @@ import { CurrentFiles } from "./current-files.ts";
 import { chosenGitPart, planGitPart } from "./git-part.ts";
 import { type Intent, intend, mayHaveBeenMoved } from "./intent.ts";
 import * as journal from "./journal.ts";
-import { exclusively } from "./journal.ts";
+import { exclusively, LOCK_PATIENCE_MS } from "./journal.ts";
 import { findLiveFiles } from "./left-files.ts";
 import { bytesToMerge, type Contents, MERGE_LIMIT } from "./merging.ts";
 import type { OpenSession, SessionView } from "./open-session.ts";
 import { type Plan, type PlanInputs, planRestore } from "./plan.ts";
 import { type Circumstances, previewOf, promptsToPassOver } from "./questions.ts";
-import { droppedVersions, lowerFirst, NotRestored, nothing, refusal } from "./refusals.ts";
+import { droppedVersions, lowerFirst, NotRestored, nothing, refusal, whyBisectForbids } from "./refusals.ts";
 import { intendReject } from "./reject.ts";
 import { fileNames, noteForModel, notes, summary } from "./wording.ts";
 import { Writer } from "./writer.ts";
-
-const LOCK_PATIENCE_MS = 30_000;
 
 /** What a restore needs of Pi's thread. */
 export interface RestoreHost {
@@ -98,12 +96,73 @@ export class Restorer {
       if (this.#capture.isInPrompt) throw refusal(intent.title, "Pi is working");
       if (!session.holdLease()) throw refusal(intent.title, "this session is open in another Pi");
       const outcome = await exclusively(this.#workspace, LOCK_PATIENCE_MS, async () => {
+        this.#refuseDuringBisect(intent);
         await journal.settlePending(this.#workspace);
         return this.#run(session, prepared, options);
       });
       if (!outcome) throw refusal(intent.title, "another Pi is restoring files in this folder");
       return outcome;
     });
+  }
+
+  /**
+   * A restore that leaves no entry, step or note, and does not touch editors or git. It has happened once `commit` has
+   * run, which takes over its saved versions in the transaction that ends the journal. Throws if it has not.
+   */
+  restoreOutsideHistory(
+    session: string,
+    intent: Intent,
+    liveFiles: Pick<Prepared, "live" | "databases">,
+    commit: (plan: Plan) => void,
+  ): Promise<void> {
+    const workspace = this.#workspace;
+    const { store, disk, queue } = workspace;
+    const id = randomUUID();
+    const run = async () => {
+      await journal.settlePending(workspace);
+      await this.#fetchContents(intent);
+      const { plan, files, record } = workspace.longTransaction(() => {
+        const planned = this.#plan({ intent, unsaved: new Map(), ...liveFiles }, store.contents);
+        const { op, title } = intent;
+        const record: RestoreRecord = {
+          status: "pending",
+          op,
+          title,
+          session,
+          changes: planned.plan.changes,
+          drift: [],
+        };
+        journal.begin(workspace, id, record, planned.plan.saved);
+        return { ...planned, record };
+      }, "durable");
+      const named = plan.changes.map(({ path }) => ({ path, deep: false }));
+      const activity = { key: id, started: now(), isOpenEnded: false, named };
+      try {
+        this.#capture.otherPis.announce({ activity });
+        const [failure] = await new Writer(disk, files, id, store.contents).apply(plan.changes, "stop");
+        if (failure) throw failure;
+        store.db.durably(() => {
+          commit(plan);
+          store.recovered.deleteOwnedBy(id);
+          store.restores.delete(id);
+        });
+      } catch (error) {
+        throw await this.#rollBack(id, record, error);
+      } finally {
+        this.#capture.lastWrite = { time: now() };
+        this.#capture.otherPis.announce({ activity: { ...activity, ended: now(), changes: plan.changes } });
+      }
+      return true;
+    };
+    return queue.run(async () => {
+      if (!(await exclusively(workspace, LOCK_PATIENCE_MS, run)))
+        throw refusal(intent.title, "another Pi is restoring files in this folder");
+    });
+  }
+
+  #refuseDuringBisect({ title }: Intent): void {
+    const why = whyBisectForbids(this.#workspace.store);
+    if (why) throw refusal(title, why);
   }
 
   /** Finishes or rolls back what a crash left, unless the restore is still going on. Returns what to tell the user. */
@@ -149,6 +208,7 @@ export class Restorer {
             : intend(action, { history: session.history, store, drift: session.record, snapshot }, choice);
         intent.title = givenTitle ?? intent.title;
         title = intent.title;
+        this.#refuseDuringBisect(intent);
         const paths = intent.wanted.map(({ path }) => path);
         const [unsaved, liveFiles, git] = await Promise.all([
           this.#unsaved(paths),
@@ -199,7 +259,10 @@ export class Restorer {
     await copier.copy();
   }
 
-  #plan({ intent, unsaved, live, databases }: Prepared, contents: Contents): { plan: Plan; files: CurrentFiles } {
+  #plan(
+    { intent, unsaved, live, databases }: Omit<Prepared, "git" | "circumstances">,
+    contents: Contents,
+  ): { plan: Plan; files: CurrentFiles } {
     const { disk, store, excluded } = this.#workspace;
     const scanner = this.#capture.workingCopy?.scanner;
     const files = new CurrentFiles(

@@ -67,9 +67,13 @@ export class TemporaryCopies {
     this.contents.keepOnly(this.states.map(([, state]) => contentOf(state)));
   }
 
-  delete(): void {
+  close(): void {
     this.#opened?.close();
     this.#opened = undefined;
+  }
+
+  delete(): void {
+    this.close();
     rmSync(this.#folder, { recursive: true, force: true });
   }
 }
