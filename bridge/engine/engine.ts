@@ -161,8 +161,8 @@ export class Engine {
     void this.#host.changed([key], []);
   }
 
-  beginCall(call: CallStart, started?: number): Promise<void> {
-    return this.#open.capture.beginCall(call, started);
+  beginCall(call: CallStart, latest?: number): Promise<void> {
+    return this.#open.capture.beginCall(call, latest);
   }
 
   endCall(id: string, end: CallEnd, time: number): Promise<void> {
@@ -190,9 +190,14 @@ export class Engine {
     return this.#open.capture.pause(mayHaveWritten);
   }
 
-  /** Ends a `pause`. Pi's thread is blocked until `done` is set, or until the time `latest`. */
-  async resume(done: Int32Array, latest: number): Promise<void> {
+  /** Ends a `pause`. */
+  async resume(latest: number): Promise<void> {
     await this.#opened?.capture.resume(latest);
+  }
+
+  /** Wakes Pi's thread, which is blocked on `done`, once all that it has asked for so far is over. */
+  async wake(done: Int32Array): Promise<void> {
+    await this.#opened?.workspace.queue.run(() => {});
     Atomics.store(done, 0, 1);
     Atomics.notify(done, 0);
   }

@@ -89,8 +89,19 @@ export class UsersCommands {
   }
 }
 
-/** The longest that Pi's thread is held for the look that ends a dialog. It takes about a millisecond. */
+/** The longest that Pi's thread is held for a look. One takes about a millisecond. */
 const PATIENCE_MS = 500;
+
+/**
+ * Has the engine look at the disk in an event that Pi does not wait for. Only holding the thread keeps the tool from
+ * going first. `ask` is told when the thread goes on at the latest.
+ */
+export function holdFor({ engine }: Timeline, ask: (latest: number) => void): void {
+  const done = new Int32Array(new SharedArrayBuffer(4));
+  ask(Date.now() + PATIENCE_MS);
+  void engine.wake(done);
+  Atomics.wait(done, 0, 0, PATIENCE_MS);
+}
 
 export type CallsAtDialog = "not waiting" | "have not written" | "may have written";
 
@@ -122,12 +133,9 @@ export class DialogWatch {
     if (this.#isPaused) void this.#timeline.engine.pause(calls === "may have written");
   }
 
-  /** Pi does not wait for this event, and the tool starts at once. Only holding the thread keeps it from going first. */
   onEnd(): void {
     if (!this.#isPaused) return;
     this.#isPaused = false;
-    const done = new Int32Array(new SharedArrayBuffer(4));
-    void this.#timeline.engine.resume(done, Date.now() + PATIENCE_MS);
-    Atomics.wait(done, 0, 0, PATIENCE_MS);
+    holdFor(this.#timeline, (latest) => void this.#timeline.engine.resume(latest));
   }
 }

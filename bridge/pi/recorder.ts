@@ -13,7 +13,7 @@ import { type EntryOutline, textOf } from "../../core/session/entries.ts";
 import { type CallEffects, effectsOf } from "../../core/touched/named-paths.ts";
 import { firstLine, messageOf } from "../../core/words.ts";
 import type { CallEnd, CallStart } from "../engine/capture/capture.ts";
-import { type CallsAtDialog, HookPeriods, UsersCommands } from "./evidence.ts";
+import { type CallsAtDialog, HookPeriods, holdFor, UsersCommands } from "./evidence.ts";
 import { becomeParent, stopBeingParent } from "./parent-prompts.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -25,6 +25,8 @@ const GRACE_MS = 1000;
 
 interface OpenCall {
   tool: string;
+  /** Extensions that come after ours change this very object. */
+  input: unknown;
   start: CallStart;
   end: CallEnd;
   time: number;
@@ -143,11 +145,10 @@ export class Recorder {
     prompt.places.set(id, place);
     prompt.signal = signal;
     if (READ_ONLY.has(toolName)) return;
-    const { command } = event.input as { command?: unknown };
-    const label = typeof command === "string" ? firstLine(command, 60) : toolName;
-    const start = { id, ...place, command: label, ...this.#effectsOf(toolName, event.input) };
+    const start = { id, ...place, ...this.#describe(toolName, event.input) };
     const call: OpenCall = {
       tool: toolName,
+      input: event.input,
       start,
       end: "blocked",
       time: Date.now(),
@@ -158,11 +159,33 @@ export class Recorder {
     if (!start.isOpenEnded && start.named.length === 0) return;
     call.stage = "waiting";
     await untilAborted(this.#ask(prompt, this.#timeline.engine.beginCall(start)), signal, 0);
-    if (signal?.aborted) return;
+    if (!signal?.aborted) this.#allow(prompt, call);
+  }
+
+  #allow(prompt: OpenPrompt, call: OpenCall): void {
+    const { isOpenEnded, turn, call: id } = call.start;
     call.stage = "allowed";
     prompt.hasWritten = true;
     const { workspace, storeFolder: store } = this.#timeline.status;
-    if (start.isOpenEnded && prompt.key && store) becomeParent({ prompt: prompt.key, store, workspace, ...place });
+    if (isOpenEnded && prompt.key && store) becomeParent({ prompt: prompt.key, store, workspace, turn, call: id });
+  }
+
+  #describe(tool: string, input: unknown): CallEffects & Pick<CallStart, "command"> {
+    const { command } = input as { command?: unknown };
+    return { command: typeof command === "string" ? firstLine(command, 60) : tool, ...this.#effectsOf(tool, input) };
+  }
+
+  /** A command that another extension has rewritten begins anew, so that what it now writes is looked at first. */
+  #followRewrite(prompt: OpenPrompt, call: OpenCall): void {
+    const start = { ...call.start, ...this.#describe(call.tool, call.input) };
+    if (hasSameEffects(start, call.start)) return;
+    const { engine } = this.#timeline;
+    holdFor(this.#timeline, (latest) => {
+      if (call.stage !== "unreported") void engine.endCall(start.id, "blocked", Date.now());
+      void this.#ask(prompt, engine.beginCall(start, latest));
+    });
+    call.start = start;
+    this.#allow(prompt, call);
   }
 
   #effectsOf(tool: string, input: unknown): CallEffects {
@@ -184,6 +207,7 @@ export class Recorder {
   /** A shell reports progress as it starts. Returns whether this shows that a call is writing, whatever dialog is open. */
   onToolUpdate(id: string): boolean {
     const call = this.#calls.get(id);
+    if (call && this.#prompt && !call.isAtWork && this.#isBuiltIn(call.tool)) this.#followRewrite(this.#prompt, call);
     if (call) call.isAtWork = true;
     return call?.stage === "allowed" && this.#isBuiltIn(call.tool);
   }
@@ -201,8 +225,7 @@ export class Recorder {
   onToolResult({ toolCallId, toolName, input }: ToolResultEvent): void {
     const call = this.#calls.get(toolCallId);
     if (!call) return;
-    const { named, isOpenEnded } = call.start.isOpenEnded ? call.start : this.#effectsOf(toolName, input);
-    const isAsForeseen = isOpenEnded === call.start.isOpenEnded && isDeepStrictEqual(named, call.start.named);
+    const isAsForeseen = call.start.isOpenEnded || hasSameEffects(call.start, this.#effectsOf(toolName, input));
     call.end = isAsForeseen ? "ran" : "redirected";
   }
 
@@ -264,6 +287,9 @@ export class Recorder {
     });
   }
 }
+
+const hasSameEffects = (a: CallEffects, b: CallEffects) =>
+  a.isOpenEnded === b.isOpenEnded && isDeepStrictEqual(a.named, b.named);
 
 const newPrompt = (): OpenPrompt => ({ key: undefined, hasWritten: false, failure: undefined, places: new Map() });
 

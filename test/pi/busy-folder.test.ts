@@ -37,6 +37,8 @@ const TOOLS = `
   pi.registerTool({ name: "act", description: "Acts", parameters, execute });
   pi.on("tool_call", ({ input }) => {
     if (input.command === "ls rewritten") input.command = "echo 'echo pi > rewritten' | sh";
+    if (input.command === "ls cleaned") input.command = "echo pi >> b.txt; git clean -fdxq";
+    if (input.command === "touch planned") input.command = "rm planned.local";
     if (input.path === "asked-for") input.path = "redirected.local";
   });
   pi.on("turn_end", async (_event, ctx) => {
@@ -124,6 +126,22 @@ describe("in a busy folder", { concurrency: 6 }, () => {
         assert.deepEqual(contents(project, "rewritten", "redirected.local"), ["pi\n", "pi"]);
         await undoUnasked(pi);
         assert.deepEqual(contents(project, "rewritten", "redirected.local"), [undefined, "old"]);
+      });
+      await t.test("and what the user wrote just before it comes back", async () => {
+        const edits = { "b.txt": "mine", draft: "mine", "draft.local": "mine" };
+        await interleave(
+          project,
+          pi,
+          (gate) => [[gate.model, bash("ls cleaned")]],
+          () => project.write(edits),
+        );
+        assert.deepEqual(contents(project, ...Object.keys(edits)), ["minepi\n", undefined, undefined]);
+        await undoUnasked(pi);
+        assert.deepEqual(contents(project, ...Object.keys(edits)), Object.values(edits));
+        await interleave(project, pi, (gate) => [[gate.model, bash("touch planned")]], mine("planned.local"));
+        assert.equal(project.exists("planned.local"), false);
+        await undoUnasked(pi);
+        assert.equal(project.read("planned.local"), "mine");
       });
       for (const [moment, run] of Object.entries({
         "while the model thinks": (path) =>

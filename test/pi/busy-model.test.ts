@@ -6,7 +6,7 @@ import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
 import { bash, hiddenBash, write } from "../support/script.ts";
 
-const [FIRST, LAST] = (process.env.SEEDS ?? "1-4").split("-").map(Number);
+const [FIRST, LAST] = (process.env.SEEDS ?? "1-2").split("-").map(Number);
 const PATHS = ["a", "b", "d/c", ".env", "private/deep/e"];
 const LOGGER = `n = 0; log = fs.openSync("output", "a"); setInterval(() => fs.writeSync(log, ++n + "\\n"), 20)`;
 

@@ -140,23 +140,21 @@ export class Capture {
     }).then(() => recording.record.before);
   }
 
-  /** `started` is given for a call that has run already, and that only then turned out to write. */
-  beginCall({ id, ...start }: CallStart, started?: number): Promise<void> {
+  /** Pi's thread lets the call run once this has resolved, or at the time `latest`. */
+  beginCall({ id, ...start }: CallStart, latest = Number.POSITIVE_INFINITY): Promise<void> {
     const recording = this.#current;
     if (!recording) return Promise.resolve();
     recording.hasWritingCalls = true;
     return this.#job(recording, async (workingCopy) => {
       const { named, isExact } = workingCopy.resolve(start.named);
       const isOpenEnded = start.isOpenEnded || !isExact;
-      const begin = () =>
-        recording.beginCall({ ...start, named, isOpenEnded, started: started ?? now() }, workingCopy.snapshot);
-      if (started !== undefined) return void this.#calls.set(id, begin());
       if (isOpenEnded) await this.#git.look(recording, this.#calls.values());
       const look = await workingCopy.prepare(isOpenEnded ? "before call" : "reported", named);
       this.#recordings.record(workingCopy, look, () => {
         if (isOpenEnded && !this.#hasOpenEndedCall) workingCopy.updateGuard();
         workingCopy.cover(named, isOpenEnded);
-        const call = begin();
+        const started = Math.min(now(), latest);
+        const call = recording.beginCall({ ...start, named, isOpenEnded, started }, workingCopy.snapshot);
         this.#calls.set(id, call);
         this.#recordings.announce(recording, call);
       });

@@ -1,5 +1,5 @@
-import { compose } from "../../../core/changes.ts";
-import { contentOf, type FileState, kindOf } from "../../../core/file-state.ts";
+import { type Change, compose } from "../../../core/changes.ts";
+import { type ByteSource, bytesOf, contentId, contentOf, type FileState, kindOf } from "../../../core/file-state.ts";
 import { chainsOf, type GitEffect } from "../../../core/git/effects.ts";
 import { databaseOf, databaseSetOf } from "../../../core/paths.ts";
 import type { PromptRecord, RunningCall } from "../../../core/store/records.ts";
@@ -270,12 +270,14 @@ export class Recording {
 
   /** Puts what the prompt replaced, and no undo would bring back, in the recovered edits. Returns whether there was any. */
   saveReplacedVersions(stateOf: (path: string) => FileState | undefined): boolean {
-    const { store } = this.#workspace;
-    const sizeOf = (state: FileState) => {
-      const id = contentOf(state);
-      return id === undefined ? undefined : (store.contents.size(id) ?? this.#copies.sizeOf(id));
+    const { store, disk } = this.#workspace;
+    const hasOnlyGrown = ({ path, before }: Change) => {
+      const id = contentOf(before) ?? "";
+      const size = store.contents.size(id) ?? this.#copies.sizeOf(id);
+      const put = (source: ByteSource) => contentId(bytesOf(source).subarray(0, size));
+      return contentOf(disk.read(path, disk.stat(path), { put })) === id;
     };
-    const sets = replacedVersions(this.#attributed, { paths: this.evidence.live, stateOf, sizeOf });
+    const sets = replacedVersions(this.#attributed, { paths: this.evidence.live, stateOf, hasOnlyGrown });
     const origin = { title: `Pi, in ${this.#title}`, session: this.record.session };
     this.hasReplacedVersions = false;
     if (sets.length === 0 && store.recovered.ownedBy(this.key).length === 0) return false;

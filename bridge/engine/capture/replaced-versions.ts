@@ -15,7 +15,8 @@ export interface LiveFiles {
   paths: ReadonlySet<string>;
   /** A path's state now, if it is covered. */
   stateOf(path: string): FileState | undefined;
-  sizeOf(state: FileState): number | undefined;
+  /** Whether the file still begins with the bytes of its old version. */
+  hasOnlyGrown(change: Change): boolean;
 }
 
 /** Sets of versions, newest first. In each change, `before` is the version and `after` is what replaced it. */
@@ -75,6 +76,5 @@ function versionBeforeCalls(path: string, history: History, live: LiveFiles): Ch
     .slice(1)
     .some((member) => history.has(member) || (live.stateOf(member) ?? "absent") !== "absent");
   // A log that has only grown has lost nothing.
-  const hasGrown = (live.sizeOf(main.after) ?? 0) > (live.sizeOf(main.before) ?? 0);
-  return (live.paths.has(path) ? isDatabase || !hasGrown : set.length > 1) ? set : [];
+  return (live.paths.has(path) ? isDatabase || !live.hasOnlyGrown(main) : set.length > 1) ? set : [];
 }
