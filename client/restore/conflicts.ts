@@ -15,7 +15,7 @@ async function open(session: Session, action: Action, { path, line, reason, earl
   const step = action.op === "revert" ? history.find(action.prompt) : history.stacks.undo.at(-1);
   const label = `before ${step?.kind === "prompt" ? `prompt ${step.number}` : "the revert"}`;
   try {
-    if (reason === "gone") await openState(session, path, earlier as FileState, label);
+    if (reason === "gone") await openState(session, path, earlier as FileState, `as it was ${label}`);
     else await openAgainstWorking(session, path, earlier as FileState, `${label} ↔ now`, { line });
   } catch (error) {
     void showFailure(`Cannot open ${printable(path)}`, error);

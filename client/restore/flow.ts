@@ -61,18 +61,15 @@ export async function restore(model: Model, session: Session, action: Action, ag
  * Takes a restore from the request to the report, asking only where it would do more than the user may expect.
  * `agreed` holds paths whose present contents the user has already chosen to replace.
  */
-async function askAndRestore(
-  model: Model,
-  session: Session,
-  action: Action,
-  agreed = new Set<string>(),
-): Promise<void> {
+async function askAndRestore(model: Model, session: Session, asked: Action, agreed = new Set<string>()): Promise<void> {
+  let action = asked;
   const where = whichSession(model, session);
   const verb = action.op === "undo" && action.keepEdits ? KEEP_EDITS : VERBS[action.op];
   if (!(await stopIfBusy(session, VERBS[action.op], where))) return;
   const plan = await whileChecking(session.request("preview", action));
   const conclude = (outcome: Outcome) => {
     if (outcome.kind !== "conflict") return report(outcome, where);
+    notice?.dispose();
     // The notification may stay open for long, and must not keep the same restore from being asked for again.
     void showConflict(session, action, outcome, where)
       .then((instead) => instead && restore(model, session, instead))
@@ -84,10 +81,12 @@ async function askAndRestore(
   let choice: Choice = {};
   if (needsConsent(action, plan)) {
     const options = plan.options.length === 1 ? plan.options.map((only) => ({ ...only, label: verb })) : plan.options;
-    const keep = verb === VERBS.undo && plan.overwritten.length > 0 ? [{ label: KEEP_EDITS, choice: {} }] : [];
+    // Keeping the edits answers the rest of the question as the first option does, so that no second dialog follows.
+    const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
+    const keep = options.slice(0, canKeep ? 1 : 0).map((first) => ({ ...first, label: KEEP_EDITS }));
     const chosen = await choose(`${plan.title}?`, [...describePreview(plan), where], [...options, ...keep]);
     if (!chosen) return;
-    if (chosen === keep[0]) return restore(model, session, { op: "undo", keepEdits: true });
+    if (chosen === keep[0]) action = { op: "undo", keepEdits: true };
     choice = chosen.choice;
   }
   const outcome = await withProgress(

@@ -242,9 +242,9 @@ test("an unsure change is asked about in one dialog, and what the editor renamed
 
   await editor.command("Pi Timeline: Rewind Files and Conversation");
   await editor.pick("Run the tests");
-  await answer("Cancel", /elsewhere\.txt changed while.*Leave elsewhere\.txt and rewind the rest/s);
+  await answer("Cancel", /Leave elsewhere\.txt and rewind the rest/);
   await editor.command("Pi Timeline: Undo");
-  await answer("Leave elsewhere.txt and undo the rest", /\nelsewhere\.txt changed while.*2 files will change/s);
+  await answer("Leave elsewhere.txt and undo the rest", /\nelsewhere\.txt changed while.*• tested\.txt/s);
   await until(() => !project.exists("tested.txt"));
   assert.deepEqual(["elsewhere.txt", "renamed.txt"].map(project.read), ["from another editor\n", "mine\n"]);
   assert.equal(project.exists("unwanted"), false);

@@ -3,7 +3,7 @@ import type { Change } from "../../../core/changes.ts";
 import type { FileState } from "../../../core/file-state.ts";
 import type { ConflictingFile } from "../../../core/protocol.ts";
 import { count, listNames } from "../../../core/words.ts";
-import type { Intent } from "./intent.ts";
+import { type Intent, nameOf } from "./intent.ts";
 import { type Contents, type MergeFailure, mergeChanges } from "./merging.ts";
 import { lowerFirst, NotRestored } from "./refusals.ts";
 
@@ -35,12 +35,12 @@ export function fileConflict(
   const add = (state: FileState, author: string) => {
     if (state !== (versions.at(-1)?.state ?? expected)) versions.push({ state, author });
   };
-  for (const { title, changes } of intent.merge?.laterSteps ?? []) {
-    const change = changes.find((one) => one.path === path);
+  for (const step of intent.merge?.laterSteps ?? []) {
+    const change = step.changes.find((one) => one.path === path);
     if (!change) continue;
     // A file that a later step renamed begins its history here with its arrival.
     if (versions.length > 0 || change.before !== "absent") add(change.before, SOMEONE_ELSE);
-    add(change.after, lowerFirst(title).replace(/^revert /, "the revert of "));
+    add(change.after, nameOf(step));
   }
   add(now.onDisk, SOMEONE_ELSE);
   if (now.unsaved) add(now.unsaved, "your unsaved text");
@@ -52,15 +52,15 @@ export function fileConflict(
   return { path, ...failure, earlier: (parts.at(-1) as Change).after, ...(author && { author }) };
 }
 
-function sentenceOn({ path, reason, line, author = SOMEONE_ELSE }: FileConflict): string {
-  const name = listNames([path]);
+function sentenceOn({ path, reason, line, author }: FileConflict): string {
+  const [name, by] = [listNames([path]), author ? ` by ${author}` : ""];
   return {
-    lines: `${name} was changed at line ${line + 1} by ${author}.`,
-    gone: `${name} is gone, removed by ${author}.`,
-    binary: `${name} is binary, and was changed by ${author}.`,
-    "too complex": `${name} was changed by ${author}, and merging it would take too long.`,
-    "to be removed": `${name} would be removed, but was changed by ${author}.`,
-    replaced: `Something else is at ${name} now, put there by ${author}.`,
+    lines: `${name} was changed at line ${line + 1}${by}.`,
+    gone: `${name} is gone, removed${by}.`,
+    binary: `${name} is binary, and was changed${by}.`,
+    "too complex": `${name} was changed${by}, and merging it would take too long.`,
+    "to be removed": `${name} would be removed, but was changed${by}.`,
+    replaced: `Something else was put at ${name}${by}.`,
   }[reason];
 }
 

@@ -181,7 +181,7 @@ function titleOf(verb: string, steps: Item[]): string {
   return `${verb} ${count(steps.length, "step")}, ${verb === "Undo" ? "back to before" : "up to"} ${farthest}`;
 }
 
-const nameOf = ({ title }: Item) =>
+export const nameOf = ({ title }: Item) =>
   title.replace(/^(Revert|Restore|Reject) /, (verb) => `the ${verb.toLowerCase()}of `);
 
 /** `steps` are oldest first. Paths on which they cancel out are restored too, as a series of undos would. */
