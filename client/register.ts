@@ -1,6 +1,7 @@
 import { commands, type ExtensionContext, window } from "vscode";
 import { registerBisect } from "./bisect/command.ts";
 import { registerBlame } from "./blame/index.ts";
+import { registerComments } from "./comments/index.ts";
 import { registerDiffCommands } from "./diff/commands.ts";
 import { registerFileSystem } from "./diff/file-system.ts";
 import { registerDiffHunks } from "./diff/revert-hunk.ts";
@@ -47,6 +48,7 @@ export function register(context: ExtensionContext): void {
     registerRestores(model),
     registerBisect(model, context.workspaceState),
 
+    registerComments(model, context.workspaceState),
     registerInstall(model, context.extension.packageJSON.version),
     registerTerminals(model),
     registerStorage(model),

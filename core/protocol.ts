@@ -1,5 +1,6 @@
 import type { Static, TProperties, TSchema } from "bundled-typebox";
 import * as Type from "bundled-typebox";
+import { ReviewComment } from "./review/comments.ts";
 import { listNames } from "./words.ts";
 
 // Everything that a bridge and a VS Code window say to each other. History itself does not travel: the window
@@ -320,6 +321,8 @@ export const TO_BRIDGE = {
   bisect: { params: Type.Object({ command: Type.String({ minLength: 1 }) }), result: BisectResult },
   cancelBisect: { params: Nothing, result: Nothing },
   recoverBisect: { params: Type.Object({ answer: Type.Optional(BisectAnswer) }), result: BisectRecovery },
+  /** Makes one prompt of the comments. "done" means that Pi was handed it, and may only have queued it. */
+  sendComments: { params: Type.Object({ comments: Type.Array(ReviewComment) }), result: Outcome },
   /** Takes a snapshot of the files as they are now, to compare with a prompt's. */
   snapshot: { params: Nothing, result: Type.Object({ snapshot: Type.String() }) },
 } satisfies Record<string, MessageSchema>;

@@ -3,6 +3,7 @@ import type { Outcome, ToBridge } from "../../core/protocol.ts";
 import type { Bisects } from "./bisect.ts";
 import type { CommandRegistry } from "./command-registry.ts";
 import { type Restores, refused } from "./restores.ts";
+import { sendComments } from "./send-comments.ts";
 import { switchAttempt } from "./switch-attempt.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -53,6 +54,7 @@ export function windowHandlers(
     bisect: ({ command }) => bisects.run(timeline.ctx, command),
     cancelBisect: () => bisects.cancel().then(() => ({})),
     recoverBisect: ({ answer }) => bisects.recover(timeline.ctx, answer),
+    sendComments: ({ comments }) => sendComments(timeline, comments),
     snapshot: async () => ({ snapshot: await timeline.engine.snapshot() }),
     async switchAttempt({ leaf }) {
       isSwitching = true;

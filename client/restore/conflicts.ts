@@ -1,5 +1,5 @@
 // Shows the files that keep a merge from being made, each in an editor in which the user can settle it.
-import { window } from "vscode";
+import { commands, window } from "vscode";
 import type { FileState } from "../../core/file-state.ts";
 import type { Action, ConflictingFile, Outcome } from "../../core/protocol.ts";
 import { printable } from "../../core/words.ts";
@@ -9,6 +9,7 @@ import { asPlainText, showFailure } from "../shared/messages.ts";
 
 const OTHER_FILE = "Open Another File…";
 const OVERWRITE = "Overwrite Later Changes…";
+const ASK_PI = "Ask Pi to take it out";
 
 async function open(session: Session, action: Action, { path, line, reason, earlier }: ConflictingFile) {
   const { history } = session;
@@ -39,13 +40,19 @@ export async function showConflict(
   where: string | undefined,
 ): Promise<Action | undefined> {
   const instead = overwriting(action, files);
+  const paths = files.map(({ path }) => path);
   const choices = files
     .filter(({ earlier }) => earlier !== undefined)
     .map((file) => ({ label: asPlainText(printable(file.path)), file }));
-  const buttons = [...(choices.length > 1 ? [OTHER_FILE] : []), instead ? OVERWRITE : "OK"];
+  const buttons = [
+    ...(action.op === "revert" ? [ASK_PI] : []),
+    ...(choices.length > 1 ? [OTHER_FILE] : []),
+    instead ? OVERWRITE : "OK",
+  ];
   for (let shown = choices[0]; ; ) {
     if (shown) await open(session, action, shown.file);
     const chosen = await window.showWarningMessage(asPlainText([message, where ?? ""].join(" ").trim()), ...buttons);
+    if (chosen === ASK_PI) await commands.executeCommand("piTimeline.askToTakeOut", session.id, action, paths);
     if (chosen !== OTHER_FILE) return chosen === OVERWRITE ? instead : undefined;
     shown = await window.showQuickPick(choices, { placeHolder: "Open which file in conflict?" });
   }

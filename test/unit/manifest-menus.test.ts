@@ -7,6 +7,10 @@ const { menus, commands, viewsWelcome, submenus = [] } = manifest.contributes;
 // code-server turns on every proposed API, so an editor test cannot tell that a menu is missing for users.
 const STABLE_MENUS = [
   "commandPalette",
+  "comments/comment/context",
+  "comments/comment/title",
+  "comments/commentThread/context",
+  "comments/commentThread/title",
   "editor/context",
   "editor/lineNumber/context",
   "editor/title",

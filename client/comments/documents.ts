@@ -1,0 +1,65 @@
+// Says which file and version a document shows, and turns a draft into the comment that Pi reads.
+import { type Range as EditorRange, type TextDocument, Uri, workspace } from "vscode";
+import { realPath } from "../../core/locations.ts";
+import { contains, toStoredPath } from "../../core/paths.ts";
+import type { ReviewComment } from "../../core/review/comments.ts";
+import type { Range } from "../../core/text/hunks.ts";
+import { originOf, SCHEME, sourceOf, workingUri } from "../diff/uri.ts";
+import type { Session } from "../model/session.ts";
+import { realPathOf } from "../shared/working-files.ts";
+import { locate } from "./anchor.ts";
+import type { Draft } from "./drafts.ts";
+
+/** The other schemes whose paths are those of working files, with the words for the version that each shows. */
+const VERSIONS = new Map([
+  ["pi-timeline-review", "before the pending changes"],
+  ["git", "in a version from git"],
+]);
+
+/** The working file that a document is, or is a version of. A note that stands for a side of a diff has none. */
+export function workingFileOf(uri: Uri): Uri | undefined {
+  if (uri.scheme === "file") return uri;
+  if (uri.scheme === SCHEME) return "content" in (sourceOf(uri) ?? {}) ? workingUri(uri) : undefined;
+  return VERSIONS.has(uri.scheme) && uri.authority !== "absent" ? Uri.file(uri.path) : undefined;
+}
+
+export function isInWorkspace(session: Session | undefined, uri: Uri): boolean {
+  const file = workingFileOf(uri);
+  return session !== undefined && file !== undefined && contains(session.workspace, realPathOf(file));
+}
+
+export const textLinesOf = (document: TextDocument) => document.getText().split(/\r\n?|\n/);
+
+/** A selection that ends at the start of a line does not include that line. */
+export function linesOf({ start, end }: EditorRange): Range {
+  const endsAboveLine = end.character === 0 && end.line > start.line;
+  return { start: start.line, end: endsAboveLine ? end.line : end.line + 1 };
+}
+
+/** How Pi should name the file at this real path. */
+export const pathForPi = (session: Session, file: string) => toStoredPath(realPath(session.cwd), file);
+
+function versionOf(session: Session, document: TextDocument): string | undefined {
+  const { uri, isDirty } = document;
+  if (uri.scheme === "file") return isDirty ? "with edits that I have not saved yet" : undefined;
+  const origin = originOf(uri);
+  const item = origin && session.history.find(origin.key);
+  if (origin && item) return `as it was ${origin.side} ${item.title}`;
+  return VERSIONS.get(uri.scheme) ?? "in an earlier version";
+}
+
+/** Quotes the lines as they are now. If they or their file are gone, it quotes them as they were, and says so. */
+export async function commentOf(session: Session, { uri: address, anchor, text }: Draft): Promise<ReviewComment> {
+  const uri = Uri.parse(address);
+  const path = pathForPi(session, realPathOf(workingFileOf(uri) ?? uri));
+  // A document can outlive its file.
+  const opened = workspace.fs.stat(uri).then(() => workspace.openTextDocument(uri));
+  const document = await opened.then(undefined, () => undefined);
+  const place = document && locate(anchor, textLinesOf(document));
+  if (!document || place?.code === undefined) {
+    const version = "as it was when I wrote this; it has changed since";
+    return { path, lines: anchor.lines, version, code: anchor.code, text };
+  }
+  const version = versionOf(session, document);
+  return { path, lines: place.lines, code: place.code, text, ...(version && { version }) };
+}
