@@ -7,6 +7,7 @@ import { registerFileSystem } from "./diff/file-system.ts";
 import { registerDiffHunks } from "./diff/revert-hunk.ts";
 import { linesWorker, quickWorker } from "./diff/worker-client.ts";
 import { registerExplorerDecorations } from "./explorer/decorations.ts";
+import { registerFind } from "./find/index.ts";
 import { registerInstall } from "./install/commands.ts";
 import { Model, registerContextKeys } from "./model/model.ts";
 import { registerRestores } from "./restore/commands.ts";
@@ -47,6 +48,7 @@ export function register(context: ExtensionContext): void {
     registerBlame(model, context.workspaceState, log),
     registerRestores(model),
     registerBisect(model, context.workspaceState),
+    registerFind(model, context.workspaceState),
 
     registerComments(model, context.workspaceState),
     registerInstall(model, context.extension.packageJSON.version),

@@ -2,13 +2,15 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { compose, describeChanges } from "../../core/changes.ts";
+import type { UserRename } from "../../core/history/file-history.ts";
 import { realPath } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { ContentReader } from "../../core/renames.ts";
 import { Store } from "../../core/store/store.ts";
 import { type Hunk, lineBefore } from "../../core/text/hunks.ts";
 import type { Target } from "../model/targets.ts";
-import { Blame, type BlameItem, type Revision, revisionsOf, type UserRename } from "./line-history.ts";
+import { Blame, type BlameItem, type Revision, revisionsOf } from "./line-history.ts";
+import type { FileItems } from "./other-sessions.ts";
 
 export interface BranchMessage {
   session: string;
@@ -46,7 +48,10 @@ interface DocumentHistory {
   sinceLastRevision?: { version: number; hunks: Hunk[] | undefined };
 }
 
-/** Tells which prompt of one branch wrote each line of the open documents. */
+/** Asks the window for a file's history in all sessions. `known` is the version that was last received. */
+export type AskWindow = (path: string, known: number | undefined) => Promise<FileItems>;
+
+/** Tells which prompt wrote each line of the open documents: one of the branch on show, or else of any session. */
 export class Authors {
   #items = new Map<string, BlameItem>();
   #branch: (BranchMessage & { items: BlameItem[] }) | undefined;
@@ -57,6 +62,7 @@ export class Authors {
   };
   #blame = this.#newBlame();
   #histories = new WeakMap<TextDocument, DocumentHistory>();
+  readonly #wholeHistories = new WeakMap<TextDocument, DocumentHistory & { version: number }>();
 
   receive(items: readonly BlameItem[]): void {
     for (const item of items) this.#items.set(item.key, item);
@@ -74,9 +80,10 @@ export class Authors {
   }
 
   /** Computes the diffs that a hover would wait for, answering requests in between. Stops if the branch changes. */
-  async prepare(document: TextDocument): Promise<void> {
+  async prepare(document: TextDocument, ask?: AskWindow): Promise<void> {
     const branch = this.#branch;
-    for (const _ of this.#blame.prepare(this.#historyOf(document)?.revisions ?? [])) {
+    const history = ask ? await this.#wholeHistoryOf(document, ask) : this.#historyOf(document);
+    for (const _ of this.#blame.prepare(history?.revisions ?? [])) {
       await nextTurn();
       if (branch !== this.#branch) return;
     }
@@ -84,7 +91,27 @@ export class Authors {
 
   /** Returns undefined unless a prompt is known to have written the line. */
   of(document: TextDocument, line: number): LineAuthor | undefined {
-    const history = this.#historyOf(document);
+    return this.#authorIn(this.#historyOf(document), document, line);
+  }
+
+  /** Like `of`, but looks through every session and attempt. Only a change on the branch can be reverted. */
+  async ofAnySession(document: TextDocument, line: number, ask: AskWindow): Promise<LineAuthor | undefined> {
+    const author = this.#authorIn(await this.#wholeHistoryOf(document, ask), document, line);
+    return author && { ...author, canRevert: false };
+  }
+
+  async #wholeHistoryOf(document: TextDocument, ask: AskWindow): Promise<DocumentHistory | undefined> {
+    const path = this.#historyOf(document)?.path;
+    if (path === undefined) return undefined;
+    const known = this.#wholeHistories.get(document);
+    const { version, items } = await ask(path, known?.version);
+    if (!items || !this.#branch) return known;
+    const history = { path, version, revisions: revisionsOf(path, items, this.#branch.moves, this.#contents) };
+    this.#wholeHistories.set(document, history);
+    return history;
+  }
+
+  #authorIn(history: DocumentHistory | undefined, document: TextDocument, line: number): LineAuthor | undefined {
     const last = history?.revisions.at(-1);
     // An editor shows one more line after the final newline.
     const isPastEnd = document.offsetAt({ line, character: 0 }) === document.getText().length;
@@ -101,7 +128,7 @@ export class Authors {
     const { item, path } = origin.revision;
     const lines = { start: origin.line, end: origin.line + 1 };
     const into = path === history.path ? {} : { into: history.path };
-    const target = { session: this.#branch.session, key: item.key, path, lines, ...into };
+    const target = { session: item.session ?? this.#branch.session, key: item.key, path, lines, ...into };
     // While a prompt runs its lines move, and by the time of a click the target could be another hunk.
     return {
       prompt: item,

@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Disposable, type LogOutputChannel, type Memento, type Uri, window, workspace } from "vscode";
 import { contentId, contentOf, EMPTY_CONTENT } from "../../core/file-state.ts";
+import { nameBefore, type UserRename } from "../../core/history/file-history.ts";
 import type { Item } from "../../core/history/history.ts";
 import { realPath } from "../../core/locations.ts";
 import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
@@ -13,7 +14,6 @@ import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { realPathOf } from "../shared/working-files.ts";
 import type * as LanguageClient from "./language-client.ts";
-import { nameBefore, type UserRename } from "./line-history.ts";
 
 const SETTING = "piTimeline.lineHover";
 
@@ -28,7 +28,7 @@ function shownPaths(session: Session): string[] {
   return files.map(({ fsPath }) => toStoredPath(session.workspace, realPath(fsPath)));
 }
 
-/** Starts the language server once a file that Pi changed on the current branch is shown. */
+/** Starts the language server once a file that Pi changed, in any session, is shown. */
 export function registerBlame(model: Model, memento: Memento, log: LogOutputChannel): Disposable {
   const moves = new UserRenames(memento);
   let server: LanguageClient.BlameClient | undefined;
@@ -37,8 +37,10 @@ export function registerBlame(model: Model, memento: Memento, log: LogOutputChan
 
   const isOn = () => !isDisposed && workspace.getConfiguration().get(SETTING, true);
 
+  const shownNames = (session: Session) => new Set(shownPaths(session).flatMap((path) => moves.namesOf(session, path)));
+
   function isNeeded(session: Session): boolean {
-    const names = new Set(shownPaths(session).flatMap((path) => moves.namesOf(session, path)));
+    const names = shownNames(session);
     return names.size > 0 && session.history.items.some(({ changes }) => changes.some(({ path }) => names.has(path)));
   }
 
@@ -49,6 +51,18 @@ export function registerBlame(model: Model, memento: Memento, log: LogOutputChan
       server = undefined;
     } else if (session && !server && isNeeded(session)) server = startServer(log);
     server?.follow(session, session ? moves.of(session) : []);
+    // While a Pi works its session changes all the time, so the other sessions are looked at when it has ended.
+    const isIdle = model.sessions.running.every(({ bridge }) => !bridge?.busy);
+    if (session?.store && !server && isOn() && isIdle) startForOtherSessions(session).catch((error) => log.warn(error));
+  }
+
+  async function startForOtherSessions(session: Session): Promise<void> {
+    const names = shownNames(session);
+    if (names.size === 0) return;
+    const { items } = await session.promptIndex();
+    if (server || !isOn() || !items.some(({ paths }) => paths.some((path) => names.has(path)))) return;
+    server = startServer(log);
+    update();
   }
 
   async function checkVisibleEditors(): Promise<void> {
@@ -83,7 +97,7 @@ const SIZE_LIMIT = 2 * 1024 * 1024;
 type KnownRename = UserRename & { guessed?: true };
 
 /** Keeps the user's own renames, which are not in the history, across window reloads. */
-class UserRenames {
+export class UserRenames {
   readonly #memento: Memento;
   #byWorkspace: Record<string, KnownRename[]>;
 

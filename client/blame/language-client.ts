@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
 import type * as Library from "vscode-languageclient/node";
+import type { UserRename } from "../../core/history/file-history.ts";
 import type { Item } from "../../core/history/history.ts";
 import { batches } from "../../core/pacing.ts";
 import { clip, messageOf } from "../../core/words.ts";
@@ -11,7 +12,8 @@ import { COMMANDS } from "../diff/hover-links.ts";
 import type { Session } from "../model/session.ts";
 import { canRevert } from "../model/status.ts";
 import type { BranchMessage } from "./authors.ts";
-import type { BlameItem, UserRename } from "./line-history.ts";
+import type { BlameItem } from "./line-history.ts";
+import { OtherSessions, PROMPT_LENGTH } from "./other-sessions.ts";
 
 /** What the window tells the language server, beyond the Language Server Protocol. */
 export interface Notifications {
@@ -20,9 +22,6 @@ export interface Notifications {
   /** The branch to answer from. Null means none, and also closes the store. */
   "piTimeline/branch": { branch: BranchMessage | null };
 }
-
-/** How many characters of a prompt a hover shows. */
-const PROMPT_LENGTH = 240;
 
 // The pause lets the extension host do other work between reading, evaluating and starting the library.
 const PAUSE_MS = 5;
@@ -84,6 +83,11 @@ export class BlameClient {
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
+    const others = new OtherSessions();
+    this.#client.onRequest("piTimeline/fileItems", ({ path, known }: { path: string; known?: number }) => {
+      const { session, moves } = this.#wanted;
+      return session ? others.itemsOf(session, moves, path, known) : { version: 0, items: [] };
+    });
     // A server that was restarted knows nothing.
     this.#client.onDidChangeState(({ newState }) => {
       if (newState !== State.Running) this.#sent = undefined;

@@ -2,6 +2,7 @@
 
 import type { Change } from "../../core/changes.ts";
 import { type ContentId, contentOf, EMPTY_CONTENT, type FileState, isObserved, kindOf } from "../../core/file-state.ts";
+import { type UserRename, undoingRenames } from "../../core/history/file-history.ts";
 import { shortHash } from "../../core/locations.ts";
 import { type ContentReader, findRenames } from "../../core/renames.ts";
 import { diffContents } from "../../core/text/diff.ts";
@@ -17,13 +18,9 @@ export interface BlameItem {
   /** A prompt's number, and the start of its text. */
   number: number;
   text: string;
-}
-
-/** A file or folder that the user moved. */
-export interface UserRename {
-  from: string;
-  to: string;
-  time: number;
+  /** For an item from the history of all sessions: its session's id, and where it is if not on the branch on show. */
+  session?: string;
+  where?: string | undefined;
 }
 
 /**
@@ -82,13 +79,6 @@ function changesTo(path: string, { byPath, sources }: ChangeIndex): Change[] {
   return changes.reverse();
 }
 
-const isUnder = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
-
-/** The name that a file had before a move. */
-export function nameBefore({ from, to }: UserRename, path: string): string {
-  return isUnder(to, path) ? from + path.slice(to.length) : path;
-}
-
 /** Returns the history of the file that is now at `path`. The result, `items` and `moves` are all oldest first. */
 export function revisionsOf(
   path: string,
@@ -97,15 +87,12 @@ export function revisionsOf(
   contents: ContentReader,
 ): Revision[] {
   const revisions: Revision[] = [];
-  const movesLeft = [...moves];
+  const nameAt = undoingRenames(moves);
   let name = path;
   for (const item of items.toReversed()) {
-    while ((movesLeft.at(-1)?.time ?? -Infinity) > item.time) {
-      const move = movesLeft.pop() as UserRename;
-      // The user renamed a file away from this name, so the file that has the name now is a different one.
-      if (isUnder(move.from, name)) return revisions.reverse();
-      name = nameBefore(move, name);
-    }
+    const earlierName = nameAt(name, item.time);
+    if (earlierName === undefined) break;
+    name = earlierName;
     const index = indexOf(item, contents);
     if (!index.byPath.has(name)) continue;
     const changes = changesTo(name, index);
@@ -155,10 +142,11 @@ interface LinePosition {
   line: number;
 }
 
-/** Follows lines back through stored contents. It caches its diffs, which are small, but never the text. */
+/** Follows lines back through stored contents. It caches its diffs, which are small, and of the text only the last version read. */
 export class Blame {
   readonly #read: (content: ContentId) => Buffer | undefined;
   readonly #differences = new Map<string, HashedHunk[] | undefined>();
+  #lastOldSide: { id: ContentId; bytes: Buffer } | undefined;
 
   constructor(read: (content: ContentId) => Buffer | undefined) {
     this.#read = (content) => (content === EMPTY_CONTENT ? Buffer.alloc(0) : read(content));
@@ -235,7 +223,10 @@ export class Blame {
     if (before === after) return [];
     const pair = before + after;
     if (!this.#differences.has(pair)) {
-      const [a, b] = [this.#read(before), this.#read(after)];
+      // History is gone through backwards, so one diff's old side is most often the next one's new side.
+      const b = this.#lastOldSide?.id === after ? this.#lastOldSide.bytes : this.#read(after);
+      const a = this.#read(before);
+      this.#lastOldSide = a && { id: before, bytes: a };
       if (a && b) this.#differences.set(pair, hashedHunksOf(a, b));
     }
     return this.#differences.get(pair);

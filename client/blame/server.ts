@@ -9,8 +9,8 @@ import {
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { changedWhile, messageOf } from "../../core/words.ts";
 import { COMMANDS, chatLink, diffLink, plainMarkdown, revertLink } from "../diff/hover-links.ts";
-import { capitalised, fullTime } from "../shared/format.ts";
-import { Authors, type LineAuthor } from "./authors.ts";
+import { capitalised, fullTime, joined } from "../shared/format.ts";
+import { type AskWindow, Authors, type LineAuthor } from "./authors.ts";
 import type { Notifications } from "./language-client.ts";
 
 const connection = createConnection();
@@ -18,7 +18,18 @@ const documents = new TextDocuments(TextDocument);
 const authors = new Authors();
 
 const report = (error: unknown) => connection.console.warn(`A line's prompt cannot be found: ${messageOf(error)}`);
-const prepare = (document: TextDocument) => void authors.prepare(document).catch(report);
+const askWindow: AskWindow = (path, known) => connection.sendRequest("piTimeline/fileItems", { path, known });
+
+/** The documents whose history in other sessions has been prepared. That is done once, and not at each of Pi's changes. */
+const prepared = new WeakSet<TextDocument>();
+let hasBranch = false;
+
+function prepare(document: TextDocument): void {
+  authors.prepare(document).catch(report);
+  if (!hasBranch || prepared.has(document)) return;
+  prepared.add(document);
+  authors.prepare(document, askWindow).catch(report);
+}
 
 function authorAt(uri: string, line: number) {
   const document = documents.get(uri);
@@ -30,9 +41,9 @@ function authorAt(uri: string, line: number) {
   }
 }
 
-function describeLine({ prompt: { number, text, time }, target, canRevert, unsure }: LineAuthor): string {
+function describeLine({ prompt: { number, text, time, where }, target, canRevert, unsure }: LineAuthor): string {
   const who = unsure === undefined ? "Changed by Pi" : plainMarkdown(capitalised(changedWhile(unsure)));
-  const heading = `**${who} in prompt ${number}** · ${plainMarkdown(fullTime(time))}`;
+  const heading = `**${who} in prompt ${number}** · ${plainMarkdown(joined(" · ", where, fullTime(time)))}`;
   const links = [diffLink(target), chatLink(target), ...(canRevert ? [revertLink(target)] : [])];
   return [heading, plainMarkdown(text), links.join(" · ")].filter(Boolean).join("\n\n");
 }
@@ -53,12 +64,15 @@ connection.onInitialized(() => void fullTime(0));
 on("piTimeline/items", ({ items }) => authors.receive(items));
 on("piTimeline/branch", ({ branch }) => {
   authors.setBranch(branch);
+  hasBranch = branch !== null;
   documents.all().forEach(prepare);
 });
 documents.onDidOpen(({ document }) => prepare(document));
 
-connection.onHover(({ textDocument, position: { line } }) => {
-  const author = authorAt(textDocument.uri, line);
+connection.onHover(async ({ textDocument: { uri }, position: { line } }) => {
+  const document = documents.get(uri);
+  const author =
+    authorAt(uri, line) ?? (document && (await authors.ofAnySession(document, line, askWindow).catch(report)));
   if (!author) return null;
   // Without a range, the hover stays at the word, where the file's own language puts its part.
   return { contents: { kind: "markdown", value: describeLine(author) } };

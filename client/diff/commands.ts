@@ -18,10 +18,11 @@ import { quickWorker, storeOf } from "./worker-client.ts";
 const TITLE_TEXT = 30;
 
 /** Returns the title of a tab, such as "Prompt 3: Add a test". */
-function labelOf(item: Item, scope?: DiffTarget["scope"]): string {
+function labelOf(session: Session, item: Item, scope?: DiffTarget["scope"]): string {
   if (item.kind === "restore") return clip(item.title, 2 * TITLE_TEXT);
   if (scope === "between") return `Between prompts ${item.number - 1} and ${item.number}`;
-  return `${scope === "upTo" ? "Up to prompt" : "Prompt"} ${item.number}: ${firstLine(item.text, TITLE_TEXT)}`;
+  const where = session.history.find(item.key) ? "" : " of another attempt";
+  return `${scope === "upTo" ? "Up to prompt" : "Prompt"} ${item.number}${where}: ${firstLine(item.text, TITLE_TEXT)}`;
 }
 
 const missingError = ({ detail }: Missing) => new Error(`a snapshot is missing, because ${detail}`);
@@ -48,8 +49,13 @@ async function openDiff(model: Model, target: DiffTarget): Promise<void> {
   const file = target.change ?? filesOf(await changesInScope(session, item, scope)).find((f) => f.path === path);
   if (!file) throw new Error(`${printable(path ?? "that file")} is not among those changes`);
   // A click on a row leaves the keyboard in the tree, as it does in Source Control.
-  const options = { key: scope ? undefined : item.key, line: lines?.start, preserveFocus: Boolean(target.change) };
-  await openStates(session, file, labelOf(item, scope), options);
+  const options = {
+    key: scope ? undefined : item.key,
+    into: target.into,
+    line: lines?.start,
+    preserveFocus: Boolean(target.change) && !target.into,
+  };
+  await openStates(session, file, labelOf(session, item, scope), options);
 }
 
 async function openChanges(model: Model, target: DiffTarget | undefined, scope: DiffTarget["scope"]): Promise<void> {
@@ -57,7 +63,7 @@ async function openChanges(model: Model, target: DiffTarget | undefined, scope: 
   const item = await chosen(session, target);
   if (!item) return;
   const files = filesOf(await changesInScope(session, item, scope));
-  await showAll(session, files, labelOf(item, scope), { key: scope ? undefined : item.key });
+  await showAll(session, files, labelOf(session, item, scope), { key: scope ? undefined : item.key });
 }
 
 /** Shows what Pi did in the prompts from the first selected one to the last. */

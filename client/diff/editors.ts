@@ -19,6 +19,8 @@ type ShownChange = Change & { from?: string };
 export interface DiffOptions {
   /** The key of the prompt or revert whose own change this is. Hunk actions need it. */
   key?: string | undefined;
+  /** The path that the file has now, which lets the diff offer to restore its version there. */
+  into?: string | undefined;
   /** The line to show on the right side, counted from 0. */
   line?: number | undefined;
   preserveFocus?: boolean | undefined;
@@ -42,11 +44,18 @@ async function sidesOf(session: Session, change: ShownChange) {
   return sides;
 }
 
-function uriOf(session: Session, change: ShownChange, which: DiffOrigin["side"], side: DiffSide, key?: string): Uri {
+function uriOf(
+  session: Session,
+  change: ShownChange,
+  which: DiffOrigin["side"],
+  side: DiffSide,
+  { key, into }: DiffOptions = {},
+): Uri {
   const file = fileOf(session, (which === "before" && change.from) || change.path);
   if (side.kind === "note") return noteUri(file, side.topic, side.text);
   if (side.kind === "image") return imageUri(storeOf(session).id, side.content, file);
-  const origin = key === undefined ? undefined : { session: session.id, key, path: change.path, side: which };
+  const origin =
+    key === undefined ? undefined : { session: session.id, key, path: change.path, side: which, ...(into && { into }) };
   return side.kind === "absent" ? absentUri(file, origin) : contentUri(storeOf(session).id, side.content, file, origin);
 }
 
@@ -66,8 +75,8 @@ export async function openStates(session: Session, change: ShownChange, label: s
   // VS Code can compare only text with a missing file, so anything else is opened by itself.
   if (before.kind === "absent" && after.kind !== "text") return openAlone(session, change, after, label, options);
   if (after.kind === "absent" && before.kind !== "text") return openAlone(session, change, before, label, options);
-  const left = uriOf(session, change, "before", before, options.key);
-  const right = uriOf(session, change, "after", after, options.key);
+  const left = uriOf(session, change, "before", before, options);
+  const right = uriOf(session, change, "after", after, options);
   await commands.executeCommand("vscode.diff", left, right, titleOf(change, label), showOptions(options));
 }
 
@@ -132,7 +141,7 @@ export async function openManyStates(
     }
     const uri = (which: DiffOrigin["side"]) => {
       if (endsNow && which === "after" && sides.after.kind === "text") return file;
-      return sides[which].kind === "absent" ? undefined : uriOf(session, change, which, sides[which], key);
+      return sides[which].kind === "absent" ? undefined : uriOf(session, change, which, sides[which], { key });
     };
     return [file, uri("before"), uri("after")];
   });

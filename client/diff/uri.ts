@@ -19,6 +19,8 @@ export interface DiffOrigin {
   /** The stored path; for a renamed file the new one, on both sides. */
   path: string;
   side: "before" | "after";
+  /** Only in a diff from the file's history: the path that the file has now. */
+  into?: string;
 }
 
 /** Bytes in a store, or a few words that stand for what has no text to show. */

@@ -169,6 +169,6 @@ export class Catalog {
   }
 }
 
-function belongsTo(folder: string, { cwd, workspace }: SessionLocation): boolean {
+export function belongsTo(folder: string, { cwd, workspace }: SessionLocation): boolean {
   return contains(folder, realPath(cwd)) || contains(workspace, folder);
 }

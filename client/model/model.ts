@@ -1,15 +1,18 @@
 // This folder is the model: the window's sessions, kept up to date from their files, stores and bridges. Features read
 // it and listen to it, and ask a bridge for every change.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { commands, Disposable, type LogOutputChannel, type Memento, window, workspace } from "vscode";
+import { commands, Disposable, type LogOutputChannel, type Memento, Uri, window, workspace } from "vscode";
+import { attemptsOf } from "../../core/history/attempts.ts";
 import { realPath } from "../../core/locations.ts";
 import { pace } from "../../core/pacing.ts";
 import { editorHandlers, reportEdits } from "../connection/editors.ts";
 import { agentDir } from "../connection/find-pi.ts";
 import { HeadlessPis } from "../connection/headless.ts";
 import { piWithBridge } from "../connection/launch.ts";
-import { ConnectionServer } from "../connection/server.ts";
-import { showFailure, warn } from "../shared/messages.ts";
+import { type Bridge, ConnectionServer } from "../connection/server.ts";
+import { ErrorWithButton, showFailure, warn } from "../shared/messages.ts";
+import { belongsTo } from "./catalog.ts";
+import type { Session } from "./session.ts";
 import { type SessionChoice, Sessions } from "./sessions.ts";
 
 const CHOICE_KEY = "choice";
@@ -40,7 +43,7 @@ export class Model {
       choice: state.get<SessionChoice>(CHOICE_KEY, { recent: [] }),
       remember: (choice) => void state.update(CHOICE_KEY, choice),
       changed: () => this.#announce(),
-      withBridge: (session, work) => this.headless.withBridge(session, work),
+      withBridge: (session, work) => this.#withBridge(session, work),
     });
     this.server = new ConnectionServer({
       agentDir: agentDir(),
@@ -92,6 +95,14 @@ export class Model {
     this.#subscriptions.dispose();
   }
 
+  /** A Pi connects only to the windows that hold its folder. */
+  async #withBridge<T>(session: Session, work: (bridge: Bridge) => Promise<T>): Promise<T> {
+    if (session.live || windowFolders().some((folder) => belongsTo(folder, session)))
+      return this.headless.withBridge(session, work);
+    const open = ["vscode.openFolder", Uri.file(session.workspace), { forceNewWindow: true }] as const;
+    throw new ErrorWithButton("that session is in another worktree, so do it there", "Open That Worktree", ...open);
+  }
+
   async #takeFolders(): Promise<void> {
     const published = this.server.publish(windowFolders()).catch((error) => {
       this.#log.error(error);
@@ -136,6 +147,7 @@ export function registerContextKeys(model: Model): Disposable {
       connected: session?.bridge,
       canUndo: session?.history.stacks.undo.length,
       canRedo: session?.history.stacks.redo.length,
+      hasAttempts: session && attemptsOf(session.history).length,
       outOfSync: session?.outOfSync,
       canRecover: session?.canRecover,
       fault: session?.fault,

@@ -1,6 +1,7 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { describeDrift } from "../../core/git/wording.ts";
 import { History, type Item } from "../../core/history/history.ts";
+import { PromptIndex } from "../../core/history/search.ts";
 import { pace } from "../../core/pacing.ts";
 import type { Params, Result } from "../../core/peer.ts";
 import type { BridgeState, ToBridge } from "../../core/protocol.ts";
@@ -58,6 +59,8 @@ class FaultTolerantHistory extends History {
     }
   }
 }
+
+const indexes = new WeakMap<Store, PromptIndex>();
 
 /** One Pi session, running or past. It keeps itself up to date with its file, its store and its bridges. */
 export class Session {
@@ -170,6 +173,21 @@ export class Session {
     } finally {
       await this.refresh();
     }
+  }
+
+  /** The prompts of all the sessions of its workspace, as they are now. Its error's message is a clause. */
+  async promptIndex(): Promise<PromptIndex> {
+    const { store } = this;
+    if (!store) throw new Error(this.fault ?? "Pi has recorded nothing in this folder yet");
+    const index = indexes.get(store) ?? new PromptIndex(store);
+    indexes.set(store, index);
+    await index.refresh({ current: this });
+    return index;
+  }
+
+  /** Like `entries`, for any of its branches. */
+  entriesOf(branch: History): readonly SessionEntry[] {
+    return branch === this.history ? this.entries : branch.path.flatMap(({ id }) => this.#read.byId.get(id) ?? []);
   }
 
   /** Settles with the refresh that is under way, if any. */

@@ -6,6 +6,7 @@ import type { Bridge, BridgeListener } from "../connection/server.ts";
 import { Catalog, rootsOf } from "./catalog.ts";
 import { Session, type SessionLocation, type SessionOptions } from "./session.ts";
 import { Stores } from "./stores.ts";
+import { otherWorktrees } from "./worktrees.ts";
 
 /** How many sessions stay in memory though they are neither shown nor running. */
 const IDLE_KEPT = 3;
@@ -64,6 +65,12 @@ export class Sessions implements BridgeListener {
 
   past() {
     return this.catalog.list(this.#options.folders());
+  }
+
+  /** Like `past`, with the sessions of the repository's other worktrees. */
+  pastInAllWorktrees(likelyId?: string) {
+    const folders = this.#options.folders();
+    return this.catalog.list([...folders, ...otherWorktrees(folders)], likelyId);
   }
 
   async open(id: string): Promise<Session | undefined> {
@@ -172,8 +179,7 @@ export class Sessions implements BridgeListener {
   }
 
   async #find(id: string): Promise<Session | undefined> {
-    for await (const past of this.catalog.list(this.#options.folders(), id))
-      if (past.id === id) return this.#track(past);
+    for await (const past of this.pastInAllWorktrees(id)) if (past.id === id) return this.#track(past);
     return undefined;
   }
 

@@ -1,4 +1,5 @@
 import { window } from "vscode";
+import { branchWith } from "../../core/history/attempts.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { firstLine } from "../../core/words.ts";
 import { asPlainText, ErrorWithButton } from "../shared/messages.ts";
@@ -17,9 +18,10 @@ export async function sessionOf(model: Model, target?: Pick<Target, "session">):
   throw new ErrorWithButton("this folder has no Pi session yet", "Start Pi", "piTimeline.startPi");
 }
 
+/** Looks on the session's current branch, and then in its other attempts. */
 export function itemOf(session: Session, { key }: Target): Item {
-  const item = session.history.find(key);
-  if (!item) throw new Error("that prompt is not on the session's current branch");
+  const item = branchWith(session.history, key)?.find(key);
+  if (!item) throw new Error("that prompt is no longer in the session");
   return item;
 }
 
@@ -53,6 +55,6 @@ export interface Target {
   path?: string;
   /** Lines of the file as the prompt left it (from 0, end excluded): where a diff opens, or the hunk to revert. */
   lines?: { start: number; end: number };
-  /** The stored path that the file has now, if it was renamed after the prompt: where a hunk is reverted. */
+  /** The stored path that the file has now, if it was renamed after the prompt: where a hunk is reverted, or a version restored. */
   into?: string;
 }

@@ -4,8 +4,8 @@ import { basename } from "node:path";
 import { Disposable, type QuickPickItem, QuickPickItemKind, ThemeIcon, window, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
 import { printable, sessionLabel } from "../../core/words.ts";
-import type { PastSession } from "../model/catalog.ts";
-import type { Model } from "../model/model.ts";
+import { belongsTo, type PastSession } from "../model/catalog.ts";
+import { type Model, windowFolders } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { exactTime, fullTime, joined } from "../shared/format.ts";
 import { asPlainText, ErrorWithButton, registerCommand, warn } from "../shared/messages.ts";
@@ -51,6 +51,10 @@ function choicesOf(model: Model, past: readonly PastSession[]): SessionItem[] {
     const detail = byLabel.get(session.label)?.length === 1 ? "" : asPlainText(distinguish(session));
     return { id: session.id, label: asPlainText(session.label), description, detail, iconPath: new ThemeIcon(icon) };
   };
+  const folders = windowFolders();
+  const { here = [], elsewhere = [] } = Object.groupBy(closed, (session) =>
+    folders.some((folder) => belongsTo(folder, session)) ? "here" : "elsewhere",
+  );
   const section = (label: string, items: SessionItem[]) =>
     items.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...items] : [];
   return [
@@ -61,7 +65,11 @@ function choicesOf(model: Model, past: readonly PastSession[]): SessionItem[] {
     ),
     ...section(
       "past",
-      closed.map((past) => ({ ...choice(past, "history", fullTime(past.time)), past, buttons: [RESUME] })),
+      here.map((past) => ({ ...choice(past, "history", fullTime(past.time)), past, buttons: [RESUME] })),
+    ),
+    ...section(
+      "other worktrees",
+      elsewhere.map((past) => choice(past, "git-branch", fullTime(past.time))),
     ),
     ...section(
       "cannot be read",
@@ -78,7 +86,8 @@ function choicesOf(model: Model, past: readonly PastSession[]): SessionItem[] {
 async function pickSession(model: Model): Promise<void> {
   await model.ready;
   if (!model.current) await model.sessions.choose();
-  if (!model.current && model.sessions.catalog.unreadable.size === 0) {
+  const isEmpty = !model.current && (await model.sessions.pastInAllWorktrees().next()).done;
+  if (isEmpty && model.sessions.catalog.unreadable.size === 0) {
     throw new ErrorWithButton("this folder has none yet", "Start Pi", "piTimeline.startPi");
   }
   const picker = window.createQuickPick<SessionItem>();
@@ -110,7 +119,7 @@ async function pickSession(model: Model): Promise<void> {
   });
   draw();
   picker.show();
-  for await (const session of model.sessions.past()) {
+  for await (const session of model.sessions.pastInAllWorktrees()) {
     past.push(await model.sessions.catalog.named(session));
     if (!isOpen) return;
     if (Date.now() - drawn > REDRAW_MS) draw();

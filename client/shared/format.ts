@@ -1,6 +1,7 @@
 // These functions turn times, sizes and lists of facts into the short texts that rows, pickers and hovers show.
 import type { Change } from "../../core/changes.ts";
-import { changedWhile } from "../../core/words.ts";
+import type { IndexedItem } from "../../core/history/search.ts";
+import { changedWhile, firstLine } from "../../core/words.ts";
 
 // Times are formatted by hand, because the first use of `Intl` takes longer than making all the rows.
 
@@ -58,6 +59,12 @@ export function unsureRemarks<T extends Change>(files: readonly T[], name: (file
   return [...Map.groupBy(files, (file) => file.unsure)].flatMap(([command, own]) =>
     command === undefined ? [] : [`${name(own)} ${changedWhile(command)}`],
   );
+}
+
+/** Says where a prompt is, unless it is on the branch of the session on show. */
+export function whereFrom({ session, isOtherAttempt }: IndexedItem, shownSession: string): string | undefined {
+  const name = session.id !== shownSession && `session "${firstLine(session.label, 40)}"`;
+  return joined(" in ", isOtherAttempt && "other attempt", name) || undefined;
 }
 
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -5,7 +5,7 @@ import { changedWhile, count, printable } from "../../core/words.ts";
 import type { DiffTarget } from "../diff/changes.ts";
 import type { MarkedFile } from "../model/status.ts";
 import { joined, UNSURE_DETAIL } from "../shared/format.ts";
-import { folderRows, inRuns, MOST_CHILDREN, shortFolders, type TreeRow } from "../shared/rows.ts";
+import { folderRows, inRuns, MOST_CHILDREN, type RowAppearance, shortFolders, type TreeRow } from "../shared/rows.ts";
 import { type ChangeSummary, countKey } from "./summaries.ts";
 import { linesOfFile } from "./wording.ts";
 
@@ -13,6 +13,8 @@ interface FileRowOptions {
   target: DiffTarget;
   /** Whether Pi's files can be reverted one by one. */
   canRevert: boolean;
+  /** Another command for a click, or other words for the menus, than a file of this branch has. */
+  look?: Pick<RowAppearance, "command" | "context">;
 }
 
 const AUTHORS = {
@@ -90,6 +92,7 @@ function fileRow(
         canRevert && file.author !== "other" && reverted !== "reverted" && "revertable",
       ),
       command: "piTimeline.openDiff",
+      ...owner.look,
     },
   };
 }

@@ -2,7 +2,7 @@ import { revertsOf } from "../../core/diff/reverts.ts";
 import { chainsOf } from "../../core/git/effects.ts";
 import { listGitChanges } from "../../core/git/wording.ts";
 import type { ComparedFile } from "../../core/history/compare.ts";
-import type { Item } from "../../core/history/history.ts";
+import type { History, Item } from "../../core/history/history.ts";
 import { baseName } from "../../core/paths.ts";
 import { clip, firstLine, printable } from "../../core/words.ts";
 import { changesOfItem, isSame } from "../diff/changes.ts";
@@ -46,6 +46,8 @@ export interface TimelineContext {
 interface RowPosition {
   /** It is the last prompt, or the last revert after that. */
   isLatest?: boolean;
+  /** It belongs to this other attempt, so it can only be looked at. */
+  otherBranch?: History;
 }
 
 const isOwn = (file: ComparedFile) => file.author !== "other";
@@ -63,12 +65,16 @@ function assess({ session, summaries }: TimelineContext, item: Item) {
 }
 
 /** The row of a prompt, or of a revert, which is a step too. */
-export function itemRow(context: TimelineContext, item: Item, { isLatest = false }: RowPosition): DatedRow {
+export function itemRow(
+  context: TimelineContext,
+  item: Item,
+  { isLatest = false, otherBranch }: RowPosition,
+): DatedRow {
   const { session } = context;
   const target = { session: session.id, key: item.key };
   const prompt = item.kind === "prompt" ? item : undefined;
   const { summary, findings, ...assessed } = assess(context, item);
-  const status = statusOf(session, item, findings);
+  const status = otherBranch?.stacks.undone.has(item.key) ? "undone" : statusOf(session, item, findings);
   const missing = status === "running" ? undefined : assessed.missing;
   const { files = [], size, others = 0 } = summary ?? {};
   const uncovered = prompt?.uncovered ?? [];
@@ -81,7 +87,7 @@ export function itemRow(context: TimelineContext, item: Item, { isLatest = false
     others > 0 && `${others} not Pi's`,
     uncovered.length > 0 && `${uncovered.length} not covered`,
   ];
-  const heading = prompt ? `Prompt ${prompt.number}` : "Revert";
+  const heading = prompt ? `Prompt ${prompt.number}` : (item.title.split(" ", 1)[0] as string);
   const text = prompt ? prompt.text.trim() : item.title;
   const line = firstLine(text, LABEL_TEXT) || "(no text)";
   // Redrawing a row redraws its files, whose buttons then miss a click. So a running prompt shows no line counts.
@@ -90,8 +96,8 @@ export function itemRow(context: TimelineContext, item: Item, { isLatest = false
   const inFull = joined(" · ", statusInFull, amount, ...remarks);
   const inShort = missing ? MISSING_IN_SHORT[missing.reason] : status === "changed" ? size?.brief : status;
   const time = timeInRow(session.history.items, item.time);
-  const isRevertable = canRevert(session, item, findings);
-  const isSettled = prompt && status !== "running";
+  const isRevertable = !otherBranch && canRevert(session, item, findings);
+  const isSettled = prompt && !otherBranch && status !== "running";
   const stepsSince = session.history.stacks.undo.filter((step) => step.time >= item.time);
   const isInReach = isSettled && !stepsSince.some((step) => step.missing);
   // A prompt can appear before Pi has said that it runs, and opening its row later would redraw the whole view.
@@ -128,7 +134,7 @@ export function itemRow(context: TimelineContext, item: Item, { isLatest = false
         " ",
         prompt ? "prompt" : "revert",
         files.length > 0 && "files",
-        prompt && !item.missing && !summary?.missing && "snapshot",
+        prompt && !otherBranch && !item.missing && !summary?.missing && "snapshot",
         isSettled && "settled",
         isInReach && "rewindable",
         isInReach && stepsSince.length > 0 && "restorable",
@@ -141,7 +147,7 @@ export function itemRow(context: TimelineContext, item: Item, { isLatest = false
   };
 }
 
-function noteRow(label: string, detail: string, icon = "info"): TreeRow {
+export function noteRow(label: string, detail: string, icon = "info"): TreeRow {
   const description = printable(detail);
   return { id: `/${label}`, look: { label, description, tooltip: joined(": ", label, description), icon: [icon] } };
 }
@@ -152,6 +158,7 @@ function changedIcon({ kind }: Item, isUnsure: boolean): RowAppearance["icon"] {
 
 /** Gives a short label such as "Revert 2: part of a.ts" for a revert of one file or hunk. */
 function revertLabel({ history }: Session, item: Item): string | undefined {
+  if (item.kind === "restore" && item.action?.op === "take") return `Restore ${printable(baseName(item.action.path))}`;
   if (item.kind !== "restore" || item.action?.op !== "revert") return undefined;
   const { prompt, paths: [path] = [], lines } = item.action;
   const reverted = history.find(prompt);

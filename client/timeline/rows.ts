@@ -1,9 +1,11 @@
+import type { Attempt } from "../../core/history/attempts.ts";
 import type { Item, Prompt } from "../../core/history/history.ts";
 import { count, listNames, printable } from "../../core/words.ts";
 import { changesBetween, inheritedCount, itemsBetween } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { shortTime } from "../shared/format.ts";
 import type { TreeRow } from "../shared/rows.ts";
+import { attemptRow, attemptRowId, attemptsByPlace } from "./attempt-rows.ts";
 import { commitRows, type PlacedCommit, placeCommits } from "./commit-rows.ts";
 import { withDayRows } from "./day-rows.ts";
 import { fileRows } from "./file-rows.ts";
@@ -21,31 +23,44 @@ interface PromptGroup {
   reverts: Item[];
   /** Newest first. */
   commits: PlacedCommit[];
+  /** The other attempts that left the branch between this prompt and the next. */
+  attempts: Attempt[];
 }
 
 /** The last prompt, and the last revert after it. */
 type Latest = readonly (Item | undefined)[];
 
-function groupsOf({ session, commitLog }: TimelineContext): PromptGroup[] {
+/** Groups the branch by prompt. `start` holds what came before the first. */
+function groupsOf({ session, commitLog }: TimelineContext) {
   const { items, prompts } = session.history;
   const placed = placeCommits(commitLog?.get(session.workspace, prompts) ?? [], prompts);
   const groups: PromptGroup[] = [];
+  const attempts = attemptsByPlace(session);
+  const start = { reverts: [] as Item[], attempts: attempts.get(undefined) ?? [] };
   for (const item of items) {
     if (item.kind === "prompt") {
-      groups.push({ prompt: item, previous: groups.at(-1)?.prompt, reverts: [], commits: placed.get(item.key) ?? [] });
-    } else if (item.isStep) groups.at(-1)?.reverts.push(item);
+      groups.push({
+        prompt: item,
+        previous: groups.at(-1)?.prompt,
+        reverts: [],
+        commits: placed.get(item.key) ?? [],
+        attempts: [],
+      });
+    } else if (item.isStep) (groups.at(-1) ?? start).reverts.push(item);
+    (groups.at(-1) ?? start).attempts.unshift(...(attempts.get(item.key) ?? []));
   }
-  return groups;
+  return { groups, start };
 }
 
-const idsOf = ({ prompt, reverts }: PromptGroup) => [
+const idsOf = ({ prompt, reverts, attempts }: PromptGroup) => [
   prompt.key,
   `${prompt.key} between`,
   ...reverts.map(({ key }) => key),
+  ...attempts.map(attemptRowId),
 ];
 
 function groupRows(context: TimelineContext, groups: readonly PromptGroup[], latest: Latest = []): TreeRow[] {
-  return groups.toReversed().flatMap(({ prompt, previous, reverts, commits }) => {
+  return groups.toReversed().flatMap(({ prompt, previous, reverts, commits, attempts }) => {
     const rowOf = (item: Item) => itemRow(context, item, { isLatest: latest.includes(item) });
     const unplaced = [...commits];
     const commitsSince = (time: number) =>
@@ -53,6 +68,7 @@ function groupRows(context: TimelineContext, groups: readonly PromptGroup[], lat
     const rows = [
       ...reverts.toReversed().flatMap((revert) => [...commitsSince(revert.time), rowOf(revert)]),
       ...commitsSince(0),
+      ...attempts.map((attempt) => attemptRow(context, attempt)),
       rowOf(prompt),
     ];
     const between = previous && betweenRow(context, previous, prompt);
@@ -85,12 +101,13 @@ function foldedRows(
 /** The top rows of the Timeline, newest first. */
 export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string>): TreeRow[] {
   const { session } = context;
-  const groups = groupsOf(context);
+  const { groups, start } = groupsOf(context);
   const latest = [groups.at(-1)?.prompt, groups.at(-1)?.reverts.at(-1)];
   const inherited = groups.slice(0, inheritedCount(session));
   const forkPoint = inherited.at(-1);
   // A revert or commit that follows the last inherited prompt may be the fork's own, so it stays in sight.
   const sinceFork = forkPoint?.reverts.splice(0).reverse() ?? [];
+  const attemptsSinceFork = forkPoint?.attempts.splice(0) ?? [];
   const commitsSinceFork = forkPoint ? commitRows(forkPoint.commits.splice(0), forkPoint.prompt) : [];
   const inheritedRow: TreeRow = {
     id: "inherited",
@@ -108,7 +125,10 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
     ...foldedRows(context, groups.slice(inherited.length), inUse, latest),
     ...commitsSinceFork,
     ...sinceFork.map((revert) => itemRow(context, revert, { isLatest: latest.includes(revert) })),
+    ...attemptsSinceFork.map((attempt) => attemptRow(context, attempt)),
     ...(forkPoint ? [inheritedRow] : []),
+    ...start.reverts.toReversed().map((revert) => itemRow(context, revert, { isLatest: groups.length === 0 })),
+    ...start.attempts.map((attempt) => attemptRow(context, attempt)),
   ]);
 }
 

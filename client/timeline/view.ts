@@ -1,6 +1,7 @@
 // This folder is the Timeline view. rows.ts makes its top rows, item-rows.ts the row of a prompt or a revert, and
 // file-rows.ts the rows under those. summaries.ts compares and counts their files in the background.
-// commit-log.ts follows git's commits, and commit-rows.ts puts them among the prompts.
+// commit-log.ts follows git's commits, and commit-rows.ts puts them among the prompts. attempt-rows.ts makes the
+// rows of the session's other branches.
 import { Disposable, workspace } from "vscode";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";

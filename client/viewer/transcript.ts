@@ -1,5 +1,6 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { commands } from "vscode";
+import { branchWith } from "../../core/history/attempts.ts";
 import { inheritedCount } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
 import { statusOf } from "../model/status.ts";
@@ -13,12 +14,15 @@ import { detailOf, partsOf } from "./transcript-parts.ts";
 const PROMPTS_AT_ONCE = 10;
 
 const INHERITED = { label: "Inherited", detail: "It ran in the session that this one was forked from." };
+const OTHER_ATTEMPT = { label: "Other attempt", detail: "It is on a branch of the session that was left." };
 
 /** The tab of "Show in Chat": the branch's conversation around one prompt, read-only. */
 export class Transcript extends PagePanel<typeof FromTranscript, ToTranscript> {
   #shownAround = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
   #entries: readonly SessionEntry[] = [];
   #mustReveal = false;
+  /** Whether the prompt was on another branch when it was asked for. Otherwise the tab follows the session's branch. */
+  #isOtherAttempt: boolean | undefined;
 
   constructor(context: PageContext) {
     super(context, { name: "transcript", icon: "comment-discussion", incoming: FromTranscript });
@@ -26,6 +30,7 @@ export class Transcript extends PagePanel<typeof FromTranscript, ToTranscript> {
 
   go(selection: PageSelection): void {
     this.selection = selection;
+    this.#isOtherAttempt = undefined;
     this.#shownAround = { earlier: PROMPTS_AT_ONCE, later: PROMPTS_AT_ONCE };
     this.#mustReveal = true;
     this.refresh();
@@ -50,7 +55,9 @@ export class Transcript extends PagePanel<typeof FromTranscript, ToTranscript> {
   }
 
   protected render(session: Session): void {
-    const { history, entries } = session;
+    this.#isOtherAttempt ??= !session.history.find(this.selection.key ?? "");
+    const history = (this.#isOtherAttempt && branchWith(session.history, this.selection.key ?? "")) || session.history;
+    const entries = session.entriesOf(history);
     const { prompts } = history;
     const chosen = prompts.findLast(({ key }) => key === this.selection.key) ?? prompts.at(-1);
     if (!chosen) return void this.update({ type: "empty", title: "No prompts yet", detail: START_HINT });
@@ -68,7 +75,11 @@ export class Transcript extends PagePanel<typeof FromTranscript, ToTranscript> {
         key: prompt.key,
         number: prompt.number,
         time: prompt.time,
-        badges: [...(prompt.number <= inherited ? [INHERITED] : []), ...statusBadges(statusOf(session, prompt))],
+        badges: [
+          ...(prompt.number <= inherited ? [INHERITED] : []),
+          ...(history === session.history || session.history.find(prompt.key) ? [] : [OTHER_ATTEMPT]),
+          ...statusBadges(statusOf(session, prompt)),
+        ],
         hasChanges: prompt.changes.length > 0,
         parts: partsOf(entries.slice(starts[at], starts[at + 1]), (key) => history.find(key)?.title),
       }),

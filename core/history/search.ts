@@ -8,6 +8,7 @@
 // make itself. In Pi's thread, ask the engine's `search`.
 import { statSync } from "node:fs";
 import { attempt } from "../locations.ts";
+import { pace } from "../pacing.ts";
 import { Queue } from "../scheduling.ts";
 import type { ItemSummary, SessionSummary } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
@@ -117,6 +118,7 @@ export class PromptIndex {
     const serials = store.db.isCurrentFormat ? store.summaries.serials() : new Map<string, number>();
     const known = new Map<string, KnownSession>();
     for (const [id, file] of files) {
+      await pace();
       const stamp = file && stampOf(file);
       let session: KnownSession | undefined;
       if (file && stamp) session = await this.#session(id, file, stamp, serials.get(id));

@@ -11,6 +11,7 @@ import { History, type Item } from "./history.ts";
 export class SummaryReader {
   readonly #file: SessionFile;
   readonly #store: Store;
+  readonly #marks = new Map<string, number>();
   #read: EntriesRead;
 
   constructor(file: string, store: Store) {
@@ -46,7 +47,7 @@ export class SummaryReader {
   /** Joins what has been read with the store as it is now. */
   summary(stamp: string): SessionSummary {
     const { history, texts, name } = this.#read;
-    history.invalidate();
+    history.invalidate(this.#store.writtenSince(this.#marks));
     return {
       stamp,
       name,
@@ -86,9 +87,15 @@ export function summariseItems(history: History, texts?: ReadonlyMap<string, str
   return [...summaries.values()];
 }
 
+/** A running session is summarised again and again, and most of its items stay the same. */
+const pathsByItem = new WeakMap<Item, string[]>();
+
 function summariseItem(item: Item, messages: string[] | undefined): ItemSummary {
   const { key, time } = item;
-  const paths = describeChanges(item.changes).flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
+  const paths =
+    pathsByItem.get(item) ??
+    describeChanges(item.changes).flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
+  pathsByItem.set(item, paths);
   if (item.kind === "restore") return { kind: "restore", key, time, number: 0, text: item.title, paths };
   return { kind: "prompt", key, time, number: item.number, text: messages?.join("\n\n") ?? item.text, paths };
 }

@@ -6,7 +6,7 @@ import { existsSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Change } from "../changes.ts";
-import type { ContentId } from "../file-state.ts";
+import type { ContentId, FileState } from "../file-state.ts";
 import { messageOf } from "../words.ts";
 import { Blobs } from "./blobs.ts";
 import { type Access, Database, databaseFile, sqliteCode } from "./database.ts";
@@ -120,6 +120,26 @@ export class Store {
     const calls = this.calls.ownedBy(key).map(({ record }) => record.changes);
     const restore = calls.length === 0 ? this.restores.get(key) : undefined;
     return restore?.status === "done" ? [restore.changes] : calls;
+  }
+
+  /** What the latest call or restore that changed a path left there, in whichever session. */
+  lastStateOf(path: string): FileState | undefined {
+    const latestIn = (rows: string) =>
+      `SELECT * FROM (SELECT time, record FROM ${rows} instr(record, ?1) ORDER BY time DESC LIMIT 1)`;
+    const query = `${latestIn("calls WHERE")} UNION ALL ${latestIn("restores WHERE owner = 'done' AND")} ORDER BY time DESC`;
+    const records = this.db.sql(query).all(`"path":${JSON.stringify(path)}`);
+    const changes = records.flatMap(({ record }): Change[] => JSON.parse(record as string).changes);
+    return changes.find((change) => change.path === path)?.after;
+  }
+
+  /** The keys of the prompts and restores whose records were written after the `marks`, which it moves on. */
+  writtenSince(marks: Map<string, number>): string[] {
+    return Object.entries({ prompts: "key", calls: "owner", restores: "key" }).flatMap(([table, key]) => {
+      const [last = 0] = this.db.column<number>(`SELECT coalesce(max(serial), 0) FROM ${table}`);
+      const mark = marks.get(table) ?? last;
+      marks.set(table, last);
+      return this.db.column<string>(`SELECT ${key} FROM ${table} WHERE serial > ?`, mark);
+    });
   }
 
   deleteSession(session: string): void {

@@ -1,6 +1,6 @@
 // A clean-up that frees an expired session. It runs in the background from Pi's start.
 import assert from "node:assert/strict";
-import { DAY_MS } from "../../core/words.ts";
+import { DAY_MS } from "../../core/settings.ts";
 import { hiddenBash } from "../support/script.ts";
 import { makeCleanupDue, sql } from "../support/timeline.ts";
 import { until } from "../support/wait.ts";

@@ -8,6 +8,7 @@ import { collector } from "./collector.ts";
 import { warmUp } from "./contenders.ts";
 import { inEditor, PARTS } from "./editor.ts";
 import { createFigures } from "./figures.ts";
+import { find } from "./find.ts";
 import { longSession } from "./long-session.ts";
 import { createTree, prompts, unwatched } from "./prompts.ts";
 import { readTool } from "./read-tool.ts";
@@ -19,6 +20,7 @@ const SECTIONS = {
   wide: [wide, "node_modules, no git, nested repositories, and huge files"],
   long: [longSession, "the cost of a prompt early and late in a session of 1,000"],
   editor: [inEditor, "VS Code with a session of 1,000 prompts, and a prompt of 10,000 files"],
+  find: [find, "a search, a hover and a file's history among 200 sessions and 10,000 prompts"],
   cleanup: [cleanUp, "a clean-up that frees a session of 1,000 and of 10,000 files"],
   collector: [collector, "the files-touched collector"],
   read: [readTool, "the read tool beside Pi's own"],

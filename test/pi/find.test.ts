@@ -83,8 +83,10 @@ test("a file is taken from another attempt, or from another session, as a step t
   const before = project.state();
   const taken = await take(peer, "a.txt", { attempt: attempt.leaf });
   assert.equal(taken.message, 'Restored a.txt from the attempt that ends with prompt 3 "First, more".');
+  assert.deepEqual(taken.overwritten, ["a.txt"]);
   assert.equal((await take(peer, "a.txt", { attempt: attempt.leaf })).kind, "nothing");
-  for (const path of ["moved.txt", "only-second.txt"]) await take(peer, path, { attempt: attempt.leaf });
+  for (const path of ["moved.txt", "only-second.txt"])
+    assert.deepEqual((await take(peer, path, { attempt: attempt.leaf })).overwritten, []);
   const { "b.txt": moved, "only-second.txt": _, ...rest } = before;
   assert.deepEqual(project.state(), { ...rest, "a.txt": "file 644 first", "moved.txt": moved });
   assert.match(await says(pi, "/undo 3"), /^Undid 3 steps, back to before the restore of a\.txt/);

@@ -2,11 +2,12 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { contentId } from "../../core/file-state.ts";
+import { PromptIndex } from "../../core/history/search.ts";
 import { Store } from "../../core/store/store.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, repository } from "../support/project.ts";
@@ -70,6 +71,23 @@ test("a window reads a store of format 1 without changing it, and follows its mi
   const pi = open("write");
   assert.deepEqual(historyIn(window), history);
   assert.ok(window.contents.get(pi.contents.put(large)).equals(large));
+});
+
+test("a search finds the sessions of a store of format 1, before its migration and from the summaries after it", async (t) => {
+  const { folder, old, open } = storeOfFormat1(t);
+  const file = join(folder, "session.jsonl");
+  writeFileSync(file, fixture("session.jsonl"));
+  old.prepare("UPDATE sessions SET record = json_set(record, '$.file', ?)").run(file);
+  const index = new PromptIndex(open("read"));
+  const found = async () => {
+    await index.refresh();
+    return index.search("LONG.TXT").results.map(({ prompt, paths }) => [prompt.number, paths]);
+  };
+  const before = await found();
+  assert.deepEqual(before, [[2, ["long.txt"]]]);
+  await new PromptIndex(open("write"), { saves: true }).saveStale();
+  assert.equal(index.store.summaries.since().length, 1);
+  assert.deepEqual(await found(), before);
 });
 
 const MIGRATE_UNTIL_KILLED = `

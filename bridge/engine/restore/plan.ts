@@ -115,13 +115,7 @@ class Planner {
     const target: Change = { path, before: current, after: change.after, ...flags };
     this.#targets.set(path, target);
     if (merge && !merge.overwritten?.has(path)) this.#merge(parts, target);
-    // Taking a version is a step that holds what it replaced, so that need not go to the recovered edits.
-    else if (
-      (current !== change.before && this.#intent.action.op !== "take") ||
-      op === "recover" ||
-      (movedIn && op !== "redo")
-    )
-      this.#displaced.add(path);
+    else if (current !== change.before || op === "recover" || (movedIn && op !== "redo")) this.#displaced.add(path);
   }
 
   /** Fills in `target` with the merge. A file whose rename is taken back brings its later edits to its old name. */

@@ -16,11 +16,15 @@ export function taking({ path, from }: Take, history: History, store: Store): { 
   const { title, wanted } =
     "attempt" in from ? fromAttempt(path, from.attempt, history, store) : fromRecord(path, from, store);
   if (wanted.some(({ after }) => !isObserved(after))) throw refusal(title, "that version was not recorded");
-  // The other marks of a change are about taking it back, which this is not.
-  return {
-    title,
-    wanted: wanted.map(({ path, before, after, named }) => ({ path, before, after, ...(named && { named }) })),
-  };
+  // Each file is expected to be as any session last left it, so that only edits by hand count as overwritten. The other
+  // marks of a change are about taking it back, which this is not.
+  const toVersion = ({ path, before, after, named }: Change): Change => ({
+    path,
+    before: store.lastStateOf(path) ?? before,
+    after,
+    ...(named && { named }),
+  });
+  return { title, wanted: wanted.map(toVersion) };
 }
 
 /** A file that has another name in the attempt is renamed too. */
