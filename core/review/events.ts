@@ -139,7 +139,7 @@ export class FileLogs {
       const target = names.map((name) => arrivals.get(name)).find((one) => one && hasContent(one.after)) ?? change;
       return log ? [{ log, change, target }] : [];
     });
-    const isMerge = record.op === "revert" || record.keptEdits === true;
+    const isMerge = (record.op === "revert" && record.action?.op !== "take") || record.keptEdits === true;
     for (const { log, change, target } of found) {
       this.#move(log, change.path, target.path);
       const [before, after] = [

@@ -89,6 +89,7 @@ test("a file is taken from another attempt, or from another session, as a step t
     assert.deepEqual((await take(peer, path, { attempt: attempt.leaf })).overwritten, []);
   const { "b.txt": moved, "only-second.txt": _, ...rest } = before;
   assert.deepEqual(project.state(), { ...rest, "a.txt": "file 644 first", "moved.txt": moved });
+  assert.match(await says(pi, "/diff a.txt"), /^\+first/m);
   assert.match(await says(pi, "/undo 3"), /^Undid 3 steps, back to before the restore of a\.txt/);
   assert.deepEqual(project.state(), before);
 
