@@ -11,6 +11,7 @@ import { registerFind } from "./find/index.ts";
 import { registerInstall } from "./install/commands.ts";
 import { Model, registerContextKeys } from "./model/model.ts";
 import { registerRestores } from "./restore/commands.ts";
+import { registerReview } from "./review/index.ts";
 import { registerMovedProject } from "./session-picker/moved-project.ts";
 import { registerSessionPicker } from "./session-picker/picker.ts";
 import { registerStatusBar } from "./session-picker/status-bar.ts";
@@ -25,11 +26,13 @@ import { registerViewer } from "./viewer/index.ts";
 export function register(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });
   const model = new Model(context.workspaceState, log);
+  const review = registerReview(model, log);
   context.subscriptions.push(
     log,
     model,
     quickWorker,
     linesWorker,
+    review,
 
     // The views come first, as VS Code takes some time to ask for their rows.
     registerTimeline(model),
@@ -44,7 +47,7 @@ export function register(context: ExtensionContext): void {
     registerFileSystem(model),
     registerDiffCommands(model),
     registerDiffHunks(model),
-    registerViewer(model, log),
+    registerViewer(model, review, log),
     registerBlame(model, context.workspaceState, log),
     registerRestores(model),
     registerBisect(model, context.workspaceState),

@@ -17,8 +17,6 @@ await withScope(async (scope) => {
   await editor.waitForTerminal(played.at(-1).at(-1).text.slice(0, 40));
   const { page } = editor;
   await editor.statusItem(/Pi\s+4\s+0/).waitFor();
-  await editor.command("Pi Timeline: Undo");
-  await editor.statusItem(/Pi\s+3\s+1/).waitFor();
 
   const sideBar = await page.locator(".part.sidebar").boundingBox();
   await page.mouse.move(sideBar.x + sideBar.width, 300);
@@ -26,18 +24,12 @@ await withScope(async (scope) => {
   await page.mouse.move(sideBar.x + 340, 300);
   await page.mouse.up();
 
-  for (const prompt of [/Add discount/, /Rename utils/, /Raise prices/]) {
-    const row = editor.row("Timeline", prompt);
-    if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click();
-  }
-  await editor.row("Timeline", /cart\.js\s*\+4/).click();
-  await page.locator(".monaco-diff-editor .line-insert").first().waitFor();
-  await page.locator(".monaco-diff-editor .view-line .mtk12").first().waitFor(); // Syntax colours come last.
+  await page
+    .locator(".codelens-decoration", { hasText: /Add discount.*Deliver free/ })
+    .first()
+    .waitFor();
   await editor.command("Notifications: Clear All Notifications");
-  await editor
-    .view("Timeline")
-    .locator(".monaco-list")
-    .hover({ position: { x: 200, y: 400 } });
+  await editor.row("Review", "cart.js").hover();
   await until(async () => (await page.locator(".sidebar .monaco-progress-container.active").count()) === 0);
   await editor.screenshot(PICTURE);
 });

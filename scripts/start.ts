@@ -49,6 +49,9 @@ await withScope(async (scope) => {
   const env = { ...process.env, PATH, ...(options["own-model"] ? {} : { ...scripted, PI_OFFLINE, MODEL_LATENCY_MS }) };
 
   console.log(`\nThe sample is in ${project.cwd}, and is removed when you stop.`);
-  if (!options["own-model"]) console.log(`When its prompts have played, try /undo, or type: ${suggested[0]}`);
+  if (!options["own-model"])
+    console.log(
+      `When its prompts have played, reject the stray console.log in cart.js, try /undo, or type: ${suggested[0]}`,
+    );
   await (code ? openOnDesktop(code, sample, env) : serve(sample, env));
 });

@@ -15,6 +15,7 @@ import { attempt, storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { Action, BisectAnswer, Move, Picked } from "../../core/protocol.ts";
 import type { ContentReader } from "../../core/renames.ts";
+import { describeDiff } from "../../core/review/patch.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
 import { type EntryOutline, lastStoreOf } from "../../core/session/entries.ts";
@@ -41,7 +42,7 @@ import { OpenWorkspace } from "./open-workspace.ts";
 import { previewMove } from "./restore/move-preview.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
-import { describeDiff, pathTest, picksAt } from "./reviewer.ts";
+import { pathTest, picksAt } from "./reviewer.ts";
 import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */

@@ -3,17 +3,9 @@ import type { Prompt } from "../../core/history/history.ts";
 import { isAtOrBelow } from "../../core/paths.ts";
 import type { Picked } from "../../core/protocol.ts";
 import { keep, takeBackKeep } from "../../core/review/keeps.ts";
-import { patchOf } from "../../core/review/patch.ts";
-import {
-  describePicks,
-  hunksAtLines,
-  isPrivate,
-  type PendingFile,
-  pick,
-  pickLines,
-} from "../../core/review/pending.ts";
+import { describePicks, hunksAtLines, type PendingFile, pick, pickLines } from "../../core/review/pending.ts";
 import { inSlices } from "../../core/scheduling.ts";
-import { changedWhile, listNames } from "../../core/words.ts";
+import { listNames } from "../../core/words.ts";
 import type { PickRequest } from "./api.ts";
 import type { Capture } from "./capture/capture.ts";
 import type { Workspace } from "./working-copy/workspace.ts";
@@ -122,24 +114,6 @@ export class Reviewer {
 export function pathTest(paths: readonly string[] | undefined): (path: string) => boolean {
   const tops = new Set(paths);
   return (path) => !paths || tops.has("") || isAtOrBelow(path, tops);
-}
-
-/** A patch, below notes that `git apply` passes over. An ignored or outside file is in it only if it is one of `named`. */
-export function describeDiff(files: readonly PendingFile[], named: readonly string[] = []): string {
-  const { shown = [], hidden = [] } = Object.groupBy(files, (file) =>
-    isPrivate(file) && !named.includes(file.path) ? "hidden" : "shown",
-  );
-  const namesOf = (some: PendingFile[]) =>
-    listNames(
-      some.map(({ path }) => path),
-      20,
-    );
-  const notes = [...Map.groupBy(files, ({ unsure }) => unsure)].flatMap(([command, unsure]) =>
-    command === undefined ? [] : [`May not be Pi's work: ${namesOf(unsure)} ${changedWhile(command)}.\n`],
-  );
-  if (hidden.length > 0)
-    notes.push(`Ignored or outside the project, so shown only if you name them: ${namesOf(hidden)}.\n`);
-  return notes.join("") + patchOf(shown);
 }
 
 /** What a request picks of some pending files, and how a sentence names that. */

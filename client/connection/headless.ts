@@ -76,6 +76,18 @@ export class HeadlessPis {
   }
 
   /**
+   * Runs `work`, and lets the session's headless Pi then stay idle for longer than usual, as more such work is likely to
+   * follow. `endAll` must end it as soon as the user may want the session in another Pi.
+   */
+  async lingerAfter(session: string, ms: number, work: () => Promise<void>): Promise<void> {
+    await work();
+    const pi = this.#bySession.get(session);
+    if (pi?.users !== 0) return;
+    clearTimeout(pi.idle);
+    pi.idle = setTimeout(() => this.#end(pi), ms).unref();
+  }
+
+  /**
    * Forks after a prompt, and then has the fork's bridge sync the files if asked to. Both are one request, so that a
    * headless Pi lives until the end. `fork` is absent if no fork was made.
    */

@@ -63,7 +63,7 @@ function showOptions({ line, preserveFocus = false }: DiffOptions): TextDocument
   return line === undefined ? { preserveFocus } : { preserveFocus, selection: new Range(line, 0, line, 0) };
 }
 
-function titleOf({ path, from, before, after, unsure }: ShownChange, label: string): string {
+export function titleOf({ path, from, before, after, unsure }: ShownChange, label: string): string {
   const name = from ? `${baseName(from)} → ${baseName(path)}` : baseName(path);
   const fate = before === "absent" ? "added, " : after === "absent" ? "deleted, " : "";
   return printable(`${name} (${fate}${joined(", ", unsure !== undefined && changedWhile(unsure), label)})`);
@@ -154,7 +154,8 @@ export async function openManyStates(
   await commands.executeCommand("vscode.changes", printable(joined(" · ", title + part.suffix, ...remarks)), resources);
 }
 
-async function pickPart(changes: readonly ShownChange[]) {
+/** Asks which part of a list to open, if it is too long for one editor. */
+export async function pickPart<T extends { path: string }>(changes: readonly T[]) {
   if (changes.length <= FILES_PER_EDITOR) return { changes, suffix: "" };
   const total = Math.ceil(changes.length / FILES_PER_EDITOR);
   const parts = Array.from({ length: total }, (_, index) => {

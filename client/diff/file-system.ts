@@ -1,7 +1,5 @@
 import {
   Disposable,
-  EventEmitter,
-  type FileChangeEvent,
   FileSystemError,
   type FileSystemProvider,
   FileType,
@@ -50,14 +48,9 @@ export function registerFileSystem(model: Model): Disposable {
     return { size, read: () => quickWorker.run(store, "read", source.content) };
   }
 
-  const refuse = (uri: Uri) => {
-    throw FileSystemError.NoPermissions(uri);
-  };
-  const never = new EventEmitter<FileChangeEvent[]>();
-  const provider: FileSystemProvider = {
-    onDidChangeFile: never.event,
-    watch: () => Disposable.from(),
-    stat: (uri) => ({ type: FileType.File, ctime: 0, mtime: 0, size: locate(uri).size }),
+  return readOnlyFiles(SCHEME, {
+    onDidChangeFile: () => Disposable.from(),
+    sizeAndTime: async (uri) => ({ size: locate(uri).size, mtime: 0 }),
     async readFile(uri) {
       try {
         return await locate(uri).read();
@@ -66,14 +59,27 @@ export function registerFileSystem(model: Model): Disposable {
         throw error;
       }
     },
+  });
+}
+
+interface FileSource extends Pick<FileSystemProvider, "onDidChangeFile" | "readFile"> {
+  sizeAndTime(uri: Uri): Promise<{ size: number; mtime: number }>;
+}
+
+/** Registers a scheme whose files can only be read. */
+export function readOnlyFiles(scheme: string, { sizeAndTime, ...source }: FileSource): Disposable {
+  const refuse = (uri: Uri) => {
+    throw FileSystemError.NoPermissions(uri);
+  };
+  const provider: FileSystemProvider = {
+    ...source,
+    watch: () => Disposable.from(),
+    stat: async (uri) => ({ type: FileType.File, ctime: 0, ...(await sizeAndTime(uri)) }),
     readDirectory: () => [],
     createDirectory: refuse,
     writeFile: refuse,
     delete: refuse,
     rename: refuse,
   };
-  return Disposable.from(
-    never,
-    workspace.registerFileSystemProvider(SCHEME, provider, { isCaseSensitive: true, isReadonly: true }),
-  );
+  return workspace.registerFileSystemProvider(scheme, provider, { isCaseSensitive: true, isReadonly: true });
 }

@@ -48,20 +48,27 @@ const DOUBLE_CLICK_MS = 400;
 const requested = new Set<string>();
 
 /** Runs a restore, unless the same one has just been asked for or has yet to end. */
-export async function restore(model: Model, session: Session, action: Action, agreed?: Set<string>): Promise<void> {
+export async function restore(...request: Parameters<typeof askAndRestore>): Promise<void> {
+  const [, session, action] = request;
   const key = JSON.stringify([session.id, action]);
   if (requested.has(key)) return;
   requested.add(key);
-  const run = askAndRestore(model, session, action, agreed);
+  const run = askAndRestore(...request);
   void Promise.allSettled([run, sleep(DOUBLE_CLICK_MS)]).then(() => requested.delete(key));
   await run;
 }
 
 /**
  * Takes a restore from the request to the report, asking only where it would do more than the user may expect.
- * `agreed` holds paths whose present contents the user has already chosen to replace.
+ * `agreed` holds paths whose present contents the user has already chosen to replace. With a `preface`, it always asks.
  */
-async function askAndRestore(model: Model, session: Session, asked: Action, agreed = new Set<string>()): Promise<void> {
+async function askAndRestore(
+  model: Model,
+  session: Session,
+  asked: Action,
+  agreed = new Set<string>(),
+  preface?: string,
+): Promise<void> {
   let action = asked;
   const where = whichSession(model, session);
   const verb = action.op === "undo" && action.keepEdits ? KEEP_EDITS : VERBS[action.op];
@@ -79,12 +86,12 @@ async function askAndRestore(model: Model, session: Session, asked: Action, agre
   const isUnconfirmed = (path: string) => !agreed.has(path);
   plan.overwritten = plan.overwritten.filter(isUnconfirmed);
   let choice: Choice = {};
-  if (needsConsent(action, plan)) {
+  if (preface || needsConsent(action, plan)) {
     const options = plan.options.length === 1 ? plan.options.map((only) => ({ ...only, label: verb })) : plan.options;
     // Keeping the edits answers the rest of the question as the first option does, so that no second dialog follows.
     const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
     const keep = options.slice(0, canKeep ? 1 : 0).map((first) => ({ ...first, label: KEEP_EDITS }));
-    const chosen = await choose(`${plan.title}?`, [...describePreview(plan), where], [...options, ...keep]);
+    const chosen = await choose(`${plan.title}?`, [preface, ...describePreview(plan), where], [...options, ...keep]);
     if (!chosen) return;
     if (chosen === keep[0]) action = { op: "undo", keepEdits: true };
     choice = chosen.choice;

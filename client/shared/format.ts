@@ -46,6 +46,10 @@ export function exactTime(time: number): string {
 export const joined = (separator: string, ...parts: (string | false | undefined)[]) =>
   parts.filter(Boolean).join(separator);
 
+/** Gives line counts such as "+10 −3". */
+export const plusMinus = (added: number, removed: number) =>
+  joined(" ", added > 0 && `+${added.toLocaleString("en")}`, removed > 0 && `−${removed.toLocaleString("en")}`);
+
 /** Gives a size such as "12 KB" or "3.4 MB", in powers of ten. */
 export function formatBytes(bytes: number): string {
   if (bytes < 999_500) return `${Math.ceil(bytes / 1e3)} KB`;

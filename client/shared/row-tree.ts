@@ -116,6 +116,11 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
     if ((this.#view[place] ?? "") !== text) this.#view[place] = text;
   }
 
+  /** Sets the number on the view's container. Zero shows none. */
+  setBadge(value: number, tooltip: string): void {
+    if ((this.#view.badge?.value ?? 0) !== value) this.#view.badge = { value, tooltip };
+  }
+
   async getChildren(parent = this.#root): Promise<RowNode[]> {
     await this.#ready;
     const rows = await this.#withPendingWork(() => parent.children?.() ?? []);

@@ -12,15 +12,17 @@ import type { DiffTokens } from "./tokens.ts";
 
 type Side = keyof DiffTokens;
 
-/** `shown` holds the lines that the viewer draws of each side of the file. */
+/** `shown` holds the lines that the viewer draws of each side of the file, and `given` the sides that are not stored. */
 export async function tokenizeDiff(
   storeFolder: string,
   file: FileChange,
   shown: Record<Side, Range[]>,
+  given?: Record<Side, Uint8Array | undefined>,
 ): Promise<DiffTokens> {
   const store = new Store(storeFolder, "read");
   const tokensOf = (side: Side, path: string) => {
-    const bytes = kindOf(file[side]) === "file" ? store.contents.get(contentOf(file[side]) ?? "") : undefined;
+    const read = () => (given?.[side] ? Buffer.from(given[side]) : store.contents.get(contentOf(file[side]) ?? ""));
+    const bytes = kindOf(file[side]) === "file" ? read() : undefined;
     const lines = bytes && splitLines(decodeText(bytes));
     return lines ? tokenize(path, lines.texts, shown[side]) : {};
   };

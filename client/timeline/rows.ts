@@ -10,6 +10,7 @@ import { commitRows, type PlacedCommit, placeCommits } from "./commit-rows.ts";
 import { withDayRows } from "./day-rows.ts";
 import { fileRows } from "./file-rows.ts";
 import { itemRow, type TimelineContext } from "./item-rows.ts";
+import { revertRows } from "./revert-rows.ts";
 
 // Older prompts are folded into blocks. Only rows that are shown cost anything, so a long session costs no more
 // than a short one.
@@ -61,15 +62,14 @@ const idsOf = ({ prompt, reverts, attempts }: PromptGroup) => [
 
 function groupRows(context: TimelineContext, groups: readonly PromptGroup[], latest: Latest = []): TreeRow[] {
   return groups.toReversed().flatMap(({ prompt, previous, reverts, commits, attempts }) => {
-    const rowOf = (item: Item) => itemRow(context, item, { isLatest: latest.includes(item) });
     const unplaced = [...commits];
     const commitsSince = (time: number) =>
       commitRows(unplaced.splice(0, unplaced.findLastIndex((commit) => commit.time >= time) + 1), prompt);
     const rows = [
-      ...reverts.toReversed().flatMap((revert) => [...commitsSince(revert.time), rowOf(revert)]),
+      ...revertRows(context, reverts, latest).flatMap((row) => [...commitsSince(row.time ?? 0), row]),
       ...commitsSince(0),
       ...attempts.map((attempt) => attemptRow(context, attempt)),
-      rowOf(prompt),
+      itemRow(context, prompt, { isLatest: latest.includes(prompt) }),
     ];
     const between = previous && betweenRow(context, previous, prompt);
     return between ? [...rows, between] : rows;
@@ -106,7 +106,7 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
   const inherited = groups.slice(0, inheritedCount(session));
   const forkPoint = inherited.at(-1);
   // A revert or commit that follows the last inherited prompt may be the fork's own, so it stays in sight.
-  const sinceFork = forkPoint?.reverts.splice(0).reverse() ?? [];
+  const sinceFork = forkPoint?.reverts.splice(0) ?? [];
   const attemptsSinceFork = forkPoint?.attempts.splice(0) ?? [];
   const commitsSinceFork = forkPoint ? commitRows(forkPoint.commits.splice(0), forkPoint.prompt) : [];
   const inheritedRow: TreeRow = {
@@ -124,10 +124,10 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
     ...driftRows(session),
     ...foldedRows(context, groups.slice(inherited.length), inUse, latest),
     ...commitsSinceFork,
-    ...sinceFork.map((revert) => itemRow(context, revert, { isLatest: latest.includes(revert) })),
+    ...revertRows(context, sinceFork, latest),
     ...attemptsSinceFork.map((attempt) => attemptRow(context, attempt)),
     ...(forkPoint ? [inheritedRow] : []),
-    ...start.reverts.toReversed().map((revert) => itemRow(context, revert, { isLatest: groups.length === 0 })),
+    ...revertRows(context, start.reverts, groups.length === 0 ? start.reverts : []),
     ...start.attempts.map((attempt) => attemptRow(context, attempt)),
   ]);
 }

@@ -2,7 +2,7 @@ import type { ComparedFile } from "../../core/history/compare.ts";
 import type { Missing } from "../../core/store/records.ts";
 import { count } from "../../core/words.ts";
 import type { Counted } from "../diff/contents.ts";
-import { joined } from "../shared/format.ts";
+import { joined, plusMinus } from "../shared/format.ts";
 
 export const MISSING_IN_SHORT: Record<Missing["reason"], string> = {
   unrecorded: "no record",
@@ -17,9 +17,6 @@ const UNCOUNTED = {
   missing: "content missing",
   "no lines": undefined,
 };
-
-const plusMinus = (added: number, removed: number) =>
-  joined(" ", added > 0 && `+${added.toLocaleString("en")}`, removed > 0 && `−${removed.toLocaleString("en")}`);
 
 export function linesOfFile(counted: Counted | undefined): string | undefined {
   return counted?.kind === "text" ? plusMinus(counted.added, counted.removed) : counted && UNCOUNTED[counted.kind];

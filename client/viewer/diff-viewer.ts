@@ -1,4 +1,4 @@
-import { commands } from "vscode";
+import { commands, Disposable } from "vscode";
 import { type DiffExtent, type FileDiff, linesShown } from "../../core/diff/layout.ts";
 import { revertsOf } from "../../core/diff/reverts.ts";
 import type { Comparison } from "../../core/history/compare.ts";
@@ -9,11 +9,14 @@ import { DiffWorker, storeOf } from "../diff/worker-client.ts";
 import type { Session } from "../model/session.ts";
 import { isAllReverted, type MarkedFile } from "../model/status.ts";
 import { pickPrompt } from "../model/targets.ts";
+import type { WindowReview } from "../review/index.ts";
+import { changeOf } from "../review/listed-file.ts";
 import { sentence } from "../shared/format.ts";
 import { Thread } from "../shared/thread.ts";
 import type { tokenizeDiff } from "../syntax/worker.ts";
 import { type DiffScope, FromViewer, type PageSelection, type PromptTab, type ToViewer } from "./messages.ts";
 import { type PageContext, PagePanel, START_HINT } from "./page.ts";
+import { actOnPending, findPending, PENDING_VIEW, pendingView } from "./pending-scope.ts";
 import {
   fileRow,
   filesOf,
@@ -44,13 +47,26 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   #limit = FILES_AT_ONCE;
   #toReveal: string | undefined;
 
-  constructor(context: PageContext) {
+  readonly #review: WindowReview;
+
+  constructor(context: PageContext, review: WindowReview) {
     super(context, { name: "viewer", icon: "diff-multiple", incoming: FromViewer });
+    this.#review = review;
+    const followReview = () => this.#isPending && this.refresh();
+    const following = Disposable.from(
+      review.files.onDidChange(followReview),
+      review.decisions.onDidChange(followReview),
+    );
     context.panel.onDidDispose(() => {
+      following.dispose();
       this.#viewed = undefined;
       this.#worker.dispose();
       this.#syntax.dispose();
     });
+  }
+
+  get #isPending(): boolean {
+    return this.selection.scope === "pending";
   }
 
   go(selection: PageSelection, path?: string): void {
@@ -72,7 +88,11 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   /** Goes to the nearest prompt to this index. */
   #select(index: number): void {
     const prompt = this.#prompts[Math.max(0, Math.min(index, this.#prompts.length - 1))];
-    if (prompt) this.#move({ ...this.selection, key: prompt.key });
+    if (prompt) this.#show(prompt);
+  }
+
+  #show({ key }: Prompt): void {
+    this.#move({ ...this.selection, key, ...(this.#isPending && { scope: "prompt" }) });
   }
 
   protected receive(message: FromViewer): unknown {
@@ -94,9 +114,15 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
         this.#limit += FILES_AT_ONCE;
         return this.refresh();
       case "promptAction":
+        if (message.view === PENDING_VIEW) return commands.executeCommand(`piTimeline.${message.action}`);
         return this.#viewed && viewId(this.#viewed) === message.view && this.#run(message.action, this.#viewed);
       case "fileAction":
-        return this.#actOnFile(message);
+        if (!this.#isPending) return this.#actOnFile(message);
+        // An item's id says what the reader saw of it, whatever has become of the rest of the file.
+        return (
+          (message.item || findPending(this.#review, message.path, message.version)) &&
+          actOnPending(this.#review, message)
+        );
       case "fileDiff":
         // Diffs are made one at a time, so that those of a prompt which the reader has left can be skipped.
         this.#diffs = this.#diffs.then(() => this.#sendDiff(message.path, message.version, message.extent));
@@ -108,6 +134,7 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     const prompts = ownPrompts(session);
     this.#prompts = prompts;
     const prompt = prompts.findLast(({ key }) => key === this.selection.key) ?? prompts.at(-1);
+    if (this.#isPending) return this.#renderPending(session, prompt);
     if (!prompt) return this.#showEmpty(session);
     const scope = this.selection.scope ?? "prompt";
     const selection = { session: session.id, key: prompt.key, scope };
@@ -125,6 +152,20 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     this.#updateTabs(tabsOf(session, prompts, allReverted));
     this.update({ type: "prompt", prompt: promptView(viewed, this.#filter, this.#limit), otherSession });
     if (path) this.post({ type: "reveal", path });
+  }
+
+  /** What is pending is the same for every session of a project, so this scope follows the Timeline. */
+  async #renderPending(session: Session, prompt: Prompt | undefined): Promise<void> {
+    const { current = session } = this.model;
+    if (current !== session) return this.#move({ session: current.id, scope: "pending" });
+    const selection = { session: session.id, ...(prompt && { key: prompt.key }), scope: "pending" as const };
+    this.keep(selection);
+    await this.#review.files.settled;
+    if (this.selection !== selection) return;
+    this.#viewed = undefined;
+    if (this.#tabs.length !== this.#prompts.length) this.#updateTabs(tabsOf(session, this.#prompts));
+    const view = pendingView(this.#review, prompt?.number ?? 0, this.#filter, this.#limit);
+    this.update({ type: "prompt", prompt: view, otherSession: undefined });
   }
 
   protected override start(): void {
@@ -187,10 +228,9 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   }
 
   async #pick(): Promise<void> {
-    const prompt =
-      this.#viewed &&
-      (await pickPrompt(this.#viewed.session, this.#prompts, "Go to a prompt by its number or its text"));
-    if (prompt) this.#move({ ...this.selection, key: prompt.key });
+    const session = this.#isPending ? this.model.current : this.#viewed?.session;
+    const prompt = session && (await pickPrompt(session, this.#prompts, "Go to a prompt by its number or its text"));
+    if (prompt) this.#show(prompt);
   }
 
   /** Finds a file, unless it has changed since the page drew it. */
@@ -214,12 +254,32 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     return this.#run(action, found.viewed, { path, ...(lines && { lines }) });
   }
 
+  /** How to get the diff and the tokens of a file, unless it has changed since the page drew it. */
+  #sourceOf(path: string, version: string) {
+    const { files } = this.#review;
+    const [found, pending] = [this.#find(path, version), findPending(this.#review, path, version)];
+    const [session, file] = found ? [found.viewed.session, found.file] : [files.session, pending && changeOf(pending)];
+    if (!session || !file) return undefined;
+    const unstored = async () => ({
+      before: await files.run("bytes", path, "reviewed"),
+      after: await files.run("bytes", path, "current"),
+    });
+    return {
+      diff: (extent: DiffExtent) =>
+        found ? this.#worker.run(storeOf(session), "diffFile", file, extent) : files.run("diff", path, extent),
+      tokens: async ({ blocks }: FileDiff) =>
+        this.#syntax
+          .start()
+          .tokenizeDiff(storeOf(session).folder, file, linesShown(blocks), pending && (await unstored())),
+    };
+  }
+
   async #sendDiff(path: string, version: string, extent: DiffExtent): Promise<void> {
-    const found = this.#find(path, version);
-    if (!found) return;
+    const source = this.#sourceOf(path, version);
+    if (!source) return;
     let diff: FileDiff;
     try {
-      diff = await this.#worker.run(storeOf(found.viewed.session), "diffFile", found.file, extent);
+      diff = await source.diff(extent);
     } catch (error) {
       diff = { notes: [`This file cannot be shown, because ${messageOf(error)}.`], blocks: [] };
     }
@@ -228,13 +288,10 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
     if (diff.blocks.length > 0) this.#tokens = this.#tokens.then(() => this.#sendTokens(path, version, diff));
   }
 
-  async #sendTokens(path: string, version: string, { blocks }: FileDiff): Promise<void> {
-    const found = this.#find(path, version);
-    if (!found) return;
+  async #sendTokens(path: string, version: string, diff: FileDiff): Promise<void> {
     try {
-      const { folder } = storeOf(found.viewed.session);
-      const tokens = await this.#syntax.start().tokenizeDiff(folder, found.file, linesShown(blocks));
-      this.post({ type: "tokens", path, version, tokens });
+      const tokens = await this.#sourceOf(path, version)?.tokens(diff);
+      if (tokens) this.post({ type: "tokens", path, version, tokens });
     } catch (error) {
       if (this.#viewed) this.log.warn(`${path} is shown without syntax colours, because ${messageOf(error)}.`);
     }

@@ -5,6 +5,7 @@ import { commands, Disposable, type LogOutputChannel, ViewColumn, type WebviewPa
 import type { DiffTarget } from "../diff/changes.ts";
 import type { Model } from "../model/model.ts";
 import { itemOf, sessionOf } from "../model/targets.ts";
+import type { WindowReview } from "../review/index.ts";
 import { registerCommand } from "../shared/messages.ts";
 import { DiffViewer } from "./diff-viewer.ts";
 import { PageSelection } from "./messages.ts";
@@ -47,12 +48,12 @@ function registerTab(viewType: string, title: string, column: ViewColumn, create
 }
 
 /** The Diff Viewer and "Show in Chat". Each command takes a target, or nothing for the latest prompt. */
-export function registerViewer(model: Model, log: LogOutputChannel): Disposable {
+export function registerViewer(model: Model, review: WindowReview, log: LogOutputChannel): Disposable {
   const viewer = registerTab(
     "piTimeline.diffViewer",
     "Pi Diff Viewer",
     ViewColumn.Active,
-    (panel) => new DiffViewer({ panel, model, log }),
+    (panel) => new DiffViewer({ panel, model, log }, review),
   );
   const transcript = registerTab(
     "piTimeline.transcript",
@@ -88,6 +89,9 @@ export function registerViewer(model: Model, log: LogOutputChannel): Disposable 
     viewer,
     transcript,
     registerCommand("openDiffViewer", "The Diff Viewer cannot be opened", openDiffViewer),
+    registerCommand("openPendingInViewer", "The Diff Viewer cannot be opened", () =>
+      viewer.show({ session: model.current?.id, scope: "pending" }),
+    ),
     registerCommand("showInChat", "The transcript cannot be shown", showInChat),
   );
 }

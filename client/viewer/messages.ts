@@ -13,7 +13,7 @@ const Index = Type.Integer({ minimum: 0 });
 /** Lines are counted from 0, and the end is excluded. */
 const Range = Type.Object({ start: Index, end: Index });
 
-const DiffScope = oneOf("prompt", "upTo");
+const DiffScope = oneOf("prompt", "upTo", "pending");
 export type DiffScope = Static<typeof DiffScope>;
 
 /** The session, prompt and scope that a page shows. VS Code keeps them across a window reload. */
@@ -35,16 +35,32 @@ export const FromViewer = Type.Union([
   message("followTimeline", {}),
   message("filter", { text: Type.String() }),
   message("moreFiles", {}),
-  message("promptAction", { view: Type.String(), action: oneOf("showInChat", "openChanges", "revertPrompt") }),
+  message("promptAction", {
+    view: Type.String(),
+    action: oneOf("showInChat", "openChanges", "revertPrompt", "keepAll", "rejectAll", "openAllPending"),
+  }),
   message("fileDiff", { version: Type.String(), path: Type.String(), extent: DiffExtent }),
   message("fileAction", {
     version: Type.String(),
     path: Type.String(),
-    action: oneOf("openDiff", "openFile", "revertFile", "revertHunk"),
+    action: oneOf(
+      "openDiff",
+      "openFile",
+      "revertFile",
+      "revertHunk",
+      "keep",
+      "reject",
+      "cancelRejects",
+      "comment",
+      "showPromptsOfChange",
+    ),
+    /** The id of one pending item. */
+    item: Type.Optional(Type.String()),
     lines: Type.Optional(Range),
   }),
 ]);
 export type FromViewer = Static<typeof FromViewer>;
+export type PromptAction = Extract<FromViewer, { type: "promptAction" }>["action"];
 export type FileAction = Extract<FromViewer, { type: "fileAction" }>["action"];
 
 export type PromptMark = "changed" | "unchanged" | "undone" | "reverted" | "missing" | "running";
@@ -60,6 +76,14 @@ export interface Badge {
   detail: string;
   /** It is drawn so as to stand out from the other badges. */
   isWarning?: boolean;
+}
+
+/** A pending item. One with a `label` is about the whole file, and the others are hunks. */
+export interface PendingRow {
+  id: string;
+  label: string | undefined;
+  prompts: string;
+  reject: "waiting" | "running" | undefined;
 }
 
 export interface FileRow {
@@ -78,6 +102,8 @@ export interface FileRow {
   canOpen: boolean;
   canRevert: boolean;
   canRevertHunks: boolean;
+  /** Given only in the scope "Pending". */
+  pending?: PendingRow[];
 }
 
 export interface ViewerPrompt {

@@ -58,23 +58,32 @@ export const tabsOf = (session: Session, prompts: readonly Prompt[], allReverted
 
 const isPis = ({ author }: ComparedFile) => author === "pi" || author === "mixed";
 
+export const namesOf = ({ path, from, kind }: MarkedFile) => ({
+  path,
+  kind,
+  name: printable(baseName(path)),
+  folder: printable(parentOf(path)),
+  from: from && printable(parentOf(from) === parentOf(path) ? baseName(from) : from),
+});
+
+/** The files whose paths contain `filter`. Without one, it is the same list. */
+export function matching<T extends { path: string; from?: string }>(files: readonly T[], filter: string): readonly T[] {
+  const wanted = filter.trim().toLowerCase();
+  return wanted ? files.filter(({ path, from = "" }) => `${path}\n${from}`.toLowerCase().includes(wanted)) : files;
+}
+
 export function fileRow(viewed: ViewedPrompt, file: MarkedFile): FileRow {
-  const { path, from, kind, author } = file;
   const { session, prompt, scope } = viewed;
   const isRevertable = scope === "prompt" && canRevert(session, prompt) && isPis(file) && !file.reverted?.isWhole;
   return {
-    path,
+    ...namesOf(file),
     version: versionOf(viewed, file),
-    kind,
-    name: printable(baseName(path)),
-    folder: printable(parentOf(path)),
-    from: from && printable(parentOf(from) === parentOf(path) ? baseName(from) : from),
     badges: fileBadges(file),
     reverted: JSON.stringify(file.reverted ?? null),
     isFolded: file.named === "ignored",
     canOpen: contentOf(file.after) !== undefined,
     canRevert: isRevertable,
-    canRevertHunks: isRevertable && author === "pi",
+    canRevertHunks: isRevertable && file.author === "pi",
   };
 }
 
@@ -156,14 +165,14 @@ function summaryOf({ scope }: ViewedPrompt, files: readonly ComparedFile[]): str
 export function promptView(viewed: ViewedPrompt, filter: string, limit: number): ViewerPrompt {
   const { session, prompt, scope, comparison } = viewed;
   const all = filesOf(viewed);
-  const wanted = filter.trim().toLowerCase();
-  const files = wanted ? all.filter(({ path, from = "" }) => `${path}\n${from}`.toLowerCase().includes(wanted)) : all;
+  const files = matching(all, filter);
   const { from, to } = comparison.kind === "files" ? comparison : {};
   const gaps = comparison.kind === "files" ? gapsIn(promptsIn(viewed)) : [];
   const blank = blankOf(viewed, gaps.length > 0);
-  const summary = wanted
-    ? `${files.length.toLocaleString("en")} of ${count(all.length, "file")} changed`
-    : summaryOf(viewed, all);
+  const summary =
+    files !== all
+      ? `${files.length.toLocaleString("en")} of ${count(all.length, "file")} changed`
+      : summaryOf(viewed, all);
   const findings = { isAllReverted: isAllReverted(all) };
   return {
     id: viewId(viewed),
@@ -215,7 +224,7 @@ const unsureBadge = (command: string): Badge => ({
   isWarning: true,
 });
 
-const fileBadges = ({ author, unsure, named, reverted }: MarkedFile): Badge[] => [
+export const fileBadges = ({ author, unsure, named, reverted }: MarkedFile): Badge[] => [
   ...(unsure === undefined ? AUTHORS[author] : [unsureBadge(unsure)]),
   ...(named ? NAMED[named] : []),
   ...(reverted ? [reverted.isWhole ? REVERTED : PARTLY_REVERTED] : []),

@@ -13,7 +13,8 @@ export type DiffLine = LinePiece[];
 export type DiffBlock = { before: Range; after: Range } & (
   | { kind: "same"; lines: DiffLine[] }
   | { kind: "fold" }
-  | { kind: "change"; removed: DiffLine[]; added: DiffLine[]; isReverted?: boolean }
+  /** `item` is the id of a pending hunk. */
+  | { kind: "change"; removed: DiffLine[]; added: DiffLine[]; isReverted?: boolean; item?: string }
 );
 
 export interface FileDiff {

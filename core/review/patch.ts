@@ -4,8 +4,10 @@ import { contentOf, type FileState, modeOf } from "../file-state.ts";
 import { asBytes } from "../paths.ts";
 import { type Hunk, type Range, sizeOf, within } from "../text/hunks.ts";
 import { encodingOf, isBinary } from "../text/text.ts";
+import { changedWhile, listNames } from "../words.ts";
 import type { Version } from "./lines.ts";
 import { hunksBetween } from "./marked-lines.ts";
+import { isPrivate, type PendingFile } from "./pending.ts";
 
 const CONTEXT = 3;
 const NO_BLOB = "0".repeat(40);
@@ -25,6 +27,24 @@ export function patchOf(files: readonly Sides[], binary: "included" | "named" = 
     .flatMap(splitByKind)
     .map((file) => filePatch(file, binary))
     .join("");
+}
+
+/** A patch, below notes that `git apply` passes over. An ignored or outside file is in it only if it is one of `named`. */
+export function describeDiff(files: readonly PendingFile[], named: readonly string[] = []): string {
+  const { shown = [], hidden = [] } = Object.groupBy(files, (file) =>
+    isPrivate(file) && !named.includes(file.path) ? "hidden" : "shown",
+  );
+  const namesOf = (some: PendingFile[]) =>
+    listNames(
+      some.map(({ path }) => path),
+      20,
+    );
+  const notes = [...Map.groupBy(files, ({ unsure }) => unsure)].flatMap(([command, unsure]) =>
+    command === undefined ? [] : [`May not be Pi's work: ${namesOf(unsure)} ${changedWhile(command)}.\n`],
+  );
+  if (hidden.length > 0)
+    notes.push(`Ignored or outside the project, so shown only if you name them: ${namesOf(hidden)}.\n`);
+  return notes.join("") + patchOf(shown);
 }
 
 /** git gives a file that became a link, or the reverse, as a deletion and an addition. */

@@ -51,7 +51,8 @@ const byTime = (a: { time: number }, b: { time: number }) => a.time - b.time;
 const byPath = (a: PendingFile, b: PendingFile) => (a.path < b.path ? -1 : 1);
 
 export class Review {
-  readonly store: Store;
+  /** It may be replaced by another connection to the same store. */
+  store: Store;
   readonly #workspace: string;
   readonly #commits: Commits;
   readonly #queue = new Queue();

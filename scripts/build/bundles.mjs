@@ -48,6 +48,7 @@ export const piBundles = [
 export const editorBundles = [
   forNode("client/extension.ts", "dist/client/extension.cjs"),
   forNode("client/diff/worker.ts", "dist/client/diff-worker.cjs"),
+  forNode("client/review/worker.ts", "dist/client/review-worker.cjs"),
   forNode("client/touched/worker.ts", "dist/client/touched-worker.cjs"),
   forNode("client/blame/server.ts", "dist/client/server.cjs"),
   forNode("client/blame/language-client.ts", "dist/client/language-client.cjs"),

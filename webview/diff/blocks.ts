@@ -8,6 +8,8 @@ export interface BlockActions {
   open(lines: Range): void;
   revert: ((lines: Range) => void) | undefined;
   unfold(ranges: Range[]): void;
+  /** Draws the buttons of a pending hunk. */
+  reviewBar(item: string, lines: Range): HTMLElement | undefined;
 }
 
 /** How many lines a click adds at each end of a long fold. */
@@ -60,14 +62,15 @@ function drawChange(block: Extract<DiffBlock, { kind: "change" }>, { open, rever
     element.focus({ preventScroll: true });
     revert?.(block.after);
   };
-  element.append(
-    el(
-      "div",
-      "hunk-actions",
-      iconButton("diff-single", `Open Diff at ${location}`, () => open(block.after)),
-      revert && !block.isReverted && iconButton("discard", `Revert Change at ${location}`, revertThis),
-    ),
-  );
+  if (!block.item)
+    element.append(
+      el(
+        "div",
+        "hunk-actions",
+        iconButton("diff-single", `Open Diff at ${location}`, () => open(block.after)),
+        revert && !block.isReverted && iconButton("discard", `Revert Change at ${location}`, revertThis),
+      ),
+    );
   element.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target === element) open(block.after);
   });
@@ -86,6 +89,7 @@ function drawFold({ before }: DiffBlock, isFirst: boolean, isLast: boolean, { un
 export function drawBlocks(blocks: DiffBlock[], actions: BlockActions): HTMLElement {
   const element = el("div", "blocks");
   for (const [index, block] of blocks.entries()) {
+    if (block.kind === "change" && block.item) element.append(actions.reviewBar(block.item, block.after) ?? "");
     if (block.kind === "change") element.append(drawChange(block, actions));
     else if (block.kind === "same") element.append(drawRows(block, block.lines, block.lines));
     else element.append(drawFold(block, index === 0, index === blocks.length - 1, actions));

@@ -6,6 +6,7 @@ import { count } from "../../core/words.ts";
 import { badges, button, el, icon, iconButton, note, redraw } from "../shared/page.ts";
 import { drawBlocks } from "./blocks.ts";
 import { colourLines } from "./line.ts";
+import { drawReviewBar } from "./review-bar.ts";
 import { redrawWithoutJump } from "./scrolling.ts";
 
 /** The state of a card that is kept across a reload. `top` is its distance from the top of the screen. */
@@ -108,7 +109,7 @@ export class FileCard {
       const canRevert = row.canRevertHunks && diff.hasHunks === true;
       redrawWithoutJump(this.#body, () => {
         this.#body.classList.remove("pending");
-        redraw(this.#body, [diff, canRevert], () => this.#drawBody(diff, canRevert));
+        redraw(this.#body, [diff, canRevert, row.pending], () => this.#drawBody(diff, canRevert));
       });
       if (this.#tokens) colourLines(this.#body, this.#tokens);
     }
@@ -121,9 +122,16 @@ export class FileCard {
     this.#send({ type: "fileDiff", path, version, extent: this.#extent });
   }
 
-  #act(action: FileAction, lines?: Range): void {
+  #act(action: FileAction, lines?: Range, item?: string): void {
     const version = lines ? this.#shown : this.#row.version;
-    this.#send({ type: "fileAction", action, path: this.#row.path, version, ...(lines && { lines }) });
+    this.#send({
+      type: "fileAction",
+      action,
+      path: this.#row.path,
+      version,
+      ...(lines && { lines }),
+      ...(item && { item }),
+    });
   }
 
   #toggle(): void {
@@ -162,19 +170,29 @@ export class FileCard {
       iconButton("diff-single", "Open Diff", () => this.#act("openDiff")),
       row.canOpen && iconButton("go-to-file", "Open File", () => this.#act("openFile")),
       row.canRevert && iconButton("discard", "Revert File", () => this.#act("revertFile")),
+      row.pending && iconButton("discard", "Reject File", () => this.#act("reject")),
+      row.pending && iconButton("check", "Keep File", () => this.#act("keep")),
     );
     return [el("h3", {}, toggle), details, actions];
   }
 
   #drawBody({ notes, blocks, rest }: FileDiff, canRevert: boolean): HTMLElement[] {
-    const parts: HTMLElement[] = notes.map((text) => note(text));
+    const { pending = [], name, kind } = this.#row;
+    const items = new Map(pending.map((item) => [item.id, item]));
+    const reviewBar = (id: string, lines?: Range) => {
+      const item = items.get(id);
+      const where = lines ? `Change at Line ${lines.start + 1}` : `${name}: ${item?.label}`;
+      return item && drawReviewBar(item, where, (action) => this.#act(action, lines, id), kind !== "deleted");
+    };
+    const bars = pending.flatMap(({ id, label }) => (label && reviewBar(id)) || []);
+    const parts: HTMLElement[] = [...bars, ...notes.map((text) => note(text))];
     const unfold = (ranges: Range[]) => {
       this.#extent.unfolded.push(...ranges);
       this.#ask();
     };
     const open = (lines: Range) => this.#act("openDiff", lines);
     const revert = canRevert ? (lines: Range) => this.#act("revertHunk", lines) : undefined;
-    const drawn = drawBlocks(blocks, { open, revert, unfold });
+    const drawn = drawBlocks(blocks, { open, revert, unfold, reviewBar });
     if (rest) {
       const showMore = () => {
         this.#extent.more++;

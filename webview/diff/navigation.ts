@@ -13,6 +13,7 @@ const MARKS: Record<PromptMark, { glyph: string; meaning: string }> = {
 const SCOPES: Record<DiffScope, { label: string; detail: string }> = {
   prompt: { label: "This prompt", detail: "What changed while this prompt ran (S)" },
   upTo: { label: "Up to this prompt", detail: "All that changed from the baseline to the end of this prompt (S)" },
+  pending: { label: "Pending", detail: "All of Pi's changes that you have not yet kept or rejected (R)" },
 };
 
 export const legend = () =>
@@ -33,7 +34,7 @@ export function createNavigation(send: (message: FromViewer) => void) {
     () => send({ type: "pick" }),
     position,
   );
-  const scopes = (["prompt", "upTo"] as const).map((scope) =>
+  const scopes = (["prompt", "upTo", "pending"] as const).map((scope) =>
     button({ value: scope, title: SCOPES[scope].detail }, () => send({ type: "scope", scope }), SCOPES[scope].label),
   );
   const snapshots = el("div", "snapshots");
@@ -53,6 +54,7 @@ export function createNavigation(send: (message: FromViewer) => void) {
   );
   const tabs: PromptTab[] = [];
   let current = 0;
+  let isPending = false;
   let selected: HTMLElement | undefined;
 
   strip.addEventListener("keydown", (event) => {
@@ -94,11 +96,11 @@ export function createNavigation(send: (message: FromViewer) => void) {
 
   function showPosition(): void {
     const last = tabs.at(-1)?.number;
-    position.textContent = `Prompt ${current} of ${last}`;
+    position.textContent = isPending ? "All prompts" : `Prompt ${current} of ${last}`;
     // The `disabled` attribute would take the focus away from someone who steps to the end.
     previous.ariaDisabled = String(current === tabs[0]?.number);
     next.ariaDisabled = String(current === last);
-    select(tabAt(current - (tabs[0]?.number ?? 0)));
+    select(isPending ? undefined : tabAt(current - (tabs[0]?.number ?? 0)));
   }
 
   return {
@@ -111,7 +113,7 @@ export function createNavigation(send: (message: FromViewer) => void) {
     },
     /** Returns the position in words. */
     show(prompt: ViewerPrompt): string {
-      current = prompt.number;
+      [current, isPending] = [prompt.number, prompt.scope === "pending"];
       showPosition();
       for (const scope of scopes) scope.ariaPressed = String(scope.value === prompt.scope);
       baseline.textContent = prompt.baseline ?? "";

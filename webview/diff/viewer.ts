@@ -1,5 +1,5 @@
 // This folder is the page of the Diff Viewer: a bar to move between prompts, and a card with the diff of each file.
-import type { FromViewer, ToViewer, ViewerPrompt } from "../../client/viewer/messages.ts";
+import type { FromViewer, PromptAction, ToViewer, ViewerPrompt } from "../../client/viewer/messages.ts";
 import { badges, blankState, button, el, icon, note, type PageContent, post, redraw, time } from "../shared/page.ts";
 import { createFileList } from "./file-list.ts";
 import { createNavigation, legend } from "./navigation.ts";
@@ -14,8 +14,16 @@ const CHANGES = ".change, .rest";
 const send: (message: FromViewer) => void = post;
 
 function drawPromptBar({ id, canRevert, total, ...prompt }: ViewerPrompt): HTMLElement[] {
-  const action = (action: "showInChat" | "openChanges" | "revertPrompt", iconName: string, label: string) =>
+  const action = (action: PromptAction, iconName: string, label: string) =>
     button("flat", () => send({ type: "promptAction", view: id, action }), icon(iconName), label);
+  if (prompt.scope === "pending") {
+    const all = [
+      action("openAllPending", "diff-multiple", "Open Changes"),
+      action("keepAll", "check-all", "Keep All"),
+      action("rejectAll", "discard", "Reject All"),
+    ];
+    return total > 0 ? [el("div", "facts"), el("div", "actions", ...all)] : [];
+  }
   return [
     el("div", "facts", time(prompt.time), ...badges(prompt.badges)),
     el(
@@ -51,6 +59,7 @@ export function createViewer(): PageContent<ToViewer> {
     { keys: { arrowleft: step(-1), arrowright: step(1) }, meaning: "prompt" },
     { keys: { g: () => send({ type: "pick" }) }, meaning: "go to prompt" },
     { keys: { s: switchScope }, meaning: "scope" },
+    { keys: { r: () => send({ type: "scope", scope: "pending" }) }, meaning: "pending" },
     { keys: { j: () => moveFocus(FILES, 1), k: () => moveFocus(FILES, -1) }, meaning: "file" },
     { keys: { n: () => moveFocus(CHANGES, 1), p: () => moveFocus(CHANGES, -1) }, meaning: "change" },
     // The browser's own smooth scroll falls short, as files grow when it passes them.

@@ -1,0 +1,196 @@
+import { Disposable, EventEmitter, window } from "vscode";
+import type { Picked } from "../../core/protocol.ts";
+import { describePicks, itemsOf, pick } from "../../core/review/pending.ts";
+import { count, listNames } from "../../core/words.ts";
+import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
+import { restore } from "../restore/flow.ts";
+import { joined } from "../shared/format.ts";
+import { inform, showFailure, warn } from "../shared/messages.ts";
+import { type LastingPick, type ListedFile, lasting, renewed } from "./listed-file.ts";
+import type { PendingFiles } from "./pending-files.ts";
+
+/** How long a hidden Pi stays after a reject, for the next one. */
+const LINGER_MS = 60_000;
+
+interface Reject {
+  session: Session;
+  picks: LastingPick[];
+  /** The user is told what it will do, and asked. */
+  asksFirst: boolean;
+}
+
+/** A reject waits until Pi's prompt has ended, and is then running. */
+export type RejectState = "waiting" | "running";
+
+/** Keeps and rejects. Rejects take their turns, and wait while any Pi is working in the workspace. */
+export class Decisions {
+  readonly #changed = new EventEmitter<void>();
+  /** Fires when a reject is asked for, begins or ends. */
+  readonly onDidChange = this.#changed.event;
+  readonly #kept = new EventEmitter<string | undefined>();
+  /** Fires with a phrase for what was kept, or with nothing when a keep is taken back. */
+  readonly onDidKeep = this.#kept.event;
+  readonly #model: Model;
+  readonly #files: PendingFiles;
+  readonly #subscriptions: Disposable;
+  #rejects: Reject[] = [];
+  #running: Reject | undefined;
+  #hasRejected = false;
+
+  constructor(model: Model, files: PendingFiles) {
+    this.#model = model;
+    this.#files = files;
+    // A hidden Pi holds its session's lease, so it goes at the first sign that the user may start a Pi of their own.
+    const endHiddenPis = () => {
+      if (!this.#hasRejected || this.#running) return;
+      this.#hasRejected = false;
+      void model.headless.endAll();
+    };
+    this.#subscriptions = Disposable.from(
+      this.#changed,
+      this.#kept,
+      model.onDidChange(() => void this.#runRejects()),
+      model.onDidChange(() => model.current?.live && endHiddenPis()),
+      window.onDidChangeWindowState(({ focused }) => focused || endHiddenPis()),
+      window.onDidStartTerminalShellExecution(endHiddenPis),
+    );
+  }
+
+  /** How many rejects are waiting for a prompt to end. */
+  get waiting(): number {
+    return this.#rejects.filter((reject) => this.#mustWait(reject)).length;
+  }
+
+  /** The items of a file that are about to be rejected, by their ids. */
+  rejectsIn(file: ListedFile): Map<string, RejectState> {
+    const states = new Map<string, RejectState>();
+    for (const reject of this.#rejects) {
+      const picked = reject.picks.find(({ path }) => path === file.path);
+      const items = (picked && renewed(file, picked)?.items) ?? [];
+      for (const id of items) states.set(id, this.#mustWait(reject) ? "waiting" : "running");
+    }
+    return states;
+  }
+
+  async keep(picks: readonly LastingPick[]): Promise<void> {
+    await this.#files.settled;
+    const { found, stale } = this.#renew(picks);
+    if (stale) throw new Error(`${stale} has changed since; look at it again`);
+    if (found.length === 0) return;
+    await this.#files.run(
+      "keep",
+      found.map(({ picked }) => picked),
+    );
+    await this.#announceKeep(describePicks(found));
+  }
+
+  async takeBackKeep(): Promise<void> {
+    const paths = await this.#files.run("takeBackKeep");
+    if (paths.length === 0) return inform("There is no keep to take back.");
+    await this.#announceKeep(undefined);
+  }
+
+  /** Returns at once. Whatever keeps the reject from happening is shown to the user. */
+  reject(picks: readonly LastingPick[], asksFirst = false): void {
+    const { session } = this.#files;
+    if (!session) return;
+    // What is about to be rejected already is left out, as the second half of a double click must do nothing.
+    const fresh = picks.flatMap((picked) => {
+      const file = this.#files.get(picked.path);
+      const [taken, now] = [file && this.rejectsIn(file), renewed(file, picked)];
+      if (!file || !now?.items.some((id) => taken?.has(id))) return [picked];
+      const items = now.items.filter((id) => !taken?.has(id));
+      return items.length > 0 && !now.lines ? [lasting(file, { path: file.path, items })] : [];
+    });
+    if (fresh.length === 0) return;
+    this.#rejects.push({ session, picks: fresh, asksFirst });
+    this.#changed.fire();
+    void this.#runRejects();
+  }
+
+  /** Drops the waiting rejects that hold any of these picks' items, or else all. */
+  cancel(picks?: readonly LastingPick[]): void {
+    const named = (some: readonly LastingPick[]) =>
+      this.#renew(some).found.flatMap(({ picked }) => picked.items.map((id) => `${id} ${picked.path}`));
+    const unwanted = new Set(named(picks ?? []));
+    const stays = (reject: Reject) => picks !== undefined && !named(reject.picks).some((name) => unwanted.has(name));
+    this.#rejects = this.#rejects.filter((reject) => reject === this.#running || stays(reject));
+    this.#changed.fire();
+  }
+
+  dispose(): void {
+    this.#rejects = [];
+    this.#subscriptions.dispose();
+  }
+
+  #renew(picks: readonly LastingPick[]) {
+    const found: { file: ListedFile; picked: Picked }[] = [];
+    const stale: string[] = [];
+    for (const wanted of picks) {
+      const file = this.#files.get(wanted.path);
+      const picked = renewed(file, wanted);
+      if (file && picked) found.push({ file, picked });
+      else if (file) stale.push(file.path);
+    }
+    return { found, stale: listNames(stale) };
+  }
+
+  async #announceKeep(what: string | undefined): Promise<void> {
+    for (const { state, peer } of this.#model.server.bridges)
+      if (state.workspace === this.#files.session?.workspace) peer.notify("reviewed", {});
+    await this.#files.refresh();
+    this.#kept.fire(what);
+  }
+
+  #mustWait(reject: Reject): boolean {
+    const isWorking = ({ workspace, bridge }: Session) => workspace === reject.session.workspace && bridge?.busy;
+    return reject !== this.#running && this.#model.sessions.running.some(isWorking);
+  }
+
+  async #runRejects(): Promise<void> {
+    const next = this.#rejects[0];
+    if (!next || this.#running) return;
+    if (this.#mustWait(next)) return this.#changed.fire();
+    this.#running = next;
+    this.#changed.fire();
+    await this.#run(next).catch((error) => void showFailure("Cannot reject", error));
+    await this.#files.refresh();
+    this.#rejects = this.#rejects.filter((reject) => reject !== next);
+    [this.#running, this.#hasRejected] = [undefined, true];
+    this.#changed.fire();
+    await this.#runRejects();
+  }
+
+  async #run({ session: asked, picks, asksFirst }: Reject): Promise<void> {
+    await this.#files.settled;
+    const { session } = this.#files;
+    if (session?.workspace !== asked.workspace) throw new Error("the window has since moved to another project");
+    const { found, stale } = this.#renew(picks);
+    if (stale) warn(`What you rejected in ${stale} has changed since, so it is still pending. Look at it again.`);
+    if (found.length === 0) return;
+    const action = { op: "reject" as const, files: found.map(({ picked }) => picked) };
+    const preface = asksFirst ? describeReject(found) : undefined;
+    await this.#model.headless.lingerAfter(session.id, LINGER_MS, () =>
+      restore(this.#model, session, action, undefined, preface),
+    );
+  }
+}
+
+/** Picks all that some files have now. */
+export const pickAll = (files: readonly ListedFile[]) => files.map((file) => lasting(file, pick(file)));
+
+function describeReject(found: readonly { file: ListedFile; picked: Picked }[]): string {
+  const items = found.flatMap(({ file, picked }) => itemsOf(file).filter(({ id }) => picked.items.includes(id)));
+  const prompts = new Set(items.flatMap((item) => item.prompts.map(({ key }) => key)));
+  const namesOf = (kind: ListedFile["kind"]) =>
+    listNames(found.flatMap(({ file }) => (file.kind === kind ? [file.path] : [])));
+  const [added, deleted] = [namesOf("added"), namesOf("deleted")];
+  return joined(
+    " ",
+    `This takes out ${count(items.length, "change")} made by ${count(prompts.size, "prompt")}.`,
+    added && `It deletes ${added}.`,
+    deleted && `It brings back ${deleted}.`,
+    "What you have kept stays, and Undo takes the reject back.",
+  );
+}
