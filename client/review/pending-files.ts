@@ -8,8 +8,8 @@ import {
   window,
   workspace,
 } from "vscode";
-import { batches } from "../../core/pacing.ts";
-import { isAtOrBelow, toStoredPath } from "../../core/paths.ts";
+import { attempt } from "../../core/locations.ts";
+import { ancestorsOf, parentOf, toStoredPath } from "../../core/paths.ts";
 import type { Store } from "../../core/store/store.ts";
 import { messageOf } from "../../core/words.ts";
 import { bytesOf } from "../connection/editors.ts";
@@ -46,12 +46,14 @@ export class PendingFiles {
   #store: Store | undefined;
   /** The paths at which something may be pending. */
   #candidates = new Set<string>();
+  #folders = new Set<string>();
   #watcher: Disposable | undefined;
   /** The version of each unsaved text that the thread has. */
   readonly #sent = new Map<string, number>();
-  /** The files and folders to look at again. */
-  #stale = new Set<string>();
+  /** The files to look at again. */
+  readonly #stale = new Set<string>();
   #isAllStale = false;
+  #modelVersion = "";
   readonly #typing = new Map<string, NodeJS.Timeout>();
   #work: Promise<void> | undefined;
 
@@ -60,7 +62,7 @@ export class PendingFiles {
     this.#log = log;
     this.#subscriptions = Disposable.from(
       this.#changed,
-      model.onDidChange(() => this.refresh()),
+      model.onDidChange(() => this.#followModel()),
       workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
       // No watcher reports on files outside the window's folders.
       window.onDidChangeWindowState(({ focused }) => focused && this.#candidates.size > 0 && this.refresh()),
@@ -137,6 +139,14 @@ export class PendingFiles {
     this.#forget();
   }
 
+  /** Most changes of the model are new messages, which leave the store as it was. */
+  #followModel(): void {
+    const { session } = this;
+    const version = [session?.id, attempt(() => session?.store?.db.dataVersion), session?.bridge?.busy].join();
+    if (version !== this.#modelVersion || session?.store !== this.#store) void this.refresh();
+    this.#modelVersion = version;
+  }
+
   #onEdit(document: TextDocument): void {
     const path = this.#candidates.size > 0 ? this.pathOf(document.uri) : undefined;
     if (path === undefined || !this.#candidates.has(path)) return;
@@ -148,7 +158,9 @@ export class PendingFiles {
   }
 
   #lookAt(path: string | undefined): void {
-    if (path === undefined || this.#candidates.size === 0) return;
+    // A folder that is moved or deleted is reported in place of its files.
+    if (path !== undefined && this.#folders.has(path)) void this.refresh();
+    if (path === undefined || !this.#candidates.has(path)) return;
     clearTimeout(this.#typing.get(path));
     this.#typing.delete(path);
     this.#stale.add(path);
@@ -163,34 +175,36 @@ export class PendingFiles {
   async #lookWhileStale(): Promise<void> {
     // Events that arrive together are dealt with together.
     await Promise.resolve();
-    while (this.#isAllStale || this.#stale.size > 0) {
-      const [isAll, stale] = [this.#isAllStale, this.#stale];
-      [this.#isAllStale, this.#stale] = [false, new Set()];
-      try {
-        this.#followStore();
-        if (this.session) await this.#look(isAll ? undefined : stale);
-      } catch (error) {
-        this.#log.error(error as Error);
-        this.#forget();
-        this.fault = messageOf(error);
+    try {
+      let isUntold = false;
+      while (this.#isAllStale || this.#stale.size > 0) {
+        if (this.#isAllStale) await this.#readStore();
+        // The files on show come first, so that their marks never wait for the rest.
+        const shown = window.visibleTextEditors.map(({ document }) => this.pathOf(document.uri) ?? "");
+        const first = shown.filter((path) => this.#stale.has(path));
+        const paths = first.length > 0 ? first : [...this.#stale.values().take(FILES_AT_ONCE)];
+        for (const path of paths) this.#stale.delete(path);
+        isUntold = (paths.length > 0 && (await this.#compare(paths))) || isUntold || this.fault !== undefined;
+        this.fault = undefined;
+        if (first.length === 0 && !(isUntold && this.#stale.size === 0)) continue;
+        isUntold = false;
         this.#changed.fire();
       }
+    } catch (error) {
+      this.#log.error(error as Error);
+      this.#forget();
+      this.fault = messageOf(error);
+      this.#changed.fire();
     }
     this.#work = undefined;
   }
 
-  /** The files on show come first, so that their marks never wait for the rest. */
-  async #look(stale: ReadonlySet<string> | undefined): Promise<void> {
-    if (!stale) this.#setCandidates(await this.run("refresh"));
-    const all = new Set([...this.#candidates, ...this.#files.keys()]);
-    const shown = new Set(window.visibleTextEditors.map(({ document }) => this.pathOf(document.uri)));
-    const paths = [...all].filter((path) => !stale || isAtOrBelow(path, stale));
-    const { first = [], rest = [] } = Object.groupBy(paths, (path) => (shown.has(path) ? "first" : "rest"));
-    if (first.length > 0) await this.#compare(first).then(() => this.#changed.fire());
-    let hasChanged = this.fault !== undefined;
-    this.fault = undefined;
-    for (const batch of batches(rest, FILES_AT_ONCE)) hasChanged = (await this.#compare(batch)) || hasChanged;
-    if (hasChanged) this.#changed.fire();
+  async #readStore(): Promise<void> {
+    this.#isAllStale = false;
+    this.#followStore();
+    if (!this.session) return;
+    this.#setCandidates(await this.run("refresh"));
+    for (const path of [...this.#candidates, ...this.#files.keys()]) this.#stale.add(path);
   }
 
   /** Returns whether any of the files has changed. */
@@ -217,6 +231,7 @@ export class PendingFiles {
 
   #setCandidates(paths: readonly string[]): void {
     this.#candidates = new Set(paths);
+    this.#folders = new Set([...new Set(paths.map(parentOf))].flatMap((folder) => [folder, ...ancestorsOf(folder)]));
     if (paths.length > 0) this.#watcher ??= this.#watch();
     else {
       this.#watcher?.dispose();
@@ -243,7 +258,7 @@ export class PendingFiles {
   #forget(): void {
     this.#thread?.dispose();
     [this.#thread, this.#sorted, this.fault] = [undefined, undefined, undefined];
-    for (const map of [this.#files, this.#sent]) map.clear();
+    for (const map of [this.#files, this.#sent, this.#stale]) map.clear();
     this.#setCandidates([]);
   }
 }

@@ -8,56 +8,12 @@ import { ensureProgram, npmRun } from "../support/programs.mjs";
 import { createGate, hiddenBash, write } from "../support/script.ts";
 import { until } from "../support/wait.ts";
 import { OURS, withContender } from "./contenders.ts";
+import { probe, timeClick, watchFor } from "./page-times.ts";
+import { review } from "./review.ts";
 import { commitAndPack, range, sourceText, writeSources } from "./trees.ts";
 
-const TREE = ".sidebar .pane:first-of-type .monaco-list";
+const TREE = '.sidebar .pane:not(:has([aria-label="Review Section"])) .monaco-list';
 const DIFF = ".monaco-diff-editor .editor.modified .view-lines";
-
-/** Starts to watch a document. The function returned tells when `text` showed in `selector`, and the last click. */
-async function watchFor(frame, selector, text) {
-  const watcher = await frame.locator("body").evaluateHandle(
-    (body, [selector, text]) => {
-      const { promise, resolve } = Promise.withResolvers();
-      let clickedAt = Number.NaN;
-      const onClick = () => {
-        clickedAt = Date.now();
-      };
-      addEventListener("pointerdown", onClick, { capture: true, once: true });
-      const hasText = (element) => element.textContent.replace(/\s+/g, " ").includes(text);
-      const look = () => {
-        if (![...body.querySelectorAll(selector)].some(hasText)) return;
-        observer.disconnect();
-        resolve({ shownAt: Date.now(), clickedAt });
-      };
-      const observer = new MutationObserver(look);
-      observer.observe(body, { subtree: true, childList: true, characterData: true });
-      look();
-      setTimeout(resolve, 120_000);
-      return { promise };
-    },
-    [selector, text],
-  );
-  return async () => {
-    const times = await watcher.evaluate(({ promise }) => promise);
-    if (!times) throw new Error(`"${text}" never showed in ${selector}`);
-    return times;
-  };
-}
-
-async function timeClick(run, row, target, ...watched) {
-  await run.pause();
-  const seen = await watchFor(...watched);
-  await target.click();
-  const { shownAt, clickedAt } = await seen();
-  run.add(`${row}, ms`, shownAt - clickedAt);
-}
-
-async function probe({ project }, editor, name) {
-  const file = join(project.root, name.toLowerCase());
-  project.write({ [file]: "" });
-  await editor.command(`Probe: ${name}`);
-  return until(() => JSON.parse(project.read(file)));
-}
 
 const watchStalls = async (run, editor) => ({ host: await probe(run, editor, "Stall"), pi: await run.probe("stalls") });
 
@@ -184,7 +140,7 @@ async function everydayUse(run, editor, { rounds }) {
   await noteStalls(run, editor, "in viewer and hovers");
 }
 
-export const PARTS = { reload: reloads, pick: picks, use: everydayUse, huge: hugePrompt, idle };
+export const PARTS = { reload: reloads, pick: picks, use: everydayUse, review, huge: hugePrompt, idle };
 
 async function measure(run, { scaled, rounds, part }) {
   const { project } = run;

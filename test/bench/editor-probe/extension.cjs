@@ -52,6 +52,16 @@ exports.activate = () => {
     return { ms: performance.now() - start, found: length > 0 };
   });
 
+  // Types 50 characters at 20 a second, and then pauses.
+  register("type", async () => {
+    clearInterval(watch);
+    const start = clocks().cpuMs;
+    for (let key = 0; key < 50; key++) await Promise.all([commands.executeCommand("type", { text: "x" }), sleep(50)]);
+    const typed = clocks().cpuMs;
+    await sleep(1500);
+    return { keyMs: (typed - start) / 50, pauseMs: clocks().cpuMs - typed };
+  });
+
   // A click on it opens the next pair of plain files as a diff.
   let round = 0;
   commands.registerCommand("probe.diff", () => {
