@@ -1,5 +1,15 @@
 // Opens pending files in VS Code's diff editors: the reviewed text on the left, and the working file on the right.
-import { commands, Disposable, EventEmitter, FileChangeType, Range, type Uri, workspace } from "vscode";
+import {
+  commands,
+  Disposable,
+  EventEmitter,
+  FileChangeType,
+  Location,
+  Position,
+  Range,
+  type Uri,
+  workspace,
+} from "vscode";
 import { fileOf, pickPart, titleOf } from "../diff/editors.ts";
 import { readOnlyFiles } from "../diff/file-system.ts";
 import { type DiffSide, planSides } from "../diff/sides.ts";
@@ -8,19 +18,24 @@ import type { Model } from "../model/model.ts";
 import { changeOf, type ListedFile } from "./listed-file.ts";
 import type { PendingFiles } from "./pending-files.ts";
 
-// pi-timeline-review://<reviewed or absent>/<the working file's path>#<the working file's host>
+// pi-timeline-review://<reviewed, absent or removed>/<the working file's path>?<the id of a hunk>#<the working file's host>
 // The URI stays the same when the reviewed text changes, so an open diff shrinks as its hunks are kept.
 const REVIEW_SCHEME = "pi-timeline-review";
 
-const sideUri = (file: Uri, authority: "reviewed" | "absent") =>
+const sideUri = (file: Uri, authority: "reviewed" | "absent" | "removed") =>
   file.with({ scheme: REVIEW_SCHEME, authority, fragment: file.authority });
 
-const workingUriOf = (uri: Uri) => uri.with({ scheme: "file", authority: uri.fragment, fragment: "" });
+const workingUriOf = (uri: Uri) => uri.with({ scheme: "file", authority: uri.fragment, query: "", fragment: "" });
 
-export const reviewedUri = (file: Uri) => sideUri(file, "reviewed");
+/** Shows the lines that a hunk removed in a frame below a line of the editor. */
+export async function peekRemoved(file: Uri, line: number, hunk: string): Promise<void> {
+  const removed = new Location(sideUri(file, "removed").with({ query: hunk }), new Position(0, 0));
+  await commands.executeCommand("editor.action.peekLocations", file, new Position(line, 0), [removed], "peek");
+}
 
 /** The pending file that a URI shows: its working file, or any side of one of these diffs. */
 export function fileAt(files: PendingFiles, uri: Uri): ListedFile | undefined {
+  if (uri.scheme === REVIEW_SCHEME && uri.authority === "removed") return undefined;
   if (uri.scheme !== SCHEME) return files.get(files.pathOf(uri.scheme === REVIEW_SCHEME ? workingUriOf(uri) : uri));
   return uri.query.includes(PENDING_NOTE) ? files.get(files.pathOf(workingUri(uri))) : undefined;
 }
@@ -37,6 +52,10 @@ export function registerReviewedTexts(model: Model, files: PendingFiles): Dispos
 
   async function read(uri: Uri): Promise<Uint8Array> {
     if (uri.authority === "absent") return Uint8Array.of();
+    if (uri.authority === "removed") {
+      const hunk = files.get(files.pathOf(workingUriOf(uri)))?.hunks.find(({ id }) => id === uri.query);
+      return Buffer.from(hunk?.removed.join("\n") ?? "");
+    }
     await model.ready;
     await (served.size === 0 ? files.refresh() : files.settled);
     if (!served.has(uri.path)) served.set(uri.path, { uri, state: stateAt(uri), time: Date.now() });
@@ -79,7 +98,12 @@ async function sidesOf(files: PendingFiles, listed: readonly ListedFile[], edito
     const uriOf = (side: DiffSide, shown: Uri) =>
       side.kind === "absent" ? undefined : side.kind === "note" ? note(side.topic, side.text) : shown;
     const isImage = [sides.before, sides.after].some(({ kind }) => kind === "image");
-    return { working, left: uriOf(sides.before, reviewedUri(working)), right: uriOf(sides.after, working), isImage };
+    return {
+      working,
+      left: uriOf(sides.before, sideUri(working, "reviewed")),
+      right: uriOf(sides.after, working),
+      isImage,
+    };
   });
 }
 

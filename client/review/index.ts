@@ -1,10 +1,9 @@
 // This folder is the review in VS Code: Pi's pending changes, and the ways to keep or reject them. pending-files.ts follows
 // them, with the calculation of core/review/ in worker.ts, and decisions.ts acts on them. marks.ts draws them in the editor,
 // view.ts lists them, diffs.ts compares them and cursor.ts steps through them. This file holds the commands.
-import { commands, Disposable, env, Location, type LogOutputChannel, Position, Range, Uri, window } from "vscode";
+import { commands, Disposable, env, type LogOutputChannel, Uri, window } from "vscode";
 import type { PromptName } from "../../core/review/marked-lines.ts";
 import { Queue } from "../../core/scheduling.ts";
-import type { Range as Lines } from "../../core/text/hunks.ts";
 import { listNames } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import { clicked, itemOf, sessionOf, type Target } from "../model/targets.ts";
@@ -12,7 +11,7 @@ import { capitalised, fullTime } from "../shared/format.ts";
 import { asPlainText, inform, registerCommand } from "../shared/messages.ts";
 import { ReviewCursor } from "./cursor.ts";
 import { Decisions, pickAll } from "./decisions.ts";
-import { fileAt, openAllPending, openPendingDiff, registerReviewedTexts, reviewedUri } from "./diffs.ts";
+import { fileAt, openAllPending, openPendingDiff, peekRemoved, registerReviewedTexts } from "./diffs.ts";
 import { type LastingPick, placesOf } from "./listed-file.ts";
 import { registerMarks } from "./marks.ts";
 import { PendingFiles } from "./pending-files.ts";
@@ -47,11 +46,6 @@ async function showPrompts(prompts: PromptName[], path: string): Promise<void> {
   const { prompt } = (choices.length === 1 ? choices[0] : await window.showQuickPick(choices, { placeHolder })) ?? {};
   if (prompt)
     await commands.executeCommand("piTimeline.openDiffViewer", { session: prompt.session, key: prompt.key, path });
-}
-
-async function peekRemoved(uri: Uri, line: number, { start, end }: Lines): Promise<void> {
-  const removed = new Location(reviewedUri(uri), new Range(start, 0, end - 1, Number.MAX_SAFE_INTEGER));
-  await commands.executeCommand("editor.action.peekLocations", uri, new Position(line, 0), [removed], "peek");
 }
 
 /** Takes rows of the Review view or of the Timeline. Without any, it copies all that is pending. */

@@ -17,7 +17,6 @@ import {
 } from "vscode";
 import { type PendingHunk, type PendingItem, pick } from "../../core/review/pending.ts";
 import { sizeOf } from "../../core/text/hunks.ts";
-import { hasWords } from "../../core/text/text.ts";
 import { changedWhile, clip, count, firstLine, printable } from "../../core/words.ts";
 import { capitalised, joined, UNSURE_DETAIL } from "../shared/format.ts";
 import { asPlainText } from "../shared/messages.ts";
@@ -27,7 +26,7 @@ import type { PendingFiles } from "./pending-files.ts";
 
 const SETTING = "piTimeline.reviewMarks";
 
-/** VS Code makes a style rule for each text after a line, so only this many hunks nearest the top get their own. */
+/** VS Code makes a style rule for each text after a line, so only this many, from the top, are spelled out. */
 const MOST_EXCERPTS = 200;
 const EXCERPT_LENGTH = 80;
 const HOVER_LINES = 40;
@@ -62,7 +61,7 @@ function createStyles() {
       rangeBehavior: DecorationRangeBehavior.ClosedOpen,
       after: {
         margin: "0 0 0 3ch",
-        color: color("descriptionForeground"),
+        color: color("foreground"),
         backgroundColor: color("diffEditor.removedLineBackground"),
       },
     }),
@@ -71,18 +70,26 @@ function createStyles() {
 
 type Marks = Record<keyof ReturnType<typeof createStyles>, DecorationOptions[]>;
 
-/** The start of what a hunk removed, after the hunk's first line or the line above the gap. Its hover has more. */
-function excerptOf({ removed, after }: PendingHunk, document: TextDocument, isSpelledOut: boolean): DecorationOptions {
-  const line = Math.min(Math.max(0, after.start - Number(sizeOf(after) === 0)), document.lineCount - 1);
-  const { end } = document.lineAt(line).range;
-  const text = firstLine(removed.find(hasWords) ?? removed[0] ?? "", EXCERPT_LENGTH) || "(blank line)";
-  const more = removed.length > 1 && `… ${count(removed.length, "line")}`;
+/**
+ * What a hunk removed, as text after its lines, or after the line above the gap. The last has a count of those that did
+ * not fit, and each has them all in its hover.
+ */
+function excerptsOf({ removed, after }: PendingHunk, document: TextDocument, room: number): DecorationOptions[] {
   const shown = removed.slice(0, HOVER_LINES).map((one) => `-${printable(clip(one.replaceAll("\t", "  "), 200))}`);
   const hoverMessage = new MarkdownString().appendCodeblock(shown.join("\n"), "diff");
-  if (removed.length > shown.length)
-    hoverMessage.appendText(`and ${count(removed.length - shown.length, "line")} more`);
-  const contentText = joined(" ", "\u00a0−", isSpelledOut && text, isSpelledOut && more).concat("\u00a0");
-  return { range: new Range(end, end), hoverMessage, renderOptions: { after: { contentText } } };
+  if (removed.length > shown.length) hoverMessage.appendText(`and ${removed.length - shown.length} more`);
+  const first = Math.max(0, after.start - Number(sizeOf(after) === 0));
+  const texts = removed.slice(0, Math.max(1, Math.min(sizeOf(after), HOVER_LINES, room)));
+  return texts.map((text, at) => {
+    const { end } = document.lineAt(Math.min(first + at, document.lineCount - 1)).range;
+    const more = at === texts.length - 1 && removed.length > texts.length && `… ${removed.length - texts.length} more`;
+    const words = room > 0 ? joined(" ", firstLine(text, EXCERPT_LENGTH) || "(blank line)", more) : "…";
+    return {
+      range: new Range(end, end),
+      hoverMessage,
+      renderOptions: { after: { contentText: `\u00a0− ${words}\u00a0` } },
+    };
+  });
 }
 
 function marksOf(file: ListedFile | undefined, document: TextDocument, rejects: Map<string, RejectState>): Marks {
@@ -95,7 +102,7 @@ function marksOf(file: ListedFile | undefined, document: TextDocument, rejects: 
     const { start, end } = hunk.after;
     tint(hunk, start, end);
     if (hunk.removed.length === 0) continue;
-    marks.excerpt.push(excerptOf(hunk, document, marks.excerpt.length < MOST_EXCERPTS));
+    marks.excerpt.push(...excerptsOf(hunk, document, MOST_EXCERPTS - marks.excerpt.length));
     if (end > start) continue;
     if (start === 0) marks.removedAbove.push(lines(0, 1));
     else marks.removedBelow.push(lines(start - 1, start));
@@ -109,7 +116,8 @@ function lensesOf(file: ListedFile, document: TextDocument, rejects: Map<string,
   return placesOf(file).flatMap(({ item, line }) => {
     const lens = (title: string, tooltip: string, command?: string, ...args: unknown[]) =>
       new CodeLens(new Range(line, 0, line, 0), {
-        title,
+        // A lens drops an ordinary space after an icon.
+        title: title.replace(/^(\$\(.+?\)) /, "$1\u00a0"),
         tooltip,
         command: command ? `piTimeline.${command}` : "",
         arguments: args,
@@ -132,7 +140,7 @@ function lensesOf(file: ListedFile, document: TextDocument, rejects: Map<string,
       lens("$(discard) Reject", "Take this change out of the file", "reject", target),
       lens("$(comment) Comment", "Write a comment for Pi on these lines", "comment", document.uri, lines),
       removed > 1 &&
-        lens(`${count(removed, "line")} removed`, "Show them here", "peekRemoved", document.uri, line, hunk?.before),
+        lens(`${count(removed, "line")} removed`, "Show them here", "peekRemoved", document.uri, last, item.id),
       item.unsure !== undefined && lens(`$(unverified) ${asPlainText(changedWhile(item.unsure))}`, UNSURE_DETAIL),
       lens(asPlainText(describePrompts(item, session)), titles, "showPromptsOfChange", item.prompts, file.path),
     ].filter((one) => one !== false);

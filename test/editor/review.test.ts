@@ -110,7 +110,7 @@ test("the editor marks each hunk with its prompts and what it removed, until the
   const excerpts = await group
     .locator(".view-line span[class*=TextEditorDecorationType]")
     .evaluateAll((all) => all.map((one) => getComputedStyle(one, "::after").content));
-  assert.match(excerpts.join(), /− two.*− five … 2 lines.*− nine/);
+  assert.match(excerpts.join(), /− two.*− five … 1 more.*− nine/);
   await lens("2 lines removed", "2 lines removed").click();
   await group.locator(".peekview-widget .view-line", { hasText: "six" }).waitFor();
   await page.keyboard.press("Escape");
