@@ -126,6 +126,24 @@ export class OpenSession {
     this.#save(step && afterStep(this.record, step));
   }
 
+  /** Keeps sub-agents from adding to what was undone, and drops the recovered edits that the undo has saved again. */
+  closePrompts(steps: readonly Item[], saved: readonly { changes: Change[] }[]): void {
+    const { history } = this;
+    const { store } = this.#workspace;
+    const versions = new Set(saved.flatMap(({ changes }) => changes.map(({ path, before }) => `${before} ${path}`)));
+    store.db.transaction(() => {
+      for (const { key } of history.items.slice(history.items.findLastIndex((item) => item.key === steps[0]?.key))) {
+        const prompt = store.prompts.get(key);
+        if (prompt?.openEnded && !prompt.isClosed)
+          store.prompts.put(key, prompt.session, { ...prompt, isClosed: true });
+        for (const row of prompt ? store.recovered.ownedBy(key) : []) {
+          if (row.record.changes.every(({ path, before }) => versions.has(`${before} ${path}`)))
+            store.recovered.delete(row.key);
+        }
+      }
+    });
+  }
+
   #save(drift?: Drift): void {
     this.#workspace.store.sessions.put(this.id, this.id, Object.assign(this.record, drift));
   }

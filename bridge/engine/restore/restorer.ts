@@ -13,6 +13,7 @@ import type { RestoreRecord } from "../../../core/store/records.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import { listNames, messageOf, printable } from "../../../core/words.ts";
 import type { Capture } from "../capture/capture.ts";
+import type { OwnActivity } from "../capture/other-pis.ts";
 import { now } from "../fs/disk.ts";
 import { applyGit, waitForIndex } from "../git/apply.ts";
 import type { GitPlan } from "../git/restore-plan.ts";
@@ -116,7 +117,7 @@ export class Restorer {
     commit: (plan: Plan) => void,
   ): Promise<void> {
     const workspace = this.#workspace;
-    const { store, disk, queue } = workspace;
+    const { store, queue } = workspace;
     const id = randomUUID();
     const run = async () => {
       await journal.settlePending(workspace);
@@ -135,23 +136,14 @@ export class Restorer {
         journal.begin(workspace, id, record, planned.plan.saved);
         return { ...planned, record };
       }, "durable");
-      const named = plan.changes.map(({ path }) => ({ path, deep: false }));
-      const activity = { key: id, started: now(), isOpenEnded: false, named };
-      try {
-        this.#capture.otherPis.announce({ activity });
-        const [failure] = await new Writer(disk, files, id, store.contents).apply(plan.changes, "stop");
-        if (failure) throw failure;
+      const finish = () =>
         store.db.durably(() => {
           commit(plan);
           store.recovered.deleteOwnedBy(id);
           store.restores.delete(id);
         });
-      } catch (error) {
-        throw await this.#rollBack(id, record, error);
-      } finally {
-        this.#capture.lastWrite = { time: now() };
-        this.#capture.otherPis.announce({ activity: { ...activity, ended: now(), changes: plan.changes } });
-      }
+      // No look follows, as it could be made under an earlier .gitignore.
+      await this.#write(id, record, files, finish, (activity) => this.#capture.otherPis.announce({ activity }));
       return true;
     };
     return queue.run(async () => {
@@ -341,30 +333,20 @@ export class Restorer {
     const { plan, files, record } = begun;
     const paths = plan.changes.map(({ path }) => path);
     const written = describeChanges(plan.changes, [], store.contents);
-    const activity = {
-      key: id,
-      started: now(),
-      isOpenEnded: false,
-      named: paths.map((path) => ({ path, deep: false })),
-    };
-    try {
-      this.#capture.otherPis.announce({ activity });
-      const [failure] = await new Writer(disk, files, id, store.contents).apply(plan.changes, "stop");
-      if (failure) throw failure;
+    const finish = async () => {
       await applyGit(workspace.git, store, git);
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;
       const replaced = paths.filter((path) => unsaved.has(path)).map((path) => toAbsolutePath(disk.root, path));
       await this.#host.commit(entry, noteForModel(intent, written, git), replaced);
-    } catch (error) {
-      throw await this.#rollBack(id, record, error);
-    } finally {
+    };
+    await this.#write(id, record, files, finish, (activity) => {
       session.history.invalidate([id]);
-      this.#capture.restored({ ...activity, ended: now(), changes: plan.changes, git: git.changes });
-    }
+      this.#capture.restored({ ...activity, git: git.changes });
+    });
     try {
       journal.commit(workspace, id, record);
-      if (intent.op === "undo") this.#closePrompts(session, intent, plan);
+      if (intent.op === "undo") session.closePrompts(intent.steps, plan.saved);
     } catch {
       // The entry is what counts. The next start or restore sees it, and marks this one done.
     }
@@ -378,21 +360,32 @@ export class Restorer {
     };
   }
 
-  /** Keeps sub-agents from adding to what was undone, and drops the recovered edits that the undo has saved again. */
-  #closePrompts({ history }: OpenSession, { steps }: Intent, { saved }: Plan): void {
-    const { store } = this.#workspace;
-    const versions = new Set(saved.flatMap(({ changes }) => changes.map(({ path, before }) => `${before} ${path}`)));
-    store.db.transaction(() => {
-      for (const { key } of history.items.slice(history.items.findLastIndex((item) => item.key === steps[0]?.key))) {
-        const prompt = store.prompts.get(key);
-        if (prompt?.openEnded && !prompt.isClosed)
-          store.prompts.put(key, prompt.session, { ...prompt, isClosed: true });
-        for (const row of prompt ? store.recovered.ownedBy(key) : []) {
-          if (row.record.changes.every(({ path, before }) => versions.has(`${before} ${path}`)))
-            store.recovered.delete(row.key);
-        }
-      }
-    });
+  /** Writes a journalled restore's files and then runs `finish`. If either fails, it is rolled back. */
+  async #write(
+    id: string,
+    record: RestoreRecord,
+    files: CurrentFiles,
+    finish: () => unknown,
+    onEnd: (activity: OwnActivity) => void,
+  ) {
+    const { disk, store } = this.#workspace;
+    const { changes } = record;
+    const activity = {
+      key: id,
+      started: now(),
+      isOpenEnded: false,
+      named: changes.map(({ path }) => ({ path, deep: false })),
+    };
+    try {
+      this.#capture.otherPis.announce({ activity });
+      const [failure] = await new Writer(disk, files, id, store.contents).apply(changes, "stop");
+      if (failure) throw failure;
+      await finish();
+    } catch (error) {
+      throw await this.#rollBack(id, record, error);
+    } finally {
+      onEnd({ ...activity, ended: now(), changes });
+    }
   }
 
   async #rollBack(id: string, record: RestoreRecord, cause: unknown): Promise<NotRestored> {
