@@ -26,7 +26,8 @@ export class Commits {
   /** What each move of HEAD changed. `heads` are oldest first. */
   async movesOf(heads: readonly HeadAt[]): Promise<Happening[]> {
     const moves: Happening[] = [];
-    const known = heads.filter(({ commit }) => /^([0-9a-f]{40})?$/.test(commit));
+    // After a HEAD that could not be read, the next commit counts as the first.
+    const known = heads.map((head) => (/^[0-9a-f]{40}$/.test(head.commit) ? head : { ...head, commit: "" }));
     for (const [at, { commit, time, by }] of known.entries()) {
       const from = known[at - 1]?.commit ?? commit;
       if (from === commit || commit === "") continue;

@@ -68,8 +68,8 @@ export interface HeadAt {
   by?: string;
 }
 
-/** Where HEAD was around each of a prompt's calls that used git, or else throughout the prompt. */
-export function headsOf(key: string, head: string | undefined, calls: readonly Row<CallRecord>[]): HeadAt[] {
+/** Where HEAD was when a prompt began, and around each of its calls that used git. */
+export function headsOf(key: string, startHead: string, calls: readonly Row<CallRecord>[]): HeadAt[] {
   let time = 0;
   const heads = calls.flatMap((call) => {
     time = Math.max(time, call.time);
@@ -78,8 +78,7 @@ export function headsOf(key: string, head: string | undefined, calls: readonly R
       { time: time + 0.5, commit: parseHead(effect.head.after).commit, by: key },
     ]);
   });
-  const first = heads[0]?.commit ?? head;
-  return first === undefined || !calls[0] ? heads : [{ time: calls[0].time - 0.5, commit: first }, ...heads];
+  return [{ time: (calls[0]?.time ?? 0) - 0.5, commit: startHead }, ...heads];
 }
 
 export class FileLogs {

@@ -106,7 +106,7 @@ export class Review {
       const own = known.get(serials) ?? callsOf(prompt, visible(), store.contents);
       if (record.finished) this.#calls.set(serials, own);
       happenings.push(...own);
-      heads.push(...headsOf(key, record.head ?? (record.finished ? "" : undefined), calls));
+      heads.push(...headsOf(key, record.startHead ?? "", calls));
     }
     for (const { serial, key, time, record } of store.restores.update(rows.restores))
       if (record.status === "done") happenings.push({ kind: "restore", id: `restore ${serial}`, key, time, record });
@@ -171,6 +171,16 @@ export class Review {
       return this.#compare(replay, { ...last, bytes: this.#read(contentOf(last.state)) }, log) ?? [];
     });
     return files.sort(byPath);
+  }
+
+  /** The keys of the prompts and restores from which the changes of these pending files are calculated. */
+  stepsBehind(files: readonly PendingFile[]): Set<string> {
+    const events = files.flatMap(({ path }) => this.#logs.files.get(path)?.events ?? []);
+    return new Set(
+      events.flatMap((event) =>
+        event.kind === "change" ? event.prompt.key : event.kind === "restore" ? event.key : [],
+      ),
+    );
   }
 
   /** What a reject needs to know beside the text: the folders that Pi created or deleted, and the files it moved in. */

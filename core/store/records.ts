@@ -64,6 +64,8 @@ export interface PromptRecord {
   after?: SnapshotId;
   /** False while it runs, and for good if Pi died first. */
   finished: boolean;
+  /** Where git's HEAD was when it began, in the same form as `head`. */
+  startHead?: string | undefined;
   /** Where git's HEAD was when it ended: its commit, if that can be read from git's files. */
   head?: string | undefined;
   /** Why only named paths were covered. */
@@ -223,6 +225,10 @@ export class Records<T> {
   /** Oldest first. */
   since(time = 0): Row<T>[] {
     return this.#select("WHERE time >= ? ORDER BY time, key", time);
+  }
+
+  get oldestTime(): number | undefined {
+    return this.#db.column<number | null>(`SELECT min(time) FROM ${this.#table}`)[0] ?? undefined;
   }
 
   /** The next few rows in the order in which they were written. */

@@ -122,7 +122,8 @@ export class Capture {
 
   /** `title` names the prompt in the review and the recovered edits. */
   beginPrompt(key: string, session: string, title: string): Promise<SnapshotId | undefined> {
-    const recording = new Recording(this.#workspace, key, { session, title, finished: false }, title);
+    const record = { session, title, startHead: this.#workspace.head(), finished: false };
+    const recording = new Recording(this.#workspace, key, record, title);
     this.#current = recording;
     this.#recordings.all.add(recording);
     try {

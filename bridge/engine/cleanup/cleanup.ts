@@ -3,6 +3,8 @@
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { namesIn } from "../../../core/locations.ts";
+import { Review } from "../../../core/review/review.ts";
+import { inSlices } from "../../../core/scheduling.ts";
 import { DAY_MS, MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
 import { collectGarbage, returnSpace } from "../../../core/store/garbage.ts";
@@ -52,12 +54,15 @@ export async function cleanUp(workspace: Workspace, isCancelled: () => boolean):
   if (!lock) return;
   try {
     forgetDeadProcesses(store);
-    expireByAge(store);
     await workspace.copier.copy();
+    const pending = await stepsWithPendingChanges(workspace, isCancelled);
+    expireByAge(store, pending);
     await collectGarbage(store, isCancelled);
     const limit = settings.maxStoreMB * MB;
     if (measure(store, "all").bytes > limit) await releaseOrphans(workspace, isCancelled);
-    await shrinkToLimit(store, limit, isCancelled);
+    await shrinkToLimit(store, limit, pending, isCancelled);
+    // The limit holds for a user who never reviews, too. What goes then counts as kept.
+    if (pending.size > 0) await shrinkToLimit(store, limit, new Set(), isCancelled);
     await returnSpace(store, isCancelled);
     if (isCancelled()) return;
     store.setMeta(LAST_CLEANUP, measure(store, "packs"));
@@ -67,6 +72,16 @@ export async function cleanUp(workspace: Workspace, isCancelled: () => boolean):
   } finally {
     lock.release();
   }
+}
+
+async function stepsWithPendingChanges({ store, disk }: Workspace, isCancelled: () => boolean): Promise<Set<string>> {
+  const review = new Review(store, disk.root);
+  await review.refresh(undefined);
+  const files = await inSlices(review.listing(), 5, (slice) => {
+    if (isCancelled()) throw new Postponed();
+    return slice();
+  });
+  return review.stepsBehind(files);
 }
 
 /** Goes by when the files were last written, so it need not open a store that may be damaged or newer. */

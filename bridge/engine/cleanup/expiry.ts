@@ -32,23 +32,31 @@ export function forgetDeadProcesses(store: Store): void {
   for (const key of leftIn(readings)) rmSync(join(readings, key), { recursive: true, force: true });
 }
 
-export function expireByAge(store: Store): void {
+/** A session stays while it has a step in `pending`. */
+export function expireByAge(store: Store, pending: ReadonlySet<string>): void {
   const cutoff = Date.now() - UNUSED_DAYS * DAY_MS;
   for (const { key, time } of store.sessions.since()) {
-    if (time < cutoff) removeSession(store, key, `it was cleaned up after ${UNUSED_DAYS} days without use`);
+    if (time < cutoff && !store.usedBy(key).some((step) => pending.has(step)))
+      removeSession(store, key, `it was cleaned up after ${UNUSED_DAYS} days without use`);
   }
   store.recovered.deleteOlderThan(cutoff);
+  expireKeeps(store);
 }
 
-/** The keys of the running sessions, and of their prompts and restores. */
-export function usedByRunningSessions(store: Store): Set<string> {
+/** A keep matters only while there is an earlier call whose changes it may have taken. */
+function expireKeeps(store: Store): void {
+  store.db.transaction(() => store.keeps.deleteOlderThan(store.calls.oldestTime ?? Date.now()));
+}
+
+/** The keys of the running sessions, and of their prompts and restores, together with `spared`. */
+export function keysToKeep(store: Store, spared: ReadonlySet<string>): Set<string> {
   const running = store.sessions.since().filter(({ key }) => store.isRunning(key));
-  return new Set(running.flatMap(({ key }) => [key, ...store.usedBy(key)]));
+  return new Set([...spared, ...running.flatMap(({ key }) => [key, ...store.usedBy(key)])]);
 }
 
-/** Removes the oldest `share` of the history that no running session uses. Returns whether there was any. */
-export async function expireOldest(store: Store, share: number): Promise<boolean> {
-  let kept = usedByRunningSessions(store);
+/** Removes the oldest `share` of the history that `keysToKeep` leaves. Returns whether there was any. */
+export async function expireOldest(store: Store, share: number, spared: ReadonlySet<string>): Promise<boolean> {
+  let kept = keysToKeep(store, spared);
   const history = [
     ...store.prompts.since().filter(({ record }) => record.missing?.reason !== "cleaned"),
     ...store.restores.ownedBy("done"),
@@ -64,10 +72,11 @@ export async function expireOldest(store: Store, share: number): Promise<boolean
   }
   await inSlices(remove(), 50, (slice) =>
     store.db.transaction(() => {
-      kept = usedByRunningSessions(store);
+      kept = keysToKeep(store, spared);
       return slice();
     }),
   );
+  expireKeeps(store);
   const edits = store.recovered.deleteOlderThan(Date.now() - RECOVERED_DAYS * DAY_MS);
   return oldest.length > 0 || edits > 0;
 }

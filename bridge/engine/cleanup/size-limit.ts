@@ -3,22 +3,29 @@ import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import { collectGarbage } from "../../../core/store/garbage.ts";
 import { References } from "../../../core/store/references.ts";
 import type { Store } from "../../../core/store/store.ts";
-import { expireOldest, usedByRunningSessions } from "./expiry.ts";
+import { expireOldest, keysToKeep } from "./expiry.ts";
 
-export async function shrinkToLimit(store: Store, limit: number, isCancelled: () => boolean): Promise<void> {
+/** The prompts and restores whose keys are in `spared` stay whole. */
+export async function shrinkToLimit(
+  store: Store,
+  limit: number,
+  spared: ReadonlySet<string>,
+  isCancelled: () => boolean,
+): Promise<void> {
   for (let size = store.db.usedBytes; size > limit; size = store.db.usedBytes) {
-    const { hasDropped, keptBytes } = await dropLargeContents(store, size - limit, isCancelled);
+    const { hasDropped, keptBytes } = await dropLargeContents(store, size - limit, spared, isCancelled);
     // However much the large contents that must stay take, the other history has half of the limit.
     const room = Math.max(limit, keptBytes + limit / 2);
-    if (!hasDropped && (size <= room || !(await expireOldest(store, Math.max(0.05, (1 - room / size) / 2))))) return;
+    if (!hasDropped && (size <= room || !(await expireOldest(store, Math.max(0.05, (1 - room / size) / 2), spared))))
+      return;
     await collectGarbage(store, isCancelled);
   }
 }
 
 /** Drops the oldest large contents that no running session or recovered edit needs, until `bytes` may come free. */
-async function dropLargeContents(store: Store, bytes: number, isCancelled: () => boolean) {
+async function dropLargeContents(store: Store, bytes: number, spared: ReadonlySet<string>, isCancelled: () => boolean) {
   const { contents } = store;
-  const needed = new References(store, isCancelled, usedByRunningSessions(store));
+  const needed = new References(store, isCancelled, keysToKeep(store, spared));
   const large = contents.largeIds();
   const counted = new Set<string>();
   /** The stored bytes of those pieces of a content that no earlier one had. */

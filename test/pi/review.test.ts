@@ -1,0 +1,178 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { startPi } from "../support/pi.ts";
+import { text } from "../support/review-scene.ts";
+import { bash, edit, hiddenBash, write } from "../support/script.ts";
+import { lastAnswer, makeCleanupDue, says, sql, startInProject } from "../support/timeline.ts";
+import { until } from "../support/wait.ts";
+import { seeded } from "../unit/line-edits.ts";
+
+const FIVE = text("a b c d e");
+
+/** The added and removed lines of a /diff. */
+const diff = async (pi, what = "") => (await says(pi, `/diff ${what}`)).match(/^[+-](?![+-]{2} ).*/gm)?.join(" ") ?? "";
+
+test("the commands review what scripts and tools did, from a subfolder and across sessions", async (t) => {
+  const { project, pi: first } = await startInProject(t, {
+    "src/f.txt": FIVE,
+    "top.txt": "top\n",
+    ".gitignore": ".env\n",
+  });
+  const before = project.state();
+  await first.prompt("One", write("src/f.txt", text("X b c d Y")), write(".env", "secret\n"));
+  assert.match(await says(first, "/diff"), /^Ignored or outside the project, .*: \.env\.\ndiff --git a\/src\/f.txt/);
+  assert.equal(await diff(first, ".env"), "+secret");
+  await first.stop();
+
+  const pi = await startPi(project, { cwd: project.path("src") });
+  await pi.prompt("Two", hiddenBash("echo more >> ../top.txt; mkdir -p new/deep; echo n > new/deep/n.txt"));
+  await pi.prompt("Three", edit("f.txt", "c\n", "log(1)\n"));
+  await until(() => pi.widget.endsWith("3 files pending"));
+  assert.equal(await diff(pi), "-a +X -c +log(1) -e +Y +n +more");
+  assert.equal(await diff(pi, "1-2 ../top.txt"), "+more");
+  assert.equal(await diff(pi, "2"), "-c +log(1)");
+
+  for (const [command, message] of [
+    ["/diff 9", /no prompt 9\. Usage: \/diff/],
+    ["/diff 2-1", /low to high\. Usage: \/diff/],
+    ["/diff nope", /Nothing is pending in nope\. Usage: \/diff/],
+    ["/keep f.txt:2", /Nothing is pending at f.txt:2\. Usage: \/keep/],
+    ["/reject f.txt:0", /Usage: \/reject/],
+    ["/reject top.txt", /Usage: \/reject/],
+    ["/revert", /Usage: \/revert/],
+    ["/revert 1-2", /one prompt\. Usage: \/revert/],
+    ["/revert 2 ../top.txt", /Prompt 2 did not change \.\.\/top.txt\. Usage: \/revert/],
+  ])
+    assert.match(await says(pi, command), message);
+
+  assert.equal(await says(pi, "/keep f.txt:1"), "Kept a change to src/f.txt.");
+  assert.equal(await says(pi, "/keep --undo"), "Took back the last keep: src/f.txt.");
+  await pi.command("/revert 1 ../top.txt");
+  project.write({ "src/f.txt": text("X b log(1,2) d Y") });
+  assert.match(
+    await says(pi, "/reject f.txt:3"),
+    /^Rejected a change to src\/f.txt\.\nWhat was in src\/f.txt has been saved/,
+  );
+  assert.equal(project.read("src/f.txt"), text("X b c d Y"));
+  assert.match(await says(pi, "/undo"), /^Undid the reject of a change to src\/f.txt/);
+  assert.equal(await diff(pi), "-a +X -c +log(1,2) -e +Y +n");
+  await pi.command("/reject");
+  project.write({ ".env": null });
+  assert.deepEqual(project.state(), before);
+  assert.equal(await says(pi, "/reject"), "Nothing is pending.");
+  await pi.prompt("Four");
+  assert.match(JSON.stringify(pi.context), /Rejected the changes to src\/f.txt/);
+  await pi.command("/recover f.txt");
+  assert.equal(project.read("src/f.txt"), text("X b log(1,2) d Y"));
+});
+
+test("other commits' content is never pending, a prompt's own commit is, and a reject leaves git alone", async (t) => {
+  const { project, pi } = await startInProject(t, { "f.txt": FIVE, "gone.txt": "gone\n" });
+  project.git("checkout", "-qb", "other");
+  project.write({ "f.txt": text("O b c d e"), "theirs.txt": "theirs\n", "gone.txt": null });
+  project.commit();
+  project.git("checkout", "-q", "main");
+  await pi.prompt("Switch", bash("git checkout other"));
+  assert.equal(await diff(pi), "");
+  await pi.prompt("Commit", bash("git checkout main"), edit("f.txt", "e\n", "E\n"), bash("git commit -qam e"));
+  assert.equal(await diff(pi), "-e +E");
+  await pi.prompt("Merge", hiddenBash("git merge --no-edit other && sed -i s/c/C/ f.txt"));
+  assert.equal(await diff(pi), "-c +C -e +E");
+  assert.equal(await diff(pi, "3"), "-c +C");
+  const head = project.git("rev-parse", "HEAD");
+  await pi.command("/reject");
+  assert.equal(project.read("f.txt"), text("O b c d e"));
+  assert.equal(project.git("rev-parse", "HEAD"), head);
+});
+
+test("an unsure change is marked, and its reject asks; a sync brings the other branch's changes", async (t) => {
+  const { project, pi } = await startInProject(t, { "f.txt": FIVE, "g.txt": "g\n" });
+  await pi.prompt("Sure", edit("f.txt", "a\n", "A\n"));
+  const sure = await lastAnswer(pi);
+  await pi.prompt("Slow", hiddenBash("sleep 2.1; echo maybe >> g.txt"));
+  const slow = await lastAnswer(pi);
+  await pi.navigate(sure);
+  assert.equal(await diff(pi), "-a +A");
+  await pi.navigate(slow);
+  assert.match(await says(pi, "/diff"), /^May not be Pi's work: g.txt changed while `echo/);
+  pi.answer = ({ options }) => options.find((option) => option.startsWith("Leave"));
+  assert.equal((await pi.command("/reject")).dialogs.length, 1);
+  assert.deepEqual([project.read("f.txt"), await diff(pi)], [FIVE, "+maybe"]);
+});
+
+test("clean-up leaves an unused session while its changes are pending", async (t) => {
+  const { project, pi: first } = await startInProject(t, { "f.txt": FIVE });
+  await first.prompt("One", write("f.txt", text("X b c d Y")));
+  await first.command("/keep f.txt:1");
+  await first.stop();
+  const afterCleanUp = async () => {
+    sql(project, "UPDATE sessions SET time = 0");
+    const isDone = makeCleanupDue(project);
+    const pi = await startPi(project);
+    await until(isDone);
+    return pi;
+  };
+  const pi = await afterCleanUp();
+  assert.equal(await diff(pi), "-e +Y");
+  await pi.command("/keep");
+  await pi.stop();
+  await afterCleanUp();
+  assert.deepEqual([...sql(project, "SELECT key FROM calls"), ...sql(project, "SELECT key FROM keeps")], []);
+});
+
+const [FIRST, LAST] = (process.env.SEEDS ?? "1-3").split("-").map(Number);
+
+// Each file is a row of slots between lines that never change. A version of a slot that Pi wrote points at the one that
+// it replaced, until it is kept.
+for (let seed = FIRST; seed <= LAST; seed++) {
+  test(`rejecting everything leaves the user's work and what was kept, seed ${seed}`, async (t) => {
+    const below = seeded(seed * 2654435761);
+    let serial = 0;
+    const fresh = () => Array.from({ length: below(4) }, () => `${(++serial * 2654435761).toString(36)}\n`);
+    const files = Object.fromEntries(["f", "g"].map((name) => [name, [0, 1, 2, 3].map(() => ({ lines: fresh() }))]));
+    const reviewed = (slot) => (slot.replaced ? reviewed(slot.replaced) : slot);
+    const linesOf = (slots) => slots.flatMap(({ lines }, at) => [`above ${at}\n`, ...lines, `below ${at}\n`]);
+    const texts = (view) =>
+      Object.fromEntries(["f", "g"].map((name) => [name, linesOf(files[name].map(view)).join("")]));
+    const current = () => texts((slot) => slot);
+    const { project, pi } = await startInProject(t, current(), { git: seed % 2 === 0 });
+    const [undo, redo, log] = [[], [], []];
+    for (let turn = 0; turn < 40; turn++) {
+      const [name, at, act] = [below(2) ? "f" : "g", below(4), below(11)];
+      const slots = files[name];
+      const slot = slots[at];
+      const isPending = reviewed(slot).lines.join() !== slot.lines.join();
+      const place = `${name}:${linesOf(slots.slice(0, at)).length + 2}`;
+      const addStep = (next) => {
+        files[name] = slots.with(at, next);
+        undo.push({ name, before: slots, after: files[name] });
+        redo.length = 0;
+      };
+      log.push(`${act} ${place}`);
+      if (act < 4) {
+        const lines = fresh();
+        if (lines.length + slot.lines.length === 0) continue;
+        addStep({ lines, replaced: slot });
+        await pi.prompt(`Turn ${turn}`, write(name, current()[name]));
+      } else if (act < 6 && !isPending) {
+        files[name] = slots.with(at, { lines: fresh() });
+        project.write({ [name]: current()[name] });
+      } else if (act < 7 && isPending) {
+        await pi.command(`/keep ${place}`);
+        for (let kept = slot; kept; ) [kept.replaced, kept] = [undefined, kept.replaced];
+      } else if (act === 7 && isPending) {
+        await pi.command(`/reject ${place}`);
+        addStep(reviewed(slot));
+      } else if (act > 7 && (act < 10 ? undo : redo).length > 0) {
+        const step = (act < 10 ? undo : redo).pop();
+        (act < 10 ? redo : undo).push(step);
+        files[step.name] = act < 10 ? step.before : step.after;
+        await pi.command(act < 10 ? "/undo" : "/redo");
+      }
+      assert.deepEqual({ f: project.read("f"), g: project.read("g") }, current(), log.join());
+    }
+    await pi.restart();
+    await pi.command("/reject");
+    assert.deepEqual({ f: project.read("f"), g: project.read("g") }, texts(reviewed), log.join());
+  });
+}
