@@ -43,7 +43,7 @@ export class Reviewer {
   async files(prompts: readonly Prompt[] | undefined, paths: readonly string[] | undefined): Promise<PendingFile[]> {
     const isWanted = pathTest(paths);
     const files = await (prompts ? this.#netChange(prompts) : this.#pending());
-    return files.filter(({ path, reviewed }) => isWanted(path) || isWanted(reviewed.path));
+    return files.filter((file) => isWanted(file.path) || (file.kind === "renamed" && isWanted(file.reviewed.path)));
   }
 
   async #pending(): Promise<PendingFile[]> {

@@ -6,7 +6,7 @@ import type { ContentReader } from "../renames.ts";
 import type { CallRecord, KeepRecord, RestoreRecord, Row } from "../store/records.ts";
 import { hasContent } from "./lines.ts";
 import type { PromptName } from "./marked-lines.ts";
-import type { FileEvent } from "./replay.ts";
+import type { FileEvent, Stored } from "./replay.ts";
 
 /** One record's part in the review. */
 export type Happening = { id: string; time: number } & (
@@ -28,6 +28,8 @@ export interface FileLog {
   named: Change["named"];
   /** It came from a place that is not covered, so it may be the only copy. */
   movedIn: boolean;
+  /** The log of an absent file whose name a restore gave to this one. It is back when this one leaves again. */
+  hides?: FileLog | undefined;
 }
 
 /** A prompt's calls, in which each rename is one change. It takes the place of the first change to the new path. */
@@ -86,6 +88,7 @@ export class FileLogs {
   readonly files = new Map<string, FileLog>();
   /** The last change of Pi's to each folder that it created or deleted. */
   readonly folders = new Map<string, Change>();
+  readonly #changesByPrompt = new Map<string, { log: FileLog; before: Stored }[]>();
 
   /** `happenings` are oldest first. */
   constructor(happenings: readonly Happening[]) {
@@ -98,16 +101,23 @@ export class FileLogs {
       for (const change of happening.changes) this.#addChange(happening, change);
     } else if (happening.kind === "restore") this.#addRestore(happening);
     else if (happening.kind === "keep") {
-      for (const { path, state, ranges } of happening.record.files)
-        this.files.get(path)?.events.push({ kind: "keep", id, version: { path, state }, ranges });
+      for (const kept of happening.record.files) this.files.get(kept.path)?.events.push({ kind: "keep", id, ...kept });
     } else {
       for (const [path, state] of happening.files)
         this.files.get(path)?.events.push({ kind: "commit", id, version: { path, state }, by: happening.by });
     }
   }
 
-  #addChange({ id, prompt, imported }: Extract<Happening, { kind: "call" }>, change: MovingChange): void {
-    const { path, from = path } = change;
+  #addChange(call: Extract<Happening, { kind: "call" }>, change: MovingChange): void {
+    const { id, prompt, imported } = call;
+    const { from = change.path, ...own } = change;
+    const { path } = own;
+    // The deletion of the file that had the new name may be pending too, and a reject must bring both back.
+    if (from !== path && this.files.has(path)) {
+      this.#addChange(call, { ...own, path: from, after: "absent" });
+      this.#addChange(call, { ...own, before: "absent" });
+      return;
+    }
     if (isFolder(change.before) !== isFolder(change.after)) this.folders.set(path, change);
     if (!hasContent(change.before) && !hasContent(change.after)) return;
     const log = this.files.get(from) ?? { path, names: new Set([from]), events: [], named: undefined, movedIn: false };
@@ -118,6 +128,9 @@ export class FileLogs {
       { path: from, state: change.before },
       { path, state: change.after },
     ];
+    const changes = this.#changesByPrompt.get(prompt.key) ?? [];
+    changes.push({ log, before });
+    this.#changesByPrompt.set(prompt.key, changes);
     log.events.push({
       kind: "change",
       id: `${id} ${from}`,
@@ -134,23 +147,46 @@ export class FileLogs {
     const arrivals = new Map(record.changes.filter(({ before }) => !hasContent(before)).map((one) => [one.path, one]));
     const found = record.changes.flatMap((change) => {
       const log = this.files.get(change.path);
-      const names = log && !hasContent(change.after) ? [...log.names].filter((name) => !this.files.has(name)) : [];
+      const names = log && !hasContent(change.after) ? [...log.names] : [];
       const target = names.map((name) => arrivals.get(name)).find((one) => one && hasContent(one.after)) ?? change;
       return log ? [{ log, change, target }] : [];
     });
+    const { undone = [] } = record;
+    const rejected = new Map(record.rejected?.map((picked) => [picked.path, picked]));
     const isMerge = (record.op === "revert" && record.action?.op !== "take") || record.keptEdits === true;
-    for (const { log, change, target } of found) {
+    const movedTo = new Set(found.flatMap(({ change, target }) => (target === change ? [] : [target])));
+    for (const { log, change, target } of found.filter((one) => !movedTo.has(one.change))) {
       this.#move(log, change.path, target.path);
       const [before, after] = [
         { path: change.path, state: change.before },
         { path: target.path, state: target.after },
       ];
-      log.events.push({ kind: "restore", id, key, before, after, undone: record.undone ?? [], isMerge });
+      log.events.push({
+        kind: "restore",
+        id,
+        key,
+        before,
+        after,
+        undone,
+        isMerge,
+        rejected: rejected.get(change.path),
+      });
+    }
+    // An undo writes nothing to a file on which its steps cancel out, but it takes them back all the same.
+    const done = new Set([...found.map(({ log }) => log.path), ...(record.left ?? [])]);
+    for (const { log, before } of isMerge ? [] : undone.flatMap((step) => this.#changesByPrompt.get(step) ?? [])) {
+      if (done.has(log.path) || before.path !== log.path) continue;
+      done.add(log.path);
+      log.events.push({ kind: "restore", id, key, before, after: before, undone, isMerge });
     }
   }
 
   #move(log: FileLog, from: string, to: string): void {
-    this.files.delete(from);
+    if (from !== to) {
+      if (log.hides) this.files.set(from, log.hides);
+      else this.files.delete(from);
+      log.hides = this.files.get(to);
+    }
     this.files.set(to, log);
     log.names.add(to);
     log.path = to;

@@ -66,5 +66,12 @@ export function withoutLineEnd(line: string): string {
   return hasLineEnd(line) ? line.slice(0, line.endsWith("\r\n") ? -2 : -1) : line;
 }
 
+/** The line end that all the lines have, if they agree on one. */
+export function commonLineEnd(lines: readonly string[]): string | undefined {
+  const ends = new Set(lines.slice(HEADER_LINES).map((line) => line.slice(withoutLineEnd(line).length)));
+  ends.delete("");
+  return ends.size === 1 ? [...ends][0] : undefined;
+}
+
 /** A line of text as it is shown: decoded as UTF-8, without its line end. */
 export const displayed = (line: string) => new TextDecoder().decode(Buffer.from(withoutLineEnd(line), "latin1"));

@@ -1,7 +1,7 @@
 // What becomes of the marked lines when anyone but Pi changes the file, and which of the marks a commit holds.
 import { type Range, within } from "../text/hunks.ts";
 import { hasWords } from "../text/text.ts";
-import { HEADER_LINES, isText, isTextFile, withoutLineEnd } from "./lines.ts";
+import { commonLineEnd, HEADER_LINES, isText, isTextFile, withoutLineEnd } from "./lines.ts";
 import {
   currentLines,
   hunksBetween,
@@ -20,17 +20,26 @@ import {
 /** An edited line is looked for among this many of the lines that took its place. */
 const MOST_CANDIDATES = 30;
 
-function pairsOf(text: string): Set<string> {
-  const padded = `\n${text.trim()}\n`;
-  return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
+const padded = (text: string) => `\n${text.trim()}\n`;
+
+/** What Pi wrote on a line: its pairs of characters that the line which it replaced lacks, or else all of them. */
+function pairsWritten(written: string, replaced: string): string[] {
+  const [text, old] = [padded(written), padded(replaced)];
+  const all = [...new Set(Array.from({ length: text.length - 1 }, (_, at) => text.slice(at, at + 2)))];
+  const fresh = all.filter((pair) => !old.includes(pair));
+  return fresh.length > 0 ? fresh : all;
 }
 
-/** The share of what Pi wrote on a line that another line still has, counted in pairs of characters. */
-function shareLeft(written: string, replaced: string, edited: string): number {
-  const [all, old, now] = [pairsOf(written), pairsOf(replaced), pairsOf(edited)];
-  const fresh = [...all].filter((pair) => !old.has(pair));
-  const wanted = fresh.length > 0 ? fresh : [...all];
-  return wanted.filter((pair) => now.has(pair)).length / wanted.length;
+/** Finds the line that has the most of these pairs, if that is at least half of them. Returns -1 if none has. */
+function mostAlike(pairs: readonly string[], candidates: readonly string[]): number {
+  let [best, most] = [-1, pairs.length / 2 - 0.1];
+  for (const [at, candidate] of candidates.entries()) {
+    const text = isText(candidate) ? padded(candidate) : "";
+    const count = pairs.filter((pair) => text.includes(pair)).length;
+    if (count > most) [best, most] = [at, count];
+    if (count === pairs.length) break;
+  }
+  return best;
 }
 
 /**
@@ -69,12 +78,9 @@ function follow(lines: MarkedLines, texts: readonly string[]): Map<MarkedLine, n
     for (const [at, line] of old.filter((one) => one.added && !one.removed).entries()) {
       if (!isText(line.text)) continue;
       const candidates = wanted.slice(start, Math.min(end, start + MOST_CANDIDATES));
-      const shares = candidates.map((text) =>
-        isText(text) ? shareLeft(line.text, replaced[at]?.text ?? "", text) : 0,
-      );
-      const best = Math.max(...shares);
-      if (best < 0.5) continue;
-      start += shares.indexOf(best);
+      const best = mostAlike(pairsWritten(line.text, replaced[at]?.text ?? ""), candidates);
+      if (best < 0) continue;
+      start += best;
       found.set(line, start++);
     }
   };
@@ -126,7 +132,17 @@ export function changedByOthers(lines: MarkedLines, texts: readonly string[]): M
     }
   }
   regions.push(editedRegion([...gaps, { vanished, appeared: texts.slice(position) }], reviewed.length === 0));
-  return regions.flat();
+  return withLineEndsConverted(regions.flat(), current, texts);
+}
+
+/** If someone has converted the whole file's line ends, the lines that a reject would bring back are converted too. */
+function withLineEndsConverted(lines: MarkedLines, before: readonly string[], after: readonly string[]): MarkedLines {
+  const [from, to] = [commonLineEnd(before), commonLineEnd(after)];
+  if (!from || !to || from === to) return lines;
+  return lines.map((line) => {
+    const text = withoutLineEnd(line.text);
+    return line.removed && line.text === text + from ? { ...line, text: text + to } : line;
+  });
 }
 
 /** Decides on the lines between two that are in both texts. In a file that Pi added, every edit is inside the hunk. */

@@ -32,14 +32,14 @@ export interface PendingItem {
 /** `before` is in the reviewed text and `after` in the current text. */
 export interface PendingHunk extends PendingItem, Hunk {
   /** The lines at `before`, decoded and without their line ends. */
-  readonly removed: string[];
+  removed: string[];
 }
 
 export interface PendingFile
   extends Pick<FileChange, "path" | "kind" | "named">,
     Pick<PendingItem, "prompts" | "unsure"> {
   /** The reviewed text. Its path is the old name of a renamed file. */
-  reviewed: Version;
+  readonly reviewed: Version;
   current: Version;
   /** The only item of an added, deleted or binary file, or of a link. */
   whole: PendingItem | undefined;
@@ -81,8 +81,7 @@ export function pendingFileOf(
   const all = hunksOf(marked);
   if (all.length === 0) return undefined;
   const sides = [textsOf(reviewedLines(marked)), textsOf(currentLines(marked))] as const;
-  const reviewed = versionOf(sides[0], current.path, read);
-  if (reviewed.state === current.state && reviewed.path === current.path) return undefined;
+  let reviewed: Version | undefined;
   const whole = sides.every(isTextFile) ? undefined : itemOf("whole", marked.filter(isMarked));
   const parts = whole ? [] : all;
   const [rename, mode] = [NAME_LINE, MODE_LINE].map((line) => {
@@ -99,7 +98,7 @@ export function pendingFileOf(
     }));
   const [removed = 0, added = 0] = sides.map(({ length }) => Math.max(0, length - HEADER_LINES));
   const hasText = sides.every((side) => side.length === 0 || isTextFile(side));
-  const changed = reviewed.path === current.path ? "modified" : "renamed";
+  const changed = sides[0][NAME_LINE] === sides[1][NAME_LINE] ? "modified" : "renamed";
   const items = { whole, rename, mode, hunks };
   return {
     path: current.path,
@@ -107,7 +106,10 @@ export function pendingFileOf(
     ...(named && { named }),
     ...authorsOf(itemsOf(items)),
     ...items,
-    reviewed,
+    get reviewed() {
+      reviewed ??= versionOf(sides[0], current.path, read);
+      return reviewed;
+    },
     current,
     counts: whole ? (hasText ? { added, removed } : undefined) : countLines(hunks),
     marked,

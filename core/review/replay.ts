@@ -1,14 +1,15 @@
 // Works out a file's marked lines from the things that have happened to it. These are the rules of the review.
 import type { Change } from "../changes.ts";
 import type { ContentId, FileState } from "../file-state.ts";
-import type { Range } from "../text/hunks.ts";
-import { isText, isTextFile, MODE_LINE, modeLineLike } from "./lines.ts";
+import type { PickedLines } from "../store/records.ts";
+import { isText, isTextFile, MODE_LINE, modeLineLike, withoutLineEnd } from "./lines.ts";
 import {
   changedByPi,
   currentLines,
   isPending,
   linesAt,
   type Mark,
+  type MarkedLine,
   type MarkedLines,
   marksOf,
   type PromptName,
@@ -16,6 +17,7 @@ import {
   reviewedLines,
   textsOf,
   withKept,
+  withRejected,
 } from "./marked-lines.ts";
 import { changedByOthers, marksHeldBy } from "./others-edits.ts";
 
@@ -37,8 +39,16 @@ export type FileEvent = { id: string } & (
       imported: ContentId | undefined;
     }
   /** `undone` holds the keys of the steps that an undo took back. A `merge` made a version that may be new. */
-  | { kind: "restore"; key: string; before: Stored; after: Stored; undone: readonly string[]; isMerge: boolean }
-  | { kind: "keep"; version: Stored; ranges: Range[] | undefined }
+  | {
+      kind: "restore";
+      key: string;
+      before: Stored;
+      after: Stored;
+      undone: readonly string[];
+      isMerge: boolean;
+      rejected?: PickedLines | undefined;
+    }
+  | ({ kind: "keep" } & PickedLines)
   /** HEAD moved to a commit with another version. `by` is the key of the prompt that made the commit, if one did. */
   | { kind: "commit"; version: Stored; by: string | undefined }
 );
@@ -52,13 +62,11 @@ export const idOf = ({ path, state }: Stored) => `${state} ${path}`;
 export function unsettled(events: readonly FileEvent[]): FileEvent[] {
   const lastReturn = events.findLastIndex((event) => event.kind === "restore" && !event.isMerge);
   const hasOwnCommit = events.some((event) => event.kind === "commit" && event.by !== undefined);
-  const settlesAll = (event: FileEvent, previous: FileEvent | undefined) =>
-    event.kind === "keep"
-      ? !event.ranges
-      : event.kind === "commit" &&
-        !hasOwnCommit &&
-        previous?.kind === "change" &&
-        event.version.state === previous.after.state;
+  const settlesAll = (event: FileEvent, previous: FileEvent | undefined) => {
+    const state = previous && "after" in previous ? previous.after.state : undefined;
+    if (event.kind === "keep") return !event.ranges && event.state === state;
+    return event.kind === "commit" && !hasOwnCommit && event.version.state === state;
+  };
   const rest = events.slice(
     events.findLastIndex((event, at) => at > lastReturn && settlesAll(event, events[at - 1])) + 1,
   );
@@ -95,8 +103,8 @@ export class Replay {
         this.#applyRestore(event);
         break;
       case "keep":
-        this.#reach(event.version);
-        this.#keep(marksOf(linesAt(this.lines, event.ranges)));
+        // The version that the user saw may lack Pi's latest change, which must stay pending.
+        this.#keep(marksOf(linesAt(this.linesFor(event), event.ranges)));
         break;
       case "commit":
         this.#applyCommit(event);
@@ -104,7 +112,7 @@ export class Replay {
   }
 
   /** The marked lines if the file now has these. It changes nothing here. */
-  linesFor(version: Stored, texts: () => string[]): MarkedLines {
+  linesFor(version: Stored, texts = () => this.#linesOf(version)): MarkedLines {
     if (this.version && idOf(this.version) === idOf(version)) return this.lines;
     const lines = changedByOthers(this.lines, texts());
     return lines.some(isPending) ? realigned(lines) : lines;
@@ -123,40 +131,51 @@ export class Replay {
     if (!imported) return;
     const source = { path: after.path, state: (after.state.slice(0, -imported.length) + imported) as FileState };
     this.#keep(
-      this.#heldBy(source)
+      this.#heldBy(this.#linesOf(source))
         .flat()
         .filter((held) => !earlier.has(held)),
     );
   }
 
   /** A restore that returns to a version brings back what was pending then, less what has been kept since. */
-  #applyRestore({ key, before, after, undone, isMerge }: Extract<FileEvent, { kind: "restore" }>): void {
+  #applyRestore({ key, before, after, undone, isMerge, rejected }: Extract<FileEvent, { kind: "restore" }>): void {
     this.#reach(before, key);
+    if (rejected) {
+      // Among repeated lines, a diff of the two versions could not tell which of them came back.
+      this.#reach(rejected);
+      this.lines = withRejected(this.lines, new Set(linesAt(this.lines, rejected.ranges)));
+      this.version = undefined;
+    }
     const steps = isMerge ? [] : [...undone, ""];
     const earlier = steps.map((step) => this.#earlier.get(step + idOf(after))).find(Boolean);
     if (earlier) this.#arrive(after, withKept(earlier, this.#kept));
     else this.#reach(after);
   }
 
-  /** A hunk that its own prompts committed stays pending, until a commit holds later work inside it. */
+  /** A hunk that its own prompts committed stays pending, until a commit holds later work or other text inside it. */
   #applyCommit({ version, by }: Extract<FileEvent, { kind: "commit" }>): void {
-    const held = this.#heldBy(version).filter((marks) => !marks.every((mark) => this.#committedByPi.has(mark)));
+    if (!this.lines.some(isPending)) return;
+    const texts = this.#linesOf(version);
+    const committed = new Set(texts.map(withoutLineEnd));
+    const isAltered = ({ text, edit }: MarkedLine) => edit || (isText(text) && !committed.has(withoutLineEnd(text)));
+    const altered = new Set(marksOf(currentLines(this.lines).filter(isAltered)));
+    const isSpared = (mark: Mark) => this.#committedByPi.has(mark) && !altered.has(mark);
+    const held = this.#heldBy(texts).filter((marks) => !marks.every(isSpared));
     for (const mark of held.flat()) if (mark.prompt.key === by) this.#committedByPi.add(mark);
     this.#keep(held.flat().filter((mark) => mark.prompt.key !== by));
   }
 
-  #heldBy(version: Stored): Mark[][] {
-    if (!this.lines.some(isPending)) return [];
-    const texts = this.#linesOf(version);
+  /** The marks that a version from git holds, hunk by hunk. */
+  #heldBy(texts: readonly string[]): Mark[][] {
     const [reviewed, current] = [textsOf(reviewedLines(this.lines)), textsOf(currentLines(this.lines))];
     const all = [marksOf(this.lines)];
     if (!isTextFile(texts) || !isTextFile(current))
       return texts.length === current.length && texts.at(-1) === current.at(-1) ? all : [];
-    texts[MODE_LINE] = modeLineLike(texts, [current, reviewed]);
-    if (isTextFile(reviewed)) return marksHeldBy(this.lines, texts);
+    const held = marksHeldBy(this.lines, texts.with(MODE_LINE, modeLineLike(texts, [current, reviewed])));
+    if (isTextFile(reviewed)) return held;
     // An added file is no longer that once a commit has some version of it.
     const header = this.lines.filter(({ text }) => !isText(text));
-    return reviewed.length > 0 ? all : [[...marksOf(header), ...marksHeldBy(this.lines, texts).flat()]];
+    return reviewed.length > 0 ? all : [[...marksOf(header), ...held.flat()]];
   }
 
   #keep(marks: readonly Mark[]): void {
@@ -166,10 +185,7 @@ export class Replay {
 
   /** `step` is the key of the step that starts from this version. */
   #reach(version: Stored, step?: string): void {
-    this.#arrive(
-      version,
-      this.linesFor(version, () => this.#linesOf(version)),
-    );
+    this.#arrive(version, this.linesFor(version));
     const name = step + idOf(version);
     if (step && this.#earlier.has(name) && !this.#earlier.get(name)) this.#earlier.set(name, this.lines);
   }

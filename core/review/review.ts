@@ -135,7 +135,7 @@ export class Review {
   *listing(unsaved?: ReadonlyMap<string, Buffer>): PausableWork<PendingFile[]> {
     const files: PendingFile[] = [];
     for (const path of this.paths) {
-      const file = this.file(path, unsaved?.get(path));
+      const file = yield* this.#fileAt(path, unsaved?.get(path));
       if (file) files.push(file);
       yield;
     }
@@ -144,12 +144,20 @@ export class Review {
 
   /** Undefined if nothing is pending at this stored path. It is the same object for as long as nothing has changed. */
   file(path: string, unsaved?: Buffer): PendingFile | undefined {
+    return finish(this.#fileAt(path, unsaved));
+  }
+
+  *#fileAt(path: string, unsaved: Buffer | undefined): PausableWork<PendingFile | undefined> {
     const log = this.#logs.files.get(path);
     if (!log?.events.length) return undefined;
-    const progress = this.#replay(log, this.#progress.get(path));
-    this.#progress.set(path, progress);
-    if (!progress.replay.lines.some(isPending)) return undefined;
+    const earlier = this.#progress.get(path);
+    const isSettled = earlier?.applied.length === log.events.length && !earlier.replay.lines.some(isPending);
+    if (isSettled && earlier.applied.every((id, at) => log.events[at]?.id === id)) return undefined;
     const current = this.#readFile(path, unsaved);
+    // Work that pauses has the progress to itself, as another caller may come in between.
+    this.#progress.delete(path);
+    const progress = yield* this.#replay(log, earlier, this.#commits, current);
+    this.#progress.set(path, progress);
     if (progress.last?.version !== idOf(current))
       progress.last = { version: idOf(current), file: this.#compare(progress.replay, current, log) };
     return progress.last.file;
@@ -166,7 +174,7 @@ export class Review {
     const commits = new Commits(this.#workspace);
     await commits.load(this.#blobsFromGit(logs));
     const files = [...logs.files.values()].flatMap((log) => {
-      const { replay } = this.#replay(log, undefined, commits);
+      const { replay } = finish(this.#replay(log, undefined, commits));
       const last = replay.version as Stored;
       return this.#compare(replay, { ...last, bytes: this.#read(contentOf(last.state)) }, log) ?? [];
     });
@@ -194,14 +202,22 @@ export class Review {
     return pendingFileOf(lines, current, named, (id) => this.#read(id));
   }
 
-  /** Goes on from earlier work, unless an event has gone or a restore needs versions that the work has passed. */
-  #replay({ events }: FileLog, earlier: Progress | undefined, commits = this.#commits): Progress {
+  /**
+   * Goes on from earlier work, unless an event has gone or a restore needs versions that the work has passed. The
+   * version `atHand` need not be read from the store.
+   */
+  *#replay(
+    { events }: FileLog,
+    earlier: Progress | undefined,
+    commits: Commits,
+    atHand?: Version,
+  ): PausableWork<Progress> {
     const canGoOn =
       earlier?.applied.every((id, at) => events[at]?.id === id) &&
       events.slice(earlier.applied.length).every(({ kind }) => kind !== "restore");
     const read = ({ path, state }: Stored) => {
       const id = contentOf(state);
-      const bytes = this.#read(id) ?? commits.blob(id ?? "");
+      const bytes = (state === atHand?.state ? atHand.bytes : undefined) ?? this.#read(id) ?? commits.blob(id ?? "");
       if (id && !bytes && !this.store.contents.has(id)) progress.isIncomplete = true;
       return linesOf({ path, state, bytes });
     };
@@ -211,6 +227,7 @@ export class Review {
       progress.replay.apply(event);
       progress.applied.push(event.id);
       progress.last = undefined;
+      yield;
     }
     return progress;
   }

@@ -109,6 +109,8 @@ export interface RestoreRecord {
   git?: GitChange[];
   /** An undo that merged, so that redo must return the bytes from just before it. */
   keptEdits?: boolean;
+  /** What a reject took out. */
+  rejected?: PickedLines[] | undefined;
   /** The keys of the steps that an undo took back, oldest first. */
   undone?: string[];
   /** The paths that an undo left as they were, which redo then leaves too. */
@@ -131,9 +133,16 @@ export interface RecoveredRecord {
   changes: Change[];
 }
 
-/** The user kept pending changes. Its key is a random id. `ranges` are of the lines that core/review/lines.ts gives. */
+/** Some pending changes of one version of a file, or all. `ranges` are of the lines that core/review/lines.ts gives. */
+export interface PickedLines {
+  path: string;
+  state: FileState;
+  ranges?: { start: number; end: number }[] | undefined;
+}
+
+/** The user kept pending changes. Its key is a random id. */
 export interface KeepRecord {
-  files: { path: string; state: FileState; ranges?: { start: number; end: number }[] | undefined }[];
+  files: PickedLines[];
 }
 
 /** The files of a set, without the folders that come back with them. */

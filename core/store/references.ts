@@ -79,6 +79,7 @@ export class References {
     }
     for (const { key, time, record } of this.#newRows("restores", restores)) {
       for (const id of operationContents(record.git ?? [])) this.contents.add(id);
+      for (const { state } of record.status === "cleaned" ? [] : (record.rejected ?? [])) this.#markState(state);
       if (record.status === "pending" || counts(key, time)) this.#markChanges([...record.changes, ...record.drift]);
       yield;
     }

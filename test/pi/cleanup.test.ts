@@ -31,6 +31,7 @@ test("unused sessions go and the space returns; forks, running sessions and reco
   await old.prompt("Shared", write("a.txt", "1"));
   const parent = await old.state();
   await old.prompt("Big", noise("big", 8), hiddenBash("echo small > big"));
+  await old.command("/keep");
   await old.request("fork", { entryId: await old.promptId("Big") });
   const fork = await old.state();
   await old.stop();

@@ -1,10 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { keep, withWritableStore } from "../../core/review/keeps.ts";
+import { pick } from "../../core/review/pending.ts";
+import { Review } from "../../core/review/review.ts";
+import { Store } from "../../core/store/store.ts";
 import { startPi } from "../support/pi.ts";
+import { createProject } from "../support/project.ts";
 import { text } from "../support/review-scene.ts";
 import { bash, edit, hiddenBash, write } from "../support/script.ts";
-import { lastAnswer, makeCleanupDue, says, sql, startInProject } from "../support/timeline.ts";
+import { startTerminal } from "../support/terminal.ts";
+import { lastAnswer, makeCleanupDue, says, sql, startInProject, storeOf } from "../support/timeline.ts";
 import { until } from "../support/wait.ts";
+import { openWindow } from "../support/window.ts";
 import { seeded } from "../unit/line-edits.ts";
 
 const FIVE = text("a b c d e");
@@ -98,6 +105,48 @@ test("an unsure change is marked, and its reject asks; a sync brings the other b
   pi.answer = ({ options }) => options.find((option) => option.startsWith("Leave"));
   assert.equal((await pi.command("/reject")).dialogs.length, 1);
   assert.deepEqual([project.read("f.txt"), await diff(pi)], [FIVE, "+maybe"]);
+});
+
+test("a window's reject keeps unsaved edits elsewhere, and saves those inside the hunk", async (t) => {
+  const { project, pi } = await startInProject(t, { f: FIVE });
+  let unsaved = text("log(1); b U d Y");
+  const editors = () => (unsaved ? [{ path: project.path("f"), bytes: btoa(unsaved), version: 1 }] : []);
+  const peer = await (await openWindow(project, { handlers: { unsaved: editors } })).connected();
+  await pi.prompt("One", write("f", text("log(1) b c d Y")));
+  const store = Store.read(storeOf(project));
+  project.defer(() => store.close());
+  const review = new Review(store, project.cwd);
+  await review.refresh(undefined);
+  const file = review.file("f", Buffer.from(unsaved));
+  const reject = (at) => peer.request("restore", { action: { op: "reject", files: [pick(file, [file.hunks[at]])] } });
+
+  assert.deepEqual((await reject(1)).overwritten, []);
+  assert.equal(project.read("f"), text("log(1); b U d e"));
+  unsaved = undefined;
+  assert.match((await reject(1)).message, /f has changed since/);
+  await pi.command("/undo");
+  assert.equal(await diff(pi), "-a +log(1); -e +Y");
+  unsaved = project.read("f").replace("U", "V");
+  assert.deepEqual((await reject(0)).overwritten, ["f"]);
+  assert.equal(project.read("f"), text("a b V d Y"));
+
+  await until(() => pi.widget.endsWith("1 file pending"));
+  await review.refresh(undefined);
+  withWritableStore(store, (writable) => keep(writable, [{ file: review.file("f") }]));
+  peer.notify("reviewed", {});
+  await until(() => !pi.widget.includes("pending"));
+});
+
+test("a path completes with Tab", async (t) => {
+  const project = createProject(t, { "src/notes.txt": "old\n" });
+  const terminal = await startTerminal(project, { columns: 100, rows: 30 });
+  await terminal.prompt("One", write("src/notes.txt", "new\n"));
+  terminal.type("/keep no");
+  await terminal.waitFor(/→ src\/notes.txt/);
+  terminal.press("Tab");
+  await terminal.waitFor("/keep src/notes.txt");
+  terminal.press("Enter");
+  await terminal.waitFor("Kept the changes to src/notes.txt.");
 });
 
 test("clean-up leaves an unused session while its changes are pending", async (t) => {

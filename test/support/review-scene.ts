@@ -130,7 +130,7 @@ export function createScene(t, files) {
     async reject(path, where) {
       const action = { op: "reject", files: (await picks(path, where)).map(({ picked }) => picked) };
       const intent = intendReject(action, review, new Map());
-      addStep(restore("revert", intent.wanted, { action }));
+      addStep(restore("revert", intent.wanted, { action, rejected: intent.rejected }));
       return intent;
     },
     async files() {

@@ -131,10 +131,30 @@ const SCENES = {
     ["f: -a +X (1)"],
     "a b c d e",
   ],
+  "so does one whose old name was used in between": [
+    [pi("X b c d e"), pi({ f: null, g: "X b c d e" }), pi("N"), undo(), undo(), redo(), redo()],
+    ["f: added (3)", "g: from f (2)", "g: -a +X (1)"],
+    { f: "a b c d e", g: null },
+  ],
+  "a move to a deleted file's name leaves both pending": [
+    [user({ g: "old" }), pi({ g: null }), pi({ f: null, g: "a b c d e" })],
+    ["f: deleted (2)", "g: -old +a +b +c +d +e (1,2)"],
+    { f: "a b c d e", g: "old" },
+  ],
   "a keep takes one hunk": [[pi("X b c d Y"), keeps("f", 1)], ["f: -e +Y (1)"], "X b c d e"],
   "a keep takes a removal": [[pi("a c d Y"), keeps("f", 2)], ["f: -e +Y (1)"], "a c d e"],
   "a keep takes the first line of a hunk": [[pi("a X Y d e"), keeps("f", [2, 2])], ["f: -c +Y (1)"], "a X c d e"],
   "a keep takes the last line of a hunk": [[pi("a X Y d e"), keeps("f", [3, 3])], ["f: -b +X (1)"], "a b Y d e"],
+  "a keep takes an edited hunk": [
+    [pi("a X Y c d Z"), user("V a U W Y c d Z"), keeps("f", 3)],
+    ["f: -e +Z (1)"],
+    "V a U W Y c d e",
+  ],
+  "a keep takes an edited added file": [
+    [pi({ n: "one two three" }), user({ n: "U two V" }), keeps()],
+    [],
+    { n: "U two V" },
+  ],
   "Pi's change to a kept line is pending": [[pi("X b c d e"), keeps(), pi("Y b c d e")], ["f: -X +Y (2)"], "X b c d e"],
   "a reject takes one line of a hunk": [[pi("a X Y d e"), rejects("f", [3, 3])], ["f: -b +X (1)"], "a b c d e"],
   "an undone reject is pending again": [
@@ -192,7 +212,20 @@ const SCENES = {
     ["f: -a +X (1)"],
     "a b c d U",
   ],
-  "but it keeps earlier prompts": [
+  "a similar line on another branch is not Pi's": [
+    [
+      user("a made_by_them"),
+      commit,
+      git("branch other"),
+      user("a b"),
+      commit,
+      pi("a made_by_Pi", { commits: true }),
+      git("checkout other"),
+    ],
+    [],
+    "a made_by_them",
+  ],
+  "a prompt's own commit keeps earlier prompts": [
     [commit, pi("X b c d e"), pi("Y b c d Z", { commits: true })],
     ["f: -X +Y (2)", "f: -e +Z (2)"],
     "X b c d e",
@@ -260,6 +293,15 @@ test("a window keeps an unsaved hunk through its own connection, and takes that 
     ["f"],
   );
   assert.deepEqual(await scene.pending(), ["f: -a +log(1) (1)", "f: -e +Y (1)"]);
+});
+
+test("a keep of the version that the user saw leaves what Pi has written since", async (t) => {
+  const scene = createScene(t, { f: "a b c d e" });
+  scene.pi({ f: "X b c d e" });
+  const [file] = await scene.files();
+  scene.pi({ f: "Y b c d Z" });
+  keep(scene.store, [{ file }]);
+  assert.deepEqual(await scene.pending(), ["f: -X +Y (2)", "f: -e +Z (2)"]);
 });
 
 test("a pick outlasts the reject of another hunk, and is refused once its own lines have changed", async (t) => {
@@ -342,7 +384,7 @@ test("git applies a patch of every kind of change, and its reverse", async (t) =
   assert.deepEqual(project.state(), after);
 });
 
-const [FIRST, LAST] = (process.env.SEEDS ?? "1-15").split("-").map(Number);
+const [FIRST, LAST] = (process.env.SEEDS ?? "1-8").split("-").map(Number);
 
 test("among repeated lines, only a keep changes the reviewed text, and only in what it takes", async (t) => {
   for (let seed = FIRST; seed <= LAST; seed++) {

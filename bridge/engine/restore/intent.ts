@@ -13,7 +13,7 @@ import type { History, Item } from "../../../core/history/history.ts";
 import { ancestorsOf, databaseOf } from "../../../core/paths.ts";
 import type { Action, Choice } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
-import type { Drift } from "../../../core/store/records.ts";
+import type { Drift, PickedLines } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count, listNames } from "../../../core/words.ts";
@@ -30,6 +30,10 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   /** What is to be done to git's state, in order. */
   git: GitEffect[];
   steps: Item[];
+  /** What a reject takes out. */
+  rejected?: PickedLines[];
+  /** The files whose wanted version was made from an editor's unsaved text, and has all the edits in that. */
+  keepsUnsaved?: ReadonlySet<string>;
   /** Versions that others made between two of the changes being undone, oldest first. */
   replacedVersions: Change[];
   /** The same for versions that Pi made, or may have, and that may hold edits of the user's too. */

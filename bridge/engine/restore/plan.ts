@@ -114,6 +114,8 @@ class Planner {
     const flags = { ...(named && { named }), ...(isGuarded && { isGuarded }), ...(hardLinks && { hardLinks }) };
     const target: Change = { path, before: current, after: change.after, ...flags };
     this.#targets.set(path, target);
+    // A reject is made from the unsaved text, so its undo must bring that back.
+    if (this.#intent.rejected && this.#unsavedState(path) === change.before) target.usersVersion = change.before;
     if (merge && !merge.overwritten?.has(path)) this.#merge(parts, target);
     else if (current !== change.before || op === "recover" || (movedIn && op !== "redo")) this.#displaced.add(path);
   }

@@ -8,6 +8,7 @@ import { type Version, versionOf } from "../../../core/review/lines.ts";
 import { currentLines, linesAt, marksOf, textsOf, withRejected } from "../../../core/review/marked-lines.ts";
 import { describePicks, itemsOf, type PendingFile, rangesOf } from "../../../core/review/pending.ts";
 import type { Review } from "../../../core/review/review.ts";
+import type { Range } from "../../../core/text/hunks.ts";
 import { listNames } from "../../../core/words.ts";
 import type { Intent } from "./intent.ts";
 import { nothing, refusal } from "./refusals.ts";
@@ -48,8 +49,26 @@ export function intendReject(
   const replacedVersions = rejections
     .filter(({ isEdited }) => isEdited)
     .map(({ file: { path, current }, target }) => ({ path, before: current.state, after: target.state }));
+  // An editor that was dirty while Pi wrote the file lacks some of Pi's work, and the user must hear where that went.
+  const isAbreast = ({ path, prompts }: PendingFile) =>
+    unsaved.has(path) && !review.file(path)?.prompts.some(({ key }) => !prompts.some((own) => own.key === key));
+  const keepsUnsaved = new Set(
+    rejections.filter(({ file, isEdited }) => !isEdited && isAbreast(file)).map(({ file }) => file.path),
+  );
   const wanted = [...files, ...foldersOf(files, origins.folders)];
-  return { op: "revert", action, title, wanted, git: [], steps: [], replacedVersions, savedDatabases: new Map() };
+  const rejected = rejections.map(({ file: { path, current }, ranges }) => ({ path, state: current.state, ranges }));
+  return {
+    op: "revert",
+    action,
+    title,
+    wanted,
+    rejected,
+    keepsUnsaved,
+    git: [],
+    steps: [],
+    replacedVersions,
+    savedDatabases: new Map(),
+  };
 }
 
 /** Undefined if all that was picked is to be left. */
@@ -58,8 +77,9 @@ function rejectionOf(file: PendingFile, picked: Picked, leavesUnsure: boolean) {
   const sure = itemsOf(file).filter(({ id, unsure }) => unsure === undefined && picked.items.includes(id));
   const allowed = leavesUnsure ? rangesOf(file, { path: file.path, items: sure.map(({ id }) => id) }) : undefined;
   if (all === "stale" || allowed === "stale") return undefined;
-  const isAllowed = new Set(linesAt(file.marked, allowed));
-  const lines = linesAt(file.marked, all).filter((line) => isAllowed.has(line));
+  const isAllowed = ({ start, end }: Range) => allowed?.some((one) => one.start <= start && end <= one.end) ?? true;
+  const ranges = all?.filter(isAllowed) ?? allowed;
+  const lines = linesAt(file.marked, ranges);
   const texts = textsOf(currentLines(withRejected(file.marked, new Set(lines))));
   const target: Version = versionOf(texts, file.path, (id) =>
     id === contentOf(file.reviewed.state) ? file.reviewed.bytes : undefined,
@@ -67,7 +87,7 @@ function rejectionOf(file: PendingFile, picked: Picked, leavesUnsure: boolean) {
   const marks = marksOf(lines);
   const unsure = marks.find((mark) => mark.unsure !== undefined)?.unsure;
   const doubts = { unsure, ...(marks.some((mark) => mark.mayHoldEdits) && { mayHoldEdits: true as const }) };
-  return { file, target, doubts, isEdited: lines.some(({ edit }) => edit) };
+  return { file, target, ranges, doubts, isEdited: lines.some(({ edit }) => edit) };
 }
 
 /** A file may go back to a name that another one gives up in the same reject. */

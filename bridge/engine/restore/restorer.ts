@@ -315,6 +315,7 @@ export class Restorer {
         op: intent.op,
         title: intent.title,
         action: intent.action,
+        rejected: intent.rejected,
         session: session.id,
         sessionFile: session.file,
         changes: plan.changes,

@@ -66,8 +66,9 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
       const fromEditors = set.filter((change) => unsaved.includes(change)).map(({ path }) => path);
       return { changes: withFolders(set, folders), ...(fromEditors.length > 0 && { unsaved: fromEditors }) };
     });
-  // A merge has kept the unsaved text.
-  const isReplaced = ({ path }: Change) => !intent.merge || intent.merge.overwritten?.has(path);
+  // A merge has kept the unsaved text, and a reject may have.
+  const isReplaced = ({ path }: Change) =>
+    intent.merge ? intent.merge.overwritten?.has(path) : !intent.keepsUnsaved?.has(path);
   const lost = [...unsaved, ...changes.filter(isEdited), ...earlier].filter(isFile).filter(isReplaced);
   const overwritten = [...new Set(lost.map(({ path }) => path))].sort();
   return { saved, overwritten, unsure, offered: offers.flat().map(({ path }) => path) };
