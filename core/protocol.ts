@@ -1,6 +1,5 @@
 import type { Static, TProperties, TSchema } from "bundled-typebox";
 import * as Type from "bundled-typebox";
-import { ReviewComment } from "./review/comments.ts";
 import { listNames } from "./words.ts";
 
 // Everything that a bridge and a VS Code window say to each other. History itself does not travel: the window
@@ -60,6 +59,22 @@ const tagged = <K extends string, P extends TProperties>(op: K, properties: P) =
 const Steps = Type.Optional(Type.Integer({ minimum: 1 }));
 const Strings = Type.Array(Type.String());
 const Nothing = Type.Object({});
+
+export const ReviewComment = Type.Object({
+  /** As Pi should read it: relative to Pi's folder, or absolute. */
+  path: Type.String(),
+  /** They count from 0, and the end is excluded. Without them the comment is about the whole file. */
+  lines: Type.Optional(Type.Object({ start: Type.Integer({ minimum: 0 }), end: Type.Integer({ minimum: 0 }) })),
+  /** Which version the lines are in, such as "before prompt 3", unless it is the file as it is now. */
+  version: Type.Optional(Type.String()),
+  /** The text of those lines. It may be empty. */
+  code: Type.String(),
+  /** Each line of `code` starts with "+", "-" or a space. */
+  isDiff: Type.Optional(Type.Boolean()),
+  /** What the user wrote. */
+  text: Type.String(),
+});
+export type ReviewComment = Static<typeof ReviewComment>;
 
 /** Some of a file's pending changes, by the ids of its items. core/review/pending.ts makes these. */
 export const Picked = Type.Object({

@@ -1,6 +1,6 @@
 // Sends a review's comments to the model. Call this only for an explicit key or click of the user's.
-import type { Outcome } from "../../core/protocol.ts";
-import { promptOf, type ReviewComment } from "../../core/review/comments.ts";
+import type { Outcome, ReviewComment } from "../../core/protocol.ts";
+import { promptOf } from "../../core/review/comments.ts";
 import { count } from "../../core/words.ts";
 import type { Timeline } from "./timeline.ts";
 

@@ -2,7 +2,7 @@
 import { type Range as EditorRange, type TextDocument, Uri, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
 import { contains, toStoredPath } from "../../core/paths.ts";
-import type { ReviewComment } from "../../core/review/comments.ts";
+import type { ReviewComment } from "../../core/protocol.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import { originOf, SCHEME, sourceOf, workingUri } from "../diff/uri.ts";
 import type { Session } from "../model/session.ts";

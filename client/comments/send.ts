@@ -1,5 +1,7 @@
 // Hands comments to Pi over the link, as data. The bridge makes the prompt, so no text passes through a terminal.
-import { promptOf, type ReviewComment } from "../../core/review/comments.ts";
+
+import type { ReviewComment } from "../../core/protocol.ts";
+import { promptOf } from "../../core/review/comments.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { sessionOf } from "../model/targets.ts";

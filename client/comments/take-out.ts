@@ -2,8 +2,7 @@
 import type { FileChange } from "../../core/changes.ts";
 import { contentOf, type FileState, kindOf } from "../../core/file-state.ts";
 import { toAbsolutePath } from "../../core/paths.ts";
-import type { Action } from "../../core/protocol.ts";
-import type { ReviewComment } from "../../core/review/comments.ts";
+import type { Action, ReviewComment } from "../../core/protocol.ts";
 import type { Store } from "../../core/store/store.ts";
 import { diffContents } from "../../core/text/diff.ts";
 import { hunksAt, type Range, within } from "../../core/text/hunks.ts";

@@ -1,23 +1,6 @@
 // Makes one prompt of the comments of a review.
-import type { Static } from "bundled-typebox";
-import * as Type from "bundled-typebox";
+import type { ReviewComment } from "../protocol.ts";
 import { count, printable } from "../words.ts";
-
-export const ReviewComment = Type.Object({
-  /** As Pi should read it: relative to Pi's folder, or absolute. */
-  path: Type.String(),
-  /** They count from 0, and the end is excluded. Without them the comment is about the whole file. */
-  lines: Type.Optional(Type.Object({ start: Type.Integer({ minimum: 0 }), end: Type.Integer({ minimum: 0 }) })),
-  /** Which version the lines are in, such as "before prompt 3", unless it is the file as it is now. */
-  version: Type.Optional(Type.String()),
-  /** The text of those lines. It may be empty. */
-  code: Type.String(),
-  /** Each line of `code` starts with "+", "-" or a space. */
-  isDiff: Type.Optional(Type.Boolean()),
-  /** What the user wrote. */
-  text: Type.String(),
-});
-export type ReviewComment = Static<typeof ReviewComment>;
 
 /** Pi can read the rest of a longer selection from the file. */
 const MOST_CODE_LINES = 200;

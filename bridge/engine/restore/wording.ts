@@ -28,7 +28,7 @@ export const fileNames = (changes: readonly Change[], contents?: ContentReader) 
 export function summary({ title }: Intent, written: readonly FileChange[], git: GitPlan): string {
   const files = written.map(({ path }) => path);
   if (
-    (title.startsWith("Reject ") && title.endsWith(` to ${files.join(", ")}`)) ||
+    (title.startsWith("Reject ") && title.endsWith(` to ${listNames(files, 2)}`)) ||
     title.startsWith(`Revert ${files.join()} from `) ||
     title.startsWith(`Restore ${files.join()} from `) ||
     title.startsWith(`Revert a change to ${files.join()} from `)
