@@ -1,6 +1,4 @@
 import type { FileChange } from "../../core/changes.ts";
-import type { Attempt } from "../../core/history/attempts.ts";
-import type { Comparison } from "../../core/history/compare.ts";
 import type { Prompt } from "../../core/history/history.ts";
 import type { ParentPrompt } from "../../core/protocol.ts";
 import type { Settings } from "../../core/settings.ts";
@@ -50,8 +48,9 @@ export interface Status {
 
 /** A step as the F8 window shows it. */
 export interface StepView {
+  key: string;
   title: string;
-  files: Pick<FileChange, "path" | "kind" | "from">[];
+  files: Pick<FileChange, "path" | "kind" | "from" | "unsure">[];
   /** How the step left git, if it changed that. */
   git: string[];
   missing: string | undefined;
@@ -63,14 +62,6 @@ export interface PromptView extends Pick<Prompt, "key" | "entry" | "last" | "num
   changedGit: boolean;
   isUndone: boolean;
   isMissing: boolean;
-}
-
-/** A branch that the user has left. */
-export interface AttemptView extends Pick<Attempt, "leaf" | "after"> {
-  /** Its own prompts, oldest first, each with the files that it changed. */
-  prompts: (PromptView & { changes: FileChange[] })[];
-  /** From this branch's end to the attempt's. Each of these files can be taken. */
-  difference: Comparison;
 }
 
 /** What /diff asks for: the pending changes or the net change of some prompts, at or below any of some stored paths. */

@@ -4,17 +4,13 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type MessagePort, parentPort } from "node:worker_threads";
-import { describeChanges } from "../../core/changes.ts";
+import type { DiffExtent } from "../../core/diff/layout.ts";
 import { contentOf } from "../../core/file-state.ts";
-import { chainsOf } from "../../core/git/effects.ts";
-import { describeGitChanges } from "../../core/git/wording.ts";
-import { attemptsOf, compareEnds } from "../../core/history/attempts.ts";
 import { hasDrift } from "../../core/history/drift.ts";
-import type { History, Item, Prompt } from "../../core/history/history.ts";
+import type { Item } from "../../core/history/history.ts";
 import { attempt, storesFolder } from "../../core/locations.ts";
 import { toStoredPath } from "../../core/paths.ts";
 import type { Action, BisectAnswer, Move, Picked } from "../../core/protocol.ts";
-import type { ContentReader } from "../../core/renames.ts";
 import { describeDiff } from "../../core/review/patch.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { Channel } from "../../core/rpc.ts";
@@ -32,7 +28,8 @@ import {
   reportOf,
   type TouchedFile,
 } from "../../core/touched/recorded.ts";
-import type { AttemptView, DiffRequest, Host, OpenRequest, PickRequest, PromptView, StepView } from "./api.ts";
+import type { DiffRequest, Host, OpenRequest, PickRequest, PromptView, StepView } from "./api.ts";
+import { fileIn, listingOf, type Place, promptRows } from "./browsing/browsing.ts";
 import type { Period } from "./capture/attribution.ts";
 import type { CallEnd, CallStart } from "./capture/capture.ts";
 import { isRunning } from "./capture/sub-agents.ts";
@@ -43,6 +40,7 @@ import { previewMove } from "./restore/move-preview.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
 import { pathTest, picksAt } from "./reviewer.ts";
+import { promptViewOf, stepViewOf } from "./step-views.ts";
 import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
@@ -302,36 +300,13 @@ export class Engine {
   async nextSteps(): Promise<{ undo: StepView | undefined; redo: StepView | undefined }> {
     const { undo, redo } = (await this.#history()).stacks;
     const { contents } = this.#open.workspace.store;
-    return { undo: viewOf(undo.at(-1), contents), redo: viewOf(redo.at(-1)?.step, contents) };
+    return { undo: stepViewOf(undo.at(-1), contents), redo: stepViewOf(redo.at(-1)?.step, contents) };
   }
 
   /** Oldest first. */
   async prompts(): Promise<PromptView[]> {
     const history = await this.#history();
     return history.prompts.map((prompt) => promptViewOf(history, prompt, this.#open.workspace.store.contents));
-  }
-
-  /** The other attempts of the current branch. To take one of their files, restore with the action "take". */
-  async attempts(): Promise<AttemptView[]> {
-    const history = await this.#history();
-    const { store } = this.#open.workspace;
-    return attemptsOf(history).map((attempt) => ({
-      leaf: attempt.leaf,
-      after: attempt.after,
-      prompts: attempt.prompts.map((prompt) => ({
-        ...promptViewOf(attempt.history, prompt, store.contents),
-        changes: describeChanges(prompt.changes, prompt.sequence, store.contents),
-      })),
-      difference: compareEnds(store, history, attempt),
-    }));
-  }
-
-  /** The newest `most` of the prompts, in all sessions, that have these words in their text or their changed paths. */
-  async search(query: string, most = 200) {
-    const { index, session } = this.#open;
-    await this.#history();
-    await index.refresh({ current: session });
-    return index.search(query, most);
   }
 
   /** Newest first. */
@@ -344,6 +319,19 @@ export class Engine {
       files: recoveredFiles(record),
       unsaved: record.unsaved ?? [],
     }));
+  }
+
+  /** For /timeline: the prompts of this branch, or those of all sessions that match a query. */
+  promptRows(query: string) {
+    return promptRows(this.#open, query);
+  }
+
+  listing(place: Place) {
+    return listingOf(this.#open, place);
+  }
+
+  fileView(place: Place, path: string, extent: DiffExtent) {
+    return fileIn(this.#open, place, path, extent);
   }
 
   /** What the snapshots saw the calls of each turn of the branch do, and why that may not be all. */
@@ -407,31 +395,6 @@ export class Engine {
 }
 
 const cannotSync = ({ title, missing }: Item) => `The files of ${title} cannot be synced: ${missing?.detail}.`;
-
-function promptViewOf(history: History, prompt: Prompt, contents: ContentReader): PromptView {
-  const { key, entry, last, number, text, changes, git, missing } = prompt;
-  return {
-    key,
-    entry,
-    last,
-    number,
-    text,
-    files: describeChanges(changes, prompt.sequence, contents).length,
-    changedGit: chainsOf(git).length > 0,
-    isUndone: history.stacks.undone.has(key),
-    isMissing: !!missing,
-  };
-}
-
-function viewOf(step: Item | undefined, contents: ContentReader): StepView | undefined {
-  if (!step) return undefined;
-  const files = describeChanges(step.changes, step.sequence, contents).map(({ path, kind, from }) => ({
-    path,
-    kind,
-    ...(from && { from }),
-  }));
-  return { title: step.title, files, git: describeGitChanges(chainsOf(step.git)), missing: step.missing?.detail };
-}
 
 // A buffer that shares a pool cannot be freed alone, and keeps the whole pool alive. This holds for our thread only.
 Buffer.poolSize = 1024;

@@ -1,9 +1,10 @@
 // The engine's side of the review, apart from rejecting, which is a restore.
-import type { Prompt } from "../../core/history/history.ts";
+
 import { isAtOrBelow } from "../../core/paths.ts";
 import type { Picked } from "../../core/protocol.ts";
 import { keep, takeBackKeep } from "../../core/review/keeps.ts";
 import { describePicks, hunksAtLines, type PendingFile, pick, pickLines } from "../../core/review/pending.ts";
+import type { PromptWork } from "../../core/review/review.ts";
 import { inSlices } from "../../core/scheduling.ts";
 import { listNames } from "../../core/words.ts";
 import type { PickRequest } from "./api.ts";
@@ -40,7 +41,10 @@ export class Reviewer {
   }
 
   /** The pending files or the net change of some prompts, at or below any of some paths. */
-  async files(prompts: readonly Prompt[] | undefined, paths: readonly string[] | undefined): Promise<PendingFile[]> {
+  async files(
+    prompts: readonly PromptWork[] | undefined,
+    paths: readonly string[] | undefined,
+  ): Promise<PendingFile[]> {
     const isWanted = pathTest(paths);
     const files = await (prompts ? this.#netChange(prompts) : this.#pending());
     return files.filter((file) => isWanted(file.path) || (file.kind === "renamed" && isWanted(file.reviewed.path)));
@@ -54,7 +58,7 @@ export class Reviewer {
     return files;
   }
 
-  async #netChange(prompts: readonly Prompt[]): Promise<PendingFile[]> {
+  async #netChange(prompts: readonly PromptWork[]): Promise<PendingFile[]> {
     const lost = prompts.find(({ missing }) => missing);
     if (lost) throw new Error(`there is no record of ${lost.title}: ${lost.missing?.detail}`);
     await this.#workspace.copier.copy();

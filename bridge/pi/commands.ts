@@ -1,14 +1,15 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Preview } from "../../core/protocol.ts";
 import { count, firstLine, listNames } from "../../core/words.ts";
 import type { PromptView } from "../engine/api.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Bisects } from "./bisect.ts";
+import { TIMELINE_COMMAND } from "./browse.ts";
 import { tell } from "./display.ts";
 import type { DialogWatch } from "./evidence.ts";
 import { showFilesTouched } from "./files-touched.ts";
-import { ask, describeFiles, type Restores } from "./restores.ts";
+import type { Restores } from "./restores.ts";
 import { REVIEW_COMMANDS, storedPathsOf } from "./review-commands.ts";
+import { rewindTo } from "./rewind-dialog.ts";
 import type { Timeline } from "./timeline.ts";
 
 export interface CommandParts {
@@ -97,9 +98,6 @@ const recover: Command = {
   },
 };
 
-const FILES_ONLY = "Files only";
-const BOTH = "Files and conversation";
-
 function promptLabel({ number, text, files, changedGit, isUndone, isMissing }: PromptView): string {
   const changes =
     files > 0 ? `${count(files, "file")}${changedGit ? " and git" : ""}` : changedGit ? "git only" : "no change";
@@ -126,30 +124,6 @@ const rewind: Command = {
   },
 };
 
-/** Shows what each way back would change, and takes the one that the user chooses. */
-async function rewindTo(ctx: ExtensionCommandContext, restores: Restores, { key, number }: PromptView): Promise<void> {
-  const action = { op: "restoreBefore", prompt: key } as const;
-  const [filesOnly, both] = [await restores.preview(action), await restores.previewMove({ op: "rewind", prompt: key })];
-  const describe = (preview: Preview) => {
-    if (preview.kind === "ready") return describeFiles(preview).join(" ");
-    return preview.kind === "nothing" ? "No file will change." : preview.message;
-  };
-  const [first, second] = [describe(filesOnly), describe(both)];
-  const effects = first === second ? [first] : [`${FILES_ONLY}: ${first}`, `${BOTH}: ${second}`];
-  const question = [`Take back what, to just before prompt ${number}?`, ...effects].join("\n");
-  const way = await ctx.ui.select(question, [FILES_ONLY, BOTH]);
-  if (way === undefined) return;
-  const preview = way === BOTH ? both : filesOnly;
-  if (preview.kind !== "ready") return restores.report(ctx, preview);
-  const { title, cautions, token } = preview;
-  const choice = cautions.length > 0 ? await ask(ctx, `${title}?`, cautions, preview) : {};
-  if (!choice) return;
-  restores.report(
-    ctx,
-    await (way === BOTH ? restores.rewind(ctx, key, token, choice) : restores.run(action, token, choice)),
-  );
-}
-
 const bisect: Command = {
   description: "Find the first prompt after which a command fails: /bisect npm test",
   async run(args, ctx, { bisects, restores }) {
@@ -165,6 +139,7 @@ export const COMMANDS = {
   redo: stepping("redo", "Reapply what /undo took back"),
   recover,
   rewind,
+  timeline: TIMELINE_COMMAND,
   ...REVIEW_COMMANDS,
   bisect,
   sync: {

@@ -187,7 +187,8 @@ export function createSession(pi: ExtensionAPI, ctx: ExtensionContext): BridgeSe
     description: "Show the next undo and redo steps",
     async handler(keyCtx) {
       try {
-        await dialogs.asOurOwn(async () => showSteps(keyCtx, await timeline.engine.nextSteps(), shortcut));
+        if (await dialogs.asOurOwn(async () => showSteps(keyCtx, await timeline.engine.nextSteps(), shortcut)))
+          pi.sendUserMessage(registry.nameOf("timeline"), { expandPromptTemplates: true });
       } catch (error) {
         tell(keyCtx, `Cannot show the steps: ${messageOf(error)}.`, "warning");
       }

@@ -4,13 +4,13 @@ import {
   type Focusable,
   Input,
   matchesKey,
-  sliceByColumn,
   truncateToWidth,
   visibleWidth,
 } from "@earendil-works/pi-tui";
 import type { FileStatus, TouchedFile } from "../../core/touched/recorded.ts";
 import { type FileTouchOperation, letterOf, OPERATIONS } from "../../core/touched/types.ts";
 import { printable } from "../../core/words.ts";
+import { fitPath } from "./browser/columns.ts";
 
 const PAGE_ROWS = 15;
 const COLORS: Record<FileTouchOperation, ThemeColor> = {
@@ -20,12 +20,6 @@ const COLORS: Record<FileTouchOperation, ThemeColor> = {
   move: "accent",
   delete: "error",
 };
-
-/** Shortens from the left, because the end of a path says the most. */
-function fitPath(path: string, width: number): string {
-  const excess = visibleWidth(path) - width;
-  return excess > 0 ? `…${sliceByColumn(path, excess + 1, Math.max(0, width - 1), true)}` : path;
-}
 
 export type PickerRow = TouchedFile & FileStatus;
 

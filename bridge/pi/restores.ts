@@ -123,26 +123,32 @@ export class Restores {
 
   /** Runs a restore that was asked for in Pi, with the questions that it needs, and says how it went. */
   async runInPi(ctx: ExtensionContext, action: Action): Promise<void> {
+    const outcome = await this.askAndRun(ctx, action);
+    if (outcome) this.report(ctx, outcome);
+  }
+
+  /** With `asksFirst`, it names the files and asks even if nothing calls for caution. Undefined if the user cancels. */
+  async askAndRun(ctx: ExtensionContext, action: Action, asksFirst = false): Promise<Outcome | undefined> {
     const wasBusy = !this.isIdle;
-    if (!(await this.makeIdle(ctx))) return;
+    if (!(await this.makeIdle(ctx))) return undefined;
     const nothingToUndo = wasBusy && action.op === "undo" && (await this.nothingToUndo());
-    if (nothingToUndo) return tell(ctx, nothingToUndo);
-    let outcome = await this.#run(action, { unlessCautioned: true });
-    if (outcome.kind === "ready") {
-      const { title, cautions, token, unattended } = outcome;
-      const choice = ctx.hasUI ? await ask(ctx, `${title}?`, cautions, outcome) : unattended;
-      if (!choice && !ctx.hasUI)
-        this.report(ctx, refused(`it needs a yes from you. ${cautions.join(" ").slice(0, -1)}`));
-      if (!choice) return;
-      outcome = await this.run(action, token, choice);
-    }
-    this.report(ctx, outcome);
+    if (nothingToUndo) return { kind: "nothing", message: nothingToUndo };
+    const outcome = await (asksFirst ? this.preview(action) : this.#run(action, { unlessCautioned: true }));
+    if (outcome.kind !== "ready") return outcome;
+    const { title, cautions, token, unattended } = outcome;
+    const sentences = asksFirst ? [...cautions, ...describeFiles(outcome)] : cautions;
+    const choice = ctx.hasUI ? await ask(ctx, `${title}?`, sentences, outcome) : unattended;
+    if (choice) return this.run(action, token, choice);
+    return ctx.hasUI ? undefined : refused(`it needs a yes from you. ${cautions.join(" ").slice(0, -1)}`);
+  }
+
+  describe(outcome: Outcome): string {
+    if (outcome.kind !== "done") return outcome.message;
+    return [outcome.message, ...outcome.notes, ...describeSaved(outcome, this.#command("recover"))].join("\n");
   }
 
   report(ctx: ExtensionContext, outcome: Outcome): void {
-    if (outcome.kind === "done") {
-      tell(ctx, [outcome.message, ...outcome.notes, ...describeSaved(outcome, this.#command("recover"))].join("\n"));
-    } else tell(ctx, outcome.message, outcome.kind === "nothing" ? "info" : "warning");
+    tell(ctx, this.describe(outcome), outcome.kind === "done" || outcome.kind === "nothing" ? "info" : "warning");
   }
 
   /** After a move in the tree or a fork. */

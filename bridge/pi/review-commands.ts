@@ -1,11 +1,12 @@
 // The review's text commands: /diff, /keep, /reject and /revert.
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { realPath } from "../../core/locations.ts";
-import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
+import { toStoredPath } from "../../core/paths.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import { firstLine, listNames, printable } from "../../core/words.ts";
 import type { DiffRequest, PickRequest, PromptView } from "../engine/api.ts";
+import { browse } from "./browse.ts";
 import { tell } from "./display.ts";
 import type { Restores } from "./restores.ts";
 import type { Timeline } from "./timeline.ts";
@@ -39,10 +40,9 @@ const pathsIn = (timeline: Timeline, typed: string) =>
   [typed, typed.replace(/^@/, "").replace(/^"(.*)"$/s, "$1")].flatMap((name) => storedPathsOf(timeline, name));
 
 /** Completes a path after `lead`. */
-function completions({ ctx, status }: Timeline, stored: readonly string[], lead: string, typed: string) {
-  const fromPisFolder = (path: string) =>
-    isAbsolute(path) ? path : relative(realPath(ctx.cwd), toAbsolutePath(status.workspace, path)).replaceAll(sep, "/");
-  const names = stored.map(fromPisFolder).filter((name) => name.includes(typed) && name === printable(name));
+function completions(timeline: Timeline, stored: readonly string[], lead: string, typed: string) {
+  const all = stored.map((path) => timeline.fromPisFolder(path));
+  const names = all.filter((name) => name.includes(typed) && name === printable(name));
   // Enter would take a suggestion instead of running the command.
   if (names.includes(typed)) return [];
   return names.slice(0, MOST_COMPLETIONS).map((name) => ({ value: lead + name, label: name }));
@@ -74,8 +74,13 @@ async function completeInPrompts(typed: string, parts: Parts) {
 }
 
 /** Shows what /diff asked for, in every mode. */
-async function showDiff(ctx: ExtensionCommandContext, { timeline }: Parts, request: DiffRequest, ifEmpty: string) {
-  const text = await timeline.engine.diff(request);
+async function showDiff(ctx: ExtensionCommandContext, parts: Parts, request: DiffRequest, ifEmpty: string) {
+  const { engine } = parts.timeline;
+  if (ctx.mode === "tui") {
+    const { files, problem } = await engine.listing(request);
+    return files.length > 0 ? browse(ctx, parts, request) : tell(ctx, problem ?? ifEmpty);
+  }
+  const text = await engine.diff(request);
   const safeLine = (line: string) => line.split("\t").map(printable).join("\t");
   // A file's control characters must not reach a terminal.
   tell(ctx, (ctx.mode === "rpc" ? text : text.split(/\r?\n/).map(safeLine).join("\n")) || ifEmpty);

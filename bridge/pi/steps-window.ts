@@ -7,8 +7,9 @@ import {
   visibleWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
-import { printable } from "../../core/words.ts";
+import { changedWhile, printable } from "../../core/words.ts";
 import type { StepView } from "../engine/api.ts";
+import { fitPath } from "./browser/columns.ts";
 
 type Steps = { undo: StepView | undefined; redo: StepView | undefined };
 type Color = Parameters<Theme["fg"]>[0];
@@ -40,30 +41,28 @@ function linesOf(verb: "undo" | "redo", step: StepView | undefined, width: numbe
   const lead = [heading, ...wrapped(step.title.charAt(0).toUpperCase() + step.title.slice(1))];
   if (step.missing)
     return [...lead, { text: "" }, ...wrapped(`Snapshot missing: ${printable(step.missing)}.`, "warning")];
-  const files = step.files.flatMap(({ path, kind, from }) =>
+  const files = step.files.flatMap(({ path, kind, from, unsure }) =>
     from === undefined
-      ? [{ path, kind }]
+      ? [{ path, kind, unsure }]
       : [
-          { path, kind: "added" },
-          { path: from, kind: "deleted" },
+          { path, kind: "added", unsure },
+          { path: from, kind: "deleted", unsure },
         ],
   );
   const groups = GROUPS.flatMap(([kind, name, color]): Line[] => {
-    const paths = files
-      .filter((file) => file.kind === kind)
-      .map(({ path }) => ({ text: printable(path), isPath: true }));
-    return paths.length === 0 ? [] : [{ text: "" }, { text: `${name} (${paths.length})`, color }, ...paths];
+    const own = files.filter((file) => file.kind === kind);
+    const pathsOf = (command: string | undefined) =>
+      own.filter(({ unsure }) => unsure === command).map(({ path }) => ({ text: printable(path), isPath: true }));
+    const unsure = [...new Set(own.flatMap((file) => file.unsure ?? []))].flatMap((command) => [
+      ...wrapped(`May not be Pi's, ${changedWhile(command)}:`, "warning"),
+      ...pathsOf(command),
+    ]);
+    return own.length === 0
+      ? []
+      : [{ text: "" }, { text: `${name} (${own.length})`, color }, ...pathsOf(undefined), ...unsure];
   });
   const git: Line[] = step.git.length > 0 ? [{ text: "" }, { text: "git", color: "accent" }] : [];
   return [...lead, ...groups, ...git, ...step.git.map((change) => ({ text: `  ${change}` }))];
-}
-
-/** A path loses its start, as its end says more. */
-function fitPath(path: string, width: number): string {
-  if (visibleWidth(path) <= width) return path;
-  const characters = [...path].slice(-width);
-  while (characters.length > 0 && visibleWidth(characters.join("")) >= width) characters.shift();
-  return `…${characters.join("")}`;
 }
 
 class StepsWindow implements Component {
@@ -71,15 +70,15 @@ class StepsWindow implements Component {
   readonly #theme: Theme;
   readonly #rows: () => number;
   readonly #closeKeys: KeyId[];
-  readonly #close: () => void;
+  readonly #close: (wantsBrowser: boolean) => void;
   #layout: { width: number; columns: Line[][] } | undefined;
   #top = 0;
 
-  constructor(steps: Steps, theme: Theme, rows: () => number, shortcut: KeyId, close: () => void) {
+  constructor(steps: Steps, theme: Theme, rows: () => number, shortcut: KeyId, close: (wantsBrowser: boolean) => void) {
     this.#steps = steps;
     this.#theme = theme;
     this.#rows = rows;
-    this.#closeKeys = ["escape", "enter", "q", "ctrl+c", shortcut];
+    this.#closeKeys = ["escape", "q", "ctrl+c", shortcut];
     this.#close = close;
   }
 
@@ -98,7 +97,8 @@ class StepsWindow implements Component {
       ["end", 1e9],
     ];
     this.#top = Math.max(0, this.#top + (moves.find(([key]) => matchesKey(data, key))?.[1] ?? 0));
-    if (this.#closeKeys.some((key) => matchesKey(data, key))) this.#close();
+    if (matchesKey(data, "enter")) this.#close(true);
+    else if (this.#closeKeys.some((key) => matchesKey(data, key))) this.#close(false);
   }
 
   render(width: number): string[] {
@@ -129,7 +129,7 @@ class StepsWindow implements Component {
     const frame = [
       edge("╭", this.#theme.bold(" Pi Timeline "), "╮"),
       ...body,
-      edge("╰", this.#theme.fg("dim", ` Esc closes${position} `), "╯"),
+      edge("╰", this.#theme.fg("dim", ` Esc closes · Enter opens the timeline${position} `), "╯"),
     ];
     return frame.map((line) => truncateToWidth(line, width, ""));
   }
@@ -144,17 +144,10 @@ class StepsWindow implements Component {
   invalidate(): void {}
 }
 
-/** Shows what the next undo and the next redo step did to the files. */
-export function showSteps(ctx: ExtensionContext, steps: Steps, shortcut: KeyId): Promise<void> {
-  return ctx.ui.custom<void>(
-    (tui, theme, _keybindings, done) =>
-      new StepsWindow(
-        steps,
-        theme,
-        () => tui.terminal.rows,
-        shortcut,
-        () => done(),
-      ),
+/** Shows what the next undo and the next redo step did to the files. Returns whether the user wants the browser next. */
+export function showSteps(ctx: ExtensionContext, steps: Steps, shortcut: KeyId): Promise<boolean> {
+  return ctx.ui.custom<boolean>(
+    (tui, theme, _keybindings, done) => new StepsWindow(steps, theme, () => tui.terminal.rows, shortcut, done),
     { overlay: true, overlayOptions: { width: 110, margin: { left: 1, right: 1 } } },
   );
 }

@@ -7,11 +7,12 @@ import type { Timeline } from "./timeline.ts";
 
 const cannotSwitch = (why: string): Outcome => ({ kind: "refused", message: `Cannot switch to that attempt: ${why}.` });
 
-/** `leaf` is that of one of the engine's `attempts`. */
+/** `leaf` is that of one of the branch's other attempts. */
 export async function switchAttempt(ctx: ExtensionCommandContext, timeline: Timeline, leaf: string): Promise<Outcome> {
   if (timeline.isBusy) return cannotSwitch("Pi is working");
   timeline.catchUp();
-  const last = (await timeline.engine.attempts()).find((attempt) => attempt.leaf === leaf)?.prompts.at(-1);
+  const { attempts } = await timeline.engine.promptRows("");
+  const last = attempts.find((attempt) => attempt.leaf === leaf)?.prompts[0];
   const entry = ctx.sessionManager.getEntry(leaf);
   if (!last || !entry) return cannotSwitch("the session has moved on; try again");
   // Pi cannot stop at a custom message, and would put its text in the editor. So our note on a restore is sent again.

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir, getPackageDir } from "@earendil-works/pi-coding-agent";
 import { bisectingFile, realPath, restoringFile, windowsFolder, workspaceCandidates } from "../../core/locations.ts";
-import { contains } from "../../core/paths.ts";
+import { contains, toAbsolutePath } from "../../core/paths.ts";
 import type { Handlers } from "../../core/peer.ts";
 import { type BridgeState, HEADLESS_VARIABLE, type ToBridge } from "../../core/protocol.ts";
 import type { Remote } from "../../core/rpc.ts";
@@ -55,6 +55,7 @@ export class Timeline {
   readonly #sent = new Set<string>();
   readonly #agentDir = resolve(getAgentDir());
   readonly #said = new Set<string>();
+  readonly #watchers = new Set<() => void>();
   readonly #parents = parentPrompts();
   #thread: EngineThread;
   #dueEntries: WithoutVersion<EntryData>[] = [];
@@ -76,10 +77,25 @@ export class Timeline {
     return this.#thread.engine;
   }
 
+  /** Calls the listener whenever the status or the store changes, until the returned function is called. */
+  watch(listener: () => void): () => void {
+    this.#watchers.add(listener);
+    return () => this.#watchers.delete(listener);
+  }
+
+  /** A stored path as the user and the model write it. */
+  fromPisFolder(path: string): string {
+    if (isAbsolute(path)) return path;
+    return relative(realPath(this.ctx.cwd), toAbsolutePath(this.status.workspace, path)).replaceAll(sep, "/");
+  }
+
   #attach(): EngineThread {
     const host: Host = {
       status: (status) => this.#setStatus(status),
-      changed: (keys, files) => this.editors?.sendChange(keys, files),
+      changed: (keys, files) => {
+        this.editors?.sendChange(keys, files);
+        for (const watcher of this.#watchers) watcher();
+      },
       stepped: (prompt, store, failed) => this.noteStep(prompt, failed, store),
       runBisectCommand: (progress) => this.#listener.runBisectCommand(progress),
       warn: (message) => this.warnOnce(message),
@@ -152,6 +168,7 @@ export class Timeline {
     if (this.isClosed) return;
     this.status = status;
     this.#listener.status(status);
+    for (const watcher of this.#watchers) watcher();
     const { sessionManager: sessions, cwd } = this.ctx;
     this.editors ??= new Editors({
       windowsFolder: windowsFolder(this.#agentDir),

@@ -5,7 +5,7 @@
 //   index.search("rate limit") the prompts that have all these words in their text or in the paths that they changed
 //
 // The engine saves each session's summary in the store. A window only reads, and keeps in memory those that it had to
-// make itself. In Pi's thread, ask the engine's `search`.
+// make itself. In Pi's thread, ask the engine's `promptRows`.
 import { statSync } from "node:fs";
 import { attempt } from "../locations.ts";
 import { pace } from "../pacing.ts";

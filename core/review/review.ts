@@ -37,6 +37,9 @@ import { type FileEvent, idOf, Replay, type Stored, unsettled } from "./replay.t
 /** Consecutive steps for which this holds can be shown as one. */
 export const isReject = (item: Item) => item.kind === "restore" && item.action?.op === "reject";
 
+/** All that a net change needs of a prompt. */
+export type PromptWork = Pick<Prompt, "key" | "title" | "session" | "time" | "calls" | "missing">;
+
 /** The work on one file so far. */
 interface Progress {
   replay: Replay;
@@ -164,7 +167,7 @@ export class Review {
   }
 
   /** What these prompts did, oldest first, without what anyone else did between them. Keeps and commits play no part. */
-  async netChange(prompts: readonly Prompt[]): Promise<PendingFile[]> {
+  async netChange(prompts: readonly PromptWork[]): Promise<PendingFile[]> {
     const logs = new FileLogs(
       prompts.flatMap(({ key, title, session, time, calls }) => {
         const rows = calls.map((record, serial) => ({ record, serial, time }));

@@ -18,7 +18,7 @@ const SECTIONS = {
   prompts: [prompts, "start, prompts, undo and redo in a big repository"],
   unwatched: [unwatched, "the same with the watcher off and a model that takes 1 s a turn"],
   wide: [wide, "node_modules, no git, nested repositories, and huge files"],
-  long: [longSession, "the cost of a prompt early and late in a session of 1,000"],
+  long: [longSession, "the cost of a prompt early and late in a session of 1,000, and /timeline there"],
   editor: [inEditor, "VS Code with a session of 1,000 prompts, and a prompt of 10,000 files"],
   find: [find, "a search, a hover and a file's history among 200 sessions and 10,000 prompts"],
   cleanup: [cleanUp, "a clean-up that frees a session of 1,000 and of 10,000 files"],

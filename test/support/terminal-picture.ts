@@ -2,7 +2,8 @@
 import { launchBrowser } from "./editor.ts";
 
 const BASIC = "000 c33 3b7 dd3 37d b4b 2ac ddd 777 f55 3d9 ff5 59f d7d 3cf fff".split(" ").map((hex) => `#${hex}`);
-const DEFAULTS = { color: "#ddd", background: "#181818" };
+const DEFAULTS = { color: "var(--ink)", background: "var(--paper)" };
+const PAGES = { dark: "--ink:#ddd;--paper:#181818", light: "--ink:#222;--paper:#fff" };
 const SWITCHES = {
   1: { bold: true },
   2: { dim: true },
@@ -43,7 +44,7 @@ const css = ({ color, background, bold, dim, italic, underline, inverse }) => ({
   opacity: dim ? "0.6" : "",
 });
 
-export async function drawTerminal(screen, path) {
+export async function drawTerminal(screen, path, theme = "dark") {
   let style = DEFAULTS;
   const runs = `0m${screen}`.split("\x1b[").map((run) => {
     const end = run.indexOf("m");
@@ -52,7 +53,9 @@ export async function drawTerminal(screen, path) {
   });
   await using browser = await launchBrowser();
   const page = await browser.newPage();
-  await page.setContent(`<pre style="display:inline-block;padding:8px;background:${DEFAULTS.background}"></pre>`);
+  await page.setContent(
+    `<pre style="${PAGES[theme]};display:inline-block;padding:8px;background:${DEFAULTS.background}"></pre>`,
+  );
   await page.locator("pre").evaluate((pre, runs) => {
     pre.style.font = "14px 'DejaVu Sans Mono', monospace";
     for (const { text, style } of runs) {

@@ -40,6 +40,8 @@ export async function startTerminal(project, options = {}) {
 
   const terminal = {
     screen: () => tmux("capture-pane", "-p"),
+    /** With the codes of its colours. */
+    styledScreen: () => tmux("capture-pane", "-p", "-e", "-N"),
     type: (text) => void tmux("send-keys", "-l", "--", text),
     press: (...keys) => void tmux("send-keys", ...keys),
     resize: (x, y) => void tmux("resize-window", ...size(x, y)),
@@ -75,7 +77,7 @@ export async function startTerminal(project, options = {}) {
 
     async screenshot(path) {
       const { drawTerminal } = await import("./terminal-picture.ts");
-      await drawTerminal(tmux("capture-pane", "-p", "-e", "-N"), path);
+      await drawTerminal(terminal.styledScreen(), path, options.settings?.theme);
     },
   };
   await terminal.waitFor("scripted-model");
