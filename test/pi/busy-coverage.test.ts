@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { describe, test } from "node:test";
-import { answering, contents, undoUnasked, work } from "../support/busy.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { answering, contents, interleave, LONG_MS, undoUnasked, work } from "../support/busy.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, folderState } from "../support/project.ts";
 import { bash, createGate, hiddenBash, write } from "../support/script.ts";
@@ -58,6 +59,15 @@ describe("what is covered", { concurrency: 4 }, () => {
       await t.test("and so in a folder that was not guarded", async () => {
         project.write({ ".gitignore": ".env\ndist/\n", "dist/a/b/old": "old" });
         await roundTrip(project, pi, hiddenBash("echo .env > .gitignore; echo pi > dist/a/b/new"));
+      });
+      await t.test("an edit that the running call then deletes can be recovered", async () => {
+        const edit = async () => {
+          project.write({ ".env": "KEY=typed meanwhile\n" });
+          await sleep(LONG_MS);
+        };
+        await interleave(project, pi, (gate) => [hiddenBash(`${gate.shell}; rm .env`)], edit);
+        await pi.command("/recover .env");
+        assert.equal(project.read(".env"), "KEY=typed meanwhile\n");
       });
       await t.test("a kill in the middle of a call loses none", async () => {
         project.write({ ".env": "KEY=last\n" });

@@ -98,7 +98,7 @@ function joined<Call>(attributed: readonly AttributedChange<Call>[], command: st
   const runs: CapturedChange[] = [];
   for (const { change, verdict } of attributed) {
     const next: CapturedChange = { ...change };
-    if (verdict.author === "unsure") next.unsure = command;
+    if (verdict.author === "unsure" || change.mayHaveExisted) next.unsure = command;
     if (verdict.author === "Pi" && verdict.mayHoldEdits) next.mayHoldEdits = true;
     const last = runs.at(-1);
     if (last?.after !== next.before) runs.push(next);

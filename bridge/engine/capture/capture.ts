@@ -7,15 +7,16 @@ import type { ContentId } from "../../../core/file-state.ts";
 import type { ParentPrompt } from "../../../core/protocol.ts";
 import type { RunningCall } from "../../../core/store/records.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
-import { describeFault } from "../../../core/store/store.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
 import { now } from "../fs/disk.ts";
-import { type OwnWrite, stillChanging } from "../fs/live-files.ts";
-import { type LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
+import type { OwnWrite } from "../fs/live-files.ts";
+import type { LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { namedSet, type Period } from "./attribution.ts";
 import { cutOffProcesses, recordCutOffCalls } from "./cut-off-calls.ts";
 import { GitCapture } from "./git-capture.ts";
+import { CaptureJobs } from "./jobs.ts";
+import { ANSWER_MS, LateChecks } from "./late-checks.ts";
 import { OpenRecordings } from "./open-recordings.ts";
 import { OtherPis, type OwnActivity } from "./other-pis.ts";
 import { type Call, Recording } from "./recording.ts";
@@ -48,8 +49,6 @@ export interface CaptureListener {
 
 /** A long call's changes are stored while it runs: soon at first, which spares the end its work, then less often. */
 const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
-/** Background work holds off this long, so that Pi has a core for the answer that we have just given. */
-const ANSWER_MS = 3;
 
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
@@ -59,14 +58,14 @@ export class Capture {
   readonly #listener: CaptureListener;
   readonly #recordings: OpenRecordings;
   readonly #git: GitCapture;
+  readonly #jobs: CaptureJobs;
+  readonly #checks: LateChecks;
   /** The calls that are running, by their id. */
   readonly #calls = new Map<string, Call>();
-  #workingCopy: WorkingCopy | undefined;
   #current: Recording | undefined;
   #parents: ParentPrompt[] = [];
   #verifying: Promise<void> = Promise.resolve();
   #progress: NodeJS.Timeout | undefined;
-  #isClosed = false;
 
   constructor(workspace: Workspace, listener: CaptureListener) {
     this.#workspace = workspace;
@@ -74,6 +73,12 @@ export class Capture {
     this.otherPis = new OtherPis(workspace, (prompt) => listener.extended(prompt));
     this.#recordings = new OpenRecordings(workspace, this.otherPis, (recording, call) => this.#report(recording, call));
     this.#git = new GitCapture(workspace, (why) => listener.gitFailed(why));
+    this.#jobs = new CaptureJobs(workspace, {
+      leftOut: (paths) => listener.uncovered(paths.map((path) => ({ path, why: "too large" }))),
+      limited: (why) => listener.limited(why),
+      failed: (cause) => this.#onFailure(cause),
+    });
+    this.#checks = new LateChecks(workspace.disk, this.#jobs, this.#recordings, (key) => listener.changed(key, []));
     this.otherPis.follow(() => this.#recordings.readOtherPis());
   }
 
@@ -93,11 +98,11 @@ export class Capture {
 
   /** Undefined until the baseline has been taken. */
   get workingCopy(): WorkingCopy | undefined {
-    return this.#workingCopy;
+    return this.#jobs.workingCopy;
   }
 
   takeBaseline(): Promise<void> {
-    return this.#job(undefined, () => void this.#git.look());
+    return this.#jobs.run(undefined, () => void this.#git.look());
   }
 
   /** Says which prompts started this Pi. */
@@ -110,8 +115,8 @@ export class Capture {
   /** Records what the calls of Pi processes that have died did after their last look. */
   recoverCutOffCalls(): void {
     if (cutOffProcesses(this.#workspace).length === 0) return;
-    void this.#job(undefined, async (workingCopy) => {
-      await this.#look(workingCopy, "all");
+    void this.#jobs.run(undefined, async (workingCopy) => {
+      await this.#recordings.look(workingCopy, "all");
       for (const process of cutOffProcesses(this.#workspace)) {
         const git = await this.#git.effectLeftBy(process.key, process.record.calls?.[0]?.started ?? 0);
         for (const key of recordCutOffCalls(this.#workspace, process, workingCopy.snapshot, git))
@@ -129,16 +134,18 @@ export class Capture {
     try {
       recording.save();
     } catch (error) {
-      this.#fail(error);
+      this.#jobs.fail(error);
     }
-    return this.#job(recording, async (workingCopy) => {
-      workingCopy.forgetNamed(this.#recordings.all.size === 1);
-      await this.#look(workingCopy, "between prompts");
-      workingCopy.updateGuard();
-      recording.save({ before: workingCopy.snapshot, limited: workingCopy.limited });
-      this.#listener.changed(key, []);
-      void this.#git.look();
-    }).then(() => recording.record.before);
+    return this.#jobs
+      .run(recording, async (workingCopy) => {
+        workingCopy.forgetNamed(this.#recordings.all.size === 1);
+        await this.#recordings.look(workingCopy, "between prompts");
+        workingCopy.updateGuard();
+        recording.save({ before: workingCopy.snapshot, limited: workingCopy.limited });
+        this.#listener.changed(key, []);
+        void this.#git.look();
+      })
+      .then(() => recording.record.before);
   }
 
   /** Pi's thread lets the call run once this has resolved, or at the time `latest`. */
@@ -146,7 +153,7 @@ export class Capture {
     const recording = this.#current;
     if (!recording) return Promise.resolve();
     recording.hasWritingCalls = true;
-    return this.#job(recording, async (workingCopy) => {
+    return this.#jobs.run(recording, async (workingCopy) => {
       const { named, isExact } = workingCopy.resolve(start.named);
       const isOpenEnded = start.isOpenEnded || !isExact;
       if (isOpenEnded) await this.#git.look(recording, this.#calls.values());
@@ -170,7 +177,7 @@ export class Capture {
   /** `time` is when it ended, by Pi's thread. */
   endCall(id: string, end: CallEnd, time: number): Promise<void> {
     const recording = this.#current;
-    return this.#job(recording, async (workingCopy) => {
+    return this.#jobs.run(recording, async (workingCopy) => {
       const call = this.#calls.get(id);
       if (!call || !recording) return;
       this.#calls.delete(id);
@@ -183,35 +190,37 @@ export class Capture {
           call.checked = now();
         });
         // Pi may not live to the prompt's end.
-        if (recording.hasReplacedVersions) void this.#job(recording, () => this.#saveReplaced(workingCopy, recording));
+        if (recording.hasReplacedVersions) void this.#checks.saveReplacedVersions(recording);
       };
       if (!call.isOpenEnded || end === "blocked") return check("reported");
       if (workingCopy.looksAtAllQuickly) await check("all");
       else {
-        await this.#look(workingCopy, "reported", call.start.named);
+        await this.#recordings.look(workingCopy, "reported", call.start.named);
         // The sweep overlaps the model's turn, and the next writing call queues behind it.
-        void this.#job(recording, () => check("all"));
+        void this.#jobs.run(recording, () => check("all"));
       }
-      void this.#job(recording, () => this.#findOpenFiles(workingCopy, recording));
+      void this.#checks.findOpenFiles(recording);
     });
   }
 
   /** Looks at the files that the prompt has changed, before Pi's hooks run or after a `period` of them. Returns when. */
   lookAroundHooks(period?: Period): Promise<number> {
     const recording = this.#current;
-    return this.#job(recording, async (workingCopy) => {
-      if (!recording) return;
-      if (period) recording.evidence.hooks.push(period);
-      recording.reconsider(period?.started ?? []);
-      this.#recordings.record(workingCopy, await workingCopy.prepare("reported", [], recording.changedPaths));
-    }).then(now);
+    return this.#jobs
+      .run(recording, async (workingCopy) => {
+        if (!recording) return;
+        if (period) recording.evidence.hooks.push(period);
+        recording.reconsider(period?.started ?? []);
+        this.#recordings.record(workingCopy, await workingCopy.prepare("reported", [], recording.changedPaths));
+      })
+      .then(now);
   }
 
   async endPrompt(): Promise<void> {
     const recording = this.#current;
     this.#current = undefined;
     if (!recording) return;
-    await this.#job(recording, async (workingCopy) => {
+    await this.#jobs.run(recording, async (workingCopy) => {
       const unended = [...this.#calls.values()];
       this.#calls.clear();
       for (const call of unended) recording.endCall(call, now(), true);
@@ -231,8 +240,7 @@ export class Capture {
     const wasStep = recording.isStep;
     if (wasStep || failed) this.#listener.stepped(recording.key, failed);
     const complete = async () => {
-      if (recording.hasWritingCalls)
-        await this.#job(recording, (workingCopy) => this.#saveReplaced(workingCopy, recording));
+      if (recording.hasWritingCalls) await this.#checks.saveReplacedVersions(recording);
       this.#recordings.close(recording);
       const { isStep } = recording;
       if (isStep && !wasStep && !failed) this.#listener.stepped(recording.key, undefined);
@@ -240,7 +248,10 @@ export class Capture {
     };
     const { lastWrite } = this;
     if (!recording.record.openEnded) await complete();
-    else this.#verifying = this.#verifying.then(() => this.#verify(recording, lastWrite)).then(complete);
+    else
+      this.#verifying = this.#verifying
+        .then(() => this.#checks.verify(recording, () => lastWrite !== this.lastWrite))
+        .then(complete);
   }
 
   /** The user saved these bytes at a stored path in an editor, or, without any, created, renamed or deleted it there. */
@@ -253,15 +264,17 @@ export class Capture {
       recording.evidence.editorActions.push({ path, time, content });
       recording.reconsider(content ? [path] : recording.began);
     }
-    return this.#job(recordings.at(-1), (workingCopy) => this.#look(workingCopy, "reported", [{ path, deep: true }]));
+    return this.#jobs.run(recordings.at(-1), (workingCopy) =>
+      this.#recordings.look(workingCopy, "reported", [{ path, deep: true }]),
+    );
   }
 
   /** The running calls wait for the user in a dialog. Until `resume`, no change is theirs. */
   pause(mayHaveWritten: boolean): Promise<void> {
     const recording = this.#current;
-    return this.#job(recording, async (workingCopy) => {
+    return this.#jobs.run(recording, async (workingCopy) => {
       if (mayHaveWritten) await this.#git.look(recording, this.#calls.values());
-      if (mayHaveWritten) await this.#look(workingCopy, "all");
+      if (mayHaveWritten) await this.#recordings.look(workingCopy, "all");
       const starts = mayHaveWritten ? [] : [...this.#calls.values()].map((call) => call.started);
       recording?.evidence.dialogs.push({ started: Math.min(now(), ...starts) });
       recording?.reconsider(Math.min(now(), ...starts));
@@ -271,13 +284,13 @@ export class Capture {
   /** Pi's thread lets the calls go on once this has resolved, or at the time `latest`. */
   resume(latest: number): Promise<void> {
     const recording = this.#current;
-    return this.#job(recording, async (workingCopy) => {
+    return this.#jobs.run(recording, async (workingCopy) => {
       const dialog = recording?.evidence.dialogs.at(-1);
       if (!dialog) return;
       dialog.ended = latest;
       const named = [...this.#calls.values()].flatMap(({ start }) => start.named);
       if (this.#hasOpenEndedCall) await this.#git.look();
-      await this.#look(workingCopy, this.#hasOpenEndedCall ? "before call" : "reported", named);
+      await this.#recordings.look(workingCopy, this.#hasOpenEndedCall ? "before call" : "reported", named);
       dialog.ended = Math.min(now(), latest);
     });
   }
@@ -285,7 +298,7 @@ export class Capture {
   /** The user's own shell commands that ran beside this prompt, each with the absolute paths that it names. */
   usersCommands(commands: (Period & { named: NamedPath[] })[]): Promise<void> {
     const recording = this.#current;
-    return this.#job(recording, (workingCopy) => {
+    return this.#jobs.run(recording, (workingCopy) => {
       if (!recording) return;
       recording.evidence.usersCommands = commands.map((command) => ({
         ...command,
@@ -308,10 +321,10 @@ export class Capture {
   restored(activity: OwnActivity): void {
     this.lastWrite = { time: now() };
     this.otherPis.announce({ activity });
-    if (!this.#workingCopy) return;
-    void this.#job(undefined, async (workingCopy) => {
+    if (!this.#jobs.workingCopy) return;
+    void this.#jobs.run(undefined, async (workingCopy) => {
       await sleep(ANSWER_MS);
-      await this.#look(
+      await this.#recordings.look(
         workingCopy,
         "reported",
         activity.named.map(({ path }) => ({ path, deep: true })),
@@ -320,12 +333,8 @@ export class Capture {
   }
 
   async snapshotNow(): Promise<SnapshotId | undefined> {
-    await this.#job(undefined, (workingCopy) => this.#look(workingCopy, "all"));
-    return this.#workingCopy?.snapshot;
-  }
-
-  async #look(workingCopy: WorkingCopy, scope: LookScope, named: readonly NamedPath[] = []): Promise<void> {
-    this.#recordings.record(workingCopy, await workingCopy.prepare(scope, named));
+    await this.#jobs.run(undefined, (workingCopy) => this.#recordings.look(workingCopy, "all"));
+    return this.#jobs.workingCopy?.snapshot;
   }
 
   #report(recording: Recording, call: Call): void {
@@ -338,7 +347,7 @@ export class Capture {
     if (call.ended === undefined) return;
     if (uncovered.length > 0) this.#listener.uncovered(uncovered);
     for (const parent of call.hasRecord ? this.#parents : []) {
-      void this.#job(recording, async () => {
+      void this.#jobs.run(recording, async () => {
         await this.#workspace.copier.copy();
         const isParentAlive = this.otherPis.isAtWorkOn(parent.prompt);
         if (addToParent(this.#workspace, parent, call, isParentAlive))
@@ -351,77 +360,23 @@ export class Capture {
     clearTimeout(this.#progress);
     this.#progress = setTimeout(() => {
       if (!this.#hasOpenEndedCall) return;
-      void this.#job(this.#current, async (workingCopy) => {
+      void this.#jobs.run(this.#current, async (workingCopy) => {
         if (!this.#hasOpenEndedCall) return;
-        await this.#look(workingCopy, "at rest");
+        await this.#recordings.look(workingCopy, "at rest");
         this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
       });
     }, delay);
   }
 
-  /** While a call runs, a file that is open may be open in that call, so this waits until none does. */
-  async #findOpenFiles(workingCopy: WorkingCopy, recording: Recording): Promise<void> {
-    if (this.#calls.size === 0 && recording.findLiveFiles()) await this.#look(workingCopy, "reported");
-  }
-
-  /** The checks that follow a prompt with an open-ended call: for what the watcher missed, and for live files. */
-  async #verify(recording: Recording, lastWrite: OwnWrite): Promise<void> {
-    await sleep(ANSWER_MS);
-    const [unreported, live] = await Promise.all([
-      this.#workingCopy?.findUnreported(),
-      stillChanging(this.#workspace.disk, recording.latestUnnamedFiles()),
-    ]);
-    const isNextWriting = [...this.#recordings.all].some((other) => other !== recording && other.hasWritingCalls);
-    // A later prompt's calls may have made those changes.
-    const isAlone = !isNextWriting && lastWrite === this.lastWrite;
-    await this.#job(recording, async (workingCopy) => {
-      if (isAlone) recording.markLive(live);
-      await this.#look(workingCopy, "reported");
-      if (!unreported) return;
-      const isUpToDate = recording.record.after === workingCopy.snapshot;
-      this.#recordings.record(workingCopy, { ...(await workingCopy.prepare("reported")), unreported });
-      if (isUpToDate && recording.record.after !== workingCopy.snapshot)
-        recording.save({ after: workingCopy.snapshot });
-    });
-  }
-
-  async #saveReplaced(workingCopy: WorkingCopy, recording: Recording): Promise<void> {
-    await this.#findOpenFiles(workingCopy, recording);
-    if (recording.saveReplacedVersions((path) => workingCopy.stateOf(path))) this.#listener.changed(recording.key, []);
-  }
-
-  /** Takes the baseline first, if need be. Does nothing for a prompt whose capture has failed. */
-  #job(recording: Recording | undefined, work: (workingCopy: WorkingCopy) => void | Promise<void>): Promise<void> {
-    return this.#workspace.queue.run(async () => {
-      if (recording?.record.missing || this.#isClosed) return;
-      try {
-        if (!this.#workingCopy) {
-          const tooLarge = (paths: string[]) =>
-            this.#listener.uncovered(paths.map((path) => ({ path, why: "too large" })));
-          this.#workingCopy = await WorkingCopy.start(this.#workspace, tooLarge);
-          if (this.#workingCopy.limited) this.#listener.limited(this.#workingCopy.limited);
-        }
-        await work(this.#workingCopy);
-      } catch (error) {
-        if (!this.#isClosed) this.#fail(error);
-      }
-    });
-  }
-
-  /** What we know of the disk may now be ahead of the store, so the next prompt starts from a new baseline. */
-  #fail(error: unknown): void {
-    const cause = describeFault(error, this.#workspace.store.folder);
-    this.#workingCopy?.close();
-    this.#workingCopy = undefined;
+  #onFailure(cause: string): void {
     for (const key of this.#recordings.abandon(cause)) this.#listener.changed(key, []);
     this.#calls.clear();
     this.#listener.failed(cause);
   }
 
   close(): void {
-    this.#isClosed = true;
     clearTimeout(this.#progress);
-    this.#workingCopy?.close();
+    this.#jobs.close();
     this.#git.close();
     this.otherPis.close();
   }

@@ -1,5 +1,6 @@
+import type { NamedPath } from "../../../core/touched/named-paths.ts";
 import { now } from "../fs/disk.ts";
-import type { Look, ObservedChange, WorkingCopy } from "../working-copy/working-copy.ts";
+import type { Look, LookScope, ObservedChange, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import { names, overlaps } from "./attribution.ts";
 import type { OtherPis } from "./other-pis.ts";
@@ -56,6 +57,10 @@ export class OpenRecordings {
       if (call.ended !== undefined) this.announce(recording, call);
       this.#onStored(recording, call);
     }
+  }
+
+  async look(workingCopy: WorkingCopy, scope: LookScope, named: readonly NamedPath[] = []): Promise<void> {
+    this.record(workingCopy, await workingCopy.prepare(scope, named));
   }
 
   /** Tells other Pi processes that a call has begun, or has ended and what it changed. */

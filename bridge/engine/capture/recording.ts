@@ -158,7 +158,10 @@ export class Recording {
 
   /** Attributes what is undecided, and returns the calls whose records it has written. Call it inside a transaction. */
   store(snapshot: SnapshotId): Call[] {
-    for (const path of this.#undecided) this.#attribute(path, snapshot);
+    for (const path of this.#undecided) {
+      this.#workspace.store.db.pauseIfDue();
+      this.#attribute(path, snapshot);
+    }
     this.#undecided.clear();
     this.#attributeGit();
     this.#lastStored = now();

@@ -27,6 +27,7 @@ export class Copier {
   /** Notes which contents of these changes the store lacks. The note outlives a crash. */
   want(changes: readonly Change[], sides: readonly ("before" | "after")[] = ["before", "after"]): void {
     for (const change of changes) {
+      this.#store.db.pauseIfDue();
       for (const side of sides) {
         const id = contentOf(change[side]);
         if (id) this.#store.want(id);

@@ -117,8 +117,8 @@ export class Scanner {
     if (this.#newlyIgnored.has(change.path)) return [change];
     if (isAtOrBelow(change.path, this.#newlyIgnored)) return [{ ...change, before: "absent", oldInode: 0 }];
     const { born = 0, topBorn = 0 } = change.newlyCovered ?? {};
-    // A new file in an old folder may have replaced one that we never saw, so undo saves it before deleting it.
-    if (topBorn < since && born >= since) return [{ ...change, before: "absent", oldInode: 0, mayHoldEdits: true }];
+    // A new file in an old folder may have replaced one that we never saw, so undo asks before deleting it.
+    if (topBorn < since && born >= since) return [{ ...change, before: "absent", oldInode: 0, mayHaveExisted: true }];
     return change.stamp >= since && !isFolder(change.after) ? [change] : [];
   }
 

@@ -30,6 +30,8 @@ export interface FoundChange extends Change {
    * it was made, and when the outermost ignored folder was. Both are 0 where the file system does not know.
    */
   newlyCovered?: { born: number; topBorn: number };
+  /** Only its birth time says that the path was absent before. */
+  mayHaveExisted?: true;
 }
 
 /** Which way changed ignore rules are applied to what is known already: only to cover more, or fully. */

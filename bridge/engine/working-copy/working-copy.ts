@@ -31,7 +31,7 @@ export interface ObservedChange extends FoundChange {
 
 /**
  * How much a look takes in, besides the paths that it is given:
- * - "at rest": what the watcher has reported, if it is small and is not being written;
+ * - "at rest": what the watcher has reported, or without one a quick sweep, if it is small and is not being written;
  * - "reported": what the watcher has reported, but no guarded file, as only an open-ended call can concern those;
  * - "before call": every change, unless that takes a slow sweep and the watcher's hints can stand in for it;
  * - "all": every change;
@@ -157,11 +157,13 @@ export class WorkingCopy {
     const hintsWillDo = scope === "before call" && watcher?.givesHints && !this.looksAtAllQuickly;
     const sweeps = !this.#watcherIsComplete && takesInGuarded(scope) && !hintsWillDo;
     const stale = sweeps ? await this.#sweep() : [];
+    const sweepsForHints = scope === "at rest" && watcher?.givesHints === false && this.looksAtAllQuickly;
+    for (const path of sweepsForHints ? await this.#sweep() : []) this.#postponed.add(path);
     const reported = (await watcher?.take()) ?? [];
     for (const path of reported === "everything" || this.scanner?.isReplaced ? [""] : reported)
       this.#postponed.add(path);
     const isDue = (path: string) =>
-      takesInGuarded(scope) || expected?.has(path) || !this.scanner?.nearest(path)[1].isIgnored;
+      scope !== "reported" || expected?.has(path) || !this.scanner?.nearest(path)[1].isIgnored;
     const due = this.#postponed.values().filter(isDue);
     const taken = scope === "at rest" ? outermost(new Set(due)).filter((path) => this.#isAtRest(path)) : [...due];
     for (const path of taken) this.#postponed.delete(path);
