@@ -158,6 +158,11 @@ test("the marks follow typing, and a reject keeps the unsaved text", async () =>
   await page.keyboard.press("Alt+n");
   await holds("a.txt", "mine one two three four seven eight NINE ten");
   await equals(tints, 1);
+  await editor.command("Pi Timeline: Undo");
+  await holds("a.txt", "mine one TWO! three four seven eight NINE ten");
+  await equals(tints, 2);
+  await editor.command("Pi Timeline: Redo");
+  await equals(tints, 1);
 });
 
 test("marks appear while Pi works, and a reject waits for the prompt's end", async () => {
