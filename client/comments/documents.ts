@@ -20,7 +20,7 @@ const VERSIONS = new Map([
 export function workingFileOf(uri: Uri): Uri | undefined {
   if (uri.scheme === "file") return uri;
   if (uri.scheme === SCHEME) return "content" in (sourceOf(uri) ?? {}) ? workingUri(uri) : undefined;
-  return VERSIONS.has(uri.scheme) && uri.authority !== "absent" ? Uri.file(uri.path) : undefined;
+  return VERSIONS.has(uri.scheme) && !["absent", "removed"].includes(uri.authority) ? Uri.file(uri.path) : undefined;
 }
 
 export function isInWorkspace(session: Session | undefined, uri: Uri): boolean {

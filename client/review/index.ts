@@ -23,11 +23,14 @@ export interface WindowReview {
   decisions: Decisions;
 }
 
-/** The picks of the selected rows if the clicked one is among them, with one pick for each file. */
+/** The selected rows if the clicked one is among them, or else that one. */
+const chosenRows = <T>(row: T | undefined, selected?: T[]) =>
+  selected?.includes(clicked(row)) ? selected : [clicked(row)];
+
+/** Gives one pick for each file. */
 function picksOf(target: ReviewTarget | undefined, selected?: ReviewTarget[]): LastingPick[] {
-  const targets = selected?.includes(clicked(target)) ? selected : [clicked(target)];
   const byFile = Map.groupBy(
-    targets.flatMap(({ picks = [] }) => picks),
+    chosenRows(target, selected).flatMap(({ picks = [] }) => picks),
     ({ path }) => path,
   );
   return [...byFile].map(([path, picks]) => {
@@ -50,10 +53,11 @@ async function showPrompts(prompts: PromptName[], path: string): Promise<void> {
 
 /** Takes rows of the Review view or of the Timeline. Without any, it copies all that is pending. */
 async function copyPatch(model: Model, files: PendingFiles, rows: Partial<Target>[]): Promise<void> {
-  const paths = rows.length > 0 && rows.every(({ path }) => path) ? rows.map(({ path = "" }) => path) : undefined;
+  const isOfPrompts = rows.some(({ key }) => key);
+  const paths = rows.length > 0 && !isOfPrompts ? rows.flatMap(({ path }) => path ?? []) : undefined;
   const session = await sessionOf(model);
-  const items = rows.flatMap(({ key }) => (key ? [itemOf(session, { session: session.id, key })] : []));
-  const prompts = items.length > 0 ? session.history.prompts.filter((prompt) => items.includes(prompt)) : undefined;
+  const items = rows.flatMap(({ key, path }) => (key && !path ? [itemOf(session, { session: session.id, key })] : []));
+  const prompts = isOfPrompts ? session.history.prompts.filter((prompt) => items.includes(prompt)) : undefined;
   const lost = prompts?.find(({ missing }) => missing);
   if (lost) throw new Error(`there is no record of ${lost.title}: ${lost.missing?.detail}`);
   await files.settled;
@@ -128,7 +132,7 @@ export function registerReview(model: Model, log: LogOutputChannel): WindowRevie
     registerCommand("peekRemoved", cannotShow, peekRemoved),
     registerCommand("showPromptsOfChange", cannotShow, showPrompts),
     registerCommand("copyPatch", "Cannot copy a patch", (row?: Target, selected?: Target[]) =>
-      copyPatch(model, files, row && selected?.includes(row) ? selected : row ? [row] : []),
+      copyPatch(model, files, chosenRows(row, selected)),
     ),
     registerCommand("copyPendingPatch", "Cannot copy a patch", () => copyPatch(model, files, [])),
   );

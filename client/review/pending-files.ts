@@ -64,8 +64,8 @@ export class PendingFiles {
       this.#changed,
       model.onDidChange(() => this.#followModel()),
       workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
-      // No watcher reports on files outside the window's folders.
-      window.onDidChangeWindowState(({ focused }) => focused && this.#candidates.size > 0 && this.refresh()),
+      // Nothing reports on files outside the window's folders, or on another window's keeps while Pi is closed.
+      window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
       workspace.onDidChangeTextDocument(({ document }) => this.#onEdit(document)),
       workspace.onDidSaveTextDocument(({ uri }) => this.#lookAt(this.pathOf(uri))),
       workspace.onDidCloseTextDocument(({ uri }) => this.#sent.has(this.pathOf(uri) ?? "") && this.refresh()),

@@ -41,7 +41,7 @@ function fileRow(file: ListedFile, folder: string, rejects: Map<string, RejectSt
     };
   };
   const { target, state, context } = rowOf(itemsOf(file));
-  const lines = counts ? plusMinus(counts.added, counts.removed) : "no text";
+  const lines = counts ? plusMinus(counts.added, counts.removed) : "whole file";
   const doubt = unsure !== undefined && changedWhile(unsure);
   const place = named === "ignored" ? "ignored" : named === "outside" && "outside the workspace";
   const description = printable(joined(" · ", state, doubt, lines, place, folder));

@@ -1,7 +1,6 @@
 // The Diff Viewer's scope "Pending": the review's files in the shape of a prompt's, and its buttons as the review's commands.
 import { commands, Range } from "vscode";
 import { itemsOf, type PendingItem, pick } from "../../core/review/pending.ts";
-import type { Range as Lines } from "../../core/text/hunks.ts";
 import { count, printable } from "../../core/words.ts";
 import { fileOf } from "../diff/editors.ts";
 import type { WindowReview } from "../review/index.ts";
@@ -90,8 +89,10 @@ export function actOnPending(review: WindowReview, { action, path, item, lines }
       return run("openPendingDiff", target);
     case "openFile":
       return run(action, { path });
-    case "comment":
-      return comment(fileOf(session, path), lines);
+    case "comment": {
+      const { start = 0, end = 0 } = lines ?? {};
+      return run(action, fileOf(session, path), new Range(start, 0, end, 0));
+    }
     case "showPromptsOfChange":
       return run(action, items[0]?.prompts, path);
     case "keep":
@@ -101,10 +102,4 @@ export function actOnPending(review: WindowReview, { action, path, item, lines }
     default:
       return undefined;
   }
-}
-
-/** A comment is written in the file's own editor. */
-async function comment(uri: ReturnType<typeof fileOf>, { start, end }: Lines = { start: 0, end: 0 }): Promise<void> {
-  await commands.executeCommand("vscode.open", uri, { selection: new Range(start, 0, start, 0) });
-  await commands.executeCommand("piTimeline.comment", uri, new Range(start, 0, Math.max(start, end - 1), 1000));
 }
