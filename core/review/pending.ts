@@ -170,21 +170,3 @@ export function rangesOf(file: PendingFile, { items, lines }: Picked): Range[] |
       : range;
   return [...header, ...ranges.map(narrowed)];
 }
-
-/**
- * Moves hunks to follow one edit in an editor, at a cost that does not depend on the file's length. `replaced` holds
- * the lines that the edit touched, which are `count` lines now. The result is for drawing: ask `Review.file` again once
- * typing pauses, and before picking anything.
- */
-export function followEdit(hunks: readonly PendingHunk[], replaced: Range, count: number): PendingHunk[] {
-  const growth = count - sizeOf(replaced);
-  const end = replaced.end + growth;
-  return hunks.map((hunk) => {
-    const { after } = hunk;
-    if (after.end <= replaced.start) return hunk;
-    if (after.start >= replaced.end) return growth === 0 ? hunk : { ...hunk, after: moved(after, growth) };
-    const start = Math.min(after.start, end);
-    const last = after.end >= replaced.end ? after.end + growth : Math.min(after.end, end);
-    return { ...hunk, after: { start, end: Math.max(start, last) } };
-  });
-}

@@ -7,7 +7,6 @@
 //   await review.refresh(session);       after the store has changed or HEAD has moved; it is cheap if neither has
 //   review.files(unsaved)                every `PendingFile`; `review.listing` is the same work in slices
 //   review.file(path, unsavedBytes)      one file, read from the disk unless an editor's text is given
-//   followEdit(file.hunks, …)            for each keystroke; ask `review.file` again when typing pauses
 //   await review.netChange(prompts)      what some prompts did, in the same shape, which cannot be kept or rejected
 //   patchOf(files)                       a patch in git's format (patch.ts); leave out those that are `isPrivate`
 //

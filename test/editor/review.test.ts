@@ -79,7 +79,7 @@ test("the Review view lists the pending files, and the badge and the status bar 
       "moved.txt +1 −1",
       "Renamed from old.txt",
       "new.txt +1",
-      "picture.bin no text",
+      "picture.bin whole file",
     ],
   );
   await page
@@ -119,6 +119,13 @@ test("the editor marks each hunk with its prompts and what it removed, until the
   await equals(async () => [await lenses(), await tints()], [[], 0]);
   editor.configure({ "piTimeline.reviewMarks": true });
   await equals(tints, 2);
+});
+
+test("Comment opens a box at the hunk", async () => {
+  await lens("2 lines removed", "Comment").click();
+  const box = group.locator(".review-widget");
+  await box.getByRole("button", { name: "Cancel" }).click();
+  await box.waitFor({ state: "hidden" });
 });
 
 test("keys step through the changes of every file, and a keep moves on and can be taken back", async () => {

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { intendReject } from "../../bridge/engine/restore/reject.ts";
 import { keep, takeBackKeep, withWritableStore } from "../../core/review/keeps.ts";
 import { patchOf } from "../../core/review/patch.ts";
-import { followEdit, pick } from "../../core/review/pending.ts";
+import { pick } from "../../core/review/pending.ts";
 import { Review } from "../../core/review/review.ts";
 import { Store } from "../../core/store/store.ts";
 import { createScene, describe, text } from "../support/review-scene.ts";
@@ -314,16 +314,6 @@ test("a pick outlasts the reject of another hunk, and is refused once its own li
   assert.equal(intend().title, "Reject the changes to f");
   scene.user({ f: "a b log(1); d e" });
   assert.throws(intend, ({ outcome }) => /f has changed since/.test(outcome.message));
-});
-
-test("hunks follow an edit in an editor", () => {
-  const hunks = [{ after: { start: 2, end: 4 } }, { after: { start: 8, end: 8 } }];
-  const after = (start, end, count) =>
-    followEdit(hunks, { start, end }, count).map((one) => Object.values(one.after).join("-"));
-  assert.deepEqual(after(0, 1, 2), ["3-5", "9-9"]);
-  assert.deepEqual(after(3, 4, 3), ["2-6", "10-10"]);
-  assert.deepEqual(after(5, 6, 1), ["2-4", "8-8"]);
-  assert.deepEqual(after(1, 6, 1), ["2-2", "4-4"]);
 });
 
 test("git applies a patch of every kind of change, and its reverse", async (t) => {
