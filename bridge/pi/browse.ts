@@ -2,8 +2,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Outcome } from "../../core/protocol.ts";
 import { count } from "../../core/words.ts";
-import type { Place } from "../engine/browsing/browsing.ts";
-import type { BrowserHost, Draft } from "./browser/screen.ts";
+import type { BrowserHost, Draft, Start } from "./browser/screen.ts";
 import { tell } from "./display.ts";
 import type { Restores } from "./restores.ts";
 import { rewindTo } from "./rewind-dialog.ts";
@@ -46,8 +45,8 @@ function hostFor(ctx: ExtensionCommandContext, { timeline, restores }: Parts): B
   };
 }
 
-/** Shows the browser in Pi's terminal UI, at a place or else at its list, with this text in the filter. */
-export async function browse(ctx: ExtensionCommandContext, parts: Parts, start: Place | string): Promise<void> {
+/** Shows the browser in Pi's terminal UI. */
+export async function browse(ctx: ExtensionCommandContext, parts: Parts, start: Start): Promise<void> {
   const { timeline, restores } = parts;
   // None of the browser's code runs before it is first opened.
   const { showBrowser } = await import("./browser/browser.ts");

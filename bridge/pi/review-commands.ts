@@ -77,8 +77,9 @@ async function completeInPrompts(typed: string, parts: Parts) {
 async function showDiff(ctx: ExtensionCommandContext, parts: Parts, request: DiffRequest, ifEmpty: string) {
   const { engine } = parts.timeline;
   if (ctx.mode === "tui") {
-    const { files, problem } = await engine.listing(request);
-    return files.length > 0 ? browse(ctx, parts, request) : tell(ctx, problem ?? ifEmpty);
+    const listing = await engine.listing(request);
+    if (listing.files.length > 0) return browse(ctx, parts, { place: request, listing });
+    return tell(ctx, listing.problem ?? ifEmpty);
   }
   const text = await engine.diff(request);
   const safeLine = (line: string) => line.split("\t").map(printable).join("\t");

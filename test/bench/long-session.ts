@@ -74,6 +74,8 @@ async function browse(run, prompts, rounds) {
     });
   for (const round of range(rounds + 1)) {
     const when = round === 0 ? "for the first time" : "again";
+    await time("a letter in Pi's editor, to compare", "Z", "\nZ");
+    terminal.press("BSpace");
     terminal.type("\x1b[200~/timeline\x1b[201~");
     await time(`open /timeline ${when}`, "Enter", `Timeline  ${count(prompts, "prompt")}`);
     await time(`search in /timeline ${when}`, "7", "found");

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { createProject } from "../support/project.ts";
-import { bash, createGate, edit, hiddenBash, teach, write } from "../support/script.ts";
+import { bash, createGate, edit, hiddenBash, read, teach, write } from "../support/script.ts";
 import { startTerminal } from "../support/terminal.ts";
 import { says, startInProject } from "../support/timeline.ts";
 import { until } from "../support/wait.ts";
@@ -11,12 +11,16 @@ import { until } from "../support/wait.ts";
 const CODE = Array.from({ length: 30 }, (_, at) => `const line${at + 1} = ${at + 1};\n`).join("");
 const withValues = (values) => CODE.replace(/= (\d+);/g, (same, line) => (values[line] ? `= ${values[line]};` : same));
 const set = (line, value) => edit("code.ts", `= ${line};`, `= ${value};`);
+const ASKS_PERMISSION = `export default (pi) => pi.on("tool_call", async ({ toolName }, { ui }) => {
+  if (toolName === "read") await ui.confirm("Allow it?", "");
+});`;
 const WIDE = "很长的名字".repeat(9);
 
 test("/timeline in a terminal", async (t) => {
   const project = createProject(t, { "code.ts": CODE, "old.txt": "a\nb\n" });
   project.commit();
-  const terminal = await startTerminal(project, { columns: 120, rows: 30 });
+  project.write({ "../ask.mjs": ASKS_PERMISSION });
+  const terminal = await startTerminal(project, { columns: 120, rows: 30, extensions: [project.path("../ask.mjs")] });
   const { press, type, waitFor } = terminal;
   const holds = (path, text) => until(() => project.read(path) === text);
   const open = async (command, wanted) => {
@@ -136,7 +140,7 @@ test("/timeline in a terminal", async (t) => {
     await terminal.submit("Busy");
     await gate.reached();
     await open("/diff try.txt", "Whole file added");
-    press("Down", "c");
+    press("v", "Down", "c");
     type("!touch ran");
     press("Enter");
     await waitFor(/\+1 second *\n.*> !touch ran[\s\S]*send 1 comment/);
@@ -152,6 +156,20 @@ test("/timeline in a terminal", async (t) => {
     await waitFor(/1 prompt found[\s\S]*6 Please address/);
     assert.equal(project.exists("ran"), false);
     press("C-c", "C-c");
+    await terminal.waitForGone("Timeline  ");
+  });
+
+  await t.test("another extension's question is never hidden by the browser", async () => {
+    const gate = createGate(project);
+    teach(project, "Ask", [gate.model, read("asked.txt")]);
+    await terminal.submit("Ask");
+    await gate.reached();
+    await open("/timeline", "Timeline  7 prompts");
+    gate.open();
+    await waitFor("Allow it?");
+    press("Enter");
+    await waitFor(/7 Ask +no change/);
+    press("C-c");
     await terminal.waitForGone("Timeline  ");
   });
 

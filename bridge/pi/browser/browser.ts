@@ -24,7 +24,7 @@ import { count, messageOf, printable } from "../../../core/words.ts";
 import type { Place } from "../../engine/browsing/browsing.ts";
 import { ChangesScreen } from "./changes-screen.ts";
 import { describeDraft, ListScreen } from "./list-screen.ts";
-import type { BrowserHost, Draft, Exit, Frame, Key, Notice, Screen } from "./screen.ts";
+import type { BrowserHost, Draft, Exit, Frame, Key, Notice, Screen, Start } from "./screen.ts";
 
 /** Once a key has waited this long for the engine, the cancel key closes the browser instead of waiting its turn. */
 const PATIENCE_MS = 1000;
@@ -63,10 +63,15 @@ class Browser implements Component, Focusable, Frame {
     this.#stopWatching = host.watch(() => this.reloadSoon());
   }
 
-  start(start: Place | string): this {
-    if (typeof start === "string") paste(this.#list.filter, start);
-    else this.#screen = new ChangesScreen(this, start, undefined);
-    this.reloadSoon();
+  start(start: Start): this {
+    if (typeof start === "string") {
+      paste(this.#list.filter, start);
+      this.reloadSoon();
+    } else {
+      const screen = new ChangesScreen(this, start.place, undefined);
+      this.#screen = screen;
+      this.#inTurn(() => screen.load(start.listing));
+    }
     return this;
   }
 
@@ -236,8 +241,9 @@ class Browser implements Component, Focusable, Frame {
     const { theme } = this;
     const inner = Math.max(1, width - 2);
     const name = theme.fg("accent", theme.bold("Timeline"));
-    const footer = [...this.#message(inner), ...this.#hints(inner)];
-    const height = Math.max(1, this.#tui.terminal.rows - footer.length - 3);
+    const { rows } = this.#tui.terminal;
+    const footer = [...this.#message(inner), ...this.#hints(inner).slice(0, Math.ceil(rows / 6))];
+    const height = Math.max(1, rows - footer.length - 3);
     this.#page = Math.max(1, height - 8);
     this.#list.filter.focused = !this.#editing;
     const body = this.#screen.render(inner, height);
@@ -256,8 +262,8 @@ class Browser implements Component, Focusable, Frame {
   }
 }
 
-/** Shows the browser until the user leaves it. It starts at a place, or at its list with this text in the filter. */
-export function showBrowser(ctx: ExtensionContext, host: BrowserHost, start: Place | string): Promise<Exit> {
+/** Shows the browser until the user leaves it. */
+export function showBrowser(ctx: ExtensionContext, host: BrowserHost, start: Start): Promise<Exit> {
   return ctx.ui.custom<Exit>(
     (tui, theme, keybindings, done) => new Browser(host, tui, theme, keybindings, done).start(start),
     { overlay: true, overlayOptions: { width: "100%", maxHeight: "100%", anchor: "top-left" } },

@@ -48,9 +48,10 @@ export class ChangesScreen implements Screen {
     );
   }
 
-  async load(): Promise<void> {
+  /** `fresh` is the place's listing, if that has just been read. */
+  async load(fresh?: Listing): Promise<void> {
     const index = this.#index;
-    this.#listing = await this.#frame.host.engine.listing(this.#place);
+    this.#listing = fresh ?? (await this.#frame.host.engine.listing(this.#place));
     // A file that has left the list gives way to the one after it.
     await this.#show(this.#index >= 0 ? this.#index : clamp(index, 0, this.#files.length - 1));
   }
@@ -170,7 +171,7 @@ export class ChangesScreen implements Screen {
   render(width: number, height: number): string[] {
     const { theme } = this.#frame;
     const [listing, pane] = [this.#listing, this.#pane];
-    if (!listing) return [];
+    if (!listing || (!pane && listing.files.length > 0)) return ["", theme.fg("muted", "Comparing…")];
     const git = listing.git.length > 0 ? `${theme.fg("accent", "Changed git:")} ${listNames(listing.git)}` : "";
     const head = git ? wrapTextWithAnsi(git, width).slice(0, 2) : [];
     if (!pane) return [...head, "", ...wrapTextWithAnsi(theme.fg("muted", this.#whyEmpty(listing)), width)];

@@ -3,7 +3,7 @@ import type { Theme } from "@earendil-works/pi-coding-agent";
 import type { Keybinding, KeyId } from "@earendil-works/pi-tui";
 import type { Action, ReviewComment } from "../../../core/protocol.ts";
 import type { Remote } from "../../../core/rpc.ts";
-import type { Place } from "../../engine/browsing/browsing.ts";
+import type { Listing, Place } from "../../engine/browsing/browsing.ts";
 import type { Engine } from "../../engine/engine.ts";
 
 /** A comment that has not been sent. Its path is a stored path. */
@@ -16,6 +16,9 @@ export interface Notice {
   text: string;
   isDone: boolean;
 }
+
+/** The browser starts at a place that has just been listed, or else at its list with this text in the filter. */
+export type Start = { place: Place; listing: Listing } | string;
 
 /** What the user chose to do next, for which the browser closes. */
 export type Exit = { rewind: { key: string; number: number } } | { switchTo: string } | undefined;
