@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { homedir } from "node:os";
+import type { Writable } from "node:stream";
 import { decodePath, encodePath } from "../paths.ts";
 import { firstLine } from "../words.ts";
 
@@ -25,28 +26,39 @@ export function startGit(home: string, args: string[], variables: NodeJS.Process
 }
 
 interface RunOptions {
-  input?: Buffer | string | undefined;
+  /** Of several parts, the next is asked for once git has been given the last. */
+  input?: Buffer | string | Generator<Buffer> | undefined;
+  /** Takes the output a part at a time, instead of its being gathered and returned. */
+  onOutput?: (part: Buffer) => void;
   /** An index to use instead of the repository's own. */
   index?: string | undefined;
   /** The command answers "none" by exiting with status 1. */
   mayFindNothing?: boolean;
 }
 
+async function send(input: Buffer | Generator<Buffer>, stdin: Writable): Promise<void> {
+  for (const part of Buffer.isBuffer(input) ? [input] : input) await new Promise((done) => stdin.write(part, done));
+  stdin.end();
+}
+
 /** git's output. Rejects, with git's own words, if it is not installed, fails or hangs. */
-async function outputOf(home: string, args: string[], { input, index, mayFindNothing }: RunOptions): Promise<Buffer> {
+async function outputOf(home: string, args: string[], options: RunOptions): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  const { input = "", index, mayFindNothing, onOutput = (part: Buffer) => parts.push(part) } = options;
   const child = startGit(home, args, index ? { GIT_INDEX_FILE: index } : {});
   const timer = setTimeout(() => child.kill(), PATIENCE_MS);
   try {
-    child.stdin.end(typeof input === "string" ? encodePath(input) : input);
-    const [output, errors, [status]] = await Promise.all([
-      child.stdout.toArray().then(Buffer.concat),
+    const [errors, [status]] = await Promise.all([
       child.stderr.toArray().then(Buffer.concat),
       once(child, "close"),
+      child.stdout.forEach((part) => void onOutput(part)),
+      send(typeof input === "string" ? encodePath(input) : input, child.stdin),
     ]);
-    if (status === 0 || (status === 1 && mayFindNothing)) return output;
+    if (status === 0 || (status === 1 && mayFindNothing)) return Buffer.concat(parts);
     throw new Error(`git failed: ${firstLine(errors.toString(), 300).replace(/\.$/, "") || "it was stopped"}`);
   } finally {
     clearTimeout(timer);
+    child.kill();
   }
 }
 

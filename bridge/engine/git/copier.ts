@@ -67,6 +67,14 @@ export class Copier {
   }
 }
 
+/** The store reads without waiting, so git's output is first put in a file. That has no name, so a crash leaves nothing. */
+export function openUnnamedFile(folder: string): number {
+  const file = join(folder, randomUUID());
+  const fd = openSync(file, "wx+", 0o600);
+  unlinkSync(file);
+  return fd;
+}
+
 class GitFailure extends Error {}
 
 /** Starting a process stalls ours for milliseconds, so one serves a whole burst of work. */
@@ -129,12 +137,9 @@ class BlobReader {
     return bytes;
   }
 
-  /** The store reads without waiting, so the blob is first put in a file. That has no name, so a crash leaves nothing. */
   async *#throughFile(length: number): AsyncGenerator<ByteSource> {
-    const file = join(linksFolder(this.#storeFolder), randomUUID());
-    const fd = openSync(file, "wx+", 0o600);
+    const fd = openUnnamedFile(this.#storeFolder);
     try {
-      unlinkSync(file);
       await this.#take(length, (part) => writeFileSync(fd, part));
       yield openFileSource(fd);
     } finally {

@@ -1,7 +1,12 @@
+import { closeSync, writeFileSync } from "node:fs";
+import { type ContentId, LARGE_BYTES } from "../../../core/file-state.ts";
 import { type GitChange, type GitEffect, parseHead } from "../../../core/git/effects.ts";
 import { asLines, type Git } from "../../../core/git/run.ts";
+import { openFileSource } from "../../../core/read-state.ts";
+import { release } from "../../../core/store/blobs.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { commitsIn, excluding } from "./commits.ts";
+import { openUnnamedFile } from "./copier.ts";
 import { blobsOf } from "./index-entries.ts";
 
 // git prunes what nothing refers to: a blob that was only ever staged, a dropped stash, a deleted branch's commits.
@@ -29,8 +34,32 @@ async function uncommittedBlobs(git: Git, entries: [string, string][], head: str
   return entries.flatMap(([path, value]) => (paths?.has(path) === false ? [] : blobsOf(value)));
 }
 
-/** How many bytes of blobs are read from git at once. */
+/** How many bytes of small blobs are read from git at once. */
 const BATCH_BYTES = 8 << 20;
+
+/** Stores a command's output, of which only a part is in memory at a time. */
+async function storeOutput(git: Git, store: Store, args: string[], input?: string): Promise<ContentId> {
+  const fd = openUnnamedFile(store.folder);
+  const onOutput = (part: Buffer) => {
+    writeFileSync(fd, part);
+    release(part);
+  };
+  try {
+    await git.run(args, { input, onOutput });
+    return store.contents.put(openFileSource(fd));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** A content of the store, a part at a time. Each is valid until the next is asked for. */
+function* partsOf(store: Store, id: ContentId): Generator<Buffer> {
+  for (const { read } of store.contents.pieces(id) ?? []) {
+    const bytes = read();
+    yield bytes;
+    release(bytes);
+  }
+}
 
 /** Copies what the changes need into the store. `indexes` are the files before and after. Passes over what is too large. */
 export async function copyObjects(
@@ -51,7 +80,8 @@ export async function copyObjects(
   const blobs = staged.get(true) ?? [];
   let bytesSoFar = 0;
   const lacking = [...(await sizesOf(git, staged.get(false) ?? []))].filter(([, size]) => size <= maxBytes);
-  const batches = Map.groupBy(lacking, ([, size]) => {
+  const small = lacking.filter(([, size]) => size <= LARGE_BYTES);
+  const batches = Map.groupBy(small, ([, size]) => {
     bytesSoFar += size;
     return Math.floor(bytesSoFar / BATCH_BYTES);
   });
@@ -65,13 +95,18 @@ export async function copyObjects(
         at += size + 2;
       }
     });
+    release(output);
   }
-  const pack = await packLooseCommits(git, changes, head.after, maxBytes);
-  return { blobs, packs: pack ? [store.contents.put(pack)] : [] };
+  for (const [id, size] of lacking) {
+    if (size > LARGE_BYTES) blobs.push(await storeOutput(git, store, ["cat-file", "blob", id]));
+  }
+  const loose = await objectsOfLooseCommits(git, changes, head.after, maxBytes);
+  const pack = loose && (await storeOutput(git, store, ["pack-objects", "-q", "--stdout"], asLines(loose)));
+  return { blobs, packs: pack ? [pack] : [] };
 }
 
-/** A pack of the commits that the changes name and that no branch, tag or remote now holds. */
-async function packLooseCommits(git: Git, changes: readonly GitChange[], head: string, maxBytes: number) {
+/** The objects of the commits that the changes name and that no branch, tag or remote now holds. */
+async function objectsOfLooseCommits(git: Git, changes: readonly GitChange[], head: string, maxBytes: number) {
   const commits = changes.flatMap(({ part, before, after }) => {
     const [from, to] = [new Set(commitsIn(part, before)), new Set(commitsIn(part, after))];
     return [...from.symmetricDifference(to)];
@@ -84,8 +119,7 @@ async function packLooseCommits(git: Git, changes: readonly GitChange[], head: s
     objects.map((line) => line.replace(/ .*/s, "")),
   );
   const total = sizes.values().reduce((sum, size) => sum + size, 0);
-  if (sizes.size === 0 || total > maxBytes) return undefined;
-  return git.run(["pack-objects", "-q", "--stdout"], { input: asLines([...sizes.keys()]) });
+  return sizes.size === 0 || total > maxBytes ? undefined : [...sizes.keys()];
 }
 
 /** Gives git back the objects that the changes need, if it has pruned any. */
@@ -98,9 +132,9 @@ export async function returnObjects(
   const needed = new Set(changes.flatMap(({ part, after }) => objectsIn(part, after)));
   const isWhole = async () => (await sizesOf(git, [...needed])).size === needed.size;
   if (await isWhole()) return;
-  for (const id of copies.packs) await git.run(["unpack-objects", "-q"], { input: store.contents.get(id) });
+  for (const id of copies.packs) await git.run(["unpack-objects", "-q"], { input: partsOf(store, id) });
   for (const id of copies.blobs) {
-    await git.run(["hash-object", "-w", "--no-filters", "--stdin"], { input: store.contents.get(id) });
+    await git.run(["hash-object", "-w", "--no-filters", "--stdin"], { input: partsOf(store, id) });
   }
   if (!(await isWhole())) throw new Error("git has pruned a commit or a staged file that is needed");
 }
