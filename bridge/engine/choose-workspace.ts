@@ -1,14 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isTooBroad, storesFolder, workspaceCandidates } from "../../core/locations.ts";
-import { ancestorsOf, toStoredPath } from "../../core/paths.ts";
+import { toStoredPath } from "../../core/paths.ts";
 import type { Settings } from "../../core/settings.ts";
 import { belongsTo, listStores, storeIdsOf } from "../../core/store/location.ts";
-import { readOptional } from "./fs/disk.ts";
 import { Repository } from "./git/repository.ts";
 import { describeDeparture } from "./store-link.ts";
-import { IgnoreRules } from "./working-copy/ignore-rules.ts";
-import { IGNORE_FILE } from "./working-copy/scan-context.ts";
+import { ignoresFolder } from "./working-copy/ignore-rules.ts";
 
 /** The folder that a Pi in `cwd` records, and the folder of its store. `lastStore` is that of the session's last step. */
 export function chooseWorkspace(cwd: string, agentDir: string, settings: Settings, lastStore: string | undefined) {
@@ -30,17 +28,7 @@ function chooseRoot(cwd: string, agentDir: string, settings: Settings, lastStore
   }
   const repository = folder && Repository.at(workTree);
   if (!repository) return workTree;
-  return repository.countTracked() > settings.maxFiles || ignores(repository, toStoredPath(workTree, folder))
+  return repository.countTracked() > settings.maxFiles || ignoresFolder(repository, toStoredPath(workTree, folder))
     ? folder
     : workTree;
-}
-
-function ignores(repository: Repository, folder: string): boolean {
-  const patternsIn = (path: string) => readOptional(join(repository.workTree, path, IGNORE_FILE)) ?? "";
-  let rules: IgnoreRules | undefined = IgnoreRules.base("", false)
-    .withRepository("", repository)
-    .withPatterns("", patternsIn(""));
-  for (const path of [folder, ...ancestorsOf(folder)].reverse())
-    rules = rules?.enter(path)?.withPatterns(path, patternsIn(path));
-  return rules === undefined;
 }

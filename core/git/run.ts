@@ -36,8 +36,9 @@ interface RunOptions {
   mayFindNothing?: boolean;
 }
 
-async function send(input: Buffer | Generator<Buffer>, stdin: Writable): Promise<void> {
-  for (const part of Buffer.isBuffer(input) ? [input] : input) await new Promise((done) => stdin.write(part, done));
+async function send(input: Buffer | string | Generator<Buffer>, stdin: Writable): Promise<void> {
+  const parts = typeof input === "string" ? [encodePath(input)] : Buffer.isBuffer(input) ? [input] : input;
+  for (const part of parts) await new Promise((done) => stdin.write(part, done));
   stdin.end();
 }
 
@@ -52,7 +53,7 @@ async function outputOf(home: string, args: string[], options: RunOptions): Prom
       child.stderr.toArray().then(Buffer.concat),
       once(child, "close"),
       child.stdout.forEach((part) => void onOutput(part)),
-      send(typeof input === "string" ? encodePath(input) : input, child.stdin),
+      send(input, child.stdin),
     ]);
     if (status === 0 || (status === 1 && mayFindNothing)) return Buffer.concat(parts);
     throw new Error(`git failed: ${firstLine(errors.toString(), 300).replace(/\.$/, "") || "it was stopped"}`);

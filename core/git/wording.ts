@@ -31,7 +31,8 @@ function describeOperation(changes: readonly GitChange[]): string {
   if (ended && !started) return `no ${ended} in progress`;
   if (started && !ended) return `a ${started} in progress`;
   const continued = operationOf(namesOf(changes));
-  return continued ? `the ${continued} at another stage` : "the prepared commit message";
+  if (continued) return `the ${continued} at another stage`;
+  return `${changes.some(({ after }) => after) ? "a" : "no"} prepared commit message`;
 }
 
 function describeHead({ before, after }: GitChange): string[] {

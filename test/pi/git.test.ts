@@ -180,3 +180,18 @@ test("a rewind of the conversation asks about git too, and a sync leads back", a
   assert.deepEqual(look(), after);
   assert.doesNotMatch(pi.widget, /out of sync/i);
 });
+
+test("in a folder below the work tree, a commit is undone, and a switch that reaches further is said to stay", async (t) => {
+  const project = createBranchedProject(t);
+  shell(project, "seq 30 | xargs touch; git add .; git commit -qm Many");
+  const pi = await startPi(project, { cwd: project.path("src"), settings: { timeline: { maxFiles: 20 } } });
+  pi.answer = ({ options }) => options?.[0] ?? true;
+  const before = [project.state(), gitState(project)];
+  await pi.prompt("Commit", bash("echo 1 >> c.txt; git commit -qam Pi"));
+  await pi.command("/undo");
+  assert.deepEqual([project.state(), gitState(project)], before);
+  await pi.prompt("Switch", bash("git checkout -q other"));
+  const switched = gitState(project);
+  assert.match(asked(await pi.command("/undo")), /only the files in src are covered, and git also changed/);
+  assert.equal(gitState(project), switched);
+});

@@ -9,16 +9,17 @@ import { planGit } from "../../bridge/engine/git/restore-plan.ts";
 import { GitTracker } from "../../bridge/engine/git/tracker.ts";
 import { invertEffects } from "../../core/git/effects.ts";
 import { Git } from "../../core/git/run.ts";
+import { listGitChanges } from "../../core/git/wording.ts";
 import { Store } from "../../core/store/store.ts";
 import { ADD_REMOTE, createBranchedProject, DIVERGE, gitState, PRUNE, shell } from "../support/git-state.ts";
 import { until } from "../support/wait.ts";
 
-function setUp(t, script = "") {
+function setUp(t, script = "", maxBytes = 1e6) {
   const project = createBranchedProject(t);
   shell(project, script);
   const store = new Store(join(project.root, "store"), "write");
   project.defer(() => store.close());
-  const tracker = new GitTracker(project.cwd, store, "process", 1e6);
+  const tracker = new GitTracker(project.cwd, store, "process", maxBytes);
   const git = new Git(project.cwd, store.folder);
   async function record(command) {
     await tracker.catchUp();
@@ -134,6 +135,7 @@ const OBSTACLES = [
   ["", "git checkout -q other", "git branch -f main other", /main has moved on since/],
   ["", "git checkout -q other", "git worktree add -q ../linked main", /main is checked out in .*linked/],
   ["", "echo 1 > a.txt; git stash -q", "echo 2 > a.txt; git stash -q", /the stash has changed since/],
+  ["head -c 2000000 /dev/urandom > large", "git stash -qu", "", /stash \w{7} is too large/],
   ["", "git worktree add -q ../linked", "", /git worktree remove/],
   ["rm -rf .git", "git init -q; git add .", "", /new git repository stays/],
   [
@@ -154,6 +156,44 @@ for (const [before, command, between, expected] of OBSTACLES) {
     assert.equal(gitState(project), state);
   });
 }
+
+test("taking back a squash merge says that its message goes", async (t) => {
+  const { record, undo } = setUp(t);
+  const { changes } = await undo(await record("git merge -q --squash other"));
+  assert.match(listGitChanges(changes), /^no prepared commit message/);
+});
+
+test("a large staged file and a large stash go to the store and back a part at a time", async (t) => {
+  const fill = (name) => `head -c 6000000 /dev/urandom > ${name}; git add ${name}`;
+  const { record, project, undo, store } = setUp(t, `${fill("stashed")}; git stash -q; ${fill("staged")}`, 1e7);
+  const start = gitState(project);
+  const [put, get] = [t.mock.method(store.contents, "put"), t.mock.method(store.contents, "get")];
+  const effect = await record("git stash drop -q; git rm -q --cached staged");
+  shell(project, PRUNE);
+  await undo(effect);
+  assert.equal(gitState(project), start);
+  project.git("fsck");
+  const inMemory = put.mock.calls.map(({ arguments: [source] }) => source instanceof Uint8Array);
+  assert.deepEqual([inMemory, get.mock.callCount()], [[false, false], 0]);
+});
+
+test("a pruned entry that was too large to copy is named, and the others go back", async (t) => {
+  const { record, project, undo } = setUp(t, "head -c 2000000 /dev/urandom > large; echo 1 > a.txt; git add .");
+  const effect = await record("git reset -q");
+  shell(project, PRUNE);
+  assert.match((await undo(effect)).staying.join(), /stays as it is for large, because git has pruned/);
+  assert.equal(project.git("diff", "--cached", "--name-only"), "a.txt");
+});
+
+test("a redo says that git has pruned its commit, though the store has a copy of another", async (t) => {
+  const { record, project, undo, apply } = setUp(t, COMMIT);
+  const effect = await record("echo 2 > a.txt; git commit -qa --amend -m Amended");
+  await undo(effect);
+  shell(project, PRUNE);
+  const state = gitState(project);
+  assert.match((await apply([effect])).staying.join(), /git has pruned commit/);
+  assert.equal(gitState(project), state);
+});
 
 test("a commit of the user's between two of Pi's keeps all three", async (t) => {
   const { record, project, undo } = setUp(t);

@@ -5,8 +5,8 @@ import { GitTracker } from "../git/tracker.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import type { Call, Recording } from "./recording.ts";
 
-const trackerOf = ({ disk, store }: Workspace, processId: string) =>
-  new GitTracker(disk.root, store, processId, disk.maxFileBytes);
+const trackerOf = ({ disk, git, store }: Workspace, processId: string) =>
+  new GitTracker(git.workTree, store, processId, disk.maxFileBytes, disk.root);
 
 /**
  * Looks at git's state around open-ended calls, as no other call can change it. It has a queue of its own, so that

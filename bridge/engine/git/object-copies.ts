@@ -66,7 +66,7 @@ export async function copyObjects(
   git: Git,
   { changes, head }: Pick<GitEffect, "changes" | "head">,
   { store, indexes, maxBytes }: { store: Store; indexes: { before: string; after: string }; maxBytes: number },
-): Promise<GitEffect["copies"]> {
+): Promise<Pick<GitEffect, "copies" | "packed">> {
   const sides = (["before", "after"] as const).map((side) => {
     const entries = changes.filter((change) => change.part === "index" && change[side]);
     return uncommittedBlobs(
@@ -100,17 +100,18 @@ export async function copyObjects(
   for (const [id, size] of lacking) {
     if (size > LARGE_BYTES) blobs.push(await storeOutput(git, store, ["cat-file", "blob", id]));
   }
-  const loose = await objectsOfLooseCommits(git, changes, head.after, maxBytes);
-  const pack = loose && (await storeOutput(git, store, ["pack-objects", "-q", "--stdout"], asLines(loose)));
-  return { blobs, packs: pack ? [pack] : [] };
-}
-
-/** The objects of the commits that the changes name and that no branch, tag or remote now holds. */
-async function objectsOfLooseCommits(git: Git, changes: readonly GitChange[], head: string, maxBytes: number) {
   const commits = changes.flatMap(({ part, before, after }) => {
     const [from, to] = [new Set(commitsIn(part, before)), new Set(commitsIn(part, after))];
     return [...from.symmetricDifference(to)];
   });
+  const loose = await objectsOfLooseCommits(git, commits, head.after, maxBytes);
+  if (!loose) return { copies: { blobs, packs: [] } };
+  const pack = await storeOutput(git, store, ["pack-objects", "-q", "--stdout"], asLines(loose));
+  return { copies: { blobs, packs: [pack] }, packed: commits.filter((id) => loose.includes(id)) };
+}
+
+/** The objects of those of these commits that no branch, tag or remote now holds. */
+async function objectsOfLooseCommits(git: Git, commits: readonly string[], head: string, maxBytes: number) {
   if (commits.length === 0) return undefined;
   const list = ["rev-list", "--objects", "--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes"];
   const objects = await git.lines(list, { input: asLines([...commits, ...excluding(commitsIn("head", head))]) });
@@ -120,6 +121,13 @@ async function objectsOfLooseCommits(git: Git, changes: readonly GitChange[], he
   );
   const total = sizes.values().reduce((sum, size) => sum + size, 0);
   return sizes.size === 0 || total > maxBytes ? undefined : [...sizes.keys()];
+}
+
+/** The effect without the copies that the size limit has since taken from the store. */
+export function withRemainingCopies(effect: GitEffect, { contents }: Store): GitEffect {
+  const blobs = effect.copies.blobs.filter((id) => contents.has(id));
+  const packs = effect.copies.packs.filter((id) => contents.has(id));
+  return { ...effect, copies: { blobs, packs }, ...(packs.length === 0 && { packed: [] }) };
 }
 
 /** Gives git back the objects that the changes need, if it has pruned any. */

@@ -14,7 +14,7 @@ import type { Git } from "../../../core/git/run.ts";
 import { branchName, isBranch, isOperation, listGitChanges, operationOf } from "../../../core/git/wording.ts";
 import { listNames, printable } from "../../../core/words.ts";
 import { pushedAmong } from "./commits.ts";
-import { entriesBetween, IndexEntries } from "./index-entries.ts";
+import { blobsOf, entriesBetween, IndexEntries } from "./index-entries.ts";
 import { objectsIn, sizesOf } from "./object-copies.ts";
 import { Repository } from "./repository.ts";
 import { type GitState, headOf, operationIn, readGitState, valueIn } from "./state.ts";
@@ -55,12 +55,15 @@ export async function planGit(git: Git, effects: readonly GitEffect[]): Promise<
   const pending = chains.filter((chain) => RESTORABLE.has(chain.part) && valueIn(now, chain) !== chain.after);
   const refs = pending.map(({ links: _, ...change }) => ({ ...change, before: valueIn(now, change) }));
   const movedOn = pending.find((chain) => follow(chain, valueIn(now, chain)) !== chain.after);
+  const packed = new Set(effects.flatMap((effect) => effect.packed ?? []));
   const obstacle =
     (await whyPushed(git, effects, refs)) ??
     (movedOn && whyMovedOn(movedOn)) ??
     whyOutOfStep(refs, now) ??
     whyOperationDiffers(effects, chains, refs, now) ??
-    (await whyPruned(git, refs, copies));
+    whyBeyondWorkspace(effects, chains, refs) ??
+    whyStashIsOnlyCopy(refs, packed) ??
+    (await whyPruned(git, refs, packed));
   if (obstacle) staying.unshift(`git's commits and branches stay as they are, because ${obstacle}.`);
   const operation = operationIn(now);
   if (obstacle && operation) {
@@ -72,7 +75,24 @@ export async function planGit(git: Git, effects: readonly GitEffect[]): Promise<
   const moves = obstacle ? [] : refs;
   const head = moves.find(({ part }) => part === "head")?.after ?? headOf(now);
   const index = await planIndex(git, repository, chains, [effects.at(-1)?.head.after ?? "", head]);
-  return { changes: [...index.changes, ...moves], copies, staying, notes: index.notes };
+  // A commit that comes back from a pack brings its files, and under SHA-256 the store's ids are not git's.
+  const mayBeCopied =
+    (moves.length > 0 && copies.packs.length > 0) || (!repository.usesSha1 && copies.blobs.length > 0);
+  const pruned = new Set(mayBeCopied ? [] : await prunedEntries(git, index.changes, copies.blobs));
+  const names = listNames(Array.from(pruned, ({ name }) => name));
+  if (pruned.size > 0) staying.push(`git's index stays as it is for ${names}, because git has pruned what was staged.`);
+  const entries = index.changes.filter((change) => !pruned.has(change));
+  return { changes: [...entries, ...moves], copies, staying, notes: index.notes };
+}
+
+/** The changes to the index that need a blob which neither git nor the store has. */
+async function prunedEntries(git: Git, changes: readonly GitChange[], copied: string[]): Promise<GitChange[]> {
+  const inGit = await sizesOf(
+    git,
+    changes.flatMap(({ after }) => blobsOf(after)),
+  );
+  const available = new Set([...inGit.keys(), ...copied]);
+  return changes.filter(({ after }) => blobsOf(after).some((id) => !available.has(id)));
 }
 
 /**
@@ -147,8 +167,32 @@ function whyOperationDiffers(effects: readonly GitEffect[], chains: GitChain[], 
   return isNew && refs.some(isHead) ? `a ${begun} is in progress` : undefined;
 }
 
-async function whyPruned(git: Git, refs: GitChange[], { packs }: GitEffect["copies"]): Promise<string | undefined> {
-  const needed = packs.length > 0 ? [] : refs.flatMap(({ part, after }) => objectsIn(part, after));
+/**
+ * Files outside the workspace are not put back. A HEAD that went back without them would show them as changed, and a
+ * stash may hold their only copy.
+ */
+function whyBeyondWorkspace(effects: readonly GitEffect[], chains: GitChain[], refs: GitChange[]): string | undefined {
+  const folder = effects.find((effect) => effect.folder)?.folder;
+  if (!folder || refs.length === 0) return undefined;
+  const outside = chains.filter(({ part, name }) => part === "index" && !name.startsWith(`${folder}/`));
+  const limit = `only the files in ${printable(folder)} are covered`;
+  if (outside.length > 0)
+    return `${limit}, and git also changed ${listNames(
+      outside.map(({ name }) => name),
+      3,
+    )}`;
+  return refs.some(({ part }) => part === "stash") ? `${limit}, and the stash may hold others` : undefined;
+}
+
+/** No reflog keeps a dropped stash, and it may hold a file that is too large to be put back. */
+function whyStashIsOnlyCopy(refs: GitChange[], packed: ReadonlySet<string>): string | undefined {
+  const { before = "", after = "" } = refs.find(({ part }) => part === "stash") ?? {};
+  const lost = objectsIn("stash", before).find((id) => !after.includes(id) && !packed.has(id));
+  return lost && `stash ${shortId(lost)} is too large for the store to keep a copy`;
+}
+
+async function whyPruned(git: Git, refs: GitChange[], packed: ReadonlySet<string>): Promise<string | undefined> {
+  const needed = refs.flatMap(({ part, after }) => objectsIn(part, after)).filter((id) => !packed.has(id));
   const existing = await sizesOf(git, needed);
   const pruned = needed.find((id) => !existing.has(id));
   return pruned && `git has pruned commit ${shortId(pruned)}`;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type ContentId, contentId } from "../../../core/file-state.ts";
 import { type GitEffect, operationContents } from "../../../core/git/effects.ts";
 import { Git } from "../../../core/git/run.ts";
+import { toStoredPath } from "../../../core/paths.ts";
 import { errorCode } from "../../../core/read-state.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { readOptional, settledStamp, stampOf } from "../fs/disk.ts";
@@ -44,19 +45,31 @@ function stampAt(path: string, stamp = stampOf): number {
   }
 }
 
+/** What an effect says differently when the workspace is this folder of the work tree. */
+function within(folder: string, all: GitEffect["imported"]): Pick<GitEffect, "folder" | "imported"> {
+  const inside = all.filter(([path]) => path.startsWith(`${folder}/`));
+  return { folder, imported: inside.map(([path, blob]) => [path.slice(folder.length + 1), blob]) };
+}
+
 /** Follows git's state from one look to the next. While nothing changes, a look costs a few `stat` calls. */
 export class GitTracker {
   readonly #git: Git;
   readonly #store: Store;
   readonly #folder: string;
   readonly #maxBytes: number;
+  /** The workspace's path in the work tree. */
+  readonly #below: string;
   #last: Reading | undefined;
   #stamps = new Map<string, number>();
   #indexStamp = Number.NaN;
   #isClosed = false;
 
-  /** Starts from the reading that the process left, if it left one. `maxBytes` limits each copy of an object. */
-  constructor(workTree: string, store: Store, processId: string, maxBytes: number) {
+  /**
+   * Starts from the reading that the process left, if it left one. `maxBytes` limits each copy of an object.
+   * `root` is the workspace.
+   */
+  constructor(workTree: string, store: Store, processId: string, maxBytes: number, root = workTree) {
+    this.#below = toStoredPath(workTree, root);
     this.#git = new Git(workTree, store.folder);
     this.#store = store;
     this.#folder = join(readingsFolder(store.folder), processId);
@@ -166,7 +179,7 @@ export class GitTracker {
       }),
       copyObjects(git, effect, { store, indexes, maxBytes: this.#maxBytes }),
     ]);
-    return { ...effect, ...commits, copies };
+    return { ...effect, ...commits, ...copies, ...(this.#below && within(this.#below, commits.imported)) };
   }
 
   /** Removes the last reading from the disk. */

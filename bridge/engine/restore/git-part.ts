@@ -3,17 +3,21 @@ import { invertGitChanges, isUnsureInverse } from "../../../core/git/effects.ts"
 import { listGitChanges } from "../../../core/git/wording.ts";
 import type { Choice } from "../../../core/protocol.ts";
 import { messageOf } from "../../../core/words.ts";
+import { withRemainingCopies } from "../git/object-copies.ts";
 import { type GitPlan, movesRefs, NO_GIT_PLAN, planGit, withoutChanges } from "../git/restore-plan.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import type { Intent } from "./intent.ts";
 
 /** All that could be done to git. If git cannot be read, the files can still be restored. */
-export async function planGitPart({ git }: Workspace, intent: Intent): Promise<GitPlan> {
+export async function planGitPart({ git, store }: Workspace, intent: Intent): Promise<GitPlan> {
   // A call that names .git has it covered like any other folder.
   const isCovered = intent.wanted.some(({ path }) => path === ".git");
   const effects = intent.git.filter(({ changes }) => !isCovered || changes[0]?.part !== "repository");
   try {
-    return await planGit(git, effects);
+    return await planGit(
+      git,
+      effects.map((effect) => withRemainingCopies(effect, store)),
+    );
   } catch (error) {
     return { ...NO_GIT_PLAN, staying: [`git stays as it is, because it cannot be read (${messageOf(error)}).`] };
   }
@@ -35,6 +39,6 @@ export function unsureGitChanges({ git }: Intent, plan: GitPlan): { command: str
 }
 
 export function gitCautions(plan: GitPlan): string[] {
-  const moved = `This leaves git with ${listGitChanges(plan.changes)}.`;
+  const moved = `This leaves git with ${listGitChanges(plan.changes.filter(({ part }) => part !== "index"))}.`;
   return [...(movesRefs(plan) ? [moved] : []), ...plan.staying];
 }

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { asBytes } from "../../../core/paths.ts";
+import { ancestorsOf, asBytes } from "../../../core/paths.ts";
+import { readOptional } from "../fs/disk.ts";
 import type { Repository } from "../git/repository.ts";
 
 /** Installed or generated, and huge: passed over even where no rule says so. A `.gitignore` can take one back. */
@@ -20,6 +22,8 @@ const GENERATED_FILE =
 export function isGenerated(name: string, isFolder: boolean): boolean {
   return isFolder ? GENERATED_FOLDERS.has(name) || /\.egg-info$|^cmake-build-/.test(name) : GENERATED_FILE.test(name);
 }
+
+export const IGNORE_FILE = ".gitignore";
 
 interface NearestRepository {
   prefix: string;
@@ -136,3 +140,14 @@ const isPattern = (line: string) => /^[^#]/.test(line) && line !== "\r";
 
 /** Text that is in every path that the pattern matches: its first word before any bracket or escape. It may be empty. */
 const neededWord = (pattern: string) => /^[^\w.[\\]*([\w.-]*)/.exec(pattern)?.[1] ?? "";
+
+/** Whether the repository ignores this folder of its work tree. */
+export function ignoresFolder(repository: Repository, folder: string): boolean {
+  const patternsIn = (path: string) => readOptional(join(repository.workTree, path, IGNORE_FILE)) ?? "";
+  let rules: IgnoreRules | undefined = IgnoreRules.base("", false)
+    .withRepository("", repository)
+    .withPatterns("", patternsIn(""));
+  for (const path of [folder, ...ancestorsOf(folder)].reverse())
+    rules = rules?.enter(path)?.withPatterns(path, patternsIn(path));
+  return rules === undefined;
+}

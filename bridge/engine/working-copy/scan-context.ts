@@ -6,7 +6,7 @@ import type { ContentSink, StatResult } from "../../../core/read-state.ts";
 import type { Blobs } from "../../../core/store/blobs.ts";
 import { type Disk, isTemporary, readOptional, settledStamp, stampOf } from "../fs/disk.ts";
 import { Repository } from "../git/repository.ts";
-import { isGenerated } from "./ignore-rules.ts";
+import { IGNORE_FILE, isGenerated } from "./ignore-rules.ts";
 import type { TemporaryCopies } from "./temporary-copies.ts";
 import { Entry, Folder, IGNORED, walk } from "./tree.ts";
 import type { Watcher } from "./watcher.ts";
@@ -33,8 +33,6 @@ export interface Budget {
   files: number;
   bytes: number;
 }
-
-export const IGNORE_FILE = ".gitignore";
 
 /** Whether a name is no part of the tree at all. */
 export function isHidden(context: ScanContext, path: string): boolean {

@@ -1,7 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { Git } from "../../../core/git/run.ts";
-import { realPath, restoringFile, storeFolder, timelineRoot } from "../../../core/locations.ts";
+import {
+  attempt,
+  realPath,
+  restoringFile,
+  storeFolder,
+  timelineRoot,
+  workspaceCandidates,
+} from "../../../core/locations.ts";
 import { toStoredPath } from "../../../core/paths.ts";
 import { Review } from "../../../core/review/review.ts";
 import { Queue } from "../../../core/scheduling.ts";
@@ -16,9 +23,17 @@ import { type Platform, platformOf } from "../fs/platform.ts";
 import { Copier } from "../git/copier.ts";
 import { removeLinksIfUnused } from "../git/object-links.ts";
 import { Repository } from "../git/repository.ts";
+import { ignoresFolder } from "./ignore-rules.ts";
 import { TemporaryCopies } from "./temporary-copies.ts";
 
 export const isAlive = (storeFolder: string, processId: string) => isLocked(storeFolder, processLock(processId));
+
+/** Where git's state is recorded: in the work tree around the workspace, unless that has nothing to do with its files. */
+function workTreeOf(root: string): string {
+  const [workTree, folder] = attempt(() => workspaceCandidates(root)) ?? [root];
+  const repository = folder && Repository.at(workTree);
+  return repository && !ignoresFolder(repository, toStoredPath(workTree, folder)) ? workTree : root;
+}
 
 /** This process's place in one workspace: its disk, its store, and the queue that orders all work on them. */
 export class Workspace {
@@ -57,7 +72,7 @@ export class Workspace {
     this.activityFolder = join(timelineRoot(agentDir), "activity");
     this.review = new Review(this.store, root);
     this.copier = new Copier(this.store);
-    this.git = new Git(root, this.store.folder);
+    this.git = new Git(workTreeOf(root), this.store.folder);
     this.temporary = new TemporaryCopies(this.store.folder, this.processId);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));
