@@ -49,7 +49,7 @@ export interface GitEffect {
   imported: [path: string, blob: string][];
   /** Copies in the store of what git may prune: staged blobs, and packs of commits that no branch holds. */
   copies: { blobs: ContentId[]; packs: ContentId[] };
-  /** Those of the commits that `changes` name which the packs hold. */
+  /** The commits that the packs hold. */
   packed?: string[];
   /** The workspace's path in the work tree, if it is a folder below the top. Only `imported` is relative to it. */
   folder?: string;

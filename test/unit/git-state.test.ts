@@ -185,6 +185,16 @@ test("a pruned entry that was too large to copy is named, and the others go back
   assert.equal(project.git("diff", "--cached", "--name-only"), "a.txt");
 });
 
+test("a deleted branch comes back after gc at a commit below its last", async (t) => {
+  const { record, project, undo } = setUp(t, `git checkout -qb work; ${COMMIT}`);
+  const start = gitState(project);
+  const second = await record("echo 2 > a.txt; git commit -qam Second");
+  const deleted = await record("git checkout -q main; git branch -qD work");
+  shell(project, PRUNE);
+  assert.deepEqual((await undo(second, deleted)).staying, []);
+  assert.equal(gitState(project), start);
+});
+
 test("a redo says that git has pruned its commit, though the store has a copy of another", async (t) => {
   const { record, project, undo, apply } = setUp(t, COMMIT);
   const effect = await record("echo 2 > a.txt; git commit -qa --amend -m Amended");

@@ -106,8 +106,8 @@ export async function copyObjects(
   });
   const loose = await objectsOfLooseCommits(git, commits, head.after, maxBytes);
   if (!loose) return { copies: { blobs, packs: [] } };
-  const pack = await storeOutput(git, store, ["pack-objects", "-q", "--stdout"], asLines(loose));
-  return { copies: { blobs, packs: [pack] }, packed: commits.filter((id) => loose.includes(id)) };
+  const pack = await storeOutput(git, store, ["pack-objects", "-q", "--stdout"], asLines(loose.ids));
+  return { copies: { blobs, packs: [pack] }, packed: loose.commits };
 }
 
 /** The objects of those of these commits that no branch, tag or remote now holds. */
@@ -120,7 +120,9 @@ async function objectsOfLooseCommits(git: Git, commits: readonly string[], head:
     objects.map((line) => line.replace(/ .*/s, "")),
   );
   const total = sizes.values().reduce((sum, size) => sum + size, 0);
-  return sizes.size === 0 || total > maxBytes ? undefined : [...sizes.keys()];
+  if (sizes.size === 0 || total > maxBytes) return undefined;
+  // The line of a tree or a blob goes on with its path.
+  return { ids: [...sizes.keys()], commits: objects.filter((line) => !line.includes(" ")) };
 }
 
 /** The effect without the copies that the size limit has since taken from the store. */
