@@ -190,6 +190,8 @@ test("marks appear while Pi works, and a reject waits for the prompt's end", asy
 });
 
 test("a row opens a diff that can be edited, and whose left side follows a keep", async () => {
+  // VS Code drops a click on a row that it is redrawing.
+  await reads("a.txt", "+1 −1");
   await row("a.txt").click();
   await editor.activeTab("a.txt (pending)").waitFor();
   const left = async () => (await editor.lines(".monaco-diff-editor .editor.original")).join(" ").trim();
