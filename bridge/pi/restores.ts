@@ -122,8 +122,8 @@ export class Restores {
   }
 
   /** Runs a restore that was asked for in Pi, with the questions that it needs, and says how it went. */
-  async runInPi(ctx: ExtensionContext, action: Action): Promise<void> {
-    const outcome = await this.askAndRun(ctx, action);
+  async runInPi(ctx: ExtensionContext, action: Action, asksFirst = false): Promise<void> {
+    const outcome = await this.askAndRun(ctx, action, asksFirst);
     if (outcome) this.report(ctx, outcome);
   }
 

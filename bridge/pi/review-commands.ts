@@ -2,7 +2,8 @@
 import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { realPath } from "../../core/locations.ts";
-import { toStoredPath } from "../../core/paths.ts";
+import { toAbsolutePath, toStoredPath } from "../../core/paths.ts";
+import { statOf } from "../../core/read-state.ts";
 import type { Range } from "../../core/text/hunks.ts";
 import { firstLine, listNames, printable } from "../../core/words.ts";
 import type { DiffRequest, PickRequest, PromptView } from "../engine/api.ts";
@@ -38,6 +39,12 @@ export function storedPathsOf({ ctx, status }: Timeline, name: string): string[]
 /** Pi's own completion writes a path with "@" in front, and in quotes if it has a space. */
 const pathsIn = (timeline: Timeline, typed: string) =>
   [typed, typed.replace(/^@/, "").replace(/^"(.*)"$/s, "$1")].flatMap((name) => storedPathsOf(timeline, name));
+
+/** A sentence if nothing has this name, as when it is two paths, a pattern, or a path from the top of the project. */
+function unknownPath(timeline: Timeline, typed: string): string | undefined {
+  const exists = (path: string) => statOf(toAbsolutePath(timeline.status.workspace, path)) !== "absent";
+  return pathsIn(timeline, typed).some(exists) ? undefined : `Pi's folder has no path "${listNames([typed])}".`;
+}
 
 /** Completes a path after `lead`. */
 function completions(timeline: Timeline, stored: readonly string[], lead: string, typed: string) {
@@ -96,7 +103,7 @@ async function diff(args: string, ctx: ExtensionCommandContext, parts: Parts): P
   const nothing = prompts
     ? `Pi made no net change${where} in ${prompts.length > 1 ? "prompts" : "prompt"} ${lead.trim()}.`
     : `Nothing is pending${where}.`;
-  await showDiff(ctx, parts, request, rest ? `${nothing} ${USAGE.diff}` : nothing);
+  await showDiff(ctx, parts, request, rest ? `${unknownPath(parts.timeline, rest) ?? nothing} ${USAGE.diff}` : nothing);
 }
 
 /** What the argument of /keep or /reject stands for. Undefined, after saying so, if that is nothing. */
@@ -104,14 +111,15 @@ async function picksOf(command: "keep" | "reject", args: string, ctx: ExtensionC
   const [, name = "", first, last] = /^(.+):(\d+)(?:-(\d+))?$/s.exec(args) ?? [];
   const lines: Range = { start: Number(first) - 1, end: Number(last ?? first) };
   const requests: PickRequest[] = [{ paths: args ? pathsIn(timeline, args) : undefined }];
-  if (lines.start >= 0 && lines.start < lines.end)
-    requests.push({ paths: pathsIn(timeline, name), lines, takesWholeHunks: last === undefined });
+  const hasLines = lines.start >= 0 && lines.start < lines.end;
+  if (hasLines) requests.push({ paths: pathsIn(timeline, name), lines, takesWholeHunks: last === undefined });
   for (const request of requests) {
     const found = await timeline.engine.pick(request);
     if (found.picks.length > 0) return found;
   }
-  if (args) misused(ctx, command, `Nothing is pending at ${listNames([args])}.`);
-  else tell(ctx, "Nothing is pending.");
+  if (!args) tell(ctx, "Nothing is pending.");
+  else if (name && !hasLines) misused(ctx, command, "Lines count from 1, and a range goes from low to high.");
+  else misused(ctx, command, unknownPath(timeline, name || args) ?? `Nothing is pending at ${listNames([args])}.`);
   return undefined;
 }
 
@@ -127,9 +135,10 @@ async function keep(args: string, ctx: ExtensionCommandContext, { timeline }: Pa
 }
 
 async function reject(args: string, ctx: ExtensionCommandContext, { timeline, restores }: Parts): Promise<void> {
-  if (!(await restores.makeIdle(ctx))) return;
+  // A run is stopped only if there is something to reject. It may change more until then, so the pick is made again.
+  if (!restores.isIdle && !((await picksOf("reject", args, ctx, timeline)) && (await restores.makeIdle(ctx)))) return;
   const found = await picksOf("reject", args, ctx, timeline);
-  if (found) await restores.runInPi(ctx, { op: "reject", files: found.picks });
+  if (found) await restores.runInPi(ctx, { op: "reject", files: found.picks }, !args || found.picks.length > 1);
 }
 
 async function revert(args: string, ctx: ExtensionCommandContext, { timeline, restores }: Parts): Promise<void> {
@@ -138,8 +147,8 @@ async function revert(args: string, ctx: ExtensionCommandContext, { timeline, re
   const [prompt] = prompts;
   if (!prompt || prompts.length > 1) return misused(ctx, "revert", "A revert takes out one prompt.");
   const paths = rest ? await timeline.engine.changedPaths([prompt.key], pathsIn(timeline, rest)) : undefined;
-  if (paths?.length === 0)
-    return misused(ctx, "revert", `Prompt ${prompt.number} did not change ${listNames([rest])}.`);
+  const unchanged = `Prompt ${prompt.number} did not change ${listNames([rest])}.`;
+  if (paths?.length === 0) return misused(ctx, "revert", unknownPath(timeline, rest) ?? unchanged);
   await restores.runInPi(ctx, { op: "revert", prompt: prompt.key, ...(paths && { paths }) });
 }
 

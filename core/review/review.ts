@@ -199,6 +199,11 @@ export class Review {
     return { folders, isMovedIn: (path) => files.get(path)?.movedIn === true };
   }
 
+  /** Whether anything is at this stored path now. */
+  exists(path: string): boolean {
+    return statOf(encodePath(toAbsolutePath(this.#workspace, path))) !== "absent";
+  }
+
   #compare(replay: Replay, current: Version, { named }: FileLog): PendingFile | undefined {
     const lines = replay.linesFor(current, () => linesOf(current));
     return pendingFileOf(lines, current, named, (id) => this.#read(id));

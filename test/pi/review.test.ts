@@ -42,7 +42,11 @@ test("the commands review what scripts and tools did, from a subfolder and acros
   for (const [command, message] of [
     ["/diff 9", /no prompt 9\. Usage: \/diff/],
     ["/diff 2-1", /low to high\. Usage: \/diff/],
-    ["/diff nope", /Nothing is pending in nope\. Usage: \/diff/],
+    ["/diff nope", /no path "nope"\. Usage: \/diff/],
+    ["/diff f.txt:3", /no path "f.txt:3"\. Usage: \/diff/],
+    ["/diff ../.gitignore", /Nothing is pending in \.\.\/\.gitignore\. Usage: \/diff/],
+    ["/keep src/f.txt", /^Pi's folder has no path "src\/f.txt"/],
+    ["/keep f.txt:5-1", /low to high\. Usage: \/keep/],
     ["/keep f.txt:2", /Nothing is pending at f.txt:2\. Usage: \/keep/],
     ["/reject f.txt:0", /Usage: \/reject/],
     ["/reject top.txt", /Usage: \/reject/],
@@ -63,12 +67,16 @@ test("the commands review what scripts and tools did, from a subfolder and acros
   assert.equal(project.read("src/f.txt"), text("X b c d Y"));
   assert.match(await says(pi, "/undo"), /^Undid the reject of a change to src\/f.txt/);
   assert.equal(await diff(pi), "-a +X -c +log(1,2) -e +Y +n");
-  await pi.command("/reject");
+  const { dialogs } = await pi.command("/reject");
+  assert.match(
+    JSON.stringify(dialogs),
+    /2 files will change: src\/f.txt, src\/new\/deep\/n.txt\.\\nYour edits to src\/f.txt are saved/,
+  );
   project.write({ ".env": null });
   assert.deepEqual(project.state(), before);
   assert.equal(await says(pi, "/reject"), "Nothing is pending.");
   await pi.prompt("Four");
-  assert.match(JSON.stringify(pi.context), /Rejected the changes to src\/f.txt/);
+  assert.match(JSON.stringify(pi.context), /Rejected the changes to src\/f.txt.*These paths start at \.\.\/, not/);
   await pi.command("/recover f.txt");
   assert.equal(project.read("src/f.txt"), text("X b log(1,2) d Y"));
 });
@@ -105,6 +113,43 @@ test("an unsure change is marked, and its reject asks; a sync brings the other b
   pi.answer = ({ options }) => options.find((option) => option.startsWith("Leave"));
   assert.equal((await pi.command("/reject")).dialogs.length, 1);
   assert.deepEqual([project.read("f.txt"), await diff(pi)], [FIVE, "+maybe"]);
+  assert.match(await says(pi, "/reject g.txt"), /Nothing was rejected\.$/);
+  assert.equal(await says(pi, "/undo"), "Undid the reject of the changes to f.txt.");
+});
+
+test("a reject overwrites nothing at a file's old name, and says only what happened", async (t) => {
+  const { project, pi } = await startInProject(t, { f: FIVE, older: "older\n", "dir/x": "x\n" });
+  await pi.prompt("Move", bash("mv f g; sed -i s/e/E/ g"));
+  await pi.prompt("Move again", bash("mv older f; rm -r dir; echo file > dir"));
+  await pi.prompt("Nothing");
+  assert.match(await says(pi, "/revert 3"), /^There is nothing to take out of prompt 3/);
+  assert.equal(
+    await says(pi, "/reject dir").then((said) => said.split("\n").at(-1)),
+    "Rejected the changes to dir, dir/x.",
+  );
+  project.write({ older: "mine\n" });
+  const before = project.state();
+  pi.answer = () => false;
+  await pi.command("/reject");
+  assert.deepEqual(project.state(), before);
+  pi.answer = () => true;
+  assert.match(await says(pi, "/reject"), /Rejected a change to g\.\nThe rename to f, g stays, as .* old name\.$/);
+  assert.deepEqual(
+    ["older", "f", "g", "dir/x"].map((path) => project.read(path)),
+    ["mine\n", "older\n", FIVE, "x\n"],
+  );
+  project.write({ older: null });
+  await pi.command("/reject");
+  assert.equal(project.git("status", "--porcelain"), "");
+});
+
+test("a reject of nothing leaves the run going", async (t) => {
+  const { project, pi } = await startInProject(t, { f: FIVE });
+  const running = pi.prompt("Wait", bash("touch ../started; until [ -e ../go ]; do sleep 0.05; done"));
+  await until(() => project.exists("../started"));
+  assert.deepEqual((await pi.command("/reject f")).dialogs, []);
+  project.write({ "../go": "" });
+  await running;
 });
 
 test("a window's reject keeps unsaved edits elsewhere, and saves those inside the hunk", async (t) => {

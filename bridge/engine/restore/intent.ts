@@ -32,6 +32,8 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   steps: Item[];
   /** What a reject takes out. */
   rejected?: PickedLines[];
+  /** The renamed files that a reject leaves under their new names, as something else has the old ones. */
+  namesLeft?: string[];
   /** The files whose wanted version was made from an editor's unsaved text, and has all the edits in that. */
   keepsUnsaved?: ReadonlySet<string>;
   /** Versions that others made between two of the changes being undone, oldest first. */
@@ -226,7 +228,7 @@ function reverting(
   const renames = [...renamesIn(item.changes, item.sequence, store)];
   const bothNames = lines ? [] : renames.filter((names) => names.some((name) => paths?.includes(name))).flat();
   const parts = inverseParts(taken(item.sequence)).filter(chooser(paths && [...paths, ...bothNames]));
-  if (parts.length === 0) throw nothing(`Pi made no such change in ${nameOf(item)}.`);
+  if (parts.length === 0) throw nothing(`There is nothing to take out of ${nameOf(item)}.`);
   const { undo } = history.stacks;
   const laterSteps = undo.slice(undo.indexOf(item) + 1);
   const follow = pathFollower(item, laterSteps, inputs);

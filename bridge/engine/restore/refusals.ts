@@ -65,3 +65,5 @@ export function unrecordedAmong(items: readonly Item[]): string[] {
     ? [`There is no record of ${listNames(titles, 3)}, so any changes that ${they} made stay in the files.`]
     : [];
 }
+
+export const namesTaken = (list: string) => `The rename to ${list} stays, as something else now has the old name.`;

@@ -6,12 +6,19 @@ import { ancestorsOf } from "../../../core/paths.ts";
 import type { Action, Choice, Picked } from "../../../core/protocol.ts";
 import { type Version, versionOf } from "../../../core/review/lines.ts";
 import { currentLines, linesAt, marksOf, textsOf, withRejected } from "../../../core/review/marked-lines.ts";
-import { describePicks, itemsOf, type PendingFile, rangesOf } from "../../../core/review/pending.ts";
+import {
+  describePicks,
+  itemsOf,
+  type PendingFile,
+  type PendingItem,
+  pick,
+  rangesOf,
+} from "../../../core/review/pending.ts";
 import type { Review } from "../../../core/review/review.ts";
 import type { Range } from "../../../core/text/hunks.ts";
 import { listNames } from "../../../core/words.ts";
 import type { Intent } from "./intent.ts";
-import { nothing, refusal } from "./refusals.ts";
+import { namesTaken, nothing, refusal } from "./refusals.ts";
 
 /** `review` must be fresh. `unsaved` holds the text of editors with unsaved changes, by stored path. */
 export function intendReject(
@@ -26,9 +33,14 @@ export function intendReject(
     throw refusal("reject that change", `${listNames([picked.path])} has changed since; look at it again`);
   });
   if (picks.length === 0) throw nothing("Nothing is pending.");
-  const title = `Reject ${describePicks(picks)}`;
-  if (new Set(picks.map(({ file }) => file.path)).size < picks.length) throw refusal(title, "a file is named twice");
-  const rejections = picks.flatMap(({ file, picked }) => rejectionOf(file, picked, leaveUnsure === true) ?? []);
+  if (new Set(picks.map(({ file }) => file.path)).size < picks.length)
+    throw refusal(`Reject ${describePicks(picks)}`, "a file is named twice");
+  const items = picks.flatMap(({ file }) => itemsOf(file));
+  const left = new Set(items.filter(({ unsure }) => leaveUnsure && unsure !== undefined));
+  const namesLeft = leaveBlockedRenames(picks, left, review);
+  const rejections = picks.flatMap(({ file, picked }) => rejectionOf(file, picked, left) ?? []);
+  if (rejections.length === 0)
+    throw nothing(namesLeft.length > 0 ? namesTaken(listNames(namesLeft)) : "Nothing was rejected.");
   const { store, origins } = review;
   store.db.transaction(() => {
     for (const { file, target } of rejections)
@@ -55,12 +67,13 @@ export function intendReject(
   const keepsUnsaved = new Set(
     rejections.filter(({ file, isEdited }) => !isEdited && isAbreast(file)).map(({ file }) => file.path),
   );
-  const wanted = [...files, ...foldersOf(files, origins.folders)];
+  const wanted = withFolders(files, origins.folders);
   const rejected = rejections.map(({ file: { path, current }, ranges }) => ({ path, state: current.state, ranges }));
   return {
     op: "revert",
     action,
-    title,
+    title: `Reject ${describePicks(rejections)}`,
+    namesLeft,
     wanted,
     rejected,
     keepsUnsaved,
@@ -71,11 +84,39 @@ export function intendReject(
   };
 }
 
+/** Adds to `left` the renames whose old name holds something that this reject does not take away. Returns their paths. */
+function leaveBlockedRenames(
+  picks: readonly { file: PendingFile; picked: Picked }[],
+  left: Set<PendingItem>,
+  review: Review,
+): string[] {
+  const leaving = picks.flatMap(({ file, picked }) => {
+    const item = file.kind === "added" ? file.whole : file.rename;
+    return item && picked.items.includes(item.id) && !left.has(item) ? [{ file, item }] : [];
+  });
+  const freed = new Set(leaving.flatMap(({ file }) => [file.path, ...ancestorsOf(file.path)]));
+  // Where the system ignores case, a file that was renamed only in case is itself found under its old name.
+  const isBlocked = ({ rename, path, reviewed }: PendingFile) =>
+    rename &&
+    !freed.has(reviewed.path) &&
+    reviewed.path.toLowerCase() !== path.toLowerCase() &&
+    review.exists(reviewed.path);
+  const blocked = leaving.filter(({ file }) => isBlocked(file));
+  for (const { item } of blocked) left.add(item);
+  // A file that stays may in turn hold the old name of another.
+  return blocked.length > 0
+    ? [...blocked.map(({ file }) => file.path), ...leaveBlockedRenames(picks, left, review)]
+    : [];
+}
+
 /** Undefined if all that was picked is to be left. */
-function rejectionOf(file: PendingFile, picked: Picked, leavesUnsure: boolean) {
+function rejectionOf(file: PendingFile, picked: Picked, left: ReadonlySet<PendingItem>) {
   const all = rangesOf(file, picked);
-  const sure = itemsOf(file).filter(({ id, unsure }) => unsure === undefined && picked.items.includes(id));
-  const allowed = leavesUnsure ? rangesOf(file, { path: file.path, items: sure.map(({ id }) => id) }) : undefined;
+  const taken = pick(
+    file,
+    itemsOf(file).filter((item) => !left.has(item) && picked.items.includes(item.id)),
+  );
+  const allowed = taken.items.length < picked.items.length ? rangesOf(file, taken) : undefined;
   if (all === "stale" || allowed === "stale") return undefined;
   const isAllowed = ({ start, end }: Range) => allowed?.some((one) => one.start <= start && end <= one.end) ?? true;
   const ranges = all?.filter(isAllowed) ?? allowed;
@@ -87,7 +128,7 @@ function rejectionOf(file: PendingFile, picked: Picked, leavesUnsure: boolean) {
   const marks = marksOf(lines);
   const unsure = marks.find((mark) => mark.unsure !== undefined)?.unsure;
   const doubts = { unsure, ...(marks.some((mark) => mark.mayHoldEdits) && { mayHoldEdits: true as const }) };
-  return { file, target, ranges, doubts, isEdited: lines.some(({ edit }) => edit) };
+  return { file, picked: { ...picked, ...taken }, target, ranges, doubts, isEdited: lines.some(({ edit }) => edit) };
 }
 
 /** A file may go back to a name that another one gives up in the same reject. */
@@ -100,7 +141,7 @@ function onePerPath(changes: readonly Change[]): Change[] {
 }
 
 /** The folders that Pi created go with their last file, and those that it deleted come back with their first. */
-function foldersOf(files: readonly Change[], folders: ReadonlyMap<string, Change>): Change[] {
+function withFolders(files: readonly Change[], folders: ReadonlyMap<string, Change>): Change[] {
   const paths = new Set(files.map(({ path }) => path));
   const changes = files.flatMap(({ path, before, after }) =>
     [...ancestorsOf(path)].flatMap((above) => {
@@ -110,5 +151,14 @@ function foldersOf(files: readonly Change[], folders: ReadonlyMap<string, Change
       return follows ? [change] : [];
     }),
   );
-  return invert([...new Set(changes)].map(({ path, before, after }) => ({ path, before, after })));
+  const needed = new Set(files.flatMap(({ path, after }) => (after === "absent" ? [] : [...ancestorsOf(path)])));
+  // A file that Pi put in a folder's place gives it back.
+  const orFolder = (file: Change): Change =>
+    needed.has(file.path) && file.after === "absent"
+      ? { ...file, after: folders.get(file.path)?.before ?? "absent" }
+      : file;
+  return [
+    ...files.map(orFolder),
+    ...invert([...new Set(changes)].map(({ path, before, after }) => ({ path, before, after }))),
+  ];
 }

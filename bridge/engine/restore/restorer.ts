@@ -3,9 +3,11 @@
 
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { relative, sep } from "node:path";
 import { type Change, describeChanges } from "../../../core/changes.ts";
 import { type ByteSource, bytesOf, type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
 import { afterRestore } from "../../../core/history/drift.ts";
+import { realPath } from "../../../core/locations.ts";
 import { databaseOf, toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
 import type { Action, Choice, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
 import type { RestoreEntry } from "../../../core/session/entries.ts";
@@ -339,7 +341,8 @@ export class Restorer {
       const entry: Omit<RestoreEntry, "v"> = { kind: "restore", id, op: intent.op };
       if (intent.through !== undefined) entry.through = intent.through;
       const replaced = paths.filter((path) => unsaved.has(path)).map((path) => toAbsolutePath(disk.root, path));
-      await this.#host.commit(entry, noteForModel(intent, written, git), replaced);
+      const top = relative(realPath(session.record.cwd), disk.root).replaceAll(sep, "/");
+      await this.#host.commit(entry, noteForModel(intent, written, git, top), replaced);
     };
     await this.#write(id, record, files, finish, (activity) => {
       session.history.invalidate([id]);

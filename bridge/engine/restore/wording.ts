@@ -8,7 +8,7 @@ import type { GitPlan } from "../git/restore-plan.ts";
 import type { Intent } from "./intent.ts";
 import type { ReasonToLeave } from "./left-files.ts";
 import type { Plan } from "./plan.ts";
-import { droppedVersions, gapsOf, passedOver } from "./refusals.ts";
+import { droppedVersions, gapsOf, namesTaken, passedOver } from "./refusals.ts";
 
 const PAST: Record<string, string> = {
   Undo: "Undid",
@@ -28,7 +28,7 @@ export const fileNames = (changes: readonly Change[], contents?: ContentReader) 
 export function summary({ title }: Intent, written: readonly FileChange[], git: GitPlan): string {
   const files = written.map(({ path }) => path);
   if (
-    (title.startsWith("Reject ") && title.endsWith(` to ${listNames(files, 2)}`)) ||
+    (/^(Reject|(Undo|Redo) the reject of) /.test(title) && title.endsWith(` to ${listNames(files, 2)}`)) ||
     title.startsWith(`Revert ${files.join()} from `) ||
     title.startsWith(`Restore ${files.join()} from `) ||
     title.startsWith(`Revert a change to ${files.join()} from `)
@@ -76,12 +76,21 @@ export function notes(intent: Intent, { changes, left, occupied }: Plan, history
       (list) => `Left in place, as it was moved in from a place that is not covered: ${list}.`,
     ),
     ...sentence(intent.op === "revert" ? [] : outermost, (list) => `Left in place, as it holds other files: ${list}.`),
+    ...sentence(intent.namesLeft ?? [], namesTaken),
     ...sentence(lists, (list) => `Installed dependencies are not covered. Install them again to match ${list}.`),
   ];
 }
 
-/** Tells the model what is no longer as it left it. It becomes a session entry, so it stays short. */
-export function noteForModel(intent: Intent, written: readonly FileChange[], git: GitPlan): string | undefined {
+/**
+ * Tells the model what is no longer as it left it. It becomes a session entry, so it stays short. `top` is the way from
+ * Pi's folder to the workspace, and is empty if they are the same.
+ */
+export function noteForModel(
+  intent: Intent,
+  written: readonly FileChange[],
+  git: GitPlan,
+  top: string,
+): string | undefined {
   const verbs = { added: "re-created", modified: "rewritten", deleted: "removed", renamed: "moved back" };
   const describe = ({ path, kind, from }: FileChange) => `${path} (${verbs[kind]}${from ? ` from ${from}` : ""})`;
   const files = written.map(describe);
@@ -89,10 +98,11 @@ export function noteForModel(intent: Intent, written: readonly FileChange[], git
   const aboutGit = [...moved, ...git.staying, ...git.notes].join(" ");
   if (files.length === 0 && !aboutGit) return undefined;
   const lead = `The user restored files with Pi Timeline. ${clip(inThePast(intent.title), 90)}.`;
+  const base = top && `These paths start at ${top}/, not at your working directory.`;
   for (let most = 12; ; most--) {
     const changed =
       files.length > 0 && `Changed on disk, so read again before relying on them: ${listNames(files, most)}.`;
-    const note = [lead, changed, clip(aboutGit, 120 + 15 * most)].filter(Boolean).join(" ");
+    const note = [lead, changed, base, clip(aboutGit, 120 + 15 * most)].filter(Boolean).join(" ");
     if (most === 0 || Buffer.byteLength(JSON.stringify(note)) < 750) return note;
   }
 }
