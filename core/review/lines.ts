@@ -73,5 +73,7 @@ export function commonLineEnd(lines: readonly string[]): string | undefined {
   return ends.size === 1 ? [...ends][0] : undefined;
 }
 
+const UTF_8 = new TextDecoder();
+
 /** A line of text as it is shown: decoded as UTF-8, without its line end. */
-export const displayed = (line: string) => new TextDecoder().decode(Buffer.from(withoutLineEnd(line), "latin1"));
+export const displayed = (line: string) => UTF_8.decode(Buffer.from(withoutLineEnd(line), "latin1"));

@@ -33,7 +33,7 @@ export type MarkedLines = readonly MarkedLine[];
 export const isMarked = ({ added, removed }: MarkedLine) => added !== undefined || removed !== undefined;
 export const isPending = ({ added, removed }: MarkedLine) => !added !== !removed;
 export const marksOf = (lines: MarkedLines) =>
-  lines.flatMap(({ added, removed }) => [added ?? [], removed ?? []].flat());
+  lines.flatMap(({ added, removed }) => [added, removed].filter((mark) => mark !== undefined));
 
 export const unmarked = (texts: readonly string[]): MarkedLine[] => texts.map((text) => ({ text }));
 export const textsOf = (lines: MarkedLines) => lines.map(({ text }) => text);

@@ -1,5 +1,5 @@
 // A file's pending changes as the surfaces see them, and the ways to pick some of them.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Change, FileChange } from "../changes.ts";
 import type { Picked } from "../protocol.ts";
 import { countLines } from "../text/diff.ts";
@@ -57,7 +57,7 @@ function itemOf(place: string | number, lines: MarkedLines): PendingItem {
   const marks = marksOf(lines);
   const texts = [place, textsOf(reviewedLines(lines)), textsOf(currentLines(lines))];
   return {
-    id: createHash("sha1").update(JSON.stringify(texts)).digest("hex").slice(0, 16),
+    id: hash("sha1", JSON.stringify(texts)).slice(0, 16),
     ...authorsOf(marks.map(({ prompt, unsure }) => ({ prompts: [prompt], unsure }))),
     isEdited: lines.some(({ edit }) => edit),
   };
@@ -71,6 +71,12 @@ function authorsOf(parts: readonly Pick<PendingItem, "prompts" | "unsure">[]): P
 
 const moved = ({ start, end }: Range, by: number): Range => ({ start: start + by, end: end + by });
 
+function firstTexts(marked: MarkedLines, without: "added" | "removed"): string[] {
+  const texts: string[] = [];
+  for (const line of marked) if (!line[without] && texts.push(line.text) > HEADER_LINES) break;
+  return texts;
+}
+
 /** Undefined if nothing is pending. `read` gives stored content. */
 export function pendingFileOf(
   marked: MarkedLines,
@@ -80,7 +86,8 @@ export function pendingFileOf(
 ): PendingFile | undefined {
   const all = hunksOf(marked);
   if (all.length === 0) return undefined;
-  const sides = [textsOf(reviewedLines(marked)), textsOf(currentLines(marked))] as const;
+  // The header and the first line of text say what kind of file each side is.
+  const sides = [firstTexts(marked, "added"), firstTexts(marked, "removed")] as const;
   let reviewed: Version | undefined;
   const whole = sides.every(isTextFile) ? undefined : itemOf("whole", marked.filter(isMarked));
   const parts = whole ? [] : all;
@@ -96,7 +103,8 @@ export function pendingFileOf(
       after: moved(after, -HEADER_LINES),
       removed: textsOf(reviewedLines(lines)).map(displayed),
     }));
-  const [removed = 0, added = 0] = sides.map(({ length }) => Math.max(0, length - HEADER_LINES));
+  const countOf = ({ length }: MarkedLines) => Math.max(0, length - HEADER_LINES);
+  const countAll = () => ({ added: countOf(currentLines(marked)), removed: countOf(reviewedLines(marked)) });
   const hasText = sides.every((side) => side.length === 0 || isTextFile(side));
   const changed = sides[0][NAME_LINE] === sides[1][NAME_LINE] ? "modified" : "renamed";
   const items = { whole, rename, mode, hunks };
@@ -107,11 +115,11 @@ export function pendingFileOf(
     ...authorsOf(itemsOf(items)),
     ...items,
     get reviewed() {
-      reviewed ??= versionOf(sides[0], current.path, read);
+      reviewed ??= versionOf(textsOf(reviewedLines(marked)), current.path, read);
       return reviewed;
     },
     current,
-    counts: whole ? (hasText ? { added, removed } : undefined) : countLines(hunks),
+    counts: whole ? (hasText ? countAll() : undefined) : countLines(hunks),
     marked,
   };
 }

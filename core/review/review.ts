@@ -240,8 +240,7 @@ export class Review {
   }
 
   #read(id: ContentId | undefined): Buffer | undefined {
-    const { contents } = this.store;
-    return id !== undefined && (contents.size(id) ?? Infinity) <= TEXT_LIMIT ? contents.get(id) : undefined;
+    return id === undefined ? undefined : this.store.contents.get(id, TEXT_LIMIT);
   }
 
   #readFile(path: string, unsaved: Buffer | undefined): Version {

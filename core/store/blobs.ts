@@ -67,9 +67,9 @@ export class BlobTable {
     return this.#db.column<number>(`SELECT length(data) FROM ${this.#table} WHERE id = ?`, id)[0];
   }
 
-  /** Undefined if the store lacks the bytes. Throws rather than return bytes that do not match their hash. */
-  get(id: ContentId): Buffer | undefined {
-    const row = this.#db.sql(`SELECT size, data FROM ${this.#table} WHERE id = ?`).get(id);
+  /** Undefined if the store lacks the bytes, or they are over `limit`. Throws if they do not match their hash. */
+  get(id: ContentId, limit = Infinity): Buffer | undefined {
+    const row = this.#db.sql(`SELECT size, data FROM ${this.#table} WHERE id = ? AND size <= ?`).get(id, limit);
     const bytes = row && expand(id, row);
     if (bytes && contentId(bytes) !== id) throw damaged(id);
     return bytes;
@@ -132,11 +132,12 @@ export class Blobs {
     return this.rows.size(id) ?? this.lists.size(id);
   }
 
-  /** All the bytes at once, or undefined if the store lacks them. Throws if they are damaged. */
-  get(id: ContentId): Buffer | undefined {
+  /** All the bytes at once, or undefined if the store lacks them or they are over `limit`. Throws if they are damaged. */
+  get(id: ContentId, limit = Infinity): Buffer | undefined {
+    const small = this.rows.get(id, Math.min(limit, LARGE_BYTES));
+    if (small) return small;
     const size = this.size(id);
-    if (size === undefined) return undefined;
-    return size > LARGE_BYTES ? bytesOf(this.open(id)) : this.rows.get(id);
+    return size !== undefined && size <= limit ? bytesOf(this.open(id)) : undefined;
   }
 
   /** A content's pieces in their order, or undefined if the store lacks it. A small content is one piece. */
