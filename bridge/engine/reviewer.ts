@@ -6,6 +6,7 @@ import { keep, takeBackKeep } from "../../core/review/keeps.ts";
 import { describePicks, hunksAtLines, type PendingFile, pick, pickLines } from "../../core/review/pending.ts";
 import type { PromptWork } from "../../core/review/review.ts";
 import { inSlices } from "../../core/scheduling.ts";
+import type { SnapshotId } from "../../core/store/snapshots.ts";
 import { listNames } from "../../core/words.ts";
 import type { PickRequest } from "./api.ts";
 import type { Capture } from "./capture/capture.ts";
@@ -35,9 +36,9 @@ export class Reviewer {
     this.#listener = listener;
   }
 
-  async #refresh(): Promise<void> {
+  async #refresh(snapshot?: SnapshotId): Promise<void> {
     await this.#workspace.copier.copy();
-    await this.#workspace.review.refresh(this.#listener.session());
+    await this.#workspace.review.refresh(this.#listener.session(), snapshot);
   }
 
   /** The pending files or the net change of some prompts, at or below any of some paths. */
@@ -53,7 +54,9 @@ export class Reviewer {
   async #pending(): Promise<PendingFile[]> {
     if (this.#capture.hasWorkToKeep && !this.#capture.isInPrompt) await this.#capture.settled();
     await this.#refresh();
-    const files = await inSlices(this.#workspace.review.listing(), SLICE_MS);
+    const { review } = this.#workspace;
+    if (review.needsSnapshot && !this.#capture.isInPrompt) await this.#refresh(await this.#capture.snapshotNow());
+    const files = await inSlices(review.listing(), SLICE_MS);
     this.#setCount(files.length);
     return files;
   }

@@ -13,6 +13,8 @@ export type Happening = { id: string; time: number } & (
   | { kind: "call"; prompt: PromptName; changes: MovingChange[]; imported: ReadonlyMap<string, string> }
   | { kind: "restore"; key: string; record: RestoreRecord }
   | { kind: "keep"; record: KeepRecord }
+  /** Someone other than Pi moved a file. */
+  | { kind: "move"; from: string; to: string }
   /** `files` holds the new commit's version of each path that differs from the old one's. */
   | { kind: "commit"; files: ReadonlyMap<string, FileState>; by: string | undefined }
 );
@@ -26,6 +28,8 @@ export interface FileLog {
   names: Set<string>;
   events: FileEvent[];
   named: Change["named"];
+  /** The time at which it was last known to be at `path`, if it was left there. */
+  seenAt?: number | undefined;
   /** It came from a place that is not covered, so it may be the only copy. */
   movedIn: boolean;
   /** The log of an absent file whose name a restore gave to this one. It is back when this one leaves again. */
@@ -88,6 +92,8 @@ export class FileLogs {
   readonly files = new Map<string, FileLog>();
   /** The last change of Pi's to each folder that it created or deleted. */
   readonly folders = new Map<string, Change>();
+  /** The files that others have moved since Pi's last call, by their old names. */
+  readonly #justMoved = new Map<string, FileLog>();
   readonly #changesByPrompt = new Map<string, { log: FileLog; before: Stored }[]>();
 
   /** `happenings` are oldest first. */
@@ -98,14 +104,28 @@ export class FileLogs {
   #add(happening: Happening): void {
     const { id } = happening;
     if (happening.kind === "call") {
+      this.#justMoved.clear();
       for (const change of happening.changes) this.#addChange(happening, change);
     } else if (happening.kind === "restore") this.#addRestore(happening);
+    else if (happening.kind === "move") this.#addMove(happening);
     else if (happening.kind === "keep") {
       for (const kept of happening.record.files) this.files.get(kept.path)?.events.push({ kind: "keep", id, ...kept });
     } else {
-      for (const [path, state] of happening.files)
-        this.files.get(path)?.events.push({ kind: "commit", id, version: { path, state }, by: happening.by });
+      for (const [path, state] of happening.files) {
+        // A commit is noticed late, so it may be older than a move.
+        const log = this.files.get(path) ?? (hasContent(state) ? this.#justMoved.get(path) : undefined);
+        log?.events.push({ kind: "commit", id, version: { path, state }, by: happening.by });
+      }
     }
+  }
+
+  /** The new name needs no event, as it is one more of the differences that count as someone else's edit. */
+  #addMove({ from, to, time }: Extract<Happening, { kind: "move" }>): void {
+    const log = this.files.get(from);
+    if (!log || this.files.has(to)) return;
+    this.#move(log, from, to);
+    this.#justMoved.set(from, log);
+    log.seenAt = time + 1;
   }
 
   #addChange(call: Extract<Happening, { kind: "call" }>, change: MovingChange): void {
@@ -123,6 +143,7 @@ export class FileLogs {
     const log = this.files.get(from) ?? { path, names: new Set([from]), events: [], named: undefined, movedIn: false };
     this.#move(log, from, path);
     log.named = change.named;
+    log.seenAt = hasContent(change.after) ? call.time : undefined;
     log.movedIn ||= change.movedIn === true;
     const [before, after] = [
       { path: from, state: change.before },
@@ -143,7 +164,7 @@ export class FileLogs {
   }
 
   /** A restore has renamed a file if it removed it, and added one under a name that the file once had. */
-  #addRestore({ id, key, record }: Extract<Happening, { kind: "restore" }>): void {
+  #addRestore({ id, key, time, record }: Extract<Happening, { kind: "restore" }>): void {
     const arrivals = new Map(record.changes.filter(({ before }) => !hasContent(before)).map((one) => [one.path, one]));
     const found = record.changes.flatMap((change) => {
       const log = this.files.get(change.path);
@@ -157,6 +178,7 @@ export class FileLogs {
     const movedTo = new Set(found.flatMap(({ change, target }) => (target === change ? [] : [target])));
     for (const { log, change, target } of found.filter((one) => !movedTo.has(one.change))) {
       this.#move(log, change.path, target.path);
+      log.seenAt = hasContent(target.after) ? time : undefined;
       const [before, after] = [
         { path: change.path, state: change.before },
         { path: target.path, state: target.after },

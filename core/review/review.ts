@@ -16,8 +16,8 @@
 //                                        calls both inside `withWritableStore`, and then sends `reviewed` to its bridges.
 //   { op: "reject", files: picks }       is an `Action` like any other. It makes a step, for which `isReject` holds.
 //
-// lines.ts turns a file into lines, and marked-lines.ts marks those that Pi changed. events.ts and commits.ts gather what
-// has happened to each file, and replay.ts and others-edits.ts apply the rules.
+// lines.ts turns a file into lines, and marked-lines.ts marks those that Pi changed. events.ts, commits.ts and moves.ts
+// gather what has happened to each file, and replay.ts and others-edits.ts apply the rules.
 import type { Change } from "../changes.ts";
 import { type ByteSource, bytesOf, type ContentId, contentId, contentOf, fileState, modeOf } from "../file-state.ts";
 import type { Item, Prompt } from "../history/history.ts";
@@ -25,11 +25,13 @@ import { encodePath, toAbsolutePath } from "../paths.ts";
 import { readState, statOf } from "../read-state.ts";
 import { finish, type PausableWork, Queue } from "../scheduling.ts";
 import type { CallRecord, KeepRecord, PromptRecord, RestoreRecord, Row } from "../store/records.ts";
+import type { SnapshotId } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { Commits } from "./commits.ts";
 import { callsOf, type FileLog, FileLogs, type Happening, type HeadAt, headsOf } from "./events.ts";
 import { linesOf, TEXT_LIMIT, type Version } from "./lines.ts";
 import { isPending } from "./marked-lines.ts";
+import { type Moment, Moves } from "./moves.ts";
 import { isPrivate, type PendingFile, pendingFileOf } from "./pending.ts";
 import { type FileEvent, idOf, Replay, type Stored, unsettled } from "./replay.ts";
 
@@ -55,7 +57,12 @@ const byPath = (a: PendingFile, b: PendingFile) => (a.path < b.path ? -1 : 1);
 export class Review {
   /** It may be replaced by another connection to the same store. */
   store: Store;
+  /** A pending file has left its path since the last snapshot, so a `refresh` with a new one may find it. */
+  needsSnapshot = false;
   readonly #workspace: string;
+  readonly #moves = new Moves();
+  /** The snapshots that were given to `refresh`. */
+  readonly #looks: Moment[] = [];
   readonly #commits: Commits;
   readonly #queue = new Queue();
   readonly #rows = {
@@ -75,19 +82,41 @@ export class Review {
     this.#commits = new Commits(workspace);
   }
 
-  /** Reads what is new in the store and in git. Ignored and outside files are pending only if `session` changed them. */
-  refresh(session: string | undefined): Promise<void> {
+  /**
+   * Reads what is new in the store and in git. Ignored and outside files are pending only if `session` changed them.
+   * `snapshot` is of the files as they are now. Without one, a file that the user moved is found after Pi's next change.
+   */
+  refresh(session: string | undefined, snapshot?: SnapshotId): Promise<void> {
+    if (snapshot && snapshot !== this.#looks.at(-1)?.snapshot)
+      this.#looks.push({ time: Date.now(), snapshot, changes: [] });
     return this.#queue.run(async () => {
       if (!this.store.db.isCurrentFormat) return;
       const { happenings, heads } = this.#readRecords(session);
       if (heads.length > 0) heads.push({ time: Infinity, commit: await this.#commits.head() });
-      const logs = new FileLogs([...happenings, ...(await this.#commits.movesOf(heads.sort(byTime)))].sort(byTime));
-      for (const log of logs.files.values()) log.events = unsettled(log.events);
+      const logs = this.#logsOf([...happenings, ...(await this.#commits.movesOf(heads.sort(byTime)))]);
       await this.#commits.load(this.#blobsFromGit(logs));
       this.#logs = logs;
       for (const [path, { isIncomplete }] of this.#progress)
         if (isIncomplete || !logs.files.get(path)?.events.length) this.#progress.delete(path);
     });
+  }
+
+  /** Each round follows the files that have left their paths through one more move. */
+  #logsOf(happenings: Happening[], followed = new Set<string>()): FileLogs {
+    const logs = new FileLogs(happenings.sort(byTime));
+    for (const log of logs.files.values()) log.events = unsettled(log.events);
+    const vanished = [...logs.files.values()].flatMap((log) => {
+      const { path, events, seenAt } = log;
+      const mayHaveMoved = events.length > 0 && seenAt !== undefined && !isPrivate(log) && !followed.has(path);
+      return mayHaveMoved && !this.exists(path) ? [{ path, since: seenAt }] : [];
+    });
+    const calls = vanished.length > 0 ? [...this.#rows.calls.values()] : [];
+    const moments = [...calls.map(({ time, record }) => ({ ...record, time })), ...this.#looks].sort(byTime);
+    const found = vanished.map((file) => this.#moves.find(file, moments, happenings, this.store));
+    const moves = found.filter((one) => typeof one === "object");
+    this.needsSnapshot = found.includes("unseen");
+    for (const move of moves) if (move.kind === "move") followed.add(move.from);
+    return moves.length > 0 ? this.#logsOf([...happenings, ...moves], followed) : logs;
   }
 
   #readRecords(session: string | undefined): { happenings: Happening[]; heads: HeadAt[] } {

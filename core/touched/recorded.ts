@@ -137,7 +137,8 @@ export class FileChecker {
     const stored = toStoredPath(this.#workspace, path);
     const restore = this.#restores.findLast((one) => one.time >= lastTimestamp && changeBy(one, stored));
     const isGone = restore ? changeBy(restore, stored)?.after === "absent" : deleted;
-    if (restore && isGone !== deleted) notes.unshift(`${isGone ? "removed" : "put back"} by ${restore.op}`);
+    const op = restore?.action?.op === "reject" ? "reject" : restore?.op;
+    if (restore && isGone !== deleted) notes.unshift(`${isGone ? "removed" : "put back"} by ${op}`);
     return { isGone, notes };
   }
 

@@ -106,6 +106,8 @@ test("a row says if an undo removed the file or put it back, and a file that is 
   assert.equal((await list(pi)).rows[0], "W new.txt");
   await pi.restart();
   assert.equal(existsSync(copy), false);
+  await pi.command("/reject new.txt");
+  assert.equal((await list(pi)).rows[0], "W new.txt (removed by reject)");
 });
 
 test("a file that changed during a long command that does not name it says so", async (t) => {

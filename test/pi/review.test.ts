@@ -143,6 +143,33 @@ test("a reject overwrites nothing at a file's old name, and says only what happe
   assert.equal(project.git("status", "--porcelain"), "");
 });
 
+test("pending changes go with a file that the user moves", async (t) => {
+  const long = "a b c d e f g h i j k l";
+  const { project, pi } = await startInProject(t, { f: text(long), other: FIVE });
+  await pi.prompt("One", write("f", text(long.replace(/[ae]/g, "$&1"))), write("new", text("n e w")));
+  project.write({ f: null, g: `${project.read("f")}mine\n`, new: null, newer: text("n e w") });
+  assert.equal(await diff(pi), "-a +a1 -e +e1 +n +e +w");
+  assert.doesNotMatch(await says(pi, "/diff"), /rename/);
+  await pi.command("/keep g:1");
+  await pi.prompt("Two", edit("g", "i\n", "I\n"), edit("other", "c\n", "C\n"));
+  await pi.restart();
+  project.git("commit", "-qm", "Before its move", "other");
+  project.write({ g: null, "dir/h": project.read("g"), other: null, another: project.read("other") });
+  assert.equal(await diff(pi), "-e +e1 -i +I +n +e +w");
+  await pi.command("/reject dir/h:5");
+  await pi.prompt("Three", write("last", "last\n"));
+  await pi.restart();
+  assert.equal(await diff(pi), "-i +I +last +n +e +w");
+  await pi.command("/reject");
+  assert.deepEqual(
+    ["f", "g", "dir/h", "new", "newer"].map((path) => project.exists(path) && project.read(path)),
+    [false, false, text(`${long.replace("a", "a1")} mine`), false, false],
+  );
+  await pi.command("/undo");
+  project.commit();
+  assert.equal(await diff(pi), "");
+});
+
 test("a reject of nothing leaves the run going", async (t) => {
   const { project, pi } = await startInProject(t, { f: FIVE });
   const running = pi.prompt("Wait", bash("touch ../started; until [ -e ../go ]; do sleep 0.05; done"));
