@@ -1,9 +1,8 @@
 // Says which file and version a document shows, and turns a draft into the comment that Pi reads.
-import { type Range as EditorRange, type TextDocument, Uri, workspace } from "vscode";
+import { type TextDocument, Uri, workspace } from "vscode";
 import { realPath } from "../../core/locations.ts";
 import { contains, toStoredPath } from "../../core/paths.ts";
 import type { ReviewComment } from "../../core/protocol.ts";
-import type { Range } from "../../core/text/hunks.ts";
 import { originOf, SCHEME, sourceOf, workingUri } from "../diff/uri.ts";
 import type { Session } from "../model/session.ts";
 import { realPathOf } from "../shared/working-files.ts";
@@ -29,12 +28,6 @@ export function isInWorkspace(session: Session | undefined, uri: Uri): boolean {
 }
 
 export const textLinesOf = (document: TextDocument) => document.getText().split(/\r\n?|\n/);
-
-/** A selection that ends at the start of a line does not include that line. */
-export function linesOf({ start, end }: EditorRange): Range {
-  const endsAboveLine = end.character === 0 && end.line > start.line;
-  return { start: start.line, end: endsAboveLine ? end.line : end.line + 1 };
-}
 
 /** How Pi should name the file at this real path. */
 export const pathForPi = (session: Session, file: string) => toStoredPath(realPath(session.cwd), file);

@@ -14,11 +14,13 @@ import {
 } from "vscode";
 import type { Range } from "../../core/text/hunks.ts";
 import { count } from "../../core/words.ts";
+import { selectedLines } from "../diff/revert-hunk.ts";
 import type { Model } from "../model/model.ts";
+import type { Session } from "../model/session.ts";
 import { sessionOf } from "../model/targets.ts";
 import { ask, inform, registerCommand } from "../shared/messages.ts";
 import { anchorAt } from "./anchor.ts";
-import { commentOf, linesOf, textLinesOf, workingFileOf } from "./documents.ts";
+import { commentOf, textLinesOf, workingFileOf } from "./documents.ts";
 import { type Draft, Drafts, hasArrived, newDraft } from "./drafts.ts";
 import { openInPi, send } from "./send.ts";
 import { type Revert, takeOutComments } from "./take-out.ts";
@@ -31,7 +33,7 @@ async function chosenLines(uri?: Uri, range?: EditorRange): Promise<{ document: 
   const document = isGiven ? await workspace.openTextDocument(uri) : editor?.document;
   const chosen = isGiven ? range : editor?.selection;
   if (!document || !chosen || !workingFileOf(document.uri)) throw new Error("select lines in a file or a diff first");
-  return { document, lines: linesOf(document.validateRange(chosen)) };
+  return { document, lines: selectedLines(document.validateRange(chosen)) };
 }
 
 const placeIn = (document: TextDocument, lines: Range) => ({
@@ -68,20 +70,19 @@ export function registerComments(model: Model, storage: Memento): Disposable {
     }
   }
 
-  async function sendDrafts(chosen: Draft[]) {
-    const session = await openInPi(model, await sessionOf(model));
-    if (!session) return undefined;
-    return send(model, session, await Promise.all(chosen.map((draft) => commentOf(session, draft))));
-  }
+  const sendDrafts = async (session: Session, chosen: Draft[]) =>
+    send(model, session, await Promise.all(chosen.map((draft) => commentOf(session, draft))));
 
   async function sendReview(): Promise<void> {
     if (isSending) return;
-    const chosen = drafts.unsent;
-    if (chosen.length === 0) return inform("There are no comments to send.");
+    if (drafts.unsent.length === 0) return inform("There are no comments to send.");
     if (threads.isEditing) throw new Error("a comment is being edited. Save or cancel that first");
     isSending = true;
     try {
-      const delivery = await sendDrafts(chosen);
+      const session = await openInPi(model, await sessionOf(model));
+      // The drafts are read only now, as the user may have changed them while Pi was starting.
+      const chosen = drafts.unsent;
+      const delivery = session && (await sendDrafts(session, chosen));
       if (delivery) drafts.handOver(chosen, delivery);
       await settleDeliveries();
     } finally {
@@ -103,7 +104,8 @@ export function registerComments(model: Model, storage: Memento): Disposable {
     const draft = newDraft({ ...place, text });
     let delivery: Awaited<ReturnType<typeof send>>;
     try {
-      delivery = await sendDrafts([draft]);
+      const open = await openInPi(model, session);
+      delivery = open && (await sendDrafts(open, [draft]));
     } finally {
       // A question that Pi does not have yet is kept like any other comment.
       if (!delivery) drafts.add(draft);

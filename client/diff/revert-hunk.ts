@@ -1,4 +1,14 @@
-import { commands, Disposable, Hover, languages, MarkdownString, type TextEditor, type Uri, window } from "vscode";
+import {
+  commands,
+  Disposable,
+  type Range as EditorRange,
+  Hover,
+  languages,
+  MarkdownString,
+  type TextEditor,
+  type Uri,
+  window,
+} from "vscode";
 import type { Range } from "../../core/text/hunks.ts";
 import type { Model } from "../model/model.ts";
 import { canRevert, isRunning } from "../model/status.ts";
@@ -33,7 +43,7 @@ async function hunkAt(model: Model, uri: Uri, at: Range): Promise<Target | undef
   return lines && { session: origin.session, key: origin.key, path: origin.path, lines };
 }
 
-function selectedLines({ selection: { start, end } }: TextEditor): Range {
+export function selectedLines({ start, end }: EditorRange): Range {
   const endsAboveLine = end.character === 0 && end.line > start.line;
   return { start: start.line, end: endsAboveLine ? end.line : end.line + 1 };
 }
@@ -57,7 +67,7 @@ export function registerDiffHunks(model: Model): Disposable {
     window.onDidChangeActiveTextEditor(markEditor),
     registerCommand("revertHunkAtCursor", cannot, () => {
       const editor = window.activeTextEditor;
-      return editor && revertAt(model, editor.document.uri, selectedLines(editor));
+      return editor && revertAt(model, editor.document.uri, selectedLines(editor.selection));
     }),
     registerCommand("revertHunkAtLine", cannot, ({ uri, lineNumber }: { uri: Uri; lineNumber: number }) =>
       revertAt(model, uri, { start: lineNumber - 1, end: lineNumber }),
