@@ -5,21 +5,17 @@ import { contains, toStoredPath } from "../../core/paths.ts";
 import type { ReviewComment } from "../../core/protocol.ts";
 import { originOf, SCHEME, sourceOf, workingUri } from "../diff/uri.ts";
 import type { Session } from "../model/session.ts";
+import { REVIEW_SCHEME, workingUriOf } from "../review/diffs.ts";
 import { realPathOf } from "../shared/working-files.ts";
 import { locate } from "./anchor.ts";
 import type { Draft } from "./drafts.ts";
-
-/** The other schemes whose paths are those of working files, with the words for the version that each shows. */
-const VERSIONS = new Map([
-  ["pi-timeline-review", "before the pending changes"],
-  ["git", "in a version from git"],
-]);
 
 /** The working file that a document is, or is a version of. A note that stands for a side of a diff has none. */
 export function workingFileOf(uri: Uri): Uri | undefined {
   if (uri.scheme === "file") return uri;
   if (uri.scheme === SCHEME) return "content" in (sourceOf(uri) ?? {}) ? workingUri(uri) : undefined;
-  return VERSIONS.has(uri.scheme) && !["absent", "removed"].includes(uri.authority) ? Uri.file(uri.path) : undefined;
+  if (uri.scheme === REVIEW_SCHEME) return uri.authority === "reviewed" ? workingUriOf(uri) : undefined;
+  return uri.scheme === "git" ? uri.with({ scheme: "file", query: "" }) : undefined;
 }
 
 export function isInWorkspace(session: Session | undefined, uri: Uri): boolean {
@@ -38,7 +34,7 @@ function versionOf(session: Session, document: TextDocument): string | undefined
   const origin = originOf(uri);
   const item = origin && session.history.find(origin.key);
   if (origin && item) return `as it was ${origin.side} ${item.title}`;
-  return VERSIONS.get(uri.scheme) ?? "in an earlier version";
+  return uri.scheme === REVIEW_SCHEME ? "as it was before your changes" : "in an earlier version";
 }
 
 /** Quotes the lines as they are now. If they or their file are gone, it quotes them as they were, and says so. */
@@ -49,7 +45,8 @@ export async function commentOf(session: Session, { uri: address, anchor, text }
   const opened = workspace.fs.stat(uri).then(() => workspace.openTextDocument(uri));
   const document = await opened.then(undefined, () => undefined);
   const place = document && locate(anchor, textLinesOf(document));
-  if (!document || place?.code === undefined) {
+  // The old side of a diff changes when a hunk is kept or staged, and the comment is not about the lines that it gains.
+  if (!document || place?.code === undefined || (uri.scheme !== "file" && place.code !== anchor.code)) {
     const version = "as it was when I wrote this; it has changed since";
     return { path, lines: anchor.lines, version, code: anchor.code, text };
   }

@@ -10,12 +10,14 @@ import { ask, withProgress } from "../shared/messages.ts";
 import { resumeInPi } from "../terminal/terminal.ts";
 import { type Delivery, hasArrived } from "./drafts.ts";
 
-/** How long an idle Pi may take to begin a prompt, during which its comments cannot be sent a second time. */
+/** How long Pi may take to connect, or to begin a prompt. Meanwhile the review cannot be sent a second time. */
 const START_MS = 10_000;
 
 /** Returns the session once a Pi has it open, or undefined if the user would rather not resume it. */
 export async function openInPi(model: Model, session: Session): Promise<Session | undefined> {
-  if (session.live) return session;
+  // Just after a reload, a running Pi has yet to connect.
+  await waitFor(model, () => Boolean(session.live) || !session.isOpenElsewhere);
+  if (session.live || session.isOpenElsewhere) return session;
   const detail = `The session "${session.title}" opens in a terminal, and then gets your prompt.`;
   if (!(await ask("Pi is not running. Resume it?", [detail], "Resume and Send"))) return undefined;
   await withProgress("Starting Pi…", resumeInPi(model, session.id));
@@ -39,7 +41,7 @@ export async function send(
   session: Session,
   comments: ReviewComment[],
 ): Promise<Omit<Delivery, "drafts"> | undefined> {
-  if (!session.live) throw new Error("Pi has not connected. Try again once it has started");
+  if (!session.live) throw new Error("Pi has not connected to this window yet");
   const sent = { session: session.id, time: Date.now(), prompt: promptOf(comments) };
   const outcome = await session.live.peer.request("sendComments", { comments });
   if (outcome.kind !== "done") return void report(outcome, whichSession(model, session));

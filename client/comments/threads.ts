@@ -25,6 +25,7 @@ const TYPING_PAUSE_MS = 300;
 export interface DraftComment extends Comment {
   draft: Draft;
   body: string;
+  contextValue: string;
 }
 
 /** A thread's range includes its last line. */
@@ -96,27 +97,24 @@ export class Threads {
       this.#editing.delete(id);
     }
     for (const draft of this.#drafts.all) {
-      const thread = this.#shown.get(draft.id) ?? this.#create(draft);
-      const state = this.#drafts.isQueued(draft) ? "queued" : "draft";
-      const mode = this.#editing.has(draft.id) ? CommentMode.Editing : CommentMode.Preview;
-      if (thread.comments[0]?.mode === mode && thread.contextValue === state) continue;
-      const label = state === "queued" ? "Queued" : "Draft";
-      // A body that is a string is shown as it is, and not as Markdown.
-      const comment: DraftComment = {
-        draft,
-        body: draft.text,
-        mode,
-        label,
-        author: { name: "You" },
-        contextValue: state,
-      };
-      thread.contextValue = state;
-      thread.comments = [comment];
+      const comment = this.#commentOf(draft);
+      const thread = this.#shown.get(draft.id) ?? this.#create(comment);
+      if (thread.comments[0]?.mode !== comment.mode || thread.comments[0].label !== comment.label)
+        thread.comments = [comment];
+      thread.contextValue = comment.contextValue;
     }
   }
 
-  #create(draft: Draft): CommentThread {
-    const thread = this.#comments.createCommentThread(Uri.parse(draft.uri), threadRange(draft.anchor.lines), []);
+  /** A body that is a string is shown as it is, and not as Markdown. */
+  #commentOf(draft: Draft): DraftComment {
+    const label = this.#drafts.isQueued(draft) ? "Queued" : "Draft";
+    const mode = this.#editing.has(draft.id) ? CommentMode.Editing : CommentMode.Preview;
+    return { draft, body: draft.text, mode, label, author: { name: "You" }, contextValue: label.toLowerCase() };
+  }
+
+  #create(comment: DraftComment): CommentThread {
+    const { draft } = comment;
+    const thread = this.#comments.createCommentThread(Uri.parse(draft.uri), threadRange(draft.anchor.lines), [comment]);
     thread.canReply = false;
     thread.label = "Comment for Pi";
     thread.collapsibleState = CommentThreadCollapsibleState.Expanded;

@@ -20,12 +20,13 @@ import type { PendingFiles } from "./pending-files.ts";
 
 // pi-timeline-review://<reviewed, absent or removed>/<the working file's path>?<the id of a hunk>#<the working file's host>
 // The URI stays the same when the reviewed text changes, so an open diff shrinks as its hunks are kept.
-const REVIEW_SCHEME = "pi-timeline-review";
+export const REVIEW_SCHEME = "pi-timeline-review";
 
 const sideUri = (file: Uri, authority: "reviewed" | "absent" | "removed") =>
   file.with({ scheme: REVIEW_SCHEME, authority, fragment: file.authority });
 
-const workingUriOf = (uri: Uri) => uri.with({ scheme: "file", authority: uri.fragment, query: "", fragment: "" });
+export const workingUriOf = (uri: Uri) =>
+  uri.with({ scheme: "file", authority: uri.fragment, query: "", fragment: "" });
 
 /** Shows the lines that a hunk removed in a frame below a line of the editor. */
 export async function peekRemoved(file: Uri, line: number, hunk: string): Promise<void> {
