@@ -6,7 +6,6 @@ import { existsSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { type Change, describeChanges } from "../../../core/changes.ts";
 import { type ByteSource, bytesOf, type ContentId, contentId, contentOf } from "../../../core/file-state.ts";
-import { afterRestore } from "../../../core/history/drift.ts";
 import { realPath } from "../../../core/locations.ts";
 import { databaseOf, toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
 import type { Action, Choice, Outcome, Preview, Unchanged } from "../../../core/protocol.ts";
@@ -30,6 +29,7 @@ import { bytesToMerge, type Contents, MERGE_LIMIT } from "./merging.ts";
 import type { OpenSession, SessionView } from "./open-session.ts";
 import { type Plan, type PlanInputs, planRestore } from "./plan.ts";
 import { type Circumstances, previewOf, promptsToPassOver } from "./questions.ts";
+import { recordOf } from "./record.ts";
 import { droppedVersions, lowerFirst, NotRestored, nothing, refusal, whyBisectForbids } from "./refusals.ts";
 import { intendReject } from "./reject.ts";
 import { fileNames, noteForModel, notes, summary } from "./wording.ts";
@@ -293,42 +293,11 @@ export class Restorer {
     const get = (content: ContentId) => bytesToMerge(store, content);
     const git = chosenGitPart(prepared.git, options.choice);
     await waitForIndex(workspace.git, git.changes);
-    // A sync that could not ask about git leaves that for the next one.
-    const isGitSettled =
-      intent.op === "sync" ? git === prepared.git || options.choice?.filesOnly : intent.git.length > 0;
     const begun = workspace.longTransaction(() => {
       const { plan, files } = this.#plan(prepared, { get, put: (bytes) => store.contents.put(bytes) });
       const preview = options.unlessCautioned ? previewOf(intent, plan, prepared.git, circumstances) : undefined;
       if (preview && preview.cautions.length > 0) return preview;
-      const wanted = new Set(intent.wanted.map(({ path }) => path));
-      const dealtWith =
-        intent.op === "sync"
-          ? new Set(session.drift.map(({ path }) => path))
-          : intent.op === "recover"
-            ? new Set<string>()
-            : wanted;
-      const undone = intent.op === "undo" ? intent.steps : [];
-      const unsure = options.choice?.leaveUnsure
-        ? undone.flatMap(({ changes }) => changes.map(({ path }) => path))
-        : [];
-      const left = [...plan.left.keys(), ...unsure.filter((path) => !wanted.has(path))];
-      const record: RestoreRecord = {
-        status: "pending",
-        op: intent.op,
-        title: intent.title,
-        action: intent.action,
-        rejected: intent.rejected,
-        session: session.id,
-        sessionFile: session.file,
-        changes: plan.changes,
-        ...(git.changes.length > 0 && { git: git.changes }),
-        ...(isGitSettled && { endsGitDrift: true }),
-        keptEdits: intent.op === "undo" && intent.merge !== undefined,
-        ...(undone.length > 0 && { undone: undone.map(({ key }) => key) }),
-        ...(left.length > 0 && { left }),
-        head: workspace.head(),
-        drift: afterRestore(session.record, dealtWith, undone).drift,
-      };
+      const record = { ...recordOf(session, intent, plan, prepared.git, options.choice), head: workspace.head() };
       journal.begin(workspace, id, record, plan.saved);
       return { plan, files, record };
     }, "durable");

@@ -70,7 +70,9 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
   const isReplaced = ({ path }: Change) =>
     intent.merge ? intent.merge.overwritten?.has(path) : !intent.keepsUnsaved?.has(path);
   const lost = [...unsaved, ...changes.filter(isEdited), ...earlier].filter(isFile).filter(isReplaced);
-  const overwritten = [...new Set(lost.map(({ path }) => path))].sort();
+  // To recover a file that is gone replaces nothing.
+  const replaced = lost.filter(({ before }) => intent.op !== "recover" || before !== "absent");
+  const overwritten = [...new Set(replaced.map(({ path }) => path))].sort();
   return { saved, overwritten, unsure, offered: offers.flat().map(({ path }) => path) };
 }
 
