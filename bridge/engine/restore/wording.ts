@@ -25,21 +25,11 @@ const inThePast = (title: string) => title.replace(/^\w+/, (verb) => PAST[verb] 
 export const fileNames = (changes: readonly Change[], contents?: ContentReader) =>
   describeChanges(changes, [], contents).map((file) => file.path);
 
-/** The files that a restore's title names, which its summary need not repeat. A title has room for two. */
-function filesInTitle({ action: own, op, steps }: Intent): readonly string[] {
-  const [step] = steps;
-  const action = (op === "undo" || op === "redo") && steps.length === 1 && step?.kind === "restore" ? step.action : own;
-  if (!action) return [];
-  if (action.op === "take") return [action.path];
-  if (action.op === "reject") return action.files.map(({ path }) => path);
-  return (action.op === "revert" && action.paths) || [];
-}
-
-export function summary(intent: Intent, written: readonly FileChange[], git: GitPlan): string {
-  const { title } = intent;
-  const [files, named] = [written.map(({ path }) => path), filesInTitle(intent)];
-  const isSaid = files.length === named.length && files.every((path) => named.includes(path));
-  if (isSaid && named.length > 0 && named.length <= 2) return `${inThePast(title)}.`;
+export function summary({ title, op, steps }: Intent, written: readonly FileChange[], git: GitPlan): string {
+  const files = written.map(({ path }) => path);
+  // The title of a revert, or of its undo, may name the files already.
+  const mayNameFiles = op === "revert" || steps.some((step) => step.kind === "restore");
+  if (mayNameFiles && files.length > 0 && `${title} `.includes(` ${listNames(files)} `)) return `${inThePast(title)}.`;
   const restored = [
     ...(files.length > 0 ? [`${count(files.length, "file")} (${listNames(files)})`] : []),
     ...(git.changes.length > 0 ? [`git (${listGitChanges(git.changes)})`] : []),
