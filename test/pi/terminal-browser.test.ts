@@ -1,5 +1,6 @@
 // /timeline in a real terminal. The checks share one Pi, and each goes on from the files that the one before left.
 import assert from "node:assert/strict";
+import { renameSync } from "node:fs";
 import { test } from "node:test";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { createProject } from "../support/project.ts";
@@ -95,8 +96,12 @@ test("/timeline in a terminal", async (t) => {
 
   await t.test("a hunk that has changed since it was drawn is not rejected", async () => {
     const edited = withValues({ 2: "two + mine", 15: "fifteen", 28: "late" });
-    project.write({ "code.ts": edited });
-    press("Home", "n", "r");
+    // A browser that has just opened has no reload due, which would show the edit before the key.
+    await leave();
+    await open("/diff code.ts", "→ Change 1 of 3");
+    project.write({ "../edited.ts": edited });
+    renameSync(project.path("../edited.ts"), project.path("code.ts"));
+    press("r");
     await waitFor(/two \+ mine[\s\S]*has changed since/);
     assert.equal(project.read("code.ts"), edited);
     project.write({ "code.ts": withValues({ 2: "two", 15: "fifteen", 28: "late" }) });
