@@ -17,7 +17,6 @@ import { Channel } from "../../core/rpc.ts";
 import { type EntryOutline, lastStoreOf } from "../../core/session/entries.ts";
 import { BISECT_LOCK, isLocked } from "../../core/store/locks.ts";
 import { moveToOffer } from "../../core/store/moved.ts";
-import { recoveredFiles } from "../../core/store/records.ts";
 import { describeFault } from "../../core/store/store.ts";
 import type { NamedPath } from "../../core/touched/named-paths.ts";
 import {
@@ -29,7 +28,7 @@ import {
   type TouchedFile,
 } from "../../core/touched/recorded.ts";
 import type { DiffRequest, Host, OpenRequest, PickRequest, PromptView, StepView } from "./api.ts";
-import { fileIn, listingOf, type Place, promptRows } from "./browsing/browsing.ts";
+import { type BrowserScope, fileIn, listingOf, promptRows } from "./browsing/browsing.ts";
 import type { Period } from "./capture/attribution.ts";
 import type { CallEnd, CallStart } from "./capture/capture.ts";
 import { isRunning } from "./capture/sub-agents.ts";
@@ -40,7 +39,7 @@ import { previewMove } from "./restore/move-preview.ts";
 import type { BranchEffect, OpenSession } from "./restore/open-session.ts";
 import type { RestoreOptions } from "./restore/restorer.ts";
 import { pathTest, picksAt } from "./reviewer.ts";
-import { promptViewOf, stepViewOf } from "./step-views.ts";
+import { promptViewOf, recoverableViewsOf, stepViewOf } from "./step-views.ts";
 import { Workspace } from "./working-copy/workspace.ts";
 
 /** How long a Pi that is quitting waits for a clean-up, which can be taken up again later. */
@@ -312,13 +311,7 @@ export class Engine {
   /** Newest first. */
   async recoverable() {
     await this.#open.capture.settled();
-    return this.#open.workspace.store.recoverable().map(({ key, time, record }) => ({
-      key,
-      time,
-      title: record.title,
-      files: recoveredFiles(record),
-      unsaved: record.unsaved ?? [],
-    }));
+    return recoverableViewsOf(this.#open.workspace.store);
   }
 
   /** For /timeline: the prompts of this branch, or those of all sessions that match a query. */
@@ -326,12 +319,12 @@ export class Engine {
     return promptRows(this.#open, query);
   }
 
-  listing(place: Place) {
-    return listingOf(this.#open, place);
+  listing(scope: BrowserScope) {
+    return listingOf(this.#open, scope);
   }
 
-  fileView(place: Place, path: string, extent: DiffExtent) {
-    return fileIn(this.#open, place, path, extent);
+  fileView(scope: BrowserScope, path: string, extent: DiffExtent) {
+    return fileIn(this.#open, scope, path, extent);
   }
 
   /** What the snapshots saw the calls of each turn of the branch do, and why that may not be all. */

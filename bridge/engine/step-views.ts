@@ -1,9 +1,11 @@
-// Reduces prompts and steps to what the dialogs and the F8 window in Pi show of them.
+// Reduces prompts, steps and recovered edits to what the dialogs and the F8 window in Pi show of them.
 import { describeChanges } from "../../core/changes.ts";
 import { chainsOf } from "../../core/git/effects.ts";
 import { describeGitChanges } from "../../core/git/wording.ts";
 import type { History, Item, Prompt } from "../../core/history/history.ts";
 import type { ContentReader } from "../../core/renames.ts";
+import { recoveredFiles } from "../../core/store/records.ts";
+import type { Store } from "../../core/store/store.ts";
 import type { PromptView, StepView } from "./api.ts";
 
 export function promptViewOf(history: History, prompt: Prompt, contents: ContentReader): PromptView {
@@ -36,4 +38,14 @@ export function stepViewOf(step: Item | undefined, contents: ContentReader): Ste
     git: describeGitChanges(chainsOf(step.git)),
     missing: step.missing?.detail,
   };
+}
+
+export function recoverableViewsOf(store: Store) {
+  return store.recoverable().map(({ key, time, record }) => ({
+    key,
+    time,
+    title: record.title,
+    files: recoveredFiles(record),
+    unsaved: record.unsaved ?? [],
+  }));
 }

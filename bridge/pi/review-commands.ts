@@ -85,7 +85,7 @@ async function showDiff(ctx: ExtensionCommandContext, parts: Parts, request: Dif
   const { engine } = parts.timeline;
   if (ctx.mode === "tui") {
     const listing = await engine.listing(request);
-    if (listing.files.length > 0) return browse(ctx, parts, { place: request, listing });
+    if (listing.files.length > 0) return browse(ctx, parts, { scope: request, listing });
     return tell(ctx, listing.problem ?? ifEmpty);
   }
   const text = await engine.diff(request);

@@ -14,7 +14,7 @@ export interface Anchor {
   checksums: string;
 }
 
-export interface Place {
+export interface LocatedLines {
   /** Where the lines are now. If they are gone, this is the gap that they left. */
   lines: Range;
   /** Their text now, unless they are gone. */
@@ -29,7 +29,7 @@ export const anchorAt = (text: readonly string[], lines: Range): Anchor => ({
   checksums: checksumsOf(text).join(" "),
 });
 
-export function locate(anchor: Anchor, text: readonly string[]): Place {
+export function locate(anchor: Anchor, text: readonly string[]): LocatedLines {
   const hunks = diffLines(checksumsOf(text), anchor.checksums.split(" "), TIME_LIMIT);
   if (!hunks) return { lines: { start: anchor.lines.start, end: anchor.lines.start }, code: undefined };
   // Where a run of lines was replaced by as many, as by a change of indentation, each is taken to have kept its place.

@@ -9,7 +9,7 @@ import { fileAt, openPendingDiff } from "./diffs.ts";
 import { fileItemsOf, type LastingPick, type ListedFile, lasting, placesOf } from "./listed-file.ts";
 import type { PendingFiles } from "./pending-files.ts";
 
-interface Place {
+interface FileLine {
   file: ListedFile;
   line: number;
 }
@@ -78,7 +78,7 @@ export class ReviewCursor {
   }
 
   /** The nearest change past a line. It passes over those that are `taken` or about to be rejected. */
-  #placeFrom(path: string | undefined, line: number, by: 1 | -1, taken?: Picked): Place | undefined {
+  #placeFrom(path: string | undefined, line: number, by: 1 | -1, taken?: Picked): FileLine | undefined {
     const inOrder = <T>(list: readonly T[]) => (by === 1 ? list : list.toReversed());
     const placesIn = (file: ListedFile) => {
       const rejects = this.#decisions.rejectsIn(file);
@@ -94,7 +94,7 @@ export class ReviewCursor {
   }
 
   /** The next file opens as the last one was open: in a diff, or by itself. */
-  async #show({ file, line }: Place): Promise<void> {
+  async #show({ file, line }: FileLine): Promise<void> {
     const { session } = this.#files;
     if (!session) return;
     const [uri, editor] = [fileOf(session, file.path), window.activeTextEditor];

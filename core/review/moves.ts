@@ -8,7 +8,7 @@ import { firstWhere } from "../text/hunks.ts";
 import type { Happening } from "./events.ts";
 
 /** The workspace at some time, with the changes of the call that had just ended then. */
-export interface Moment {
+export interface TimedSnapshot {
   time: number;
   snapshot: SnapshotId;
   changes: readonly Change[];
@@ -28,16 +28,16 @@ export class Moves {
   /** "unseen" means that no snapshot lacks the file yet. `moments` and `happenings` are oldest first. */
   find(
     { path, since }: Vanished,
-    moments: readonly Moment[],
+    moments: readonly TimedSnapshot[],
     happenings: readonly Happening[],
     store: Store,
   ): Happening | "unseen" | undefined {
     const later = moments.slice(Math.max(0, firstWhere(moments, ({ time }) => time > since) - 1));
     const [first] = later;
-    const lacks = (moment: Moment | undefined) => this.#removedBetween(first, moment, store).has(path);
+    const lacks = (moment: TimedSnapshot | undefined) => this.#removedBetween(first, moment, store).has(path);
     if (!lacks(later.at(-1))) return "unseen";
     const at = firstWhere(later, lacks);
-    const [before, after] = later.slice(at - 1) as [Moment, Moment];
+    const [before, after] = later.slice(at - 1) as [TimedSnapshot, TimedSnapshot];
     const to = this.#renamedBetween(before, after, store).get(path);
     if (to === undefined) return undefined;
     // It was moved before anything was done to it under its new name, and before the commits that were noticed then.
@@ -45,7 +45,7 @@ export class Moves {
     return { kind: "move", id: `move ${path}`, time: (use ?? after).time - 0.75, from: path, to };
   }
 
-  #removedBetween(from: Moment | undefined, to: Moment | undefined, store: Store): Set<string> {
+  #removedBetween(from: TimedSnapshot | undefined, to: TimedSnapshot | undefined, store: Store): Set<string> {
     const id = `${from?.snapshot} ${to?.snapshot}`;
     const pathsGone = (changes: Change[]) => changes.filter(({ after }) => after === "absent").map(({ path }) => path);
     const removed = this.#removed.get(id) ?? new Set(from && to && pathsGone(differences(from, to, store)));
@@ -53,7 +53,7 @@ export class Moves {
     return removed;
   }
 
-  #renamedBetween(from: Moment, to: Moment, store: Store): Map<string, string> {
+  #renamedBetween(from: TimedSnapshot, to: TimedSnapshot, store: Store): Map<string, string> {
     const id = `${from.snapshot} ${to.snapshot}`;
     const find = () => findRenames(compose([differences(from, to, store), invert(to.changes)]), store.contents);
     const renamed = this.#renamed.get(id) ?? new Map([...find()].map(([arrival, { path }]) => [path, arrival.path]));
@@ -63,7 +63,7 @@ export class Moves {
 }
 
 /** Clean-up may have removed either snapshot, and then no move is known. */
-function differences(from: Moment, to: Moment, { snapshots }: Store): Change[] {
+function differences(from: TimedSnapshot, to: TimedSnapshot, { snapshots }: Store): Change[] {
   const areStored = [from, to].every(({ snapshot }) => snapshots.folders.has(snapshot));
   return areStored ? snapshots.diff(from.snapshot, to.snapshot) : [];
 }

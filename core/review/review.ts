@@ -31,7 +31,7 @@ import { Commits } from "./commits.ts";
 import { callsOf, type FileLog, FileLogs, type Happening, type HeadAt, headsOf } from "./events.ts";
 import { linesOf, TEXT_LIMIT, type Version } from "./lines.ts";
 import { isPending } from "./marked-lines.ts";
-import { type Moment, Moves } from "./moves.ts";
+import { Moves, type TimedSnapshot } from "./moves.ts";
 import { isPrivate, type PendingFile, pendingFileOf } from "./pending.ts";
 import { type FileEvent, idOf, Replay, type Stored, unsettled } from "./replay.ts";
 
@@ -62,7 +62,7 @@ export class Review {
   readonly #workspace: string;
   readonly #moves = new Moves();
   /** The snapshots that were given to `refresh`. */
-  readonly #looks: Moment[] = [];
+  readonly #looks: TimedSnapshot[] = [];
   readonly #commits: Commits;
   readonly #queue = new Queue();
   readonly #rows = {

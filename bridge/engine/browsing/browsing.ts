@@ -1,4 +1,4 @@
-// This folder answers the /timeline browser, so that Pi's thread only draws. This file says what each place holds.
+// This folder answers the /timeline browser, so that Pi's thread only draws. This file says what each scope holds.
 import type { DiffExtent } from "../../../core/diff/layout.ts";
 import { revertsOf } from "../../../core/diff/reverts.ts";
 import { chainsOf } from "../../../core/git/effects.ts";
@@ -11,11 +11,11 @@ import type { Capture } from "../capture/capture.ts";
 import type { OpenSession } from "../restore/open-session.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
 import {
+  type FileInScope,
   type FileRow,
   type FileView,
   fileRowOf,
   fileViewOf,
-  type ListedFile,
   listed,
   withoutContent,
 } from "./listings.ts";
@@ -30,7 +30,7 @@ import {
 } from "./prompt-rows.ts";
 
 /** With none of these, it is the pending changes. */
-export interface Place {
+export interface BrowserScope {
   /** The net change of the prompts with these keys, which may be of any session. */
   prompts?: string[] | undefined;
   /** Only the files at or below these stored paths. */
@@ -47,14 +47,14 @@ export interface Listing {
   git: string[];
   /** How a sentence names the two sides. The new side has no name if it is the files as they are now. */
   sides: { before: string; after?: string };
-  /** The prompt, if the place is a single one. */
+  /** The prompt, if the scope is a single one. */
   prompt?: Pick<KnownPrompt, "key" | "number" | "title"> & { isOnBranch: boolean };
   files: FileRow[];
   /** Why the files cannot be listed, as a sentence. */
   problem?: string;
 }
 
-type Contents = Omit<Listing, "files"> & { files: ListedFile[] };
+type Contents = Omit<Listing, "files"> & { files: FileInScope[] };
 
 interface Parts {
   workspace: Workspace;
@@ -64,8 +64,8 @@ interface Parts {
   session: OpenSession;
 }
 
-/** The place whose files were listed last. A net change is costly, and each of its files is asked for in turn. */
-let latest: { place: string; files: WeakRef<ListedFile[]> } | undefined;
+/** The scope whose files were listed last. A net change is costly, and each of its files is asked for in turn. */
+let latest: { scope: string; files: WeakRef<FileInScope[]> } | undefined;
 
 const branchOf = ({ session, workspace, capture }: Parts) => ({
   history: session.history,
@@ -80,36 +80,36 @@ export async function promptRows(parts: Parts, query: string): Promise<PromptRow
   return matchingRows(query, parts.index, branchOf(parts), parts.session.id);
 }
 
-export async function listingOf(parts: Parts, place: Place): Promise<Listing> {
-  const contents = await contentsOf(parts, place);
+export async function listingOf(parts: Parts, scope: BrowserScope): Promise<Listing> {
+  const contents = await contentsOf(parts, scope);
   return { ...contents, files: contents.files.map(fileRowOf) };
 }
 
-/** Undefined if the place no longer has the file. */
+/** Undefined if the scope no longer has the file. */
 export async function fileIn(
   parts: Parts,
-  place: Place,
+  scope: BrowserScope,
   path: string,
   extent: DiffExtent,
 ): Promise<FileView | undefined> {
   const { review, store } = parts.workspace;
-  if (isPending(place)) {
+  if (isPending(scope)) {
     const file = review.file(path);
     return file && fileViewOf(listed(file), extent, store);
   }
-  const known = latest?.place === JSON.stringify(place) ? latest.files.deref() : undefined;
-  const files = known ?? (await contentsOf(parts, place)).files;
+  const known = latest?.scope === JSON.stringify(scope) ? latest.files.deref() : undefined;
+  const files = known ?? (await contentsOf(parts, scope)).files;
   const file = files.find(({ change }) => change.path === path);
   return file && fileViewOf(file, extent, store);
 }
 
-const isPending = ({ attempt, prompts }: Place) => attempt === undefined && !prompts;
+const isPending = ({ attempt, prompts }: BrowserScope) => attempt === undefined && !prompts;
 
-async function contentsOf(parts: Parts, place: Place): Promise<Contents> {
-  const { attempt, prompts, paths } = place;
+async function contentsOf(parts: Parts, scope: BrowserScope): Promise<Contents> {
+  const { attempt, prompts, paths } = scope;
   const work = () => (prompts ? workOfPrompts(parts, prompts, paths) : pending(parts, paths));
   const contents = await (attempt === undefined ? work() : endOfAttempt(parts, attempt));
-  if (!isPending(place)) latest = { place: JSON.stringify(place), files: new WeakRef(contents.files) };
+  if (!isPending(scope)) latest = { scope: JSON.stringify(scope), files: new WeakRef(contents.files) };
   return paths?.[0] ? { ...contents, title: `${contents.title} in ${listNames([paths[0]])}` } : contents;
 }
 

@@ -1,4 +1,4 @@
-// The files of one place in /timeline, and the diff of each. The review calculates them; this file only reshapes them,
+// The files of one scope in /timeline, and the diff of each. The review calculates them; this file only reshapes them,
 // so that no file's bytes travel to Pi's thread.
 import { describeChanges, type FileChange } from "../../../core/changes.ts";
 import { diffFile, type ShownChange } from "../../../core/diff/file-diff.ts";
@@ -24,13 +24,13 @@ export interface FileView extends FileDiff {
   items: (Pick<PendingFile, "whole" | "rename" | "mode"> & { hunks: PendingItem[] }) | undefined;
 }
 
-export interface ListedFile {
+export interface FileInScope {
   change: ShownChange;
   /** Absent for what the review does not compare. */
   file?: PendingFile;
 }
 
-export function listed(file: PendingFile, reverts: readonly Revert[] = []): ListedFile {
+export function listed(file: PendingFile, reverts: readonly Revert[] = []): FileInScope {
   const { path, kind, unsure, reviewed, current, whole, hunks } = file;
   const change: ShownChange = {
     path,
@@ -47,17 +47,17 @@ export function listed(file: PendingFile, reverts: readonly Revert[] = []): List
 }
 
 /** What a prompt did that has no content on either side, such as making an empty folder. */
-export const withoutContent = ({ changes }: KnownPrompt): ListedFile[] =>
+export const withoutContent = ({ changes }: KnownPrompt): FileInScope[] =>
   describeChanges(changes)
     .filter(({ before, after }) => !hasContent(before) && !hasContent(after))
     .map((change) => ({ change }));
 
-export function fileRowOf({ change: { path, kind, from, unsure, reverted }, file }: ListedFile): FileRow {
+export function fileRowOf({ change: { path, kind, from, unsure, reverted }, file }: FileInScope): FileRow {
   const isReverted = reverted?.isWhole === true;
   return { path, kind, ...(from && { from }), unsure, counts: file?.counts, picked: file && pick(file), isReverted };
 }
 
-export function fileViewOf({ change, file }: ListedFile, extent: DiffExtent, { contents }: Store): FileView {
+export function fileViewOf({ change, file }: FileInScope, extent: DiffExtent, { contents }: Store): FileView {
   // The reviewed text and the user's latest edits are not in the store.
   const held = (id: string) => [file?.reviewed, file?.current].find((one) => one && contentOf(one.state) === id)?.bytes;
   const reader = {

@@ -90,14 +90,14 @@ function rowOf(prompt: KnownPrompt, store: Store): PromptRow {
   return row;
 }
 
-export interface Branch {
+export interface BranchSources {
   history: History;
   store: Store;
   /** The keys of the prompts that are running. */
   running: readonly string[];
 }
 
-export function rowOnBranch(prompt: Prompt, { history, store, running }: Branch): PromptRow {
+export function rowOnBranch(prompt: Prompt, { history, store, running }: BranchSources): PromptRow {
   const row = rowOf(prompt, store);
   if (running.includes(prompt.key)) return { ...row, status: "running" };
   if (row.status) return row;
@@ -106,7 +106,7 @@ export function rowOnBranch(prompt: Prompt, { history, store, running }: Branch)
   return reverts.length === 0 ? row : { ...row, status: reverts.some(revertsAll) ? "reverted" : "partly reverted" };
 }
 
-export function branchRows(branch: Branch): PromptRows {
+export function branchRows(branch: BranchSources): PromptRows {
   const newestFirst = (prompts: readonly Prompt[], history: History) =>
     prompts.map((prompt) => rowOnBranch(prompt, { ...branch, history })).reverse();
   const prompts = newestFirst(branch.history.prompts, branch.history);
@@ -118,7 +118,7 @@ export function branchRows(branch: Branch): PromptRows {
 }
 
 /** `index` must be fresh. A query that is the number of one of this branch's prompts lists that one first. */
-export function matchingRows(query: string, index: PromptIndex, branch: Branch, session: string): PromptRows {
+export function matchingRows(query: string, index: PromptIndex, branch: BranchSources, session: string): PromptRows {
   const { results, total } = index.search(query, MOST_RESULTS);
   const own = new Map(branch.history.prompts.map((prompt) => [prompt.key, prompt]));
   const matches = results.map(({ prompt: item, excerpt, paths }): PromptRow => {

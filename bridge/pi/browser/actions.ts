@@ -1,16 +1,16 @@
-// The keys of the changes screen that keep, reject, revert, take, rewind or switch. Which there are depends on the place.
+// The keys of the changes screen that keep, reject, revert, take, rewind or switch. Which there are depends on the scope.
 import type { Action, Picked } from "../../../core/protocol.ts";
 import { count, listNames } from "../../../core/words.ts";
-import type { Listing, Place } from "../../engine/browsing/browsing.ts";
+import type { BrowserScope, Listing } from "../../engine/browsing/browsing.ts";
 import type { FileRow } from "../../engine/browsing/listings.ts";
-import type { Change } from "./diff-rows.ts";
+import type { ShownChange } from "./diff-rows.ts";
 import type { Frame, Key } from "./screen.ts";
 
 /** What the cursor is on. */
 interface Target {
   listing: Listing;
   file: FileRow | undefined;
-  change: Change | undefined;
+  change: ShownChange | undefined;
 }
 
 /** A keep's key, or that of the step that a restore made, and the file that it was done in. */
@@ -20,14 +20,14 @@ const NO_CHANGE = "The cursor is not in a change. Press n to go to the next one.
 
 export class Actions {
   readonly #frame: Frame;
-  readonly #place: Place;
+  readonly #scope: BrowserScope;
   /** Loads the screen again, and shows the file at `path` or else the next change. */
   readonly #moveOn: (path?: string) => Promise<void>;
   readonly #done: Done[] = [];
 
-  constructor(frame: Frame, place: Place, moveOn: (path?: string) => Promise<void>) {
+  constructor(frame: Frame, scope: BrowserScope, moveOn: (path?: string) => Promise<void>) {
     this.#frame = frame;
-    this.#place = place;
+    this.#scope = scope;
     this.#moveOn = moveOn;
   }
 
@@ -37,7 +37,7 @@ export class Actions {
   }
 
   #keysOfPlace(target: Target): Key[] {
-    const { attempt, prompts } = this.#place;
+    const { attempt, prompts } = this.#scope;
     const { listing, file } = target;
     const { prompt } = listing;
     const take = (from: Extract<Action, { op: "take" }>["from"]): Key[] =>
@@ -83,7 +83,7 @@ export class Actions {
     ];
   }
 
-  #revertKeys(prompt: string, file: FileRow, change: Change | undefined): Key[] {
+  #revertKeys(prompt: string, file: FileRow, change: ShownChange | undefined): Key[] {
     const revert = (part: Pick<Extract<Action, { op: "revert" }>, "paths" | "lines">) =>
       this.#restore({ op: "revert", prompt, ...part }, file, !part.paths);
     const paths = [file.path];

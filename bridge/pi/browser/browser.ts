@@ -21,7 +21,7 @@ import {
 } from "@earendil-works/pi-tui";
 import { Queue } from "../../../core/scheduling.ts";
 import { count, messageOf, printable } from "../../../core/words.ts";
-import type { Place } from "../../engine/browsing/browsing.ts";
+import type { BrowserScope } from "../../engine/browsing/browsing.ts";
 import { ChangesScreen } from "./changes-screen.ts";
 import { describeDraft, ListScreen } from "./list-screen.ts";
 import type { BrowserHost, Draft, Exit, Frame, Key, Notice, Screen, Start } from "./screen.ts";
@@ -68,7 +68,7 @@ class Browser implements Component, Focusable, Frame {
       paste(this.#list.filter, start);
       this.reloadSoon();
     } else {
-      const screen = new ChangesScreen(this, start.place, undefined);
+      const screen = new ChangesScreen(this, start.scope, undefined);
       this.#screen = screen;
       this.#inTurn(() => screen.load(start.listing));
     }
@@ -98,8 +98,8 @@ class Browser implements Component, Focusable, Frame {
     });
   }
 
-  async open(place: Place, path?: string): Promise<void> {
-    const screen = new ChangesScreen(this, place, path);
+  async open(scope: BrowserScope, path?: string): Promise<void> {
+    const screen = new ChangesScreen(this, scope, path);
     await screen.load();
     this.#screen = screen;
   }

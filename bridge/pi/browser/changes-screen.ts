@@ -1,8 +1,8 @@
-// The screen with the files of one place and the diff of one of them. actions.ts has its keys that change something.
+// The screen with the files of one scope and the diff of one of them. actions.ts has its keys that change something.
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { DiffExtent } from "../../../core/diff/layout.ts";
 import { listNames, printable } from "../../../core/words.ts";
-import type { Listing, Place } from "../../engine/browsing/browsing.ts";
+import type { BrowserScope, Listing } from "../../engine/browsing/browsing.ts";
 import type { FileRow, FileView } from "../../engine/browsing/listings.ts";
 import { Actions } from "./actions.ts";
 import { clamp, fileLine, fit, fitPath, listLine, spread, windowStart } from "./columns.ts";
@@ -18,18 +18,18 @@ const GONE: FileView = { notes: ["This file no longer has such a change."], bloc
 
 export class ChangesScreen implements Screen {
   readonly #frame: Frame;
-  readonly #place: Place;
+  readonly #scope: BrowserScope;
   readonly #actions: Actions;
   #listing: Listing | undefined;
   #path: string | undefined;
   #extent: DiffExtent = { more: 0, unfolded: [] };
   #pane: DiffPane | undefined;
 
-  constructor(frame: Frame, place: Place, path: string | undefined) {
+  constructor(frame: Frame, scope: BrowserScope, path: string | undefined) {
     this.#frame = frame;
-    this.#place = place;
+    this.#scope = scope;
     this.#path = path;
-    this.#actions = new Actions(frame, place, (path) => this.#moveOn(path));
+    this.#actions = new Actions(frame, scope, (path) => this.#moveOn(path));
   }
 
   get #files(): FileRow[] {
@@ -48,10 +48,10 @@ export class ChangesScreen implements Screen {
     );
   }
 
-  /** `fresh` is the place's listing, if that has just been read. */
+  /** `fresh` is the scope's listing, if that has just been read. */
   async load(fresh?: Listing): Promise<void> {
     const index = this.#index;
-    this.#listing = fresh ?? (await this.#frame.host.engine.listing(this.#place));
+    this.#listing = fresh ?? (await this.#frame.host.engine.listing(this.#scope));
     // A file that has left the list gives way to the one after it.
     await this.#show(this.#index >= 0 ? this.#index : clamp(index, 0, this.#files.length - 1));
   }
@@ -60,7 +60,7 @@ export class ChangesScreen implements Screen {
     const { host, theme } = this.#frame;
     const file = this.#files[index];
     if (file?.path !== this.#path) this.#extent = { more: 0, unfolded: [] };
-    const view = (file && (await host.engine.fileView(this.#place, file.path, this.#extent))) ?? GONE;
+    const view = (file && (await host.engine.fileView(this.#scope, file.path, this.#extent))) ?? GONE;
     const earlier = this.#pane;
     [this.#path, this.#pane] = [file?.path, undefined];
     if (!file) return;
@@ -163,8 +163,8 @@ export class ChangesScreen implements Screen {
 
   #whyEmpty({ problem, git }: Listing): string {
     if (problem) return printable(problem);
-    if (this.#place.attempt) return "Both attempts end with the same files.";
-    if (!this.#place.prompts) return "Nothing is pending.";
+    if (this.#scope.attempt) return "Both attempts end with the same files.";
+    if (!this.#scope.prompts) return "Nothing is pending.";
     return git.length > 0 ? "No file changed." : "Pi changed nothing.";
   }
 

@@ -4,7 +4,7 @@ import { truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { printable } from "../../../core/words.ts";
 import { CodePainter, cutToWidth } from "./code.ts";
 import { clamp, fit } from "./columns.ts";
-import { anchorOf, type Change, type Row } from "./diff-rows.ts";
+import { anchorOf, type Row, type ShownChange } from "./diff-rows.ts";
 import type { Draft } from "./screen.ts";
 
 /** A line of the screen: some of a row's code, or text that is ready to draw. */
@@ -16,7 +16,7 @@ const MARGIN = 3;
 export class DiffPane {
   readonly path: string;
   readonly rows: readonly Row[];
-  readonly changes: Change[];
+  readonly changes: ShownChange[];
   readonly #theme: Theme;
   readonly #drafts: () => Draft[];
   readonly #digits: number;

@@ -10,7 +10,7 @@ import type { FileRow, FileView } from "../../engine/browsing/listings.ts";
 import { type CodeLine, codeLine, type Sign } from "./code.ts";
 
 /** What one key keeps, rejects or reverts: a hunk, a rename, a new mode, or a file that is reviewed whole. */
-export interface Change {
+export interface ShownChange {
   item: PendingItem | undefined;
   /** A hunk's lines in the new file. */
   lines?: Range;
@@ -32,7 +32,7 @@ export interface TextRow {
   hides?: Range | "more";
 }
 
-export type Row = (CodeRow | TextRow) & { change?: Change | undefined };
+export type Row = (CodeRow | TextRow) & { change?: ShownChange | undefined };
 
 /** Colouring holds up Pi's thread, so it is done for this many lines at a time. */
 const GROUP_LINES = 150;
@@ -42,7 +42,7 @@ export function rowsOf(file: FileRow, view: FileView, namesPrompts: boolean): Ro
   const { whole, rename, mode, hunks = [] } = view.items ?? {};
   const groups = { before: [] as CodeLine[], after: [] as CodeLine[] };
 
-  function addHeading(label: string, change: Change, isReverted = false): Change {
+  function addHeading(label: string, change: ShownChange, isReverted = false): ShownChange {
     const { prompts = [], unsure, isEdited } = change.item ?? {};
     const authors = namesPrompts ? listNames(prompts.map(({ title }) => title).reverse(), 2) : "";
     const parts = [label, isReverted && "reverted", isEdited && "edited since", authors];
@@ -56,7 +56,7 @@ export function rowsOf(file: FileRow, view: FileView, namesPrompts: boolean): Ro
     return change;
   }
 
-  function addCode(sign: Sign, lines: DiffLine[], start: number, change?: Change): void {
+  function addCode(sign: Sign, lines: DiffLine[], start: number, change?: ShownChange): void {
     const side = sign === "-" ? "before" : "after";
     for (const [at, source] of lines.entries()) {
       if (groups[side].length >= GROUP_LINES) groups[side] = [];

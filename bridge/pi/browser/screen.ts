@@ -3,7 +3,7 @@ import type { Theme } from "@earendil-works/pi-coding-agent";
 import type { Keybinding, KeyId } from "@earendil-works/pi-tui";
 import type { Action, ReviewComment } from "../../../core/protocol.ts";
 import type { Remote } from "../../../core/rpc.ts";
-import type { Listing, Place } from "../../engine/browsing/browsing.ts";
+import type { BrowserScope, Listing } from "../../engine/browsing/browsing.ts";
 import type { Engine } from "../../engine/engine.ts";
 
 /** A comment that has not been sent. Its path is a stored path. */
@@ -17,8 +17,8 @@ export interface Notice {
   isDone: boolean;
 }
 
-/** The browser starts at a place that has just been listed, or else at its list with this text in the filter. */
-export type Start = { place: Place; listing: Listing } | string;
+/** The browser starts at a scope that has just been listed, or else at its list with this text in the filter. */
+export type Start = { scope: BrowserScope; listing: Listing } | string;
 
 /** What the user chose to do next, for which the browser closes. */
 export type Exit = { rewind: { key: string; number: number } } | { switchTo: string } | undefined;
@@ -40,7 +40,7 @@ export interface BrowserHost {
 export interface Frame {
   readonly host: BrowserHost;
   readonly theme: Theme;
-  open(place: Place, path?: string): Promise<void>;
+  open(scope: BrowserScope, path?: string): Promise<void>;
   close(exit?: Exit): void;
   say(text: string, isDone?: boolean): void;
   /** Lets the user write or change a draft. It is among the host's drafts for as long as it has text. */
