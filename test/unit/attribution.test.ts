@@ -174,6 +174,13 @@ const SCENES = [
     "Pi, and perhaps the user",
   ],
   [
+    "to Pi's file, with a time that lags into a hook, whose look found nothing",
+    [EARLIER.change, change(188, 260)],
+    { ...AFTER_EARLIER, hooks: [{ started: 120, ended: 190, checked: 191 }] },
+    "Pi",
+    "not Pi",
+  ],
+  [
     "to Pi's file, while the model thinks",
     [EARLIER.change, change(500, 900)],
     { ...AFTER_EARLIER, hooks: [{ started: 120, ended: 190 }] },

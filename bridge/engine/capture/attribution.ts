@@ -34,10 +34,12 @@ export interface Activity extends Period {
   isOpenEnded: boolean;
 }
 
-export interface CallFacts extends Activity {
+export interface CheckedPeriod extends Period {
   /** When the look that followed it was over. */
   checked?: number | undefined;
 }
+
+export interface CallFacts extends Activity, CheckedPeriod {}
 
 export interface OtherPiActivity extends Activity {
   /** That Pi was started by this prompt, as a sub-agent is. */
@@ -59,7 +61,7 @@ export interface Evidence<Call extends CallFacts = CallFacts> {
   /** The prompt's calls that could write, in the order in which they began. */
   calls: readonly Call[];
   /** When Pi's hooks ran, between the calls and after the last answer. */
-  hooks: readonly Period[];
+  hooks: readonly CheckedPeriod[];
   /** When calls waited for the user to answer a dialog. */
   dialogs: readonly Period[];
   editorActions: readonly EditorAction[];
@@ -107,7 +109,7 @@ function verdictOn<Call extends CallFacts>(
   if (!latestCall) return NOT_PI;
   const naming = calls.findLast((call) => isNamedBy(call, change));
   const openEnded = calls.filter((call) => call.isOpenEnded && overlaps(call, change));
-  const hook = hooks.find((period) => holdsLastWrite(period, change));
+  const hook = hooks.find((period) => isSeenByItsLook(period, change) && holdsLastWrite(period, change));
   const suspect = openEnded.at(-1) ?? calls.findLast((call) => isFirstSeenAfter(call, change));
   const quick = openEnded.findLast((call) => isQuick(call, evidence) && isAlone(call, evidence));
   const pis = (call: Call, period: Period = call, hasRival = false) =>
@@ -169,15 +171,19 @@ function holdsLastWrite(period: Period, change: TimedChange): boolean {
     : overlaps(period, change);
 }
 
+/** A file's time lags its write, so a change that the look after a period did not find may still seem to lie in it. */
+const isSeenByItsLook = ({ checked }: CheckedPeriod, { seen }: TimedChange) =>
+  seen <= (checked ?? Number.POSITIVE_INFINITY);
+
 /** Named paths are read just before their call and just after it, so the order of the looks decides, not a clock. */
 function isNamedBy(call: CallFacts, change: TimedChange): boolean {
-  const isBetweenItsLooks = change.seen > call.started && change.seen <= (call.checked ?? Number.POSITIVE_INFINITY);
+  const isBetweenItsLooks = change.seen > call.started && isSeenByItsLook(call, change);
   return isBetweenItsLooks && !isFirstSeenAfter(call, change) && names(call.named, change.path);
 }
 
 /** The file was last written after an open-ended call, but the call may have written it too before we looked. */
-function isFirstSeenAfter(call: CallFacts, { earliest, seen }: TimedChange): boolean {
-  return call.isOpenEnded && earliest >= endOf(call) && seen <= (call.checked ?? Number.POSITIVE_INFINITY);
+function isFirstSeenAfter(call: CallFacts, change: TimedChange): boolean {
+  return call.isOpenEnded && change.earliest >= endOf(call) && isSeenByItsLook(call, change);
 }
 
 /** Pi does not say when a `!` command ends during a run, so it owns the paths that it names only for a short time. */

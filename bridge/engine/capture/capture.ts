@@ -12,7 +12,7 @@ import { now } from "../fs/disk.ts";
 import type { OwnWrite } from "../fs/live-files.ts";
 import type { LookScope, WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
-import { namedSet, type Period } from "./attribution.ts";
+import { type CheckedPeriod, namedSet, type Period } from "./attribution.ts";
 import { cutOffProcesses, recordCutOffCalls } from "./cut-off-calls.ts";
 import { GitCapture } from "./git-capture.ts";
 import { CaptureJobs } from "./jobs.ts";
@@ -204,7 +204,7 @@ export class Capture {
   }
 
   /** Looks at the files that the prompt has changed, before Pi's hooks run or after a `period` of them. Returns when. */
-  lookAroundHooks(period?: Period): Promise<number> {
+  lookAroundHooks(period?: CheckedPeriod): Promise<number> {
     const recording = this.#current;
     return this.#jobs
       .run(recording, async (workingCopy) => {
@@ -212,6 +212,7 @@ export class Capture {
         if (period) recording.evidence.hooks.push(period);
         recording.reconsider(period?.started ?? []);
         this.#recordings.record(workingCopy, await workingCopy.prepare("reported", [], recording.changedPaths));
+        if (period) period.checked = now();
       })
       .then(now);
   }

@@ -218,7 +218,7 @@ export class WorkingCopy {
     const inTree = [...paths, ...(unreported?.paths ?? [])].filter((path) => !isAbsolute(path));
     const scanned = this.scanner?.refresh(inTree, scope === "between prompts", checked.everywhere) ?? [];
     const found = this.#named.refresh(scanned, takesInGuarded(scope) ? "all" : paths, isNamed);
-    const [seen, reported] = [now(), new Set(unreported ? paths : [])];
+    const [seen, reported] = [now(), new Set(unreported ? [...paths, ...this.#postponed] : [])];
     const changes = found.map((change) => {
       const isUnreported =
         unreported?.paths.has(change.path) && !reported.has(change.path) && change.after !== "absent";
