@@ -96,7 +96,7 @@ export function followSessions(pi: ExtensionAPI): void {
   );
   pi.on(
     "context",
-    guarded(({ recorder }) => recorder.hooks.end()),
+    guarded(({ recorder }) => recorder.hooks.endBeforeRequest()),
   );
   pi.on(
     "message_start",

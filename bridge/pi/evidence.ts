@@ -1,5 +1,6 @@
 // What Pi's thread knows of who else may be writing: other extensions' hooks, a user who has time to edit while a
 // dialog waits, and the user's own `!` commands. The engine weighs it when it decides whose a change is.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { UserBashEvent } from "@earendil-works/pi-coding-agent";
 import { effectsOf, type NamedPath } from "../../core/touched/named-paths.ts";
 import type { Period } from "../engine/capture/attribution.ts";
@@ -8,12 +9,13 @@ import type { Timeline } from "./timeline.ts";
 
 /** Hooks run from a turn's last tool to the next request, and from the last answer until the prompt settles. */
 export class HookPeriods {
-  readonly #onEnded: (period: Period) => void;
+  readonly #look: (period: Period) => Promise<unknown> | undefined;
   #started: number | undefined;
   #isInterrupted = false;
 
-  constructor(onEnded: (period: Period) => void) {
-    this.#onEnded = onEnded;
+  /** `look` has the engine look for what was written in a period, if there is any need to. */
+  constructor(look: (period: Period) => Promise<unknown> | undefined) {
+    this.#look = look;
   }
 
   begin(started = Date.now()): void {
@@ -27,9 +29,16 @@ export class HookPeriods {
   }
 
   /** By default it ends after this millisecond, whose fraction Pi's clock drops. */
-  end(ended = Date.now() + 1): void {
-    if (this.#started !== undefined) this.#onEnded({ started: this.#started, ended });
+  end(ended = Date.now() + 1): Promise<unknown> | undefined {
+    const started = this.#started;
     this.cancel();
+    return started === undefined ? undefined : this.#look({ started, ended });
+  }
+
+  /** Resolves once no later write can be taken for a hook's: when the look is over, or the files' clock has moved on. */
+  async endBeforeRequest(): Promise<void> {
+    const looked = this.end();
+    if (looked) await Promise.race([looked, sleep(TICK_MS, undefined, { ref: false })]);
   }
 
   /**
@@ -38,7 +47,7 @@ export class HookPeriods {
    */
   interrupt(): void {
     const wasRunning = this.#started !== undefined || this.#isInterrupted;
-    this.end(Date.now() - TICK_MS);
+    void this.end(Date.now() - TICK_MS);
     this.#isInterrupted = wasRunning;
   }
 

@@ -48,8 +48,8 @@ interface OpenPrompt {
 
 /** Turns Pi's events into prompts and calls for the worker. Only a call that can write ever waits for it. */
 export class Recorder {
-  readonly hooks = new HookPeriods(
-    (period) => this.#prompt?.hasWritten && void this.#timeline.engine.lookAroundHooks(period),
+  readonly hooks = new HookPeriods((period) =>
+    this.#prompt?.hasWritten ? this.#ask(this.#prompt, this.#timeline.engine.lookAroundHooks(period)) : undefined,
   );
   readonly usersCommands: UsersCommands;
   readonly #pi: ExtensionAPI;
@@ -83,7 +83,7 @@ export class Recorder {
   }
 
   onAnswerStart(): void {
-    this.hooks.end();
+    void this.hooks.end();
     this.#timeline.catchUp();
     if (this.#prompt) return;
     this.#prompt = newPrompt();
@@ -269,7 +269,7 @@ export class Recorder {
   }
 
   async #endPrompt(): Promise<void> {
-    this.hooks.end();
+    void this.hooks.end();
     const prompt = this.#prompt;
     this.#prompt = undefined;
     if (!prompt?.key) return;

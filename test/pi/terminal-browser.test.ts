@@ -55,7 +55,7 @@ test("/timeline in a terminal", async (t) => {
     press("F8");
     assert.match(await waitFor("Enter opens the timeline"), /changed while `sh \.\.\/slow\.sh`[\s\S]*slow\.txt/);
     press("Enter");
-    const screen = await waitFor(/Pending changes +5 files \+7 -3/);
+    const screen = await waitFor(/Pending changes +5 files \+7 -3[\s\S]*1 Three values/);
     assert.match(screen, /4 Slow +changed while `sh \.\.\/slow\.sh` ran · 1 file/);
     assert.match(screen, /2 Second try +1 file and git .*\n.*Other attempt: First try +prompt 2 *\n +1 Three values/);
   });

@@ -46,10 +46,10 @@ export async function startTerminal(project, options = {}) {
     press: (...keys) => void tmux("send-keys", ...keys),
     resize: (x, y) => void tmux("resize-window", ...size(x, y)),
 
-    /** Waits for a string or a regular expression, and returns the screen. */
+    /** Waits for a string or a regular expression, and returns the screen. It is read twice, as a frame comes in parts. */
     waitFor: (wanted) =>
       until(
-        () => [terminal.screen()].find((screen) => shows(screen, wanted)),
+        () => [terminal.screen()].find((screen) => shows(screen, wanted) && screen === terminal.screen()),
         () => `${wanted} on this screen:\n${terminal.screen()}`,
       ),
     waitForGone: (unwanted) =>
