@@ -1,6 +1,7 @@
 import { Disposable, EventEmitter, window } from "vscode";
 import type { Picked } from "../../core/protocol.ts";
-import { describePicks, itemsOf, pick } from "../../core/review/pending.ts";
+import { describePicks, itemsOf, moved, pick } from "../../core/review/pending.ts";
+import type { Range } from "../../core/text/hunks.ts";
 import { count, listNames } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
@@ -71,6 +72,18 @@ export class Decisions {
       for (const id of items) states.set(id, this.#mustWait(reject) ? "waiting" : "running");
     }
     return states;
+  }
+
+  /** The selected lines, by the ids of the hunks of which only those are about to be rejected. */
+  selectionsIn(file: ListedFile): Map<string, Range> {
+    const selections = new Map<string, Range>();
+    for (const wanted of this.#rejects.flatMap(({ picks }) => picks)) {
+      const picked = wanted.path === file.path ? renewed(file, wanted) : undefined;
+      const first = picked?.lines && file.hunks.find(({ id }) => picked.items.includes(id));
+      if (first && picked.lines)
+        for (const id of picked.items) selections.set(id, moved(picked.lines, first.after.start));
+    }
+    return selections;
   }
 
   async keep(picks: readonly LastingPick[]): Promise<void> {
@@ -186,11 +199,15 @@ function describeReject(found: readonly { file: ListedFile; picked: Picked }[]):
   const namesOf = (kind: ListedFile["kind"]) =>
     listNames(found.flatMap(({ file }) => (file.kind === kind ? [file.path] : [])));
   const [added, deleted] = [namesOf("added"), namesOf("deleted")];
+  const renames = found.flatMap(({ file }) =>
+    file.rename && items.includes(file.rename) ? [`${file.path} back to ${file.reviewed.path}`] : [],
+  );
   return joined(
     " ",
     `This takes out ${count(items.length, "change")} made by ${count(prompts.size, "prompt")}.`,
     added && `It deletes ${added}.`,
     deleted && `It brings back ${deleted}.`,
+    renames.length > 0 && `It moves ${listNames(renames)}.`,
     "What you have kept stays, and Undo takes the reject back.",
   );
 }

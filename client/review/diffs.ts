@@ -1,4 +1,5 @@
 // Opens pending files in VS Code's diff editors: the reviewed text on the left, and the working file on the right.
+import { existsSync } from "node:fs";
 import {
   commands,
   Disposable,
@@ -7,7 +8,10 @@ import {
   Location,
   Position,
   Range,
+  type Tab,
+  TabInputTextDiff,
   type Uri,
+  window,
   workspace,
 } from "vscode";
 import { fileOf, pickPart, titleOf } from "../diff/editors.ts";
@@ -80,6 +84,25 @@ export function registerReviewedTexts(model: Model, files: PendingFiles): Dispos
   );
 }
 
+const ALL_TITLE = "Pending Changes";
+
+/**
+ * Closes the diffs that would go on showing a change that is no longer pending. The diff of a modified file stays, as it
+ * shrinks to nothing, and so does any with unsaved text.
+ */
+export function closeOutdatedDiffs(files: PendingFiles): void {
+  function isOutdated({ input, label }: Tab): boolean {
+    // The stable API has no type for a multi-file diff's tab.
+    if (!(input instanceof TabInputTextDiff)) return files.all.length === 0 && label.startsWith(`${ALL_TITLE} (`);
+    const { original, modified } = input;
+    if (original.scheme !== REVIEW_SCHEME || fileAt(files, original)) return false;
+    const hasAbsentSide = [original, modified].some(({ authority }) => authority === "absent");
+    return hasAbsentSide || !existsSync(modified.fsPath);
+  }
+  const outdated = window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => !tab.isDirty && isOutdated(tab));
+  if (outdated.length > 0) void window.tabGroups.close(outdated, true);
+}
+
 /** The two sides of each file. A side on which the file does not exist is undefined. */
 async function sidesOf(files: PendingFiles, listed: readonly ListedFile[], editor: "single" | "multi") {
   const { session } = files;
@@ -136,5 +159,5 @@ export async function openAllPending(files: PendingFiles): Promise<void> {
     left,
     right,
   ]);
-  await commands.executeCommand("vscode.changes", `Pending Changes${part.suffix}`, resources);
+  await commands.executeCommand("vscode.changes", `${ALL_TITLE}${part.suffix}`, resources);
 }

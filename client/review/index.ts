@@ -11,7 +11,14 @@ import { capitalised, fullTime } from "../shared/format.ts";
 import { asPlainText, inform, registerCommand } from "../shared/messages.ts";
 import { ReviewCursor } from "./cursor.ts";
 import { Decisions, pickAll } from "./decisions.ts";
-import { fileAt, openAllPending, openPendingDiff, peekRemoved, registerReviewedTexts } from "./diffs.ts";
+import {
+  closeOutdatedDiffs,
+  fileAt,
+  openAllPending,
+  openPendingDiff,
+  peekRemoved,
+  registerReviewedTexts,
+} from "./diffs.ts";
 import { type LastingPick, placesOf } from "./listed-file.ts";
 import { registerMarks } from "./marks.ts";
 import { PendingFiles } from "./pending-files.ts";
@@ -121,6 +128,8 @@ export function registerReview(model: Model, log: LogOutputChannel): WindowRevie
     registerReviewView(model, files, decisions),
     registerMarks(files, decisions),
     registerReviewedTexts(model, files),
+    // The list is not whole until every file has been looked at.
+    files.onDidChange(() => files.settled.then(() => closeOutdatedDiffs(files))),
     ...registerDecision("keep", (picks) => decisions.keep(picks)),
     ...registerDecision("reject", (picks, isWide) => decisions.reject(picks, isWide)),
     registerCommand("takeBackKeep", "Cannot take the keep back", () => decisions.takeBackKeep()),

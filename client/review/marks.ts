@@ -92,13 +92,20 @@ function excerptsOf({ removed, after }: PendingHunk, document: TextDocument, roo
   });
 }
 
-function marksOf(file: ListedFile | undefined, document: TextDocument, rejects: Map<string, RejectState>): Marks {
+function marksOf(file: ListedFile | undefined, document: TextDocument, decisions: Decisions): Marks {
   const marks: Marks = { added: [], rejected: [], removedAbove: [], removedBelow: [], excerpt: [] };
   const lines = (start: number, end: number) => ({ range: new Range(start, 0, end - 1, Number.MAX_SAFE_INTEGER) });
-  const tint = ({ id }: PendingItem, start: number, end: number) =>
-    end > start && marks[rejects.has(id) ? "rejected" : "added"].push(lines(start, end));
-  if (file?.whole) tint(file.whole, 0, file.counts?.added ?? 0);
-  for (const hunk of file?.hunks ?? []) {
+  if (!file) return marks;
+  const [rejects, selections] = [decisions.rejectsIn(file), decisions.selectionsIn(file)];
+  const mark = (style: keyof Marks, start: number, end: number) => end > start && marks[style].push(lines(start, end));
+  const tint = ({ id }: PendingItem, start: number, end: number) => {
+    const only = selections.get(id) ?? { start, end };
+    mark("added", start, only.start);
+    mark(rejects.has(id) ? "rejected" : "added", Math.max(start, only.start), Math.min(end, only.end));
+    mark("added", only.end, end);
+  };
+  if (file.whole) tint(file.whole, 0, file.counts?.added ?? 0);
+  for (const hunk of file.hunks) {
     const { start, end } = hunk.after;
     tint(hunk, start, end);
     if (hunk.removed.length === 0) continue;
@@ -166,7 +173,7 @@ export function registerMarks(files: PendingFiles, decisions: Decisions): Dispos
     const last = drawn.get(editor);
     if (last?.file === file && (last?.details ?? "") === details) return false;
     drawn.set(editor, { file, details });
-    const marks = marksOf(file, document, rejects);
+    const marks = marksOf(file, document, decisions);
     for (const [name, style] of Object.entries(styles)) editor.setDecorations(style, marks[name as keyof Marks]);
     return true;
   }

@@ -69,7 +69,7 @@ function authorsOf(parts: readonly Pick<PendingItem, "prompts" | "unsure">[]): P
   return { prompts: [...prompts.values()].sort((a, b) => a.time - b.time), unsure };
 }
 
-const moved = ({ start, end }: Range, by: number): Range => ({ start: start + by, end: end + by });
+export const moved = ({ start, end }: Range, by: number): Range => ({ start: start + by, end: end + by });
 
 function firstTexts(marked: MarkedLines, without: "added" | "removed"): string[] {
   const texts: string[] = [];

@@ -205,6 +205,7 @@ test("a row opens a diff that can be edited, and whose left side follows a keep"
   await editor.clickAction(editor.view("Review"), "Open All Pending Changes");
   await editor.activeTab(/Pending Changes \(5 files\)/).waitFor();
   await page.locator(".multiDiffEntry .view-line", { hasText: "lime" }).first().waitFor();
+  assert.equal(await group.getByRole("button", { name: /Keep File|Reject File|Pending Change/ }).count(), 0);
 });
 
 test("with Pi closed, the viewer keeps and rejects, one hidden Pi serves a run of rejects, and they share a row", async () => {
@@ -240,4 +241,47 @@ test("rejecting everything says first what it will do, and then nothing of the r
   await editor.statusItem("to review").waitFor({ state: "hidden" });
   await editor.command("Pi Timeline: Undo");
   await editor.statusItem("3 files to review").waitFor();
+});
+
+test("a waiting reject strikes only the selected lines, and diffs close once they would be untrue", async () => {
+  await editor.command("Pi Timeline: Keep All");
+  await editor.view("Review").waitFor({ state: "detached" });
+  await editor.command("View: Close All Editors");
+  const next = await startPi(project);
+  const gate = createGate(project);
+  const changes = [edit("b.txt", "red", "red\npink\nrose"), write("late.txt", "late\n"), bash("mv old.txt far.txt")];
+  const done = next.prompt("Add more", ...changes, [gate.model]);
+  await gate.reached();
+  await editor.openFile("b.txt");
+  await equals(async () => (await lenses()).length, 1);
+  await group.locator(".view-line", { hasText: "rose" }).getByText("rose").dblclick();
+  await page.keyboard.press("Alt+N");
+  const struck = () =>
+    group
+      .locator(".view-line span span")
+      .evaluateAll((all) =>
+        all.filter((one) => getComputedStyle(one).textDecorationLine === "line-through").map((one) => one.textContent),
+      );
+  await equals(struck, ["rose"]);
+  gate.open();
+  await done;
+  await holds("b.txt", "red pink green blue");
+
+  const tab = (name) => page.locator(".tab", { hasText: name });
+  await reads("b.txt", "+1");
+  await row("late.txt").click();
+  await tab("late.txt (added, pending)").waitFor();
+  await group.getByRole("button", { name: "Keep File" }).click();
+  await tab("late.txt").waitFor({ state: "detached" });
+
+  await row("far.txt").click();
+  await tab("old.txt → far.txt").dblclick();
+  await editor.command("Pi Timeline: Open All Pending Changes");
+  await tab("Pending Changes (2 files)").waitFor();
+  await editor.command("Pi Timeline: Reject All…");
+  assert.match(await editor.dialog().innerText(), /It moves far\.txt back to old\.txt\./);
+  await editor.answerDialog("Reject");
+  await tab(/far\.txt|Pending Changes/)
+    .first()
+    .waitFor({ state: "detached" });
 });
