@@ -114,6 +114,7 @@ export class Decisions {
       const [taken, now] = [file && this.rejectsIn(file), renewed(file, picked)];
       if (!file || !now?.items.some((id) => taken?.has(id))) return [picked];
       const items = now.items.filter((id) => !taken?.has(id));
+      if (now.lines) inform("Part of that change is about to be rejected already. Reject these lines after that.");
       return items.length > 0 && !now.lines ? [lasting(file, { path: file.path, items })] : [];
     });
     if (fresh.length === 0) return;

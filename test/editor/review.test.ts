@@ -235,6 +235,7 @@ test("rejecting everything says first what it will do, and then nothing of the r
   assert.ok(!existsSync(project.path("gone.txt")));
   await editor.answerDialog("Reject");
   await holds("old.txt", MOVED);
+  await editor.statusItem("Rejected the changes to gone.txt, old.txt and 1 more.").waitFor();
   await editor.webview().getByRole("heading", { name: "Nothing is pending" }).waitFor();
   assert.deepEqual(["gone.txt", "picture.bin", "new.txt"].map(project.read), ["gone\n", "\0one", "new\n"]);
   await editor.view("Review").waitFor({ state: "detached" });
@@ -263,18 +264,25 @@ test("a waiting reject strikes only the selected lines, and diffs close once the
         all.filter((one) => getComputedStyle(one).textDecorationLine === "line-through").map((one) => one.textContent),
       );
   await equals(struck, ["rose"]);
+  await group.locator(".view-line").getByText("pink").dblclick();
+  await page.keyboard.press("Alt+N");
+  await editor.toast("about to be rejected already").waitFor();
   gate.open();
   await done;
   await holds("b.txt", "red pink green blue");
 
   const tab = (name) => page.locator(".tab", { hasText: name });
-  await reads("b.txt", "+1");
-  await row("late.txt").click();
-  await tab("late.txt (added, pending)").waitFor();
+  // VS Code drops a click on a row that it is redrawing.
+  const open = (name, title) =>
+    eventually(async () => {
+      await row(name).click();
+      await tab(title).waitFor({ timeout: 3000 });
+    });
+  await open("late.txt", "late.txt (added, pending)");
   await group.getByRole("button", { name: "Keep File" }).click();
   await tab("late.txt").waitFor({ state: "detached" });
 
-  await row("far.txt").click();
+  await open("far.txt", "old.txt → far.txt");
   await tab("old.txt → far.txt").dblclick();
   await editor.command("Pi Timeline: Open All Pending Changes");
   await tab("Pending Changes (2 files)").waitFor();

@@ -29,7 +29,8 @@ export function summary({ title, op, steps }: Intent, written: readonly FileChan
   const files = written.map(({ path }) => path);
   // The title of a revert, or of its undo, may name the files already.
   const mayNameFiles = op === "revert" || steps.some((step) => step.kind === "restore");
-  if (mayNameFiles && files.length > 0 && `${title} `.includes(` ${listNames(files)} `)) return `${inThePast(title)}.`;
+  const isNamed = [listNames(files), listNames(files, 2)].some((names) => `${title} `.includes(` ${names} `));
+  if (mayNameFiles && files.length > 0 && isNamed) return `${inThePast(title)}.`;
   const restored = [
     ...(files.length > 0 ? [`${count(files.length, "file")} (${listNames(files)})`] : []),
     ...(git.changes.length > 0 ? [`git (${listGitChanges(git.changes)})`] : []),
