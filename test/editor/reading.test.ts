@@ -126,7 +126,7 @@ test("after a rewind, Up to this prompt credits nobody else", async () => {
   await row(/Raise the discount\s*\+1/).waitFor();
   await editor.contextMenu(row("Raise the discount"), "Rewind Files and Conversation");
   await editor.answerDialog("Rewind");
-  await row("Raise the discount").waitFor({ state: "detached" });
+  await row(/Other attempt.*Raise the discount/).waitFor();
   await eventually(() => assert.match(project.read("cart.ts"), /0\.9/));
   await pi.prompt("Halve the price", edit("cart.ts", "0.9", "0.5"));
   await view(10, "Up to this prompt");

@@ -190,7 +190,7 @@ test("restore to a prompt, rewind, sync and fork each say what they will change"
   await editor.pick("Step 3");
   await answer("Rewind", /1 prompt will leave the conversation.*step\.txt/s);
   await holds("step.txt", "2");
-  await row("Step 3").waitFor({ state: "detached" });
+  await row(/Other attempt.*Step 3/).waitFor();
 
   pi.answer = () => false;
   await pi.navigate(end);

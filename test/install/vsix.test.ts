@@ -26,6 +26,7 @@ test("the VSIX is under 5 MB, holds only what runs, and its bridge works", async
       "dist/client/diff-worker.cjs",
       "dist/client/extension.cjs",
       "dist/client/language-client.cjs",
+      "dist/client/review-worker.cjs",
       "dist/client/server.cjs",
       "dist/client/touched-worker.cjs",
       "dist/third-party-notices.txt",

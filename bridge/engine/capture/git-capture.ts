@@ -42,7 +42,10 @@ export class GitCapture {
     try {
       return await this.#queue.run(() => tracker.effectSince(started, () => this.#workspace.holdOffCleanup()));
     } catch (error) {
-      this.#onFault(describeFault(error, this.#workspace.store.folder));
+      // Where git is not installed, no call can have used it.
+      const { code, syscall } = error as NodeJS.ErrnoException;
+      if (code !== "ENOENT" || syscall !== "spawn git")
+        this.#onFault(describeFault(error, this.#workspace.store.folder));
       return undefined;
     }
   }
