@@ -16,7 +16,7 @@ export async function rewind(model: Model, session: Session, prompt: Prompt): Pr
   if (plan.kind !== "ready") return report(plan, where);
   const dropped = count(session.history.prompts.length - prompt.number + 1, "prompt");
   const paragraphs = [
-    `${dropped} will leave the conversation. In Pi, /tree leads back.`,
+    `${dropped} will leave the conversation, and stay in the Timeline as another attempt.`,
     ...describePreview(plan),
     where,
   ];

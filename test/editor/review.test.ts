@@ -165,6 +165,8 @@ test("the marks follow typing, and a reject keeps the unsaved text", async () =>
   await page.keyboard.press("Alt+n");
   await holds("a.txt", "mine one two three four seven eight NINE ten");
   await equals(tints, 1);
+  // While the editor still has the unsaved text, Undo would ask before replacing it.
+  await page.locator(".tab.dirty").waitFor({ state: "detached" });
   await editor.command("Pi Timeline: Undo");
   await holds("a.txt", "mine one TWO! three four seven eight NINE ten");
   await equals(tints, 2);
