@@ -4,10 +4,10 @@ import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { ensureProgram, fail, npmRun, succeeds } from "../test/support/programs.mjs";
 
-/** In the order of running, with the npm script and the programs that each needs. */
+/** In the order of running, with what each needs. One that mostly waits runs more files at once than there are cores. */
 const SUITES = [
   { name: "unit" },
-  { name: "pi", script: "build", programs: ["tmux"] },
+  { name: "pi", script: "build", programs: ["tmux"], filesPerCore: 1.5 },
   { name: "install", script: "package", programs: ["bun", "tmux", "code-server"] },
   { name: "editor", script: "package", programs: ["code-server", "chromium"] },
 ];
@@ -43,13 +43,11 @@ if (filters.length === 0) {
 }
 const builder = suites.findLast(({ script }) => script)?.script;
 if (builder) npmRun(builder);
-const runner = [
-  "--test",
-  "--test-reporter=spec",
-  `--test-concurrency=${availableParallelism()}`,
-  "--test-timeout=300000",
-];
-for (const { name, files } of suites) stage(name, () => succeeds(process.execPath, ...runner, ...flags, ...files));
+const runner = ["--test", "--test-reporter=spec", "--test-timeout=300000"];
+for (const { name, files, filesPerCore = 1 } of suites) {
+  const concurrency = `--test-concurrency=${Math.floor(availableParallelism() * filesPerCore)}`;
+  stage(name, () => succeeds(process.execPath, ...runner, concurrency, ...flags, ...files));
+}
 
 console.log();
 for (const { name, passed, seconds } of results) console.log(`${passed ? "passed" : "FAILED"}  ${name} (${seconds} s)`);

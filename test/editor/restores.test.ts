@@ -240,8 +240,8 @@ test("an unsure change is asked about in one dialog, and what the editor renamed
   gate.open();
   await run;
 
-  await editor.command("Pi Timeline: Rewind Files and Conversation");
-  await editor.pick("Run the tests");
+  await status(/1 step to undo/);
+  await editor.contextMenu(row("Run the tests"), "Rewind Files and Conversation");
   await answer("Cancel", /Leave elsewhere\.txt and rewind the rest/);
   await editor.command("Pi Timeline: Undo");
   await answer("Leave elsewhere.txt and undo the rest", /\nelsewhere\.txt changed while.*• tested\.txt/s);
