@@ -71,13 +71,22 @@ export async function openWindow(project, { url, password, profile, width = 1400
   /** Pi's keyboard protocol reports keys, so a capital without its Shift would arrive as a small letter. */
   const pressKey = (key) => (/[A-Z]/.test(key) ? page.keyboard.press(`Shift+${key}`) : page.keyboard.type(key));
 
+  /** Typed text would go into a file if the palette lost the focus meanwhile. */
+  async function setQuickInput(text) {
+    await quickInput.waitFor({ timeout: 2000 });
+    await quickInput.evaluate(
+      (input, value) => Object.assign(input, { value }).dispatchEvent(new Event("input")),
+      text,
+    );
+  }
+
   /** Opens the palette with a text. Tries again, as a starting terminal or webview may take the focus away. */
   async function search(text, name) {
     await until(
       async () => {
         if (!(await quickInput.isVisible())) await page.keyboard.press("F1");
-        await quickInput.fill("?", { timeout: 2000 });
-        await quickInput.fill(text, { timeout: 2000 });
+        await setQuickInput("?");
+        await setQuickInput(text);
         await quickRow(name).waitFor({ timeout: 2000 });
         await quickRow(name).click({ timeout: 5000 });
         return true;
