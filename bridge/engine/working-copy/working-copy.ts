@@ -2,7 +2,7 @@
 // have changed, reads them, and reports each difference. It does not know who made a change.
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FileState } from "../../../core/file-state.ts";
+import { contentId, contentOf, type FileState } from "../../../core/file-state.ts";
 import { isTooBroad } from "../../../core/locations.ts";
 import { databaseSetOf, parentOf } from "../../../core/paths.ts";
 import { inSlices } from "../../../core/scheduling.ts";
@@ -52,6 +52,11 @@ export interface Look {
 
 /** A sweep that takes less is not felt, and so is waited for around each open-ended call. */
 const QUICK_SWEEP_MS = 80;
+
+const EMPTY_CONTENT = contentId(Buffer.alloc(0));
+
+/** A file looks deleted or emptied before its time changes and the watcher is told, and a busy disk delays both. */
+const mayBeHalfDone = (state: FileState) => state === "absent" || contentOf(state) === EMPTY_CONTENT;
 
 const takesInGuarded = (scope: LookScope) => scope !== "at rest" && scope !== "reported";
 
@@ -221,7 +226,7 @@ export class WorkingCopy {
     const [seen, reported] = [now(), new Set(unreported ? [...paths, ...this.#postponed] : [])];
     const changes = found.map((change) => {
       const isUnreported =
-        unreported?.paths.has(change.path) && !reported.has(change.path) && change.after !== "absent";
+        unreported?.paths.has(change.path) && !reported.has(change.path) && !mayBeHalfDone(change.after);
       const isLookedAtRarely = change.named !== undefined || change.after === "unobserved:ignored";
       const since = isUnreported ? unreported?.since : isLookedAtRarely ? checked.everywhere : checked.inSnapshots;
       return withTimes(change, since ?? 0, seen);
