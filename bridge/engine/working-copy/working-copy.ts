@@ -2,7 +2,7 @@
 // have changed, reads them, and reports each difference. It does not know who made a change.
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { contentId, contentOf, type FileState } from "../../../core/file-state.ts";
+import { contentOf, EMPTY_CONTENT, type FileState } from "../../../core/file-state.ts";
 import { isTooBroad } from "../../../core/locations.ts";
 import { databaseSetOf, parentOf } from "../../../core/paths.ts";
 import { inSlices } from "../../../core/scheduling.ts";
@@ -52,8 +52,6 @@ export interface Look {
 
 /** A sweep that takes less is not felt, and so is waited for around each open-ended call. */
 const QUICK_SWEEP_MS = 80;
-
-const EMPTY_CONTENT = contentId(Buffer.alloc(0));
 
 /** A file looks deleted or emptied before its time changes and the watcher is told, and a busy disk delays both. */
 const mayBeHalfDone = (state: FileState) => state === "absent" || contentOf(state) === EMPTY_CONTENT;
