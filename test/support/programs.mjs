@@ -17,6 +17,9 @@ const programs = {
   tmux: { setting: "TMUX_PATH", apt: "tmux", conda: "tmux" },
   // Pi does not start under older versions, so one on the PATH is not taken.
   bun: { setting: "BUN", names: [], npm: "bun@1.4.4" },
+  mkntfs: { setting: "MKNTFS", apt: "ntfs-3g" },
+  "mkfs.exfat": { setting: "MKFS_EXFAT", apt: "exfatprogs exfat-fuse" },
+  "mkfs.ext4": { setting: "MKFS_EXT4", apt: "e2fsprogs" },
 };
 
 export const onPath = (name) =>
@@ -28,7 +31,7 @@ function lookUp(name) {
   const { setting, names = [name], paths = [] } = programs[name];
   const chosen = process.env[setting];
   if (chosen && !existsSync(chosen)) throw new Error(`$${setting} is ${chosen}, which does not exist.`);
-  const candidates = [chosen, ...names.map(onPath), ...paths, join(cache, name, "bin", name)];
+  const candidates = [chosen, ...names.map(onPath), ...paths, join("/usr/sbin", name), join(cache, name, "bin", name)];
   return candidates.find((path) => path && existsSync(path));
 }
 
@@ -53,7 +56,8 @@ function installWithApt(name) {
   if (!apt || !onPath("apt-get")) return false;
   console.log(`Installing ${name} with apt-get`);
   const aptGet = [...(process.getuid() === 0 ? [] : ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"];
-  return run(...aptGet, "update", "-qq") && run(...aptGet, "install", "-qq", "-y", "--no-install-recommends", apt);
+  const install = ["install", "-qq", "-y", "--no-install-recommends", ...apt.split(" ")];
+  return run(...aptGet, "update", "-qq") && run(...aptGet, ...install);
 }
 
 /** The path of a program: from its environment variable, the PATH or our cache. Throws if it is missing. */
