@@ -14,7 +14,7 @@ export interface Change {
   isGuarded?: true;
   /** We cannot tell whether Pi made the change. The text is the command that was running. */
   unsure?: string | undefined;
-  /** The call or hook took so long that `after` may hold edits of the user's too. */
+  /** `after` may hold work of the user's too, as the call or hook took long or the file may have been moved in. */
   mayHoldEdits?: true;
   /** The file had several names, and was changed in place. */
   hardLinks?: { inode: number; count: number } | undefined;

@@ -1,5 +1,5 @@
 // The one reader of what is at a path. It never follows the path's last link.
-import fs, { type PathLike, type Stats } from "node:fs";
+import fs, { type BigIntStats, type PathLike, type Stats } from "node:fs";
 import {
   type ByteSource,
   type ContentId,
@@ -22,12 +22,31 @@ const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constant
 /** Most files are read into this buffer, as a new one for each would hold memory until the next collection. */
 const sharedBuffer = Buffer.allocUnsafeSlow(LARGE_BYTES + 1);
 
+/**
+ * An inode number has 64 bits, and neighbours above 2^53 are equal as doubles. This gives the stat a number that fits.
+ * The 11 highest bits go where an id of NTFS has only zeros, so two of its files never get the same one.
+ */
+function withShortInode(stat: Stats, { ino }: BigIntStats): Stats {
+  stat.ino = Number(BigInt.asUintN(53, ino) ^ (BigInt.asUintN(11, ino >> 53n) << 37n));
+  return stat;
+}
+
 export function statOf(file: PathLike): StatResult {
   try {
-    return fs.lstatSync(file, NO_THROW) ?? "absent";
+    const stat = fs.lstatSync(file, NO_THROW);
+    if (!stat) return "absent";
+    return Number.isSafeInteger(stat.ino) ? stat : withShortInode(stat, fs.lstatSync(file, { bigint: true }));
   } catch (error) {
-    return errorCode(error) === "ENOTDIR" ? "absent" : "unreadable";
+    return errorCode(error) === "ENOTDIR" || errorCode(error) === "ENOENT" ? "absent" : "unreadable";
   }
+}
+
+/** The stat of an open file, or of what a link leads to. Its inode can be compared with one from `statOf`. */
+export function statOfTarget(file: number | PathLike): Stats {
+  const ask = (bigint: boolean) =>
+    typeof file === "number" ? fs.fstatSync(file, { bigint }) : fs.statSync(file, { bigint });
+  const stat = ask(false) as Stats;
+  return Number.isSafeInteger(stat.ino) ? stat : withShortInode(stat, ask(true) as BigIntStats);
 }
 
 /** Takes the bytes that are read, and names them. The store's `contents` is one. The source is valid only during the call. */

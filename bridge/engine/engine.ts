@@ -206,7 +206,8 @@ export class Engine {
 
   editorChanged(realPath: string, content?: string): Promise<void> {
     const { capture, workspace } = this.#open;
-    return capture.editorChanged(toStoredPath(workspace.disk.root, realPath), content);
+    const spelled = content === undefined ? realPath : workspace.disk.realPath(realPath);
+    return capture.editorChanged(toStoredPath(workspace.disk.root, spelled), content);
   }
 
   preview(action: Action) {

@@ -25,7 +25,7 @@ export class Stores {
     if (!isStoreId(id)) return {};
     const folder = join(this.#folder, id);
     try {
-      const stat = statSync(databaseFile(folder), { throwIfNoEntry: false });
+      const stat = statSync(databaseFile(folder), { bigint: true, throwIfNoEntry: false });
       // The inode of an open file is not reused.
       const identity = `${stat?.dev}:${stat?.ino}`;
       const known = this.#open.get(id);

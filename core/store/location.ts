@@ -73,7 +73,9 @@ export const hasSameInode = (a: FolderIdentity, b: FolderIdentity | undefined) =
 
 function isSurelyAt(identity: FolderIdentity, path: string): boolean {
   const found = identify(path);
-  return identity.birth > 0 && identity.birth === found?.birth && hasSameInode(identity, found);
+  if (!found || found.birth === 0 || !hasSameInode(identity, found)) return false;
+  // On macOS a folder's birth time moves back when `tar` or `rsync -a` gives it an old modification time.
+  return process.platform === "darwin" ? found.birth <= identity.birth : found.birth === identity.birth;
 }
 
 /** Looks for a folder that has left its path, beside that path and around this process's working folder. */
@@ -91,7 +93,8 @@ export function findRenamed({ path, identity }: Pick<StoreLocation, "path" | "id
 export function isInPlace(location: StoreLocation): boolean {
   const found = identify(location.path);
   // A link that was left at the old path leads to the folder's new place.
-  if (found?.birth !== location.identity.birth || realPath(location.path) !== location.path) return false;
+  if (realPath(location.path) !== location.path) return false;
+  if (found?.birth !== location.identity.birth) return isSurelyAt(location.identity, location.path);
   return hasSameInode(location.identity, found) || findRenamed(location) === undefined;
 }
 

@@ -3,44 +3,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join, win32 } from "node:path";
 import { test } from "node:test";
-import { OpenWorkspace } from "../../bridge/engine/open-workspace.ts";
-import { Workspace } from "../../bridge/engine/working-copy/workspace.ts";
 import { contains, toAbsolutePath, toStoredPath } from "../../core/paths.ts";
-import { readSettings } from "../../core/settings.ts";
+import { MACOS, record, WINDOWS } from "../support/engine.ts";
 import { createProject } from "../support/project.ts";
 
-const MACOS = { watcher: "recursive", foldsNames: true, isWindows: false };
-const WINDOWS = { ...MACOS, isWindows: true };
 const failure = (code) => Object.assign(new Error(code), { code });
-
-/** Records `change` as one prompt's shell call, and returns a function that undoes it. */
-async function record(project, platform, change) {
-  const host = new Proxy({}, { get: () => async () => [] });
-  const opened = new OpenWorkspace(
-    new Workspace(project.cwd, project.agentDir, readSettings(undefined).settings, platform),
-    host,
-  );
-  project.defer(() => opened.close());
-  const outlines = [
-    { id: "1", parent: null, kind: "user", key: "prompt", time: 0, sent: 0, text: "Work" },
-    { id: "2", parent: "1", kind: "turn" },
-    { id: "3", parent: "2", kind: "result", call: "call" },
-  ];
-  const session = opened.open({ id: "session", file: undefined, cwd: project.cwd, outlines, leaf: "3" });
-  await opened.capture.beginPrompt("prompt", "session", "prompt 1");
-  await opened.capture.beginCall({
-    id: "call",
-    call: "call",
-    command: "work",
-    turn: "2",
-    named: [],
-    isOpenEnded: true,
-  });
-  change();
-  await opened.capture.endCall("call", "ran", Date.now());
-  await opened.capture.endPrompt();
-  return () => opened.restorer.restore(session, { op: "undo" });
-}
 
 /** Makes a name find the file that has it in any case or Unicode form. */
 function foldNames(t, root) {
@@ -72,6 +39,17 @@ test("a rename that changes only case or Unicode form is undone, and deletes not
     }
   });
   assert.equal((await undo()).kind, "done");
+  assert.deepEqual(project.state(), before);
+});
+
+test("a write that is spelled otherwise than its file is undone", async (t) => {
+  const project = createProject(t, { "docs/readme.md": "r", "caf\u00e9": "c", ".env": "K", ".gitignore": ".env\n" });
+  const before = project.state();
+  foldNames(t, project.root);
+  const named = ["DOCS/README.md", "cafe\u0301", "../PROJECT/.ENV"];
+  const write = () => project.write({ "docs/readme.md": "1", "caf\u00e9": "2", ".env": "3" });
+  const undo = await record(project, MACOS, write, { named, watch: false });
+  assert.match((await undo()).message, /3 files \(\.env, caf\u00e9, docs\/readme\.md\)/);
   assert.deepEqual(project.state(), before);
 });
 

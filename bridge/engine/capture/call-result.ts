@@ -11,6 +11,8 @@ const MOST_UNCOVERED = 500;
 export interface CapturedChange extends ObservedChange {
   /** When the file that arrived at the path was made, if it has no other name. */
   born?: number;
+  /** Programs can set that time, so a file that `tar` or `cp -p` has just made may seem old. */
+  isBirthInDoubt?: boolean;
 }
 
 export interface AttributedChange<Call> {
@@ -34,11 +36,15 @@ export interface Origins {
 
 /** Notes when a file that has just arrived at its path was made. */
 export function noteBirth(change: CapturedChange, disk: Disk): void {
-  const { path, after, oldInode, newInode } = change;
+  const { path, before, after, oldInode, newInode } = change;
   if (isFolder(after) || after === "absent" || oldInode === newInode || change.born !== undefined) return;
   const stat = disk.stat(path);
   const hasOneName = typeof stat !== "string" && stat.ino === newInode && (stat.isDirectory() || stat.nlink === 1);
-  change.born = hasOneName ? stat.birthtimeMs || stat.mtimeMs : Number.NaN;
+  change.born = Number.NaN;
+  if (!hasOneName) return;
+  change.isBirthInDoubt = !disk.platform.hasFixedBirthTimes || stat.birthtimeMs === 0;
+  const mayBeInherited = change.isBirthInDoubt && before !== "absent";
+  change.born = mayBeInherited ? stat.mtimeMs : stat.birthtimeMs || stat.mtimeMs;
 }
 
 /** `byPath` holds the call's changes to each path, oldest first. `command` describes it in unsure changes. */
@@ -70,7 +76,7 @@ export function resultOf<Call extends CallFacts>(
   const arrived = own.filter(
     (one) => one.before === "absent" && !isObserved(one.after) && isOlderThan(one, call.started),
   );
-  const renamed = new Set(left.map((one) => one.oldInode)).intersection(new Set(arrived.map((one) => one.newInode)));
+  const renamed = unique(left.map((one) => one.oldInode)).intersection(unique(arrived.map((one) => one.newInode)));
   const changes: Change[] = [];
   for (const change of own) {
     const { path, before, after, oldInode, newInode } = change;
@@ -84,13 +90,22 @@ export function resultOf<Call extends CallFacts>(
       // The old bytes are safe, and undo can at least offer them.
       if (contentOf(before)) changes.push(stored(change));
     } else if (before !== after) {
-      const isMovedIn = isOlderThan(change, call.started) && !isMadeByCall(change) && !origins.departed.has(newInode);
-      if (isMovedIn && call.ended !== undefined) origins.movedIn.add(newInode);
-      changes.push({ ...stored(change), ...(isMovedIn && { movedIn: true }) });
+      const seemsMovedIn =
+        isOlderThan(change, call.started) && !isMadeByCall(change) && !origins.departed.has(newInode);
+      if (seemsMovedIn && call.ended !== undefined) origins.movedIn.add(newInode);
+      // In doubt, undo takes the file away and saves it, which is right if it was made and loses nothing if it was moved.
+      const doubt = change.isBirthInDoubt ? ({ mayHoldEdits: true } as const) : ({ movedIn: true } as const);
+      changes.push({ ...stored(change), ...(seemsMovedIn && doubt) });
     }
   }
   uncovered.sort((a, b) => Number(a.why === "ignored") - Number(b.why === "ignored"));
   return { changes, uncovered: uncovered.slice(0, MOST_UNCOVERED) };
+}
+
+/** The inodes that occur once. Some network drives give every file the same number, or 0. */
+function unique(inodes: readonly number[]): Set<number> {
+  const groups = Map.groupBy(inodes, (inode) => inode);
+  return new Set(inodes.filter((inode) => inode !== 0 && groups.get(inode)?.length === 1));
 }
 
 /** Joins the changes that follow on from each other. Someone else's change in between keeps them apart. */

@@ -249,8 +249,12 @@ export class Recording {
     if (databaseOf(path) === path) return false;
     const { change, verdict } = this.#attributed.get(path)?.find((one) => one.verdict.call) ?? {};
     if (!verdict?.call || change?.before === "absent") return false;
+    // A birth time may be unknown, or be that of the file which was replaced.
+    const ofDatabase = this.#observedByPath.get(databaseOf(path)) ?? [];
+    const { started } = verdict.call;
+    if (ofDatabase.some(({ seen, oldInode, newInode }) => seen > started && oldInode !== newInode)) return false;
     const stat = this.#workspace.disk.stat(databaseOf(path));
-    return typeof stat !== "string" && stat.isFile() && stat.birthtimeMs < verdict.call.started - TICK_MS;
+    return typeof stat !== "string" && stat.isFile() && stat.birthtimeMs < started - TICK_MS;
   }
 
   /** The last few files that changed during open-ended calls without being named. */

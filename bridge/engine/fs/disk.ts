@@ -1,7 +1,8 @@
 // This folder reads the disk, and holds what differs between systems. It knows nothing of history.
 import fs, { type Stats } from "node:fs";
-import { isAbsolute } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import type { FileState } from "../../../core/file-state.ts";
+import { realPath } from "../../../core/locations.ts";
 import { baseName, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
 import { type ContentSink, readState, type StatResult, statOf } from "../../../core/read-state.ts";
 import { sleepSync } from "../../../core/scheduling.ts";
@@ -24,6 +25,8 @@ const SLOW_TO_READ = 16 << 20;
  * very large file it waits for the tick to end instead.
  */
 export function settledStamp(stat: Stats, readAt = Date.now()): number {
+  // FAT and exFAT, whose times go in steps of 10 ms or more, may leave a folder's times alone when its names change.
+  if (stat.ctimeMs % 10 === 0 && stat.isDirectory()) return Number.NaN;
   const unsettledMs = stat.ctimeMs + timeResolution(stat.ctimeMs) - readAt;
   if (unsettledMs <= 0) return stampOf(stat);
   if (stat.size < SLOW_TO_READ || unsettledMs > TICK_MS + 1) return Number.NaN;
@@ -34,6 +37,8 @@ export function settledStamp(stat: Stats, readAt = Date.now()): number {
 /** The name of a file that a restore is writing. It holds the restore's id, so that a later process can find what a crash left. */
 export const temporaryName = (restoreId: string, serial: number) => `.pi-timeline-${restoreId}-${serial}.tmp`;
 export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-timeline-[0-9a-f-]{38,}\.tmp$/.test(path);
+
+const folded = (name: string) => name.normalize("NFD").toUpperCase();
 
 /** Reads the disk by stored path. Never follows the path's last link. */
 export class Disk {
@@ -61,11 +66,35 @@ export class Disk {
 
   /** Like `stat`, but a file that is spelled otherwise, as after a rename that changes only case, is not this one. */
   find(path: string): StatResult {
-    const found = this.stat(path);
-    const name = baseName(path);
-    if (!this.platform.foldsNames || typeof found === "string" || name === "" || name === ".") return found;
-    const names = this.#namesIn(parentOf(path));
-    return !names || names.has(name) ? found : "absent";
+    const name = this.platform.foldsNames ? baseName(path) : "";
+    // The listing comes first, as a FUSE driver goes on finding a spelling for a second after its file is deleted.
+    const names = name === "" || name === "." ? undefined : this.#namesIn(parentOf(path));
+    return !names || names.has(name) ? this.stat(path) : "absent";
+  }
+
+  /** An absolute path with its links resolved, spelled as on disk as far as it exists. Linux's `realpath` does not do that. */
+  realPath(absolute: string): string {
+    return this.platform.foldsNames ? this.#spell(realPath(absolute)) : realPath(absolute);
+  }
+
+  #spell(absolute: string): string {
+    if (absolute === this.root || dirname(absolute) === absolute) return absolute;
+    const [folder, name] = [this.#spell(dirname(absolute)), basename(absolute)];
+    const given = join(folder, name);
+    if (given === this.root || typeof this.stat(given) === "string") return given;
+    // Pi may have been started under another spelling, which the root and the folders above it then keep.
+    const above = this.root.slice(0, given.length);
+    const isAboveRoot = /^[\\/]?$/.test(this.root.charAt(given.length)) && folded(above) === folded(given);
+    if (isAboveRoot && this.#isSameFolder(above, given)) return above;
+    const names = this.#namesIn(folder);
+    if (!names || names.has(name)) return given;
+    return join(folder, names.values().find((listed) => folded(listed) === folded(name)) ?? name);
+  }
+
+  /** Two spellings lead to two folders only if both are listed. */
+  #isSameFolder(a: string, b: string): boolean {
+    const names = this.#namesIn(dirname(a));
+    return a === b || !(names?.has(basename(a)) && names.has(basename(b)));
   }
 
   #namesIn(folder: string): Set<string> | undefined {

@@ -1,8 +1,9 @@
 // A live file is one that another program is writing. Putting an old version back would lose its writes or corrupt it.
-import { lstatSync, readlinkSync, statSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { namesIn } from "../../../core/locations.ts";
 import { baseName, databaseOf, databaseSetOf } from "../../../core/paths.ts";
+import { statOfTarget } from "../../../core/read-state.ts";
 import { type Disk, stampOf } from "./disk.ts";
 
 /** Whether the system says which files are open. Linux does so for the processes that this user may look at. */
@@ -26,7 +27,7 @@ export function openForWriting(disk: Disk, paths: readonly string[]): string[] {
         const name = baseName(readlinkSync(descriptor));
         const candidates = byName.get(databaseOf(name));
         if (!candidates || !(lstatSync(descriptor).mode & 0o200)) continue;
-        const { ino, dev } = statSync(descriptor);
+        const { ino, dev } = statOfTarget(descriptor);
         for (const path of candidates) {
           const stat = disk.stat(databaseOf(path) + name.slice(databaseOf(name).length));
           if (typeof stat !== "string" && stat.isFile() && stat.ino === ino && stat.dev === dev) open.add(path);

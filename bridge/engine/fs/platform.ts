@@ -6,6 +6,8 @@ export interface Platform {
   watcher: "complete" | "each folder" | "recursive";
   /** A name may find a file that is spelled in another case or Unicode form. */
   foldsNames: boolean;
+  /** No program can set a birth time. On macOS an old modification time moves it back, and NTFS gives a file that of the one it replaces. */
+  hasFixedBirthTimes: boolean;
   /** Windows: an open or read-only file cannot be replaced, and git's index holds no change time. */
   isWindows: boolean;
 }
@@ -21,13 +23,19 @@ export function isLocalFileSystem(folder: string | Buffer): boolean {
 
 export function platformOf(workspace: string): Platform {
   if (process.platform !== "linux") {
-    return { watcher: "recursive", foldsNames: true, isWindows: process.platform === "win32" };
+    return {
+      watcher: "recursive",
+      foldsNames: true,
+      hasFixedBirthTimes: false,
+      isWindows: process.platform === "win32",
+    };
   }
   const isLocal = isLocalFileSystem(workspace);
   // Bun's watcher does not promise the order that the barrier rests on.
   return {
     watcher: isLocal && !process.versions.bun ? "complete" : "each folder",
     foldsNames: !isLocal,
+    hasFixedBirthTimes: isLocal,
     isWindows: false,
   };
 }

@@ -3,6 +3,7 @@
 import fs, { type Stats } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
 import { type ByteSource, contentOf, type FileState, kindOf, LARGE_BYTES, modeOf } from "../../../core/file-state.ts";
+import { statOfTarget } from "../../../core/read-state.ts";
 import { type Blobs, missingContent, type Piece, release } from "../../../core/store/blobs.ts";
 
 /** The system clears these when someone other than root writes to the file. */
@@ -39,7 +40,7 @@ export function writeInPlace(
     return false;
   }
   try {
-    const opened = fs.fstatSync(fd);
+    const opened = statOfTarget(fd);
     if (!opened.isFile() || !accepts(opened)) return false;
     if (setsMode && !trySetMode(fd, old === wanted ? mode : modeMeanwhile(change))) return false;
     if (old === wanted) return true;

@@ -1,7 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, matchesGlob, resolve } from "node:path";
 import { type FileState, isObserved } from "../../../core/file-state.ts";
-import { namesIn, realPath } from "../../../core/locations.ts";
+import { namesIn } from "../../../core/locations.ts";
 import { ancestorsOf, baseName, contains, isAtOrBelow, toStoredPath } from "../../../core/paths.ts";
 import { MB } from "../../../core/settings.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
@@ -31,14 +31,14 @@ export function resolveNamed(context: ScanContext, { path, deep }: NamedPath): N
   const { disk, excluded } = context;
   const found: NamedPath[] = [];
   for (let next: string | undefined = path, hops = 0; next !== undefined && hops < 16; hops++) {
-    const place: string = join(realPath(dirname(next)), basename(next));
+    const place: string = join(disk.realPath(dirname(next)), basename(next));
     try {
       next = resolve(dirname(place), readlinkSync(place));
     } catch {
       next = undefined;
     }
     // The real path has the spelling that is on disk.
-    for (const spelling of new Set(next ? [place] : [place, realPath(place)])) {
+    for (const spelling of new Set(next ? [place] : [place, disk.realPath(place)])) {
       if (contains(spelling, disk.root) || /^\/(dev|proc|sys)(\/|$)/.test(spelling)) continue;
       found.push({ path: toStoredPath(disk.root, spelling), deep });
     }
