@@ -37,6 +37,8 @@ export interface Status {
   drift: string;
   /** The prompts that run, or wait for their last sweep. */
   running: string[];
+  /** How long the sweep before an open-ended call takes, where one is needed. */
+  sweepMs?: number | undefined;
   storeFolder?: string;
   /** While all of these exist, the store is the one that was opened. */
   storeFiles?: string[];

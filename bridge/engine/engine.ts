@@ -153,6 +153,7 @@ export class Engine {
     this.#noteIfInPrompt(opened);
     opened.report();
     const before = await begun;
+    if (capture.workingCopy?.looksAtAllQuickly === false) opened.report();
     const previous = session.history.items.findLast((item) => item.kind === "prompt" && item.key !== key && item.after);
     if (previous?.kind !== "prompt" || !previous.after || !before || previous.after === before) return;
     await housekeeper.copyDifference(previous.after, before);

@@ -108,6 +108,7 @@ export class OpenWorkspace {
       storeFolder: this.workspace.store.folder,
       storeFiles: this.workspace.storeFiles,
       running: this.capture.running,
+      sweepMs: this.capture.workingCopy?.sweepMs,
       pending: this.reviewer.count,
       drift,
     };

@@ -105,11 +105,13 @@ const PATIENCE_MS = 500;
  * Has the engine look at the disk in an event that Pi does not wait for. Only holding the thread keeps the tool from
  * going first. `ask` is told when the thread goes on at the latest.
  */
-export function holdFor({ engine }: Timeline, ask: (latest: number) => void): void {
+export function holdFor({ engine, status }: Timeline, ask: (latest: number) => void): void {
   const done = new Int32Array(new SharedArrayBuffer(4));
-  ask(Date.now() + PATIENCE_MS);
+  // The look may have to wait for the sweep after the last call, and sweeps vary.
+  const patienceMs = PATIENCE_MS + 3 * (status.sweepMs ?? 0);
+  ask(Date.now() + patienceMs);
   void engine.wake(done);
-  Atomics.wait(done, 0, 0, PATIENCE_MS);
+  Atomics.wait(done, 0, 0, patienceMs);
 }
 
 export type CallsAtDialog = "not waiting" | "have not written" | "may have written";

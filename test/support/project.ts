@@ -6,7 +6,8 @@
 //   …
 //   assert.deepEqual(project.state(), before);
 //
-// Any Pi started with `project.env` has the scripted model, and `pi` on that PATH is the real Pi.
+// Any Pi started with `project.env` has the scripted model, and `pi` on that PATH is the real Pi. $PROJECT_ENV
+// holds more variables for it, as JSON.
 
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
@@ -15,6 +16,13 @@ import { delimiter, dirname, join, resolve } from "node:path";
 
 export const repository = resolve(import.meta.dirname, "../..");
 export const piCli = join(repository, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+
+/** The variables under which Pi's watcher only gives hints. `hints` and `more` are explained in hints-hook.cjs. */
+export const hintsOnly = (hints, more) => ({
+  NODE_OPTIONS: `--require ${JSON.stringify(join(import.meta.dirname, "hints-hook.cjs"))}`,
+  HINTS: String(hints),
+  ...more,
+});
 
 /** Every path under a folder, but for `.git`, with its kind, mode and exact bytes. Links are not followed. */
 export function folderState(folder, prefix = "") {
@@ -71,6 +79,7 @@ export function createProject(t, files = {}, options = {}) {
     SHELL: "/bin/bash",
     PI_OFFLINE: "1",
     GIT_CONFIG_NOSYSTEM: "1",
+    ...JSON.parse(process.env.PROJECT_ENV ?? "{}"),
   };
   fs.mkdirSync(cwd, { recursive: true });
   if (!options.home) furnishHome(home, env.PATH);

@@ -51,6 +51,18 @@ const SCENES = [
     { calls: [write(1000, 1100, "src/f")], editorActions: saved(1050, "b") },
     "not Pi",
   ],
+  [
+    "deleted by a quick call, though a slow sweep saw it",
+    [change(1050, 1900, { after: "absent", earliest: 0, stamp: 1050 })],
+    { calls: [{ ...QUICK, checked: 1901 }] },
+    "Pi",
+  ],
+  [
+    "deleted from a folder that changed during the slow sweep after a quick call",
+    [change(1500, 1900, { after: "absent", earliest: 0, stamp: 1500 })],
+    { calls: [{ ...QUICK, checked: 1901 }] },
+    "unsure",
+  ],
   ["saved in an editor with other bytes", [IN_QUICK], { calls: [QUICK], editorActions: saved(1050, "c") }, "Pi"],
   ["saved unchanged, long after Pi wrote it", [IN_QUICK], { calls: [QUICK], editorActions: saved(9000, "b") }, "Pi"],
   [

@@ -12,7 +12,13 @@ export const QUICK_MS = 2000;
 /** How long after a change in an editor its window may report it. */
 const EDITOR_DELAY_MS = { save: 500, operation: 2000 };
 
-export type TimedChange = Pick<ObservedChange, "path" | "before" | "after" | "since" | "seen" | "earliest" | "latest">;
+/** For this long after a call, what changes a folder is most likely a call beside it. */
+const SIBLING_MS = 80;
+
+export type TimedChange = Pick<
+  ObservedChange,
+  "path" | "before" | "after" | "since" | "seen" | "earliest" | "latest" | "stamp"
+>;
 
 /** It has no end while it lasts, or if a crash cut it off. */
 export interface Period {
@@ -111,7 +117,9 @@ function verdictOn<Call extends CallFacts>(
   const openEnded = calls.filter((call) => call.isOpenEnded && overlaps(call, change));
   const hook = hooks.find((period) => isSeenByItsLook(period, change) && holdsLastWrite(period, change));
   const suspect = openEnded.at(-1) ?? calls.findLast((call) => isFirstSeenAfter(call, change));
-  const quick = openEnded.findLast((call) => isQuick(call, evidence) && isAlone(call, evidence));
+  const quick = openEnded.findLast(
+    (call) => isQuick(call, evidence) && isAlone(call, evidence) && !mayBeDeletedAfter(call, change),
+  );
   const pis = (call: Call, period: Period = call, hasRival = false) =>
     ({ author: "Pi", call, mayHoldEdits: hasRival || !isQuick(period, evidence) }) as const;
   const writing = openEnded.at(-1) ?? hook;
@@ -185,6 +193,10 @@ function isNamedBy(call: CallFacts, change: TimedChange): boolean {
 function isFirstSeenAfter(call: CallFacts, change: TimedChange): boolean {
   return call.isOpenEnded && change.earliest >= endOf(call) && isSeenByItsLook(call, change);
 }
+
+/** Its folder changed during a slow sweep after the call, so the user may have deleted it then. */
+const mayBeDeletedAfter = (call: Period, { after, stamp }: TimedChange) =>
+  after === "absent" && stamp > endOf(call) + SIBLING_MS;
 
 /** Pi does not say when a `!` command ends during a run, so it owns the paths that it names only for a short time. */
 function isNamedByUser({ started, ended, named }: Activity, change: TimedChange): boolean {

@@ -157,7 +157,7 @@ export class Capture {
       const { named, isExact } = workingCopy.resolve(start.named);
       const isOpenEnded = start.isOpenEnded || !isExact;
       if (isOpenEnded) await this.#git.look(recording, this.#calls.values());
-      const look = await workingCopy.prepare(isOpenEnded ? "before call" : "reported", named);
+      const look = await workingCopy.prepare(isOpenEnded ? "all" : "reported", named);
       this.#recordings.record(workingCopy, look, () => {
         if (isOpenEnded && !this.#hasOpenEndedCall) workingCopy.updateGuard();
         workingCopy.cover(named, isOpenEnded);
@@ -291,7 +291,7 @@ export class Capture {
       dialog.ended = latest;
       const named = [...this.#calls.values()].flatMap(({ start }) => start.named);
       if (this.#hasOpenEndedCall) await this.#git.look();
-      await this.#recordings.look(workingCopy, this.#hasOpenEndedCall ? "before call" : "reported", named);
+      await this.#recordings.look(workingCopy, this.#hasOpenEndedCall ? "all" : "reported", named);
       dialog.ended = Math.min(now(), latest);
     });
   }

@@ -33,11 +33,10 @@ export interface ObservedChange extends FoundChange {
  * How much a look takes in, besides the paths that it is given:
  * - "at rest": what the watcher has reported, or without one a quick sweep, if it is small and is not being written;
  * - "reported": what the watcher has reported, but no guarded file, as only an open-ended call can concern those;
- * - "before call": every change, unless that takes a slow sweep and the watcher's hints can stand in for it;
  * - "all": every change;
  * - "between prompts": every change, and the ignore rules are applied anew.
  */
-export type LookScope = "at rest" | "reported" | "before call" | "all" | "between prompts";
+export type LookScope = "at rest" | "reported" | "all" | "between prompts";
 
 /** The paths that a look is to read. */
 export interface Look {
@@ -50,7 +49,7 @@ export interface Look {
   unreported?: { paths: Set<string>; since: number };
 }
 
-/** A sweep that takes less is not felt, and so is waited for around each open-ended call. */
+/** A sweep that takes less is not felt, and so is waited for after an open-ended call as well as before it. */
 const QUICK_SWEEP_MS = 80;
 
 /** A file looks deleted or emptied before its time changes and the watcher is told, and a busy disk delays both. */
@@ -135,6 +134,11 @@ export class WorkingCopy {
     return this.#watcherIsComplete || this.#sweepMs < QUICK_SWEEP_MS;
   }
 
+  /** How long a look at "all" spends on its sweep, if it needs one and has made one before. */
+  get sweepMs(): number {
+    return this.#watcherIsComplete || !Number.isFinite(this.#sweepMs) ? 0 : this.#sweepMs;
+  }
+
   /** The stored paths that a call may change by naming these absolute ones, and whether it can change no others. */
   resolve(given: readonly NamedPath[]): { named: NamedPath[]; isExact: boolean } {
     const { disk } = this.#context;
@@ -157,8 +161,7 @@ export class WorkingCopy {
     const { watcher, noted } = this.#context;
     if (scope === "between prompts") this.scanner?.checkExcludes();
     const time = now();
-    const hintsWillDo = scope === "before call" && watcher?.givesHints && !this.looksAtAllQuickly;
-    const sweeps = !this.#watcherIsComplete && takesInGuarded(scope) && !hintsWillDo;
+    const sweeps = !this.#watcherIsComplete && takesInGuarded(scope);
     const stale = sweeps ? await this.#sweep() : [];
     const sweepsForHints = scope === "at rest" && watcher?.givesHints === false && this.looksAtAllQuickly;
     for (const path of sweepsForHints ? await this.#sweep() : []) this.#postponed.add(path);
