@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 /** Names bytes as git names a blob, so that a clean tracked file needs no reading. */
 export type ContentId = string;
 
-/** Why the bytes at a path were not looked at. */
-export type Gap = "ignored" | "too large" | "unreadable" | "special";
+/** Why the bytes at a path were not looked at. One that is "in use" is locked by another program, as Windows allows. */
+export type Gap = "ignored" | "too large" | "unreadable" | "special" | "in use" | "not downloaded";
 
 /**
  * What is at a path. Equal states are equal strings. Modes are octal; a link's content is its target.

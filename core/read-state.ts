@@ -82,6 +82,7 @@ export function readState(file: PathLike, stat: StatResult, sink: ContentSink): 
     } catch (error) {
       if (!(error instanceof ReadFailure)) throw error;
       if (errorCode(error.cause) === "ENOENT") return "absent";
+      if (errorCode(error.cause) === "EBUSY") return "unobserved:in use";
       if (error.cause || attempt === READ_ATTEMPTS) return "unobserved:unreadable";
     }
   }

@@ -18,6 +18,9 @@ import type { Workspace } from "./working-copy/workspace.ts";
 const OPEN_ELSEWHERE =
   "This session is already open in another Pi. Prompts from both would go to separate branches, so quit this one, or use /clone to go on in a copy.";
 
+/** The reasons for which a file is not covered that a user would not expect. */
+const WARNED_GAPS = new Set(["too large", "unreadable", "in use", "not downloaded"]);
+
 /** Everything that works on one workspace, wired together. It outlives sessions, so that they share one baseline. */
 export class OpenWorkspace {
   readonly workspace: Workspace;
@@ -44,9 +47,7 @@ export class OpenWorkspace {
       completed: (prompt, isStep) => this.#completed(prompt, isStep),
       extended: (prompt) => this.#extended(prompt),
       uncovered: (gaps) => {
-        const news = gaps.filter(
-          ({ path, why }) => (why === "too large" || why === "unreadable") && this.#isNews(path),
-        );
+        const news = gaps.filter(({ path, why }) => WARNED_GAPS.has(why) && this.#isNews(path));
         const names = listNames(news.map(({ path, why }) => `${path} (${why})`));
         const limit = news.some(({ why }) => why === "too large")
           ? " The limits are under `timeline` in settings.json."

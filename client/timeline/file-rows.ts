@@ -31,6 +31,8 @@ const GAPS: Record<Uncovered["why"], string> = {
   "too large": "it is too large",
   unreadable: "it could not be read",
   special: "it is not a regular file",
+  "in use": "another program had locked it",
+  "not downloaded": "it is kept only in the cloud",
   live: "another program was writing it",
 };
 

@@ -1,7 +1,6 @@
 // Undo on real disks whose names ignore case, or whose times tell less than Linux's usually do.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createProjectOn } from "../support/disks.ts";
 import { startPi } from "../support/pi.ts";
 import { bash, edit, hiddenBash, write } from "../support/script.ts";
@@ -16,16 +15,12 @@ test("on NTFS, a write in another letter case is undone", async (t) => {
   await roundTrip(project, pi, write("SRC/new.ts", "new\n"), bash("echo more >> DIST/OUT.js; rm ReadMe.md"));
 });
 
-/** The exFAT driver remembers each spelling of a name for a second, and sends no event when it forgets one. */
-const NAME_CACHE_MS = 1100;
-
 test("on exFAT, which leaves a folder's times alone, a rename that changes only case is undone", async (t) => {
   const project = createProjectOn(t, "exFAT", { "src/notes.md": "n\n" });
   project.run("touch", "-d", "2020-01-01", "src", ".");
   const before = project.state();
   const pi = await startPi(project, { settings: { timeline: { watch: false } } });
   await pi.prompt("Rename", hiddenBash("mv src/notes.md src/x; mv src/x src/NOTES.md"));
-  await sleep(NAME_CACHE_MS);
   assert.match(await says(pi, "/undo"), /^Undid/);
   assert.deepEqual(project.state(), before);
 });

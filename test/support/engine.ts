@@ -4,8 +4,14 @@ import { OpenWorkspace } from "../../bridge/engine/open-workspace.ts";
 import { Workspace } from "../../bridge/engine/working-copy/workspace.ts";
 import { readSettings } from "../../core/settings.ts";
 
-export const MACOS = { watcher: "recursive", foldsNames: true, hasFixedBirthTimes: false, isWindows: false };
-export const WINDOWS = { ...MACOS, isWindows: true };
+export const MACOS = {
+  watcher: "recursive",
+  foldsNames: true,
+  hasFixedBirthTimes: false,
+  smallestPlaceholder: 1,
+  isWindows: false,
+};
+export const WINDOWS = { ...MACOS, smallestPlaceholder: 1024, isWindows: true };
 
 /**
  * Records `change` as one prompt's call, which is open-ended unless `named` lists the paths that it writes. Returns a

@@ -74,7 +74,7 @@ export class Capture {
     this.#recordings = new OpenRecordings(workspace, this.otherPis, (recording, call) => this.#report(recording, call));
     this.#git = new GitCapture(workspace, (why) => listener.gitFailed(why));
     this.#jobs = new CaptureJobs(workspace, {
-      leftOut: (paths) => listener.uncovered(paths.map((path) => ({ path, why: "too large" }))),
+      leftOut: (gaps) => listener.uncovered(gaps),
       limited: (why) => listener.limited(why),
       failed: (cause) => this.#onFailure(cause),
     });

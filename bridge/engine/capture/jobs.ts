@@ -1,3 +1,4 @@
+import type { Uncovered } from "../../../core/changes.ts";
 import { describeFault } from "../../../core/store/store.ts";
 import { WorkingCopy } from "../working-copy/working-copy.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
@@ -5,7 +6,7 @@ import type { Recording } from "./recording.ts";
 
 export interface JobsListener {
   /** The baseline has left these paths out, to keep within its budget. */
-  leftOut(paths: string[]): void;
+  leftOut(gaps: Uncovered[]): void;
   /** Only named paths are covered. */
   limited(why: string): void;
   failed(cause: string): void;

@@ -38,6 +38,9 @@ export function settledStamp(stat: Stats, readAt = Date.now()): number {
 export const temporaryName = (restoreId: string, serial: number) => `.pi-timeline-${restoreId}-${serial}.tmp`;
 export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-timeline-[0-9a-f-]{38,}\.tmp$/.test(path);
 
+/** A file that was written this lately is read even if it takes no room, as it may be sparse or not yet flushed. */
+const JUST_WRITTEN_MS = 60_000;
+
 const folded = (name: string) => name.normalize("NFD").toUpperCase();
 
 /** Reads the disk by stored path. Never follows the path's last link. */
@@ -66,10 +69,11 @@ export class Disk {
 
   /** Like `stat`, but a file that is spelled otherwise, as after a rename that changes only case, is not this one. */
   find(path: string): StatResult {
-    const name = this.platform.foldsNames ? baseName(path) : "";
-    // The listing comes first, as a FUSE driver goes on finding a spelling for a second after its file is deleted.
-    const names = name === "" || name === "." ? undefined : this.#namesIn(parentOf(path));
-    return !names || names.has(name) ? this.stat(path) : "absent";
+    const found = this.stat(path);
+    const name = baseName(path);
+    if (!this.platform.foldsNames || typeof found === "string" || name === "" || name === ".") return found;
+    const names = this.#namesIn(parentOf(path));
+    return !names || names.has(name) ? found : "absent";
   }
 
   /** An absolute path with its links resolved, spelled as on disk as far as it exists. Linux's `realpath` does not do that. */
@@ -120,6 +124,12 @@ export class Disk {
     } catch {
       return undefined;
     }
+  }
+
+  /** Whether reading the file would make iCloud, OneDrive or their like download it. It has a size but takes no room. */
+  isPlaceholder(stat: Stats): boolean {
+    const takesNoRoom = stat.blocks === 0 && stat.size >= this.platform.smallestPlaceholder;
+    return takesNoRoom && stat.isFile() && Date.now() - stat.mtimeMs > JUST_WRITTEN_MS;
   }
 
   /** As `readState`, but a file that is over the size limit is not read. */

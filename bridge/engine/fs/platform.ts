@@ -8,6 +8,8 @@ export interface Platform {
   foldsNames: boolean;
   /** No program can set a birth time. On macOS an old modification time moves it back, and NTFS gives a file that of the one it replaces. */
   hasFixedBirthTimes: boolean;
+  /** A smaller file that takes no room is not one that a cloud drive has left out: NTFS keeps it in its file table. */
+  smallestPlaceholder: number;
   /** Windows: an open or read-only file cannot be replaced, and git's index holds no change time. */
   isWindows: boolean;
 }
@@ -23,12 +25,9 @@ export function isLocalFileSystem(folder: string | Buffer): boolean {
 
 export function platformOf(workspace: string): Platform {
   if (process.platform !== "linux") {
-    return {
-      watcher: "recursive",
-      foldsNames: true,
-      hasFixedBirthTimes: false,
-      isWindows: process.platform === "win32",
-    };
+    const isWindows = process.platform === "win32";
+    const smallestPlaceholder = isWindows ? 1024 : 1;
+    return { watcher: "recursive", foldsNames: true, hasFixedBirthTimes: false, smallestPlaceholder, isWindows };
   }
   const isLocal = isLocalFileSystem(workspace);
   // Bun's watcher does not promise the order that the barrier rests on.
@@ -36,6 +35,7 @@ export function platformOf(workspace: string): Platform {
     watcher: isLocal && !process.versions.bun ? "complete" : "each folder",
     foldsNames: !isLocal,
     hasFixedBirthTimes: isLocal,
+    smallestPlaceholder: Number.POSITIVE_INFINITY,
     isWindows: false,
   };
 }

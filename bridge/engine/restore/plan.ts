@@ -94,6 +94,9 @@ class Planner {
     const changes = [...this.#targets.values()].filter(({ before, after }) => before !== after);
     for (const { path, before, after } of changes) {
       const gap = isKnownByInode(before) && after !== "absent" ? "ignored" : gapOf(before);
+      if (gap === "in use") {
+        throw refusal(this.#intent.title, `another program is using ${printable(path)}; close it there and try again`);
+      }
       if (gap) throw this.#cannotSave(path, gap === "special" ? "not a regular file" : gap);
     }
     const unsaved = changes.flatMap((change) => {

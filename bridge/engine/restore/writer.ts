@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Change } from "../../../core/changes.ts";
 import { contentOf, type FileState, isFolder, isKnownByInode, kindOf, modeOf } from "../../../core/file-state.ts";
+import { removeFile } from "../../../core/files.ts";
 import { ancestorsOf, childPath, parentOf } from "../../../core/paths.ts";
 import { errorCode, type StatResult } from "../../../core/read-state.ts";
 import { type Blobs, missingContent } from "../../../core/store/blobs.ts";
@@ -26,6 +27,14 @@ const CAUSES: Record<string, string> = {
   EDQUOT: "the disk quota is used up",
   EBUSY: "another program is using it",
 };
+
+/** Windows gives one code for a file that is open elsewhere, for one that the user may not change, and for a link. */
+function causeOf({ code = "", syscall, message }: NodeJS.ErrnoException, isWindows: boolean): string {
+  if (!isWindows || code !== "EPERM") return CAUSES[code] ?? message;
+  if (syscall === "symlink") return "Windows allows symbolic links only in Developer Mode";
+  const needsFileAlone = ["rename", "unlink", "rmdir", "ftruncate"].includes(syscall ?? "");
+  return needsFileAlone ? "another program is using it, or you may not change it" : "permission denied";
+}
 
 const open = promisify(fs.open);
 
@@ -56,7 +65,7 @@ export class Writer {
         try {
           await act(change);
         } catch (error) {
-          const cause = CAUSES[errorCode(error) ?? ""] ?? (error as Error).message;
+          const cause = causeOf(error as NodeJS.ErrnoException, this.#disk.platform.isWindows);
           failures.push(new Error(`${printable(change.path)} could not be written (${cause})`, { cause: error }));
         }
       }
@@ -71,6 +80,7 @@ export class Writer {
       removals.filter(({ path }) => !holders.has(path)),
       (change) => this.#remove(change),
     );
+    if (this.#disk.platform.foldsNames && removals.length > 0) await this.#waitForOldSpellings(changes);
     const newFolders = parentsFirst.filter(({ before, after }) => isFolder(after) && !isFolder(before));
     await each(newFolders, ({ path, after }) => {
       const owner = this.#ownerFor(path, "absent");
@@ -100,6 +110,14 @@ export class Writer {
     const folders = childrenFirst.filter(({ path, after }) => isFolder(after) && this.#isFolder(path));
     await each(folders, ({ path, after }) => fs.chmodSync(locate(path), modeOf(after)));
     return failures;
+  }
+
+  /** A driver that caches names, as FUSE does for a second, goes on finding a deleted file by its other spellings. */
+  async #waitForOldSpellings(changes: readonly Change[]): Promise<void> {
+    const deadline = Date.now() + LOCKED_PATIENCE_MS;
+    for (const { path } of changes.filter(({ before }) => before === "absent")) {
+      while (this.#disk.stat(path) !== "absent" && Date.now() < deadline) await sleep(25);
+    }
   }
 
   #inodeOf(path: string): string {
@@ -146,7 +164,7 @@ export class Writer {
       await this.#create(temporary, after, this.#ownerFor(path, old));
       await this.#replace(path, temporary, before, old);
     } catch (error) {
-      fs.rmSync(temporary, { force: true });
+      removeFile(temporary);
       throw error;
     }
   }

@@ -1,4 +1,5 @@
 import type { Stats } from "node:fs";
+import type { Uncovered } from "../../../core/changes.ts";
 import {
   type ByteSource,
   contentId,
@@ -29,8 +30,8 @@ const [EQUAL, CONVERTED] = [1, 2];
 export interface Baseline {
   root: Folder;
   files: number;
-  /** The largest files and folders, which did not fit in the budget. */
-  leftOut: string[];
+  /** The largest files and folders, which did not fit in the budget, and the files that are only in the cloud. */
+  leftOut: Uncovered[];
   excludesFile: string;
   /** Some contents are only in the project's `.git`, which may lose them. */
   needsCopies: boolean;
@@ -103,7 +104,11 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
   await inSlices(scan.read(keep, remember), SLICE_MS, (slice) => store.db.longTransaction(slice));
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
   repository?.releaseIndex();
-  return { root, files: scan.files, leftOut: scan.leftOut, excludesFile, needsCopies: blobs?.isLinked === false };
+  const leftOut = [
+    ...scan.leftOut.map((path): Uncovered => ({ path, why: "too large" })),
+    ...scan.notDownloaded.map((path): Uncovered => ({ path, why: "not downloaded" })),
+  ];
+  return { root, files: scan.files, leftOut, excludesFile, needsCopies: blobs?.isLinked === false };
 }
 
 const stateOf = (stat: Stats, id: string) => (stat.isSymbolicLink() ? linkState(id) : fileState(stat.mode, id));

@@ -15,7 +15,7 @@ import {
   unwatch,
   watchFolder,
 } from "./scan-context.ts";
-import { Entry, Folder, IGNORED } from "./tree.ts";
+import { Entry, Folder, IGNORED, NOT_DOWNLOADED } from "./tree.ts";
 
 /** A file that has an entry in the tree and no state yet. */
 export interface Unread {
@@ -40,6 +40,7 @@ export class FirstScan {
   files = 0;
   /** What was left out to keep within a budget. */
   readonly leftOut: string[] = [];
+  readonly notDownloaded: string[] = [];
   readonly #context: ScanContext;
   readonly #mostFiles: number;
   readonly #whenTooLarge: "give up" | "leave out the largest";
@@ -165,6 +166,10 @@ export class FirstScan {
     if (known) return new Entry(known, stat, stampOf(stat));
     if (parent.rules?.ignoresFile(path)) return unobserved(IGNORED, stat);
     if (isTooLarge) return unobserved("unobserved:too large", stat);
+    if (!this.#context.downloads && this.#context.disk.isPlaceholder(stat)) {
+      this.notDownloaded.push(path);
+      return unobserved(NOT_DOWNLOADED, stat);
+    }
     this.unread.push({ parent, path, size: stat.size });
     return unobserved("unobserved:unreadable", stat);
   }

@@ -72,7 +72,7 @@ function startGuarding(context: ScanContext, path: string, old: Entry, left: Lef
   const stat = old.size === NEVER || left.files === 0 ? "absent" : disk.stat(path);
   if (typeof stat === "string" || isGenerated(baseName(path), stat.isDirectory())) return old;
   if (stat.isDirectory()) return listFolder(context, path, stat, left) ?? Object.assign(old, { size: NEVER });
-  if (stat.size > disk.maxFileBytes || !spend(left, stat.size)) return old;
+  if (stat.size > disk.maxFileBytes || disk.isPlaceholder(stat) || !spend(left, stat.size)) return old;
   const entry = readEntry(disk, path, stat, temporary.contents);
   return entry && isObserved(entry.state) ? entry : old;
 }

@@ -7,7 +7,7 @@ import { MB } from "../../../core/settings.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
 import { type Budget, noNotedPaths, type ScanContext } from "./scan-context.ts";
 import type { Scanner } from "./scanner.ts";
-import { Folder, IGNORED, observedStates, walk } from "./tree.ts";
+import { Folder, IGNORED, NOT_DOWNLOADED, observedStates, walk } from "./tree.ts";
 import { type FoundChange, TreeUpdate } from "./tree-update.ts";
 
 /** The most that is copied, for one call, of the named paths that snapshots leave out. */
@@ -104,7 +104,7 @@ export class NamedPaths {
   #addRoots(named: readonly NamedPath[], budget: Budget): string[] {
     const roots = named.flatMap((one) => this.#rootsFor(one)).filter((root) => !this.#isCovered(root));
     if (roots.length === 0) return [];
-    const update = this.#newUpdate(budget);
+    const update = this.#newUpdate(budget, budget !== this.#linkedBudget);
     this.#context.temporary.transaction(() => {
       for (const root of roots) {
         if (this.#isCovered(root)) continue;
@@ -127,7 +127,7 @@ export class NamedPaths {
       if (found === path && entry instanceof Folder) {
         const below = deep ? [...walk(path, entry)] : [];
         return below
-          .filter(([, { state }]) => state === IGNORED || state === "unobserved:too large")
+          .filter(([, { state }]) => state === IGNORED || state === NOT_DOWNLOADED || state === "unobserved:too large")
           .map(([inner]) => inner);
       }
       if (isObserved(entry.state)) return [];
@@ -162,7 +162,7 @@ export class NamedPaths {
     if (this.#roots.size === 0) return scanned;
     const wanted = new Set(paths === "all" ? this.roots : [...paths, ...added]);
     const above = new Set(wanted.values().flatMap(ancestorsOf));
-    const update = this.#newUpdate(this.#budget());
+    const update = this.#newUpdate(this.#budget(), false);
     this.#context.temporary.transaction(() => {
       for (const [root, holder] of this.#roots) {
         if (above.has(root) || isAtOrBelow(root, wanted)) update.observe(holder, baseName(root), root);
@@ -175,9 +175,10 @@ export class NamedPaths {
     ];
   }
 
-  #newUpdate(budget: Budget): TreeUpdate {
+  /** What a call is about to change is worth downloading, but what a link merely leads to is not. */
+  #newUpdate(budget: Budget, downloads: boolean): TreeUpdate {
     const { contents } = this.#context.temporary;
-    return new TreeUpdate({ ...this.#context, contents, watcher: undefined, noted: noNotedPaths() }, budget);
+    return new TreeUpdate({ ...this.#context, contents, downloads, watcher: undefined, noted: noNotedPaths() }, budget);
   }
 
   #budget(): Budget {

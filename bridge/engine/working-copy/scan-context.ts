@@ -25,6 +25,8 @@ export interface ScanContext {
   contents: Blobs;
   /** Where those of guarded files go, so that they need not outlive Pi. */
   temporary: TemporaryCopies;
+  /** Whether to read a file that a cloud drive must first download. */
+  downloads?: boolean;
   /** Paths that need more than the watcher, gathered as they are met. Each may be out of date. */
   noted: { ignored: Set<string>; links: Set<string>; hardLinked: Set<string> };
 }

@@ -4,7 +4,7 @@ import type { StatResult } from "../../../core/read-state.ts";
 import type { PausableWork } from "../../../core/scheduling.ts";
 import { settledStamp } from "../fs/disk.ts";
 import { isHidden, type ScanContext } from "./scan-context.ts";
-import { type Entry, Folder, IGNORED } from "./tree.ts";
+import { type Entry, Folder, IGNORED, IN_USE } from "./tree.ts";
 
 /**
  * Finds the paths where the disk may differ from the tree, by `lstat` alone. It lists only the folders that have
@@ -33,7 +33,8 @@ export function* findStale(context: ScanContext, root: Folder): PausableWork<str
 
 function isSame(entry: Entry, found: StatResult): boolean {
   if (typeof found === "string") return found === "unreadable" && !isObserved(entry.state);
-  return entry.matches(found) || (found.isDirectory() && entry.state === IGNORED && found.ino === entry.inode);
+  if (entry.matches(found)) return entry.state !== IN_USE;
+  return found.isDirectory() && entry.state === IGNORED && found.ino === entry.inode;
 }
 
 /** The paths that have come into the folder or left it. Undefined if the folder itself has changed. */

@@ -17,7 +17,7 @@ import {
   unwatch,
   watchFolder,
 } from "./scan-context.ts";
-import { Entry, Folder, IGNORED, walk } from "./tree.ts";
+import { Entry, Folder, IGNORED, IN_USE, NOT_DOWNLOADED, walk } from "./tree.ts";
 
 /** A difference between the tree and the disk. Either side may be unobserved. */
 export interface FoundChange extends Change {
@@ -132,14 +132,20 @@ export class TreeUpdate {
     const staysInSnapshots = ruleUpdate !== "fully" && old?.isIgnored === false && isObserved(old.state);
     const isIgnored = parent.isIgnored || (!staysInSnapshots && parent.rules?.ignoresFile(path) === true);
     if (isIgnored && !(wasCovered && old.isIgnored)) return markAs(IGNORED);
-    if (old?.matches(stat) && old.isIgnored === isIgnored) return old;
-    const { disk, contents, temporary } = this.#context;
+    if (old?.matches(stat) && old.isIgnored === isIgnored && !this.#mayNowBeRead(old)) return old;
+    const { disk, contents, temporary, downloads } = this.#context;
+    if (!downloads && disk.isPlaceholder(stat)) return markAs(isIgnored ? IGNORED : NOT_DOWNLOADED);
     const fits = stat.size <= Math.min(this.#budget.bytes, disk.maxFileBytes);
     if (fits) this.#budget.bytes -= stat.size;
     const entry = fits
       ? readEntry(disk, path, stat, isIgnored ? temporary.contents : contents)
       : markAs("unobserved:too large");
-    return entry && Object.assign(entry, { isIgnored });
+    return entry && Object.assign(entry.state === IN_USE ? markAs(IN_USE) : entry, { isIgnored });
+  }
+
+  /** A file can be unlocked or downloaded with no change to its times. */
+  #mayNowBeRead({ state }: Entry): boolean {
+    return state === IN_USE || state === NOT_DOWNLOADED;
   }
 
   #scan(folder: Folder, path: string, stat: Stats): "done" | "too large" | "unreadable" {

@@ -6,6 +6,9 @@ import { stampOf } from "../fs/disk.ts";
 import type { IgnoreRules } from "./ignore-rules.ts";
 
 export const IGNORED = "unobserved:ignored";
+export const NOT_DOWNLOADED = "unobserved:not downloaded";
+/** A file's `lstat` does not change when its lock is given up, so each look tries to read it again. */
+export const IN_USE = "unobserved:in use";
 
 /** What was last seen at a path, with enough of its `lstat` to tell whether it has changed since. */
 export class Entry {

@@ -2,6 +2,7 @@
 // have changed, reads them, and reports each difference. It does not know who made a change.
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Uncovered } from "../../../core/changes.ts";
 import { contentOf, EMPTY_CONTENT, type FileState } from "../../../core/file-state.ts";
 import { isTooBroad } from "../../../core/locations.ts";
 import { databaseSetOf, parentOf } from "../../../core/paths.ts";
@@ -73,8 +74,8 @@ export class WorkingCopy {
   #haveCopiesChanged = false;
   #snapshot: SnapshotId = "";
 
-  /** Takes the baseline. `onLeftOut` is told what did not fit in the budget. */
-  static async start(workspace: Workspace, onLeftOut: (paths: string[]) => void = () => {}): Promise<WorkingCopy> {
+  /** Takes the baseline. `onLeftOut` is told what was left out of it. */
+  static async start(workspace: Workspace, onLeftOut: (gaps: Uncovered[]) => void = () => {}): Promise<WorkingCopy> {
     const { store, disk, settings, processId, repository, excluded, temporary } = workspace;
     const time = now();
     workspace.updateProcessRecord({ snapshot: undefined, calls: [] });
