@@ -1,6 +1,7 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import fs, { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { realPath } from "../locations.ts";
 import { sleepSync } from "../scheduling.ts";
 import { FORMAT_VERSION, upgradeFrom } from "./schema.ts";
 
@@ -25,9 +26,28 @@ export const SQLITE_BUSY = 5;
 /** A temporary database need outlast only a crash of its process, so it never waits for the disk. */
 export type Access = "read" | "write" | "temporary";
 
+/** Linux's numbers for NFS, SMB, CIFS, SMB2, AFS, OpenAFS, Ceph, Lustre, GPFS and 9P. */
+const NETWORK_FILE_SYSTEMS = new Set([
+  0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x6b414653, 0x5346414f, 0x00c36400, 0x0bd00bd0, 0x47504653, 0x01021997,
+]);
+
+function isOnNetwork(folder: string): boolean {
+  if (process.platform === "win32") return realPath(folder).startsWith("\\\\");
+  return NETWORK_FILE_SYSTEMS.has(fs.statfsSync(folder).type >>> 0);
+}
+
+/** Whether a checkpoint of this SQLite can lose what another connection writes just then. Node 22.19 has 3.50.4. */
+export function hasCheckpointRace(version: string): boolean {
+  const [, minor = 0, patch = 0] = version.split(".").map(Number);
+  return minor < 50 || (minor === 50 && patch < 7) || (minor === 51 && patch < 3);
+}
+
+const LOG_LIMIT = "PRAGMA journal_size_limit = 4194304";
+
 /** One connection to a workspace's database. */
 export class Database {
   readonly #db: DatabaseSync;
+  readonly #file: string;
   readonly #statements = new Map<string, Statement>();
   #inTransaction = false;
   /** What to do before a pause. It is set only in a long transaction. */
@@ -43,6 +63,7 @@ export class Database {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       createPrivately(file);
     }
+    this.#file = file;
     this.#db = new DatabaseSync(file, { readOnly: access === "read" });
     try {
       this.#db.exec(`PRAGMA busy_timeout = ${access === "read" ? 1000 : WRITER_PATIENCE_MS}`);
@@ -50,7 +71,7 @@ export class Database {
       if (version > FORMAT_VERSION) {
         throw new Error(`the store was written by a newer Pi Timeline (format ${version}); update Pi Timeline`);
       }
-      if (access !== "read") this.#prepareToWrite(access);
+      if (access !== "read") this.#prepareToWrite(access, folder);
       else if (version === 0) throw new Error("the store is still being created");
     } catch (error) {
       this.#db.close();
@@ -62,17 +83,30 @@ export class Database {
     return Number(this.#db.prepare(`PRAGMA ${name}`).get()?.[name]);
   }
 
-  #prepareToWrite(access: Access): void {
+  #prepareToWrite(access: Access, folder: string): void {
     if (access === "temporary") this.#db.exec("PRAGMA synchronous = OFF");
     if (this.#pragma("user_version") === 0) this.#db.exec("PRAGMA auto_vacuum = INCREMENTAL");
     // SQLite ignores the busy timeout when two processes switch a new database to WAL at once.
-    this.#execWhileBusy("PRAGMA journal_mode = WAL");
+    if (isOnNetwork(folder)) this.#leaveWriteAheadLog();
+    else this.#execWhileBusy("PRAGMA journal_mode = WAL");
+    // On macOS a plain sync leaves the bytes in the drive's cache. Other systems ignore this.
+    this.#db.exec("PRAGMA fullfsync = ON");
     // Checkpoints sync to disk, so the worker runs them when nobody waits.
     if (access === "write") this.#db.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0");
-    this.#db.exec("PRAGMA journal_size_limit = 4194304");
+    this.#db.exec(LOG_LIMIT);
     this.transaction(() => {
       if (!this.isCurrentFormat) this.#db.exec(upgradeFrom(this.#pragma("user_version")));
     });
+  }
+
+  /** The log needs memory that all connections share, which two machines cannot. A rollback journal needs only locks. */
+  #leaveWriteAheadLog(): void {
+    try {
+      this.#db.exec("PRAGMA journal_mode = TRUNCATE");
+    } catch (error) {
+      // An older store that another connection has open keeps its log until a writer finds it alone.
+      if (sqliteCode(error) !== SQLITE_BUSY) throw error;
+    }
   }
 
   /** False for a reader of a store that no writer has migrated yet, which lacks the newer tables. */
@@ -192,10 +226,42 @@ export class Database {
   }
 
   /** Moves the write-ahead log into the database, as far as it can without waiting for anyone. */
-  checkpoint(mode: "PASSIVE" | "TRUNCATE"): void {
-    this.#db.exec(
-      `PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(${mode}); PRAGMA busy_timeout = ${WRITER_PATIENCE_MS}`,
-    );
+  checkpoint(mode: "PASSIVE" | "TRUNCATE", hasRace = hasCheckpointRace(this.#version)): void {
+    if (!hasRace) {
+      this.#db.exec(
+        `PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(${mode}); PRAGMA busy_timeout = ${WRITER_PATIENCE_MS}`,
+      );
+    } else if (this.#checkpointAlone() && mode === "TRUNCATE") {
+      // The first write after a checkpoint starts the log anew, and cuts it down to the limit.
+      this.#db.exec("PRAGMA journal_size_limit = 0");
+      try {
+        this.transaction(() => this.#db.exec(`PRAGMA user_version = ${this.#pragma("user_version")}`));
+      } finally {
+        this.#db.exec(LOG_LIMIT);
+      }
+    }
+  }
+
+  get #version(): string {
+    return this.column<string>("SELECT sqlite_version()")[0] ?? "";
+  }
+
+  /**
+   * A second connection keeps writers out meanwhile. The stronger kinds of checkpoint would not do, as they go on without
+   * the lock when it is taken. Returns false if a writer was at work.
+   */
+  #checkpointAlone(): boolean {
+    const holder = new DatabaseSync(this.#file);
+    try {
+      holder.exec("BEGIN IMMEDIATE");
+      this.checkpoint("PASSIVE", false);
+      return true;
+    } catch (error) {
+      if (sqliteCode(error) !== SQLITE_BUSY) throw error;
+      return false;
+    } finally {
+      holder.close();
+    }
   }
 
   /** The bytes that are in use, which leaves out the pages that are free. */
