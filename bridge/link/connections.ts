@@ -1,7 +1,8 @@
 // This folder is the bridge's end of the link: it finds the VS Code windows and keeps a websocket open to each.
-import { type FSWatcher, mkdirSync, readFileSync, watch } from "node:fs";
+import { type FSWatcher, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Check } from "bundled-typebox/value";
+import { watchPath } from "../../core/files.ts";
 import { namesIn } from "../../core/locations.ts";
 import { contains } from "../../core/paths.ts";
 import type { Handlers } from "../../core/peer.ts";
@@ -35,7 +36,7 @@ export class WindowConnections {
     this.#options = options;
     try {
       mkdirSync(options.windowsFolder, { recursive: true, mode: 0o700 });
-      this.#watcher = watch(options.windowsFolder, { persistent: false }, () => this.lookForWindows());
+      this.#watcher = watchPath(options.windowsFolder, () => this.lookForWindows());
       this.#watcher.on("error", () => {});
     } catch {
       // Each prompt looks for windows too.

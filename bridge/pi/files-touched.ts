@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, parse } from "node:path";
 import { promisify } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { removeTree } from "../../core/files.ts";
 import type { Remote } from "../../core/rpc.ts";
 import { createBranchCollector } from "../../core/touched/collector.ts";
 import { toTouchedFile } from "../../core/touched/recorded.ts";
@@ -47,7 +48,7 @@ async function copyLastContent(engine: Remote<Engine>, path: string): Promise<st
   if (!bytes) throw new Error("it no longer exists, and no step recorded its content");
   if (copies === undefined || !existsSync(copies)) {
     const folder = mkdtempSync(join(tmpdir(), "pi-timeline-"));
-    process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+    process.once("exit", () => removeTree(folder));
     copies = folder;
   }
   const { name, ext } = parse(path.toWellFormed());

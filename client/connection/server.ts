@@ -2,12 +2,13 @@
 // editors.ts answers their requests, and the other files find Pi and start one for a session that has none.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
+import { removeFile } from "../../core/files.ts";
 import { windowsFolder } from "../../core/locations.ts";
 import { type Handlers, isSecret, Peer, SOCKET_LIMIT } from "../../core/peer.ts";
 import {
@@ -91,7 +92,7 @@ export class ConnectionServer {
   }
 
   dispose(): void {
-    rmSync(this.#file, { force: true });
+    removeFile(this.#file);
     for (const socket of this.#sockets.clients) socket.terminate();
     this.#http.close();
     this.#http.closeAllConnections();
@@ -158,7 +159,7 @@ function removeStaleFiles(folder: string): void {
     try {
       process.kill(JSON.parse(readFileSync(path, "utf8")).pid, 0);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ESRCH") rmSync(path, { force: true });
+      if ((error as NodeJS.ErrnoException).code === "ESRCH") removeFile(path);
     }
   }
 }

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { removeFile } from "../../core/files.ts";
 import { realPath } from "../../core/locations.ts";
 
 /** Makes sure that `pi --session` will open this session in `cwd`. Throws, with the cause as a clause, if it cannot. */
@@ -28,6 +29,6 @@ function pointSessionAt(file: string, cwd: string): void {
     if (statSync(target).size !== bytes.length) throw new Error("a Pi is still writing to this session");
     renameSync(draft, target);
   } finally {
-    rmSync(draft, { force: true });
+    removeFile(draft);
   }
 }

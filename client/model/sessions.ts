@@ -1,5 +1,6 @@
-import { type FSWatcher, watch } from "node:fs";
+import type { FSWatcher } from "node:fs";
 import { join } from "node:path";
+import { watchPath } from "../../core/files.ts";
 import { attempt, storesFolder } from "../../core/locations.ts";
 import { storeIdsOf } from "../../core/store/location.ts";
 import type { Bridge, BridgeListener } from "../connection/server.ts";
@@ -213,7 +214,7 @@ export class Sessions implements BridgeListener {
     const file = this.current?.live ? undefined : this.current?.file;
     const { agentDir, folders } = this.#options;
     const follow = (paths: string[], react: () => unknown) =>
-      paths.flatMap((path) => attempt(() => watch(path, react).on("error", () => {})) ?? []);
+      paths.flatMap((path) => attempt(() => watchPath(path, react).on("error", () => {})) ?? []);
     // The folder for this project's sessions appears with the first of them, so the folders above it are watched too.
     const sessionFolders = () => [agentDir, join(agentDir, "sessions"), ...this.catalog.foldersOf(rootsOf(folders()))];
     for (const watcher of this.#watchers) watcher.close();

@@ -1,6 +1,7 @@
-import { existsSync, type FSWatcher, watch } from "node:fs";
+import { existsSync, type FSWatcher } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { watchPath } from "../../core/files.ts";
 import type { Commit } from "../../core/git/effects.ts";
 import { Git } from "../../core/git/run.ts";
 import type { Prompt } from "../../core/history/history.ts";
@@ -68,7 +69,7 @@ export class CommitLog {
     this.#stopWatching();
     for (const folder of [gitDir, join(gitDir, "reftable")].filter(existsSync)) {
       try {
-        const watcher = watch(folder, (_, name) => {
+        const watcher = watchPath(folder, (_, name) => {
           if (name && !/^(HEAD|tables\.list)/.test(name)) return;
           clearTimeout(this.#timer);
           this.#timer = setTimeout(onMove, SETTLE_MS);

@@ -1,6 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { decodePath, encodePath } from "../paths.ts";
 import { firstLine } from "../words.ts";
@@ -16,10 +18,26 @@ function environment(): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1" };
 }
 
+/**
+ * On a Mac without Apple's developer tools, `/usr/bin/git` only opens a dialog that offers them. We then name the git
+ * that they would bring, which fails to start as any program does that is not installed.
+ */
+export function gitProgram(
+  platform: string,
+  path = "",
+  askForTools = () => spawnSync("/usr/bin/xcode-select", ["-p"]),
+) {
+  const first = platform === "darwin" && path.split(delimiter).find((folder) => fs.existsSync(join(folder, "git")));
+  return first === "/usr/bin" && askForTools().status === 2 ? "/Library/Developer/CommandLineTools/usr/bin/git" : "git";
+}
+
+let foundProgram: string | undefined;
+const program = () => (foundProgram ??= gitProgram(process.platform, process.env.PATH));
+
 /** Runs in `home`, a folder of ours: Windows looks for a program in the working folder first. */
 export function startGit(home: string, args: string[], variables: NodeJS.ProcessEnv = {}) {
   const env = { ...environment(), ...variables };
-  const child = spawn("git", [...SETTINGS, ...args], { cwd: home, env, windowsHide: true });
+  const child = spawn(program(), [...SETTINGS, ...args], { cwd: home, env, windowsHide: true });
   child.stdin.on("error", () => {});
   child.stderr.resume();
   return child;
@@ -70,7 +88,11 @@ export const runGit = (home: string, args: string[], input?: Buffer): Promise<Bu
 /** git's output, for a caller that cannot wait for a promise. Throws if git fails. */
 export function runGitNow(args: string[]): Buffer {
   const options = { cwd: homedir(), env: environment(), timeout: PATIENCE_MS, maxBuffer: Infinity, windowsHide: true };
-  return execFileSync("git", [...SETTINGS, ...args], { ...options, stdio: "pipe" });
+  return execFileSync(program(), [...SETTINGS, ...args], { ...options, stdio: "pipe" });
+}
+
+function isInRepository(folder: string): boolean {
+  return fs.existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }
 
 /** Runs git's commands on one work tree. Each method rejects if git fails. */
@@ -83,7 +105,9 @@ export class Git {
     this.#home = home;
   }
 
-  run(args: string[], options: RunOptions = {}): Promise<Buffer> {
+  /** git is not started outside a repository. */
+  async run(args: string[], options: RunOptions = {}): Promise<Buffer> {
+    if (!isInRepository(this.workTree)) throw new Error("git failed: not a git repository");
     return outputOf(this.#home, ["-C", this.workTree, ...args], options);
   }
 

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { removeFile } from "../files.ts";
 import { namesIn, shortHash } from "../locations.ts";
 import { SQLITE_BUSY, sqliteCode } from "./database.ts";
 
@@ -67,7 +68,7 @@ export function isLocked(storeFolder: string, name: string): boolean {
 
 /** Only for a lock that nobody will take again. */
 export function removeLock(storeFolder: string, name: string): void {
-  rmSync(lockFile(storeFolder, name), { force: true });
+  removeFile(lockFile(storeFolder, name));
 }
 
 /** Whether any Pi holds a lock in the store. */

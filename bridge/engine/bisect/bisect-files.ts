@@ -1,9 +1,10 @@
 // Takes the files to an earlier point and back. Each move is a restore, so it happens entirely or not at all, and the
 // bisect's record changes in the transaction that ends it. After a kill, the record therefore says what is on disk.
 import { randomUUID } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { type Change, inSetsByAge, invert } from "../../../core/changes.ts";
 import { contentOf, type FileState, isObserved } from "../../../core/file-state.ts";
+import { removeFile } from "../../../core/files.ts";
 import { bisectingFile } from "../../../core/locations.ts";
 import { databaseSetOf } from "../../../core/paths.ts";
 import { type ContentSink, HASH_ONLY } from "../../../core/read-state.ts";
@@ -159,7 +160,7 @@ export class BisectFiles {
   end(): void {
     const { store } = this.#parts.workspace;
     store.db.durably(() => store.setBisect(undefined));
-    rmSync(bisectingFile(store.folder), { force: true });
+    removeFile(bisectingFile(store.folder));
   }
 
   async #snapshot(): Promise<string | undefined> {

@@ -1,9 +1,9 @@
 // This folder finds the prompt after which a command first fails. points.ts lists the moments that can be tried,
 // halving.ts chooses among them, and bisect-files.ts takes the files there and back. Pi's thread runs the command.
-import { rmSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isKnownByInode, isObserved } from "../../../core/file-state.ts";
+import { removeFile } from "../../../core/files.ts";
 import { bisectingFile, realPath } from "../../../core/locations.ts";
 import { ancestorsOf, toStoredPath } from "../../../core/paths.ts";
 import type { BisectAnswer, BisectRecovery, BisectResult } from "../../../core/protocol.ts";
@@ -76,7 +76,7 @@ export class Bisector {
     const recovery = await this.#holdingLock(async (): Promise<BisectRecovery | undefined> => {
       const record = store.bisect;
       if (!record) {
-        rmSync(bisectingFile(store.folder), { force: true });
+        removeFile(bisectingFile(store.folder));
         return { kind: "none" };
       }
       const forbidden = this.#whyNotNow();

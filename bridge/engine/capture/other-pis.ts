@@ -1,18 +1,9 @@
 // Pi processes see each other's writes, also from different workspaces where one lies in the other or a call names a
 // path in it. Each appends what it is doing to a log of its own in one folder, and reads the others' logs.
-import {
-  appendFileSync,
-  closeSync,
-  type FSWatcher,
-  mkdirSync,
-  openSync,
-  readSync,
-  rmSync,
-  statSync,
-  watch,
-} from "node:fs";
+import { appendFileSync, closeSync, type FSWatcher, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../../../core/changes.ts";
+import { removeFile, watchPath } from "../../../core/files.ts";
 import { namesIn } from "../../../core/locations.ts";
 import { contains, toAbsolutePath, toStoredPath } from "../../../core/paths.ts";
 import { DAY_MS } from "../../../core/settings.ts";
@@ -70,7 +61,7 @@ export class OtherPis {
   /** From now on the logs are read as they grow, and not only before each look and restore. */
   follow(onNews: () => void): void {
     try {
-      this.#watcher ??= watch(this.#folder, { persistent: false }, (_event, name) => {
+      this.#watcher ??= watchPath(this.#folder, (_event, name) => {
         if (name !== this.#workspace.processId) onNews();
       }).on("error", () => {});
     } catch {
@@ -190,7 +181,7 @@ export class OtherPis {
     for (const process of [...others, processId].filter((name) => !running.includes(name))) {
       const file = join(this.#folder, process);
       const isOld = (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - DAY_MS;
-      if (running.length === 0 || isOld) rmSync(file, { force: true });
+      if (running.length === 0 || isOld) removeFile(file);
     }
   }
 }

@@ -1,7 +1,7 @@
 // Decides which records go.
 
-import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { removeFile, removeTree } from "../../../core/files.ts";
 import { namesIn } from "../../../core/locations.ts";
 import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import { DAY_MS } from "../../../core/settings.ts";
@@ -22,14 +22,14 @@ export function forgetDeadProcesses(store: Store): void {
       if (record.calls?.length || key === store.bisect?.process || isAlive(store.folder, key)) continue;
       store.processes.delete(key);
       removeLock(store.folder, processLock(key));
-      rmSync(join(store.folder, "markers", key), { force: true });
+      removeFile(join(store.folder, "markers", key));
     }
   });
   const leftIn = (folder: string) =>
     namesIn(folder).filter((key) => !store.processes.get(key) && !isAlive(store.folder, key));
   for (const key of leftIn(copiesFolder(store.folder))) new TemporaryCopies(store.folder, key).delete();
   const readings = readingsFolder(store.folder);
-  for (const key of leftIn(readings)) rmSync(join(readings, key), { recursive: true, force: true });
+  for (const key of leftIn(readings)) removeTree(join(readings, key));
 }
 
 /** A session stays while it has a step in `pending`. */

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { contentId } from "../../../core/file-state.ts";
+import { removeFile } from "../../../core/files.ts";
 import { BRANCHES, type GitChange, invertGitChanges, parseHead } from "../../../core/git/effects.ts";
 import { asLines, type Git } from "../../../core/git/run.ts";
 import { namesIn } from "../../../core/locations.ts";
@@ -153,7 +154,7 @@ function writeOperationFile(gitDir: string, store: Store, { name, after }: GitCh
     renameSync(temporary, file);
     return;
   }
-  rmSync(file, { force: true });
+  removeFile(file);
   // git takes even an empty folder for a rebase in progress.
   for (const folder of ancestorsOf(name).map((path) => join(gitDir, path))) {
     if (existsSync(folder) && namesIn(folder).length === 0) rmdirSync(folder);

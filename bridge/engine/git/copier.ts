@@ -19,9 +19,10 @@ export class Copier {
   readonly #reader: BlobReader;
   readonly #queue = new Queue();
 
-  constructor(store: Store) {
+  /** On Windows a pack that our git has open cannot be deleted, which would stop `git gc`, so there git is not kept. */
+  constructor(store: Store, isWindows: boolean) {
     this.#store = store;
-    this.#reader = new BlobReader(store.folder);
+    this.#reader = new BlobReader(store.folder, isWindows ? 0 : KEEP_MS);
   }
 
   /** Notes which contents of these changes the store lacks. The note outlives a crash. */
@@ -83,13 +84,15 @@ const KEEP_MS = 60_000;
 /** Reads the linked blobs through one `git cat-file --batch`. It serves one `read` at a time. */
 class BlobReader {
   readonly #storeFolder: string;
+  readonly #keepMs: number;
   #git: { child: ReturnType<typeof startGit>; output: AsyncIterator<Buffer> } | undefined;
   #chunk: Buffer = Buffer.alloc(0);
   #used = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(storeFolder: string) {
+  constructor(storeFolder: string, keepMs: number) {
     this.#storeFolder = storeFolder;
+    this.#keepMs = keepMs;
   }
 
   /** Yields the blobs that git has. A large one is valid until the next is asked for. Throws if git cannot run. */
@@ -106,7 +109,7 @@ class BlobReader {
         await this.#line();
       }
       isComplete = true;
-      this.#timer = setTimeout(() => this.close(), KEEP_MS);
+      this.#timer = setTimeout(() => this.close(), this.#keepMs);
     } finally {
       if (!isComplete) this.close();
     }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { removeFile, removeTree } from "../../../core/files.ts";
 import { asLines, runGit } from "../../../core/git/run.ts";
 import { attempt, namesIn } from "../../../core/locations.ts";
 import { decodePath } from "../../../core/paths.ts";
@@ -84,7 +85,7 @@ function linkObjects(from: string, gitDir: string): boolean {
       }
     }
   }
-  rmSync(alternates, { force: true });
+  removeFile(alternates);
   return true;
 }
 
@@ -106,7 +107,7 @@ export function removeLinksIfUnused(store: Store, ownProcessId: string): boolean
     return namesIn(store.folder).filter((name) => name.endsWith(DELETED_SUFFIX));
   });
   const isGone = !existsSync(links);
-  for (const name of removed) attempt(() => rmSync(join(store.folder, name), { recursive: true, force: true }));
+  for (const name of removed) attempt(() => removeTree(join(store.folder, name)));
   return isGone;
 }
 
@@ -155,11 +156,11 @@ export class NewLinks {
     if (this.#isLinked && !linkObjects(this.#gitDir, links)) return;
     for (const { name } of orphans) {
       if (existsSync(join(this.#gitDir, name))) renameSync(join(this.#gitDir, name), join(links, name));
-      else rmSync(join(links, name), { force: true });
+      else removeFile(join(links, name));
     }
   }
 
   discard(): void {
-    rmSync(this.#gitDir, { recursive: true, force: true });
+    removeTree(this.#gitDir);
   }
 }

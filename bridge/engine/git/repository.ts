@@ -116,15 +116,19 @@ export interface GitSettings {
   hasFilter: boolean;
 }
 
+/** Outside a repository, git is run only if the user's settings may name an ignore file. */
 export async function readGitSettings(storeFolder: string, workTree: string): Promise<GitSettings> {
+  const usersFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+  const files = [process.env.GIT_CONFIG_GLOBAL ?? join(homedir(), ".gitconfig"), join(usersFolder, "config")];
+  const isWorthAsking =
+    Repository.at(workTree) || files.some((file) => /excludesfile|\[include/i.test(readOptional(file) ?? ""));
   const query = ["config", "-z", "--path", "--get-regexp", "^(core\\.excludesfile|filter\\..*\\.clean)$"];
-  const output = await runGit(storeFolder, ["-C", workTree, ...query]);
+  const output = isWorthAsking ? await runGit(storeFolder, ["-C", workTree, ...query]) : undefined;
   const values = new Map(
     (output?.toString().split("\0") ?? []).map((setting) => setting.split("\n", 2) as [string, string]),
   );
-  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
   return {
-    excludesFile: values.get("core.excludesfile") || standard,
+    excludesFile: values.get("core.excludesfile") || join(usersFolder, "ignore"),
     hasFilter: values.keys().some((name) => name.startsWith("filter.") && name !== "filter.lfs.clean"),
   };
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { constants, copyFileSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ContentId, contentId } from "../../../core/file-state.ts";
+import { removeFile, removeTree } from "../../../core/files.ts";
 import { type GitEffect, operationContents } from "../../../core/git/effects.ts";
 import { Git } from "../../../core/git/run.ts";
 import { toStoredPath } from "../../../core/paths.ts";
@@ -108,7 +109,7 @@ export class GitTracker {
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     writeFileSync(`${file}.new`, JSON.stringify(reading), { mode: 0o600 });
     renameSync(`${file}.new`, file);
-    if (replaced && replaced.index !== reading.index) rmSync(join(this.#folder, replaced.index), { force: true });
+    if (replaced && replaced.index !== reading.index) removeFile(join(this.#folder, replaced.index));
   }
 
   async #read(last: Reading | undefined): Promise<Reading> {
@@ -185,6 +186,6 @@ export class GitTracker {
   /** Removes the last reading from the disk. */
   close(): void {
     this.#isClosed = true;
-    rmSync(this.#folder, { recursive: true, force: true });
+    removeTree(this.#folder);
   }
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../../core/changes.ts";
 import { type ByteSource, contentOf, isFolder } from "../../../core/file-state.ts";
+import { removeFile } from "../../../core/files.ts";
 import { childPath, parentOf } from "../../../core/paths.ts";
 import { errorCode, HASH_ONLY } from "../../../core/read-state.ts";
 import { outlineOf } from "../../../core/session/entries.ts";
@@ -63,7 +64,8 @@ export async function rollBack(
   const files = new CurrentFiles(disk, record.changes, (path, stat) => disk.read(path, stat, HASH_ONLY));
   for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) {
     const names = isFolder(files.stateOf(folder)) ? (disk.list(folder) ?? []) : [];
-    for (const name of names) if (isTemporary(name) && name.includes(id)) rmSync(disk.locate(childPath(folder, name)));
+    for (const name of names)
+      if (isTemporary(name) && name.includes(id)) removeFile(disk.locate(childPath(folder, name)));
   }
   const back: Change[] = [];
   const halfWritten: Change[] = [];
@@ -196,7 +198,7 @@ export async function exclusively<T>(
     writeFileSync(workspace.restoringFile, "");
     return await work();
   } finally {
-    rmSync(workspace.restoringFile, { force: true });
+    removeFile(workspace.restoringFile);
     lock.release();
   }
 }

@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../../../core/changes.ts";
 import { type ContentId, contentOf, type FileState } from "../../../core/file-state.ts";
+import { removeTree } from "../../../core/files.ts";
 import type { Blobs } from "../../../core/store/blobs.ts";
 import { Store } from "../../../core/store/store.ts";
 
@@ -74,6 +74,6 @@ export class TemporaryCopies {
 
   delete(): void {
     this.close();
-    rmSync(this.#folder, { recursive: true, force: true });
+    removeTree(this.#folder);
   }
 }

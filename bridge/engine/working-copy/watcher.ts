@@ -1,5 +1,6 @@
-import { closeSync, type FSWatcher, mkdirSync, openSync, rmSync, watch, writeSync } from "node:fs";
+import { closeSync, type FSWatcher, mkdirSync, openSync, watch, writeSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
+import { removeFile } from "../../../core/files.ts";
 import { childPath } from "../../../core/paths.ts";
 import { errorCode } from "../../../core/read-state.ts";
 import { type Disk, readOptional } from "../fs/disk.ts";
@@ -131,7 +132,7 @@ export class Watcher {
     if (!this.#marker) return;
     this.#marker.watch.close();
     closeSync(this.#marker.fd);
-    rmSync(this.#marker.file, { force: true });
+    removeFile(this.#marker.file);
     this.#marker = undefined;
   }
 }

@@ -71,7 +71,7 @@ export class Workspace {
     this.restoringFile = restoringFile(store);
     this.activityFolder = join(timelineRoot(agentDir), "activity");
     this.review = new Review(this.store, root);
-    this.copier = new Copier(this.store);
+    this.copier = new Copier(this.store, platform.isWindows);
     this.git = new Git(workTreeOf(root), this.store.folder);
     this.temporary = new TemporaryCopies(this.store.folder, this.processId);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
