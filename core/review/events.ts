@@ -87,6 +87,9 @@ export function headsOf(key: string, startHead: string, calls: readonly Row<Call
   return [{ time: (calls[0]?.time ?? 0) - 0.5, commit: startHead }, ...heads];
 }
 
+/** Turns a blob id from git, or a state that ends in one, into the store's form. */
+export type Translate = <Text extends string>(text: Text) => Text;
+
 export class FileLogs {
   /** By the path that each file has now. */
   readonly files = new Map<string, FileLog>();
@@ -95,9 +98,11 @@ export class FileLogs {
   /** The files that others have moved since Pi's last call, by their old names. */
   readonly #justMoved = new Map<string, FileLog>();
   readonly #changesByPrompt = new Map<string, { log: FileLog; before: Stored }[]>();
+  readonly #translate: Translate;
 
   /** `happenings` are oldest first. */
-  constructor(happenings: readonly Happening[]) {
+  constructor(happenings: readonly Happening[], translate: Translate = (text) => text) {
+    this.#translate = translate;
     for (const happening of happenings) this.#add(happening);
   }
 
@@ -114,7 +119,7 @@ export class FileLogs {
       for (const [path, state] of happening.files) {
         // A commit is noticed late, so it may be older than a move.
         const log = this.files.get(path) ?? (hasContent(state) ? this.#justMoved.get(path) : undefined);
-        log?.events.push({ kind: "commit", id, version: { path, state }, by: happening.by });
+        log?.events.push({ kind: "commit", id, version: { path, state: this.#translate(state) }, by: happening.by });
       }
     }
   }
@@ -152,6 +157,7 @@ export class FileLogs {
     const changes = this.#changesByPrompt.get(prompt.key) ?? [];
     changes.push({ log, before });
     this.#changesByPrompt.set(prompt.key, changes);
+    const blob = imported.get(path);
     log.events.push({
       kind: "change",
       id: `${id} ${from}`,
@@ -159,7 +165,7 @@ export class FileLogs {
       after,
       prompt,
       change,
-      imported: imported.get(path),
+      imported: blob && this.#translate(blob),
     });
   }
 

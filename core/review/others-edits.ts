@@ -1,5 +1,5 @@
 // What becomes of the marked lines when anyone but Pi changes the file, and which of the marks a commit holds.
-import { type Range, within } from "../text/hunks.ts";
+import { type Range, touch, within } from "../text/hunks.ts";
 import { hasWords } from "../text/text.ts";
 import { commonLineEnd, HEADER_LINES, isText, isTextFile, withoutLineEnd } from "./lines.ts";
 import {
@@ -9,6 +9,7 @@ import {
   isMarked,
   isPending,
   type Mark,
+  type MarkedHunk,
   type MarkedLine,
   type MarkedLines,
   marksOf,
@@ -179,4 +180,34 @@ export function marksHeldBy(lines: MarkedLines, texts: readonly string[]): Mark[
     if (hunk.lines.filter(isPending).every(isHeld)) return marksOf(hunk.lines);
     return hunk.lines.filter(isHeld).flatMap((line) => line.added ?? line.removed ?? []);
   });
+}
+
+/**
+ * Marks again the hunks of `setAside` that someone's edit has repeated exactly, as `git stash pop` does.
+ * `before` and `after` are the marked lines on each side of that edit.
+ */
+export function withReturned(setAside: MarkedLines, before: MarkedLines, after: MarkedLines): MarkedLines {
+  const [earlier = [], texts = []] = [before, after].map((lines) => textsOf(currentLines(lines)));
+  if (![textsOf(reviewedLines(setAside)), earlier, texts].every(isTextFile)) return after;
+  const edits = new Map(hunksBetween(earlier, texts).map((edit) => [edit.after.start, edit]));
+  const sidesOf = (lines: MarkedLines) => JSON.stringify([reviewedLines(lines), currentLines(lines)].map(textsOf));
+  const original = new Set(hunksOf(setAside).map(({ lines }) => sidesOf(lines)));
+  const isRepeated = (hunk: MarkedHunk) => {
+    const edit = edits.get(hunk.after.start);
+    const sides = edit && JSON.stringify([within(earlier, edit.before), within(texts, edit.after)]);
+    return sides === sidesOf(hunk.lines) && original.has(sides);
+  };
+  const pending = hunksOf(after);
+  const returned = hunksOf(changedByOthers(setAside, texts)).filter(
+    (hunk) => isRepeated(hunk) && !pending.some((other) => touch(other.after, hunk.after)),
+  );
+  const starts = new Map(returned.map((hunk) => [hunk.after.start, hunk]));
+  let [position, end] = [0, 0];
+  const lines = after.flatMap((line) => {
+    if (line.removed) return [line];
+    const hunk = starts.get(position);
+    end = hunk?.after.end ?? end;
+    return [...(hunk?.lines ?? []), ...(position++ < end ? [] : [line])];
+  });
+  return lines.concat(starts.get(position)?.lines ?? []);
 }

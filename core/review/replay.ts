@@ -19,7 +19,7 @@ import {
   withKept,
   withRejected,
 } from "./marked-lines.ts";
-import { changedByOthers, marksHeldBy } from "./others-edits.ts";
+import { changedByOthers, marksHeldBy, withReturned } from "./others-edits.ts";
 
 /** What a path held at some moment. */
 export interface Stored {
@@ -57,7 +57,8 @@ export const idOf = ({ path, state }: Stored) => `${state} ${path}`;
 
 /**
  * Leaves out the events up to the last moment at which the whole file was kept or committed, as they no longer matter.
- * They still do if a later restore may return to a version from before it.
+ * They still do if a later restore may return to a version from before it. So do those since the moment before, if
+ * someone else edited the file among them, as that may have been a stash which is yet to be popped.
  */
 export function unsettled(events: readonly FileEvent[]): FileEvent[] {
   const lastReturn = events.findLastIndex((event) => event.kind === "restore" && !event.isMerge);
@@ -67,9 +68,13 @@ export function unsettled(events: readonly FileEvent[]): FileEvent[] {
     if (event.kind === "keep") return !event.ranges && event.state === state;
     return event.kind === "commit" && !hasOwnCommit && event.version.state === state;
   };
-  const rest = events.slice(
-    events.findLastIndex((event, at) => at > lastReturn && settlesAll(event, events[at - 1])) + 1,
-  );
+  const startBefore = (end: number) =>
+    events.findLastIndex((event, at) => at < end && at > lastReturn && settlesAll(event, events[at - 1])) + 1;
+  const last = startBefore(events.length);
+  const previous = startBefore(last - 1);
+  const writes = events.slice(previous, last).filter((event) => "after" in event);
+  const wasEdited = writes.some(({ before }, at) => at > 0 && before.state !== writes[at - 1]?.after.state);
+  const rest = events.slice(wasEdited ? previous : last);
   return rest.some(({ kind }) => kind === "change") ? rest : [];
 }
 
@@ -80,6 +85,8 @@ export class Replay {
   version: Stored | undefined;
   readonly #linesOf: (version: Stored) => string[];
   readonly #kept = new Set<Mark>();
+  /** The lines as they were when someone else last took out all that was pending, as a stash does. */
+  #setAside: MarkedLines = [];
   /** The marks that their own prompt committed, which no commit keeps. */
   readonly #committedByPi = new Set<Mark>();
   /** The lines as they were at each version that a restore returns to, and before each step that is undone. */
@@ -92,6 +99,11 @@ export class Replay {
       if (event.kind !== "restore") continue;
       for (const step of ["", ...event.undone]) this.#earlier.set(step + idOf(event.after), undefined);
     }
+  }
+
+  /** Whether nothing is pending, whatever the file now holds. */
+  get isSettled(): boolean {
+    return !this.lines.some(isPending) && !this.#setAside.some(isPending);
   }
 
   apply(event: FileEvent): void {
@@ -114,7 +126,8 @@ export class Replay {
   /** The marked lines if the file now has these. It changes nothing here. */
   linesFor(version: Stored, texts = () => this.#linesOf(version)): MarkedLines {
     if (this.version && idOf(this.version) === idOf(version)) return this.lines;
-    const lines = changedByOthers(this.lines, texts());
+    const edited = changedByOthers(this.lines, texts());
+    const lines = this.#setAside.some(isPending) ? withReturned(this.#setAside, this.lines, edited) : edited;
     return lines.some(isPending) ? realigned(lines) : lines;
   }
 
@@ -154,8 +167,10 @@ export class Replay {
 
   /** A hunk that its own prompts committed stays pending, until a commit holds later work or other text inside it. */
   #applyCommit({ version, by }: Extract<FileEvent, { kind: "commit" }>): void {
-    if (!this.lines.some(isPending)) return;
+    if (this.isSettled) return;
     const texts = this.#linesOf(version);
+    if (this.#setAside.some(isPending)) this.#keep(marksHeldBy(this.#setAside, texts).flat());
+    if (!this.lines.some(isPending)) return;
     const committed = new Set(texts.map(withoutLineEnd));
     const isAltered = ({ text, edit }: MarkedLine) => edit || (isText(text) && !committed.has(withoutLineEnd(text)));
     const altered = new Set(marksOf(currentLines(this.lines).filter(isAltered)));
@@ -180,12 +195,16 @@ export class Replay {
 
   #keep(marks: readonly Mark[]): void {
     for (const mark of marks) this.#kept.add(mark);
-    if (marks.length > 0) this.lines = withKept(this.lines, this.#kept);
+    if (marks.length === 0) return;
+    this.lines = withKept(this.lines, this.#kept);
+    this.#setAside = withKept(this.#setAside, this.#kept);
   }
 
   /** `step` is the key of the step that starts from this version. */
   #reach(version: Stored, step?: string): void {
+    const earlier = this.lines;
     this.#arrive(version, this.linesFor(version));
+    if (step && earlier.some(isPending) && !this.lines.some(isPending)) this.#setAside = earlier;
     const name = step + idOf(version);
     if (step && this.#earlier.has(name) && !this.#earlier.get(name)) this.#earlier.set(name, this.lines);
   }

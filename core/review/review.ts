@@ -28,9 +28,8 @@ import type { CallRecord, KeepRecord, PromptRecord, RestoreRecord, Row } from ".
 import type { SnapshotId } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { Commits } from "./commits.ts";
-import { callsOf, type FileLog, FileLogs, type Happening, type HeadAt, headsOf } from "./events.ts";
+import { callsOf, type FileLog, FileLogs, type Happening, type HeadAt, headsOf, type Translate } from "./events.ts";
 import { linesOf, TEXT_LIMIT, type Version } from "./lines.ts";
-import { isPending } from "./marked-lines.ts";
 import { Moves, type TimedSnapshot } from "./moves.ts";
 import { isPrivate, type PendingFile, pendingFileOf } from "./pending.ts";
 import { type FileEvent, idOf, Replay, type Stored, unsettled } from "./replay.ts";
@@ -93,7 +92,8 @@ export class Review {
       if (!this.store.db.isCurrentFormat) return;
       const { happenings, heads } = this.#readRecords(session);
       if (heads.length > 0) heads.push({ time: Infinity, commit: await this.#commits.head() });
-      const logs = this.#logsOf([...happenings, ...(await this.#commits.movesOf(heads.sort(byTime)))]);
+      const all = [...happenings, ...(await this.#commits.movesOf(heads.sort(byTime)))];
+      const logs = await this.#commits.withContentIds((translate) => this.#logsOf(all, translate));
       await this.#commits.load(this.#blobsFromGit(logs));
       this.#logs = logs;
       for (const [path, { isIncomplete }] of this.#progress)
@@ -102,8 +102,8 @@ export class Review {
   }
 
   /** Each round follows the files that have left their paths through one more move. */
-  #logsOf(happenings: Happening[], followed = new Set<string>()): FileLogs {
-    const logs = new FileLogs(happenings.sort(byTime));
+  #logsOf(happenings: Happening[], translate: Translate, followed = new Set<string>()): FileLogs {
+    const logs = new FileLogs(happenings.sort(byTime), translate);
     for (const log of logs.files.values()) log.events = unsettled(log.events);
     const vanished = [...logs.files.values()].flatMap((log) => {
       const { path, events, seenAt } = log;
@@ -116,7 +116,7 @@ export class Review {
     const moves = found.filter((one) => typeof one === "object");
     this.needsSnapshot = found.includes("unseen");
     for (const move of moves) if (move.kind === "move") followed.add(move.from);
-    return moves.length > 0 ? this.#logsOf([...happenings, ...moves], followed) : logs;
+    return moves.length > 0 ? this.#logsOf([...happenings, ...moves], translate, followed) : logs;
   }
 
   #readRecords(session: string | undefined): { happenings: Happening[]; heads: HeadAt[] } {
@@ -182,7 +182,7 @@ export class Review {
     const log = this.#logs.files.get(path);
     if (!log?.events.length) return undefined;
     const earlier = this.#progress.get(path);
-    const isSettled = earlier?.applied.length === log.events.length && !earlier.replay.lines.some(isPending);
+    const isSettled = earlier?.applied.length === log.events.length && earlier.replay.isSettled;
     if (isSettled && earlier.applied.every((id, at) => log.events[at]?.id === id)) return undefined;
     const current = this.#readFile(path, unsaved);
     // Work that pauses has the progress to itself, as another caller may come in between.
@@ -196,13 +196,12 @@ export class Review {
 
   /** What these prompts did, oldest first, without what anyone else did between them. Keeps and commits play no part. */
   async netChange(prompts: readonly PromptWork[]): Promise<PendingFile[]> {
-    const logs = new FileLogs(
-      prompts.flatMap(({ key, title, session, time, calls }) => {
-        const rows = calls.map((record, serial) => ({ record, serial, time }));
-        return callsOf({ key, title, session, time }, rows, this.store.contents);
-      }),
-    );
+    const happenings = prompts.flatMap(({ key, title, session, time, calls }) => {
+      const rows = calls.map((record, serial) => ({ record, serial, time }));
+      return callsOf({ key, title, session, time }, rows, this.store.contents);
+    });
     const commits = new Commits(this.#workspace);
+    const logs = await commits.withContentIds((translate) => new FileLogs(happenings, translate));
     await commits.load(this.#blobsFromGit(logs));
     const files = [...logs.files.values()].flatMap((log) => {
       const { replay } = finish(this.#replay(log, undefined, commits));

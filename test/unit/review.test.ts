@@ -77,6 +77,31 @@ const SCENES = {
     ["f: -b +X (1)"],
     "a b c d e",
   ],
+  "so does a pop after other work on the file was committed": [
+    [commit, pi("X b c d e"), git("stash"), pi("a b c d Y"), commit, git("stash pop")],
+    ["f: -a +X (1)"],
+    "a b c d Y",
+  ],
+  "a popped removal is pending beside later work": [
+    [commit, pi("a b c d"), git("stash"), pi("Y b c d e"), git("add f"), git("stash pop"), pi("Y b Z d")],
+    ["f: -a +Y (2)", "f: -c +Z (3)", "f: -e (1)"],
+    "a b c d e",
+  ],
+  "a commit keeps what was popped": [
+    [commit, pi("X b c d e"), git("stash"), pi("a b c d Y"), commit, git("stash pop"), commit],
+    [],
+    "X b c d Y",
+  ],
+  "the user's own change to stashed lines is theirs": [
+    [commit, pi("X b d e"), git("stash"), pi("a b c d Y"), user("b U d Y")],
+    ["f: -e +Y (2)"],
+    "b U d e",
+  ],
+  "stashed lines that Pi wrote again stay kept": [
+    [commit, pi("X b c d e"), git("stash"), pi("X b c d e"), keeps(), user("X b c d U")],
+    [],
+    "X b c d U",
+  ],
   "a checkout leaves nothing pending": [
     [commit, pi("a X c d e"), git("checkout f"), user("a U c d e")],
     [],
@@ -197,6 +222,18 @@ const SCENES = {
     "X b c d e",
   ],
   "a first commit keeps": [[pi({ f: "X b", n: "new" }), commit], [], { f: "X b", n: "new" }],
+  "commits keep under SHA-256 too": [
+    [
+      git("init --object-format=sha256"),
+      commit,
+      pi({ f: "X b c d e", n: Buffer.alloc(6e6) }),
+      git("add ."),
+      pi("X b c d Y"),
+      git("commit -m m"),
+    ],
+    ["f: -e +Y (2)"],
+    "X b c d e",
+  ],
   "a commit keeps a deletion, a rename and a binary file": [
     [user({ o: "old" }), commit, pi({ o: null, f: null, g: "a b c d Y", n: BINARY(1) }), commit],
     [],
