@@ -20,12 +20,15 @@ import { asPlainText, inform, registerCommand, withProgress } from "../shared/me
 const RESTORE = { iconPath: new ThemeIcon("history"), tooltip: "Restore This Version" };
 export const SHOW_IN_CHAT = { iconPath: new ThemeIcon("comment-discussion"), tooltip: "Show in Chat" };
 
-/** How a list names a prompt of any session. */
-export const promptChoice = (shown: Session, prompt: IndexedItem) => ({
+/** A list that stays in the order of its items. VS Code would sort it by label as soon as something is typed. */
+export const createOrderedPicker = <T extends QuickPickItem>() =>
+  Object.assign(window.createQuickPick<T>(), { sortByLabel: false, matchOnDescription: true, matchOnDetail: true });
+
+/** How a list names a prompt of any session. The time starts the second line, where a long prompt cannot push it out. */
+export const promptChoice = (shown: Session, prompt: IndexedItem, ...details: (string | undefined)[]) => ({
   label: asPlainText(`${prompt.number}. ${firstLine(prompt.text, 60) || "(no text)"}`),
-  description: asPlainText(
-    joined(" · ", prompt.isUndone && "undone", whereFrom(prompt, shown.id), fullTime(prompt.time)),
-  ),
+  description: asPlainText(joined(" · ", prompt.isUndone && "undone", whereFrom(prompt, shown.id))),
+  detail: asPlainText(printable(joined(" · ", fullTime(prompt.time), ...details))),
 });
 
 /** A version to restore. Without a `side` it is the one that the prompt left. */
@@ -57,8 +60,7 @@ function choicesOf(shown: Session, path: string, versions: readonly FileVersion[
     const { kind, from, path: then } = version.change;
     const fate = from ? `renamed from ${from} to ${then}` : joined(" as ", kind, then !== path && then);
     return {
-      ...promptChoice(shown, version.item),
-      detail: asPlainText(printable(joined(" · ", fate, ...unsureRemarks([version.change], () => "it")))),
+      ...promptChoice(shown, version.item, fate, ...unsureRemarks([version.change], () => "it")),
       iconPath: new ThemeIcon(`diff-${kind === "deleted" ? "removed" : kind}`),
       buttons: [SHOW_IN_CHAT, RESTORE],
       target: targetOf(version),
@@ -93,10 +95,9 @@ async function showFileHistory(model: Model, memento: Memento, from: Target | Ur
   const index = await withProgress("Reading the sessions…", session.promptIndex());
   const versions = (await fileHistory(index, path, moves.of(session))).filter(({ item }) => item.kind === "prompt");
   if (versions.length === 0) return inform(`No recorded prompt has changed ${printable(path)}.`);
-  const picker = window.createQuickPick<VersionChoice>();
+  const picker = createOrderedPicker<VersionChoice>();
   picker.title = asPlainText(`History of ${printable(path)}: ${count(versions.length, "prompt")}`);
   picker.placeholder = "Choose a prompt to see its diff";
-  picker.matchOnDescription = true;
   picker.items = choicesOf(session, path, versions);
   const run = (command: string, target: VersionTarget) => {
     picker.hide();

@@ -1,15 +1,14 @@
 // This folder finds what is not on the branch that the views show. This file is "Search Prompts", which looks through
 // all sessions. file-history.ts lists the versions of a file, and attempts.ts holds the commands on other attempts.
-import { commands, Disposable, type Memento, type QuickPickItem, ThemeIcon, window } from "vscode";
+import { commands, Disposable, type Memento, type QuickPickItem, ThemeIcon } from "vscode";
 import type { SearchResult } from "../../core/history/search.ts";
 import { count, listNames } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
 import { sessionOf, type Target } from "../model/targets.ts";
-import { joined } from "../shared/format.ts";
-import { asPlainText, registerCommand } from "../shared/messages.ts";
+import { registerCommand } from "../shared/messages.ts";
 import { registerAttempts } from "./attempts.ts";
-import { promptChoice, registerFileHistory, SHOW_IN_CHAT } from "./file-history.ts";
+import { createOrderedPicker, promptChoice, registerFileHistory, SHOW_IN_CHAT } from "./file-history.ts";
 
 /** A longer list would be slow to draw at each key, and nobody reads that far. */
 const MOST_RESULTS = 100;
@@ -23,8 +22,7 @@ function resultChoice(shown: Session, { prompt, excerpt, paths }: SearchResult):
   const hasChanges = prompt.paths.length > 0;
   const files = listNames(paths.length > 0 ? paths : prompt.paths, 3);
   return {
-    ...promptChoice(shown, prompt),
-    detail: asPlainText(joined(" · ", excerpt, files || "no files changed")),
+    ...promptChoice(shown, prompt, excerpt, files || "no files changed"),
     iconPath: new ThemeIcon(hasChanges ? "circle-filled" : "circle-outline"),
     buttons: [SHOW_IN_CHAT],
     // VS Code's own filter sees only the text in the list.
@@ -36,10 +34,10 @@ function resultChoice(shown: Session, { prompt, excerpt, paths }: SearchResult):
 
 async function searchPrompts(model: Model): Promise<void> {
   const session = await sessionOf(model);
-  const picker = window.createQuickPick<ResultChoice>();
+  const picker = createOrderedPicker<ResultChoice>();
   picker.title = "Search Prompts";
   picker.placeholder = "Words in a prompt, or in a path that it changed, in any session";
-  picker.busy = picker.matchOnDetail = true;
+  picker.busy = true;
   const open = (command: string, { target }: ResultChoice) => {
     picker.hide();
     void commands.executeCommand(`piTimeline.${command}`, target);

@@ -91,6 +91,8 @@ test("a search finds a word deep in a prompt, a changed path, and a prompt of an
   await page.getByText("Search Prompts: 7 prompts").waitFor();
   await input.fill("list.txt");
   await lists("3. Shout four", "2. Move the words");
+  await input.fill("shout");
+  await lists("3. Shout four", "1. Shout two");
   await input.fill("AARDVARK");
   await lists("1. Shout two");
   assert.match(await choices.innerText(), /session "Shout two".*mind the aardvark \$\W*\(zap\)/s);
