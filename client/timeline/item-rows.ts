@@ -77,7 +77,10 @@ export function itemRow(
   const status = otherBranch?.stacks.undone.has(item.key) ? "undone" : statusOf(session, item, findings);
   const missing = status === "running" ? undefined : assessed.missing;
   const { files = [], size, others = 0 } = summary ?? {};
-  const uncovered = prompt?.uncovered ?? [];
+  // A live file that has a row as someone else's change needs no second one.
+  const uncovered = (prompt?.uncovered ?? []).filter(
+    ({ path, why }) => why !== "live" || !files.some((file) => file.path === path && !isOwn(file)),
+  );
   const git = listGitChanges(chainsOf(item.git));
   const isGitOnly = git !== "" && item.changes.length === 0;
   const unsure = unsureRemarks(files, (some) => String(some.length));

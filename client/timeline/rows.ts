@@ -3,6 +3,7 @@ import type { Item, Prompt } from "../../core/history/history.ts";
 import { count, listNames, printable } from "../../core/words.ts";
 import { changesBetween, inheritedCount, itemsBetween } from "../diff/changes.ts";
 import type { Session } from "../model/session.ts";
+import type { MarkedFile } from "../model/status.ts";
 import { shortTime } from "../shared/format.ts";
 import type { TreeRow } from "../shared/rows.ts";
 import { attemptRow, attemptRowId, attemptsByPlace } from "./attempt-rows.ts";
@@ -11,6 +12,7 @@ import { withDayRows } from "./day-rows.ts";
 import { fileRows } from "./file-rows.ts";
 import { itemRow, type TimelineContext } from "./item-rows.ts";
 import { revertRows } from "./revert-rows.ts";
+import { type ChangeSummary, countKey } from "./summaries.ts";
 
 // Older prompts are folded into blocks. Only rows that are shown cost anything, so a long session costs no more
 // than a short one.
@@ -132,6 +134,15 @@ export function timelineRows(context: TimelineContext, inUse: ReadonlySet<string
   ]);
 }
 
+/** A server that appends to a file which git does not ignore would put a row between every two prompts. */
+function isGrowingLog({ history }: Session, file: MarkedFile, { counts }: ChangeSummary): boolean {
+  const counted = counts.get(countKey(file));
+  if (file.kind !== "modified" || (counted && (counted.kind !== "text" || counted.removed > 0))) return false;
+  return history.prompts.some(({ uncovered }) =>
+    uncovered.some(({ path, why }) => why === "live" && path === file.path),
+  );
+}
+
 /** The row of what others changed between two prompts, if there is any. */
 function betweenRow({ session, summaries }: TimelineContext, earlier: Prompt, later: Prompt): TreeRow | undefined {
   if (earlier.missing || later.missing || !earlier.after || !later.before || earlier.after === later.before) return;
@@ -139,7 +150,7 @@ function betweenRow({ session, summaries }: TimelineContext, earlier: Prompt, la
   const inputs = [earlier, later.before, itemsBetween(session, earlier, later).length];
   const compare = () => changesBetween(session, earlier, later);
   const summary = summaries.get(session.store, { id, inputs, compare, isOwn: () => true });
-  if (!summary?.size) return undefined;
+  if (!summary?.size || summary.files.every((file) => isGrowingLog(session, file, summary))) return undefined;
   const target = { session: session.id, key: later.key, scope: "between" as const };
   const heading = `Between prompts ${earlier.number} and ${later.number}`;
   const { size } = summary;
