@@ -26,7 +26,7 @@ import { registerViewer } from "./viewer/index.ts";
 export function register(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });
   const model = new Model(context.workspaceState, log);
-  const review = registerReview(model, log);
+  const review = registerReview(model, context.workspaceState, log);
   context.subscriptions.push(
     log,
     model,

@@ -1,4 +1,5 @@
 // Shows each draft as a thread of VS Code's Comments API, and offers the gutter in which new ones begin.
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Comment,
   type CommentController,
@@ -21,6 +22,9 @@ import type { Draft, Drafts } from "./drafts.ts";
 
 const TYPING_PAUSE_MS = 300;
 
+/** How long a new comment waits for VS Code to ask for the gutter of a file that has just opened, and then to draw it. */
+const [GUTTER_ASKED_MS, GUTTER_DRAWN_MS] = [3000, 100];
+
 /** VS Code hands this object back to the commands of a comment, with `body` as the user has edited it. */
 export interface DraftComment extends Comment {
   draft: Draft;
@@ -40,6 +44,7 @@ export class Threads {
   #controller: CommentController | undefined;
   /** The workspace whose files have the gutter. */
   #workspace: string | undefined;
+  #onGutterAsked = (_: Uri) => {};
   #timer: NodeJS.Timeout | undefined;
 
   constructor(model: Model, drafts: Drafts) {
@@ -65,20 +70,33 @@ export class Threads {
     if (this.#workspace === this.#model.current?.workspace) return;
     this.#workspace = this.#model.current?.workspace;
     this.#comments.commentingRangeProvider = {
-      provideCommentingRanges: ({ uri, lineCount }) =>
-        isInWorkspace(this.#model.current, uri) ? [threadRange({ start: 0, end: lineCount })] : [],
+      provideCommentingRanges: ({ uri, lineCount }) => {
+        this.#onGutterAsked(uri);
+        return isInWorkspace(this.#model.current, uri) ? [threadRange({ start: 0, end: lineCount })] : [];
+      },
     };
   }
 
   /** Opens an empty comment box. Only VS Code's own command puts the cursor in it, and that needs the gutter. */
   async begin(uri: Uri, lines: Range): Promise<void> {
     const range = threadRange(lines);
-    if (window.activeTextEditor?.document.uri.toString() !== uri.toString()) await window.showTextDocument(uri);
+    if (window.activeTextEditor?.document.uri.toString() !== uri.toString()) await this.#open(uri, range);
     if (isInWorkspace(this.#model.current, uri)) {
       const [startLineNumber, endLineNumber] = [range.start.line + 1, range.end.line + 1];
       const oneBased = { startLineNumber, startColumn: 1, endLineNumber, endColumn: 1 };
       await commands.executeCommand("workbench.action.addComment", { range: oneBased });
     } else this.#comments.createCommentThread(uri, range, []).collapsibleState = CommentThreadCollapsibleState.Expanded;
+  }
+
+  /** Shows some lines, and waits until their editor has the gutter. One that is in sight has it already. */
+  async #open(uri: Uri, { start }: EditorRange): Promise<void> {
+    const isSame = (other: Uri) => other.toString() === uri.toString();
+    const shown = window.visibleTextEditors.find(({ document, viewColumn }) => viewColumn && isSame(document.uri));
+    const asked = new Promise<void>((resolve) => {
+      this.#onGutterAsked = (other) => isSame(other) && resolve();
+    });
+    await window.showTextDocument(uri, { selection: new EditorRange(start, start), viewColumn: shown?.viewColumn });
+    if (!shown) await Promise.race([asked.then(() => sleep(GUTTER_DRAWN_MS)), sleep(GUTTER_ASKED_MS)]);
   }
 
   setEditing({ id }: Draft, isEditing: boolean): void {

@@ -107,7 +107,7 @@ export async function recover(model: Model, session: Session): Promise<void> {
   const chosen = await window.showQuickPick([all, ...singles], question);
   if (!chosen) return;
   const action: Action = { op: "recover", key: set.key, ...(chosen.paths && { paths: chosen.paths }) };
-  await restore(model, session, action, await stillAsShown(session, changes));
+  await restore(model, session, action, { agreed: await stillAsShown(session, changes) });
 }
 
 /** The paths that are still as the diff's left side shows them, on disk and in the editor. */

@@ -58,16 +58,21 @@ export async function restore(...request: Parameters<typeof askAndRestore>): Pro
   await run;
 }
 
-/**
- * Takes a restore from the request to the report, asking only where it would do more than the user may expect.
- * `agreed` holds paths whose present contents the user has already chosen to replace. With a `preface`, it always asks.
- */
+interface RestoreOptions {
+  /** The paths whose present contents the user has already chosen to replace. */
+  agreed?: ReadonlySet<string>;
+  /** The first paragraph of the question, which is then always asked. */
+  preface?: string | undefined;
+  /** Is called when the question opens, and when the writing begins. */
+  onStage?: (stage: "asking" | "writing") => void;
+}
+
+/** Takes a restore from the request to the report, asking only where it would do more than the user may expect. */
 async function askAndRestore(
   model: Model,
   session: Session,
   asked: Action,
-  agreed = new Set<string>(),
-  preface?: string,
+  { agreed, preface, onStage }: RestoreOptions = {},
 ): Promise<void> {
   let action = asked;
   const where = whichSession(model, session);
@@ -83,7 +88,7 @@ async function askAndRestore(
       .catch((error) => showFailure("Cannot restore", error));
   };
   if (plan.kind !== "ready") return conclude(plan);
-  const isUnconfirmed = (path: string) => !agreed.has(path);
+  const isUnconfirmed = (path: string) => !agreed?.has(path);
   plan.overwritten = plan.overwritten.filter(isUnconfirmed);
   let choice: Choice = {};
   if (preface || needsConsent(action, plan)) {
@@ -91,11 +96,13 @@ async function askAndRestore(
     // Keeping the edits answers the rest of the question as the first option does, so that no second dialog follows.
     const canKeep = verb === VERBS.undo && plan.overwritten.length > 0;
     const keep = options.slice(0, canKeep ? 1 : 0).map((first) => ({ ...first, label: KEEP_EDITS }));
+    onStage?.("asking");
     const chosen = await choose(`${plan.title}?`, [preface, ...describePreview(plan), where], [...options, ...keep]);
     if (!chosen) return;
     if (chosen === keep[0]) action = { op: "undo", keepEdits: true };
     choice = chosen.choice;
   }
+  onStage?.("writing");
   const outcome = await withProgress(
     "Restoring files…",
     session.request("restore", { action, token: plan.token, choice }),
@@ -145,6 +152,9 @@ export function describePreview({ cautions, files, overwritten }: ReadyPreview, 
 /** The last outcome's line in the status bar, which must not outlast the next outcome. */
 let notice: Disposable | undefined;
 
+/** The notes of the last notification. A server's log is left alone by one restore after another, which is news only once. */
+let lastNotes = "";
+
 /** Reports an outcome, in the status bar if it asks nothing of the user. `where` comes from `whichSession`. */
 export function report(outcome: Outcome, where: string | undefined): void {
   const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
@@ -156,6 +166,8 @@ export function report(outcome: Outcome, where: string | undefined): void {
     void window
       .showInformationMessage(asPlainText(say(...outcome.notes, ...saved)), "Recover…")
       .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
-  } else if (outcome.notes.length > 0 || where) inform(say(...outcome.notes));
-  else notice = window.setStatusBarMessage(`$(check) ${asPlainText(outcome.message)}`, NOTICE_MS);
+  } else if (where || (outcome.notes.length > 0 && outcome.notes.join() !== lastNotes)) {
+    lastNotes = outcome.notes.join();
+    inform(say(...outcome.notes));
+  } else notice = window.setStatusBarMessage(`$(check) ${asPlainText(say(...outcome.notes))}`, NOTICE_MS);
 }

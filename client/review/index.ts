@@ -1,7 +1,7 @@
 // This folder is the review in VS Code: Pi's pending changes, and the ways to keep or reject them. pending-files.ts follows
 // them, with the calculation of core/review/ in worker.ts, and decisions.ts acts on them. marks.ts draws them in the editor,
 // view.ts lists them, diffs.ts compares them and cursor.ts steps through them. This file holds the commands.
-import { commands, Disposable, env, type LogOutputChannel, Uri, window } from "vscode";
+import { commands, Disposable, env, type LogOutputChannel, type Memento, Uri, window } from "vscode";
 import type { PromptName } from "../../core/review/marked-lines.ts";
 import { Queue } from "../../core/scheduling.ts";
 import { listNames } from "../../core/words.ts";
@@ -77,10 +77,11 @@ async function copyPatch(model: Model, files: PendingFiles, rows: Partial<Target
   );
 }
 
-export function registerReview(model: Model, log: LogOutputChannel): WindowReview & Disposable {
+export function registerReview(model: Model, memento: Memento, log: LogOutputChannel): WindowReview & Disposable {
   const files = new PendingFiles(model, log);
-  const decisions = new Decisions(model, files);
+  const decisions = new Decisions(model, files, memento);
   const cursor = new ReviewCursor(files, decisions);
+  const view = registerReviewView(model, files, decisions);
   // Each key acts where the one before it left the cursor.
   const keys = new Queue();
 
@@ -110,12 +111,17 @@ export function registerReview(model: Model, log: LogOutputChannel): WindowRevie
   /** Registers the commands that keep, or those that reject: for targets, the cursor, a file and everything. */
   function registerDecision(name: string, decide: (picks: LastingPick[], isWide: boolean) => unknown): Disposable[] {
     const failure = `Cannot ${name}`;
+    const decideOn = (picks: LastingPick[]) => keys.run(() => decide(picks, picks.length > 1));
     return [
       registerCommand(name, failure, (...targets: Parameters<typeof picksOf>) => {
-        const picks = picksOf(...targets);
-        return keys.run(() => decide(picks, picks.length > 1));
+        if (view.acceptsClick(clicked(targets[0]))) return decideOn(picksOf(...targets));
+        return window.setStatusBarMessage("That row had only just moved under the pointer. Click again.", 4000);
       }),
-      registerCommand(`${name}AtCursor`, failure, () => keys.run(async () => decide(await cursor.take(), false))),
+      registerCommand(`${name}AtCursor`, failure, () => {
+        // A picture has no cursor, so the keys act on its row.
+        const rows = window.activeTextEditor ? [] : view.selection();
+        return rows[0] ? decideOn(picksOf(rows[0], rows)) : keys.run(async () => decide(await cursor.take(), false));
+      }),
       registerCommand(`${name}File`, failure, async (uri: unknown) => decide(pickAll([await fileInFront(uri)]), false)),
       registerCommand(`${name}All`, failure, async () => decide(pickAll(await allFiles()), true)),
     ];
@@ -125,7 +131,7 @@ export function registerReview(model: Model, log: LogOutputChannel): WindowRevie
   const disposable = Disposable.from(
     files,
     decisions,
-    registerReviewView(model, files, decisions),
+    view,
     registerMarks(files, decisions),
     registerReviewedTexts(model, files),
     // The list is not whole until every file has been looked at.

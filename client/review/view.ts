@@ -28,6 +28,15 @@ const REJECT_STATES: Record<RejectState, string> = { waiting: "reject waiting", 
 /** How long the status bar offers to take a keep back. */
 const OFFER_MS = 10_000;
 
+/** A click that comes this soon after a row has taken another's place was aimed at the other. */
+const REACTION_MS = 500;
+
+export interface ReviewView extends Disposable {
+  selection(): ReviewTarget[];
+  /** Notes a click on Keep or Reject. It is refused if its row has only just replaced the last one that was clicked. */
+  acceptsClick(target: ReviewTarget): boolean;
+}
+
 function fileRow(file: ListedFile, folder: string, rejects: Map<string, RejectState>): ReviewRow {
   const { path, kind, counts, unsure, named } = file;
   const name = printable(baseName(path));
@@ -82,7 +91,7 @@ export function describeSize(files: readonly ListedFile[]): string {
   return joined(" ", count(files.length, "file"), plusMinus(sum("added"), sum("removed")));
 }
 
-export function registerReviewView(model: Model, files: PendingFiles, decisions: Decisions): Disposable {
+export function registerReviewView(model: Model, files: PendingFiles, decisions: Decisions): ReviewView {
   function rows(): TreeRow[] {
     const isFlat = files.all.length <= MOST_CHILDREN;
     const folderOf = isFlat ? shortFolders(files.all.map(({ path }) => path)) : () => "";
@@ -90,6 +99,18 @@ export function registerReviewView(model: Model, files: PendingFiles, decisions:
     return isFlat ? files.all.map(rowOf) : folderRows(files.all, rowOf, false);
   }
   const tree = new RowTree("piTimeline.review", model.ready, rows, { canSelectMany: true });
+
+  /** The last row whose button was clicked, its place from the top, and when it left the view. */
+  let lastClick: { row: TreeRow; place: number; leftAt?: number } | undefined;
+  function acceptsClick(target: ReviewTarget): boolean {
+    const place = tree.rows.findIndex((row) => (row as Partial<ReviewRow>) === target);
+    if (place === lastClick?.place && Date.now() - (lastClick.leftAt ?? 0) < REACTION_MS) return false;
+    lastClick = place < 0 ? undefined : { row: target as ReviewRow, place };
+    return true;
+  }
+  tree.onDidGiveRows = () => {
+    if (lastClick && !tree.rows.includes(lastClick.row)) lastClick.leftAt ??= Date.now();
+  };
 
   const status = window.createStatusBarItem("piTimeline.review", StatusBarAlignment.Left, 9);
   Object.assign(status, { name: "Pi Timeline: Review", command: "piTimeline.review.focus" });
@@ -137,7 +158,7 @@ export function registerReviewView(model: Model, files: PendingFiles, decisions:
     offerTimer = setTimeout(() => offer.hide(), OFFER_MS);
   }
 
-  return Disposable.from(
+  const disposable = Disposable.from(
     tree,
     status,
     offer,
@@ -147,4 +168,6 @@ export function registerReviewView(model: Model, files: PendingFiles, decisions:
     decisions.onDidKeep(offerToTakeBack),
     window.onDidChangeActiveTextEditor(followEditor),
   );
+  const selection = () => tree.selection.filter((row): row is ReviewRow => "picks" in row);
+  return Object.assign(disposable, { selection, acceptsClick });
 }

@@ -58,6 +58,8 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
   readonly onDidChangeTreeData = this.#changed.event;
   readonly #drawn = Promise.withResolvers<void>();
   readonly drawn = this.#drawn.promise;
+  /** Is called when VS Code has been given rows, at any level. */
+  onDidGiveRows = () => {};
   readonly #view: TreeView<RowNode>;
   readonly #root: RowNode;
   readonly #ready: Promise<void>;
@@ -105,6 +107,16 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
     void work.then(() => this.refresh());
   }
 
+  /** The rows that VS Code has been given, from the top. */
+  get rows(): TreeRow[] {
+    const below = ({ shown = [] }: RowNode): RowNode[] => shown.flatMap((node) => [node, ...below(node)]);
+    return below(this.#root);
+  }
+
+  get selection(): TreeRow[] {
+    return this.rows.filter((row) => this.#selected.includes((row as RowNode).handle));
+  }
+
   /** The ids of the top rows that the user has opened, or that are or hold the selection. */
   get inUse(): Set<string> {
     const handles = [...this.#openedByUser, ...this.#selected];
@@ -130,6 +142,7 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
       return Object.assign(known.get(row.id) ?? fresh, UNOPENED, row);
     });
     for (const node of parent.shown) this.#renewIfDue(node);
+    this.onDidGiveRows();
     if (parent === this.#root) {
       this.#onAsked();
       setTimeout(this.#drawn.resolve, DRAW_MS);

@@ -216,6 +216,10 @@ test("with Pi closed, the viewer keeps and rejects, one hidden Pi serves a run o
   const viewer = editor.webview();
   await viewer.getByRole("button", { name: "Pending", exact: true }).click();
   const card = (name) => viewer.getByRole("group", { name, exact: true });
+  await card("b.txt").getByRole("button", { name: "Comment" }).click();
+  await page.locator(".review-widget .monaco-editor.focused").waitFor();
+  await page.locator(".review-widget").getByRole("button", { name: "Cancel" }).click();
+  await page.locator(".tab", { hasText: "Pi Diff Viewer" }).click();
   await card("b.txt").getByRole("button", { name: "Reject Change at Line 2" }).click();
   await holds("b.txt", "red green blue");
   await card("new.txt").getByRole("button", { name: "Keep File" }).click();
@@ -235,6 +239,7 @@ test("rejecting everything says first what it will do, and then nothing of the r
     /3 changes made by 1 prompt\. It brings back gone\.txt\..*picture\.bin/s,
   );
   assert.ok(!existsSync(project.path("gone.txt")));
+  assert.doesNotMatch((await editor.rows("Review")).join(), /rejecting/);
   await editor.answerDialog("Reject");
   await holds("old.txt", MOVED);
   await editor.statusItem("Rejected the changes to gone.txt, old.txt and 1 more.").waitFor();
@@ -294,4 +299,43 @@ test("a waiting reject strikes only the selected lines, and diffs close once the
   await tab(/far\.txt|Pending Changes/)
     .first()
     .waitFor({ state: "detached" });
+});
+
+test("keys work from a row, a second click spares the next row, and a reload offers the rejects that waited", async () => {
+  const last = await startPi(project);
+  const gate = createGate(project);
+  const done = last.prompt(
+    "Add four",
+    [..."wxyz"].map((name) => write(`${name}.txt`, "new\n")),
+    [gate.model],
+  );
+  await gate.reached();
+  await eventually(async () => {
+    await row("w.txt").click();
+    await editor.activeTab("w.txt (added, pending)").waitFor({ timeout: 3000 });
+  });
+  await page.keyboard.press("Alt+y");
+  await equals(() => editor.rows("Review"), ["x.txt +1", "y.txt +1", "z.txt +1"]);
+
+  await editor.clickAction(row("x.txt"), "Keep");
+  // This is done inside the page, as a loaded machine could delay a real click for longer than the guard lasts.
+  await editor.view("Review").evaluate(async (view) => {
+    const first = () => view.querySelector("[role=treeitem][data-index='0']");
+    while (!first()?.textContent.includes("y.txt")) await new Promise(requestAnimationFrame);
+    first().querySelector(".action-label[aria-label^=Keep]").click();
+  });
+  await editor.statusItem("only just moved").waitFor();
+
+  await editor.command("Pi Timeline: Reject All…");
+  assert.match(await editor.dialog().innerText(), /y\.txt, z\.txt when Pi has finished\?/);
+  await editor.answerDialog("Reject");
+  await editor.clickAction(row(/y\.txt\s*reject waiting/), "Cancel");
+  await reads("z.txt", "+1");
+  await editor.clickAction(row("z.txt"), "Reject");
+  await editor.statusItem("1 reject waiting").waitFor();
+  await editor.reload();
+  gate.open();
+  await done;
+  await editor.toast("did not happen in z.txt").getByRole("button", { name: "Reject Again" }).click();
+  await equals(() => [..."wxyz"].filter((name) => project.exists(`${name}.txt`)), [..."wxy"]);
 });
