@@ -23,7 +23,9 @@ export async function releaseOrphans({ store, disk, copier }: Workspace, isCance
   for (const { record } of store.processes.since()) await inSlices(findBorrowed(record.snapshot), 5);
   const links = new NewLinks(store.folder, Repository.at(disk.root));
   try {
-    const lacking = await links.lacking([...borrowed]);
+    const { blobs } = copier.crlf;
+    const byBlob = Map.groupBy(borrowed, (id) => blobs.get(id) ?? id);
+    const lacking = (await links.lacking([...byBlob.keys()])).flatMap((blob) => byBlob.get(blob) ?? []);
     if (isCancelled()) throw new Postponed();
     store.db.transaction(() => {
       for (const id of lacking) store.want(id);

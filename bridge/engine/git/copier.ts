@@ -8,6 +8,7 @@ import { openFileSource } from "../../../core/read-state.ts";
 import { Queue } from "../../../core/scheduling.ts";
 import { release } from "../../../core/store/blobs.ts";
 import type { Store } from "../../../core/store/store.ts";
+import { CrlfNotes, withCrlf } from "./crlf-files.ts";
 import { linksFolder } from "./object-links.ts";
 
 /** A batch is small enough that a tool call never waits long behind one batch. */
@@ -15,6 +16,7 @@ const BATCH = 32;
 
 /** Copies contents from git into the store once they are part of a change, so that history never depends on git. */
 export class Copier {
+  readonly crlf: CrlfNotes;
   readonly #store: Store;
   readonly #reader: BlobReader;
   readonly #queue = new Queue();
@@ -22,6 +24,7 @@ export class Copier {
   /** On Windows a pack that our git has open cannot be deleted, which would stop `git gc`, so there git is not kept. */
   constructor(store: Store, isWindows: boolean) {
     this.#store = store;
+    this.crlf = new CrlfNotes(store.folder);
     this.#reader = new BlobReader(store.folder, isWindows ? 0 : KEEP_MS);
   }
 
@@ -56,6 +59,9 @@ export class Copier {
       if (source.length > LARGE_BYTES) store.contents.put(source);
       else gathered.push(source);
     }
+    const { blobs } = this.crlf;
+    const converted = ids.flatMap((id) => blobs.get(id) ?? []);
+    if (converted.length > 0) for await (const blob of this.#reader.read(converted)) gathered.push(withCrlf(blob));
     store.db.longTransaction(() => {
       for (const source of gathered) store.contents.put(source);
       for (const id of ids) store.stopWanting(id);

@@ -21,6 +21,8 @@ export interface LinkedBlobs {
   isLinked: boolean;
   /** Whether git has the entry's blob, and it is this long. A line-end conversion changes the length. */
   has(entry: number, size: number): boolean;
+  /** NaN if git lacks the entry's blob. */
+  sizeOf(entry: number): number;
   /** The paths where a filter, `ident` or an encoding stands between the blob and the file. */
   converted: string[];
 }
@@ -47,7 +49,12 @@ export async function linkBlobs(
     .split("\0")
     .slice(0, -1)
     .map((path) => decodePath(Buffer.from(path, "latin1")));
-  return { isLinked, converted, has: (entry, size) => lengths[entry] === size };
+  return {
+    isLinked,
+    converted,
+    has: (entry, size) => lengths[entry] === size,
+    sizeOf: (entry) => lengths[entry] ?? Number.NaN,
+  };
 }
 
 /** Reads one number from each line. A line that is not a number, such as "<id> missing", gives NaN. */

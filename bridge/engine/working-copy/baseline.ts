@@ -14,18 +14,19 @@ import { inSlices } from "../../../core/scheduling.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { count } from "../../../core/words.ts";
 import { readOptional, stampOf } from "../fs/disk.ts";
+import { blobWithoutCrlf, mayBeWithCrlf, saveCrlfNotes } from "../git/crlf-files.ts";
 import { linkBlobs } from "../git/object-links.ts";
 import { readGitSettings } from "../git/repository.ts";
-import { FirstScan, type KnownState } from "./first-scan.ts";
+import { FirstScan, type KnownState, type Unread } from "./first-scan.ts";
 import { IgnoreRules } from "./ignore-rules.ts";
 import type { Budget, ScanContext } from "./scan-context.ts";
 import { type Entry, Folder } from "./tree.ts";
 
-/** Files that an earlier baseline had to read, so that this one need not. */
-type Remembered = [path: string, stamp: number, size: number, state: FileState];
+/** Files that an earlier baseline had to read, so that this one need not. One with a `blob` is that blob with CRLF. */
+type Remembered = [path: string, stamp: number, size: number, state: FileState, blob?: string];
 const REMEMBERED = "remembered files";
 const SLICE_MS = 50;
-const [EQUAL, CONVERTED] = [1, 2];
+const [EQUAL, CONVERTED, WITH_CRLF] = [1, 2, 3];
 
 export interface Baseline {
   root: Folder;
@@ -51,9 +52,17 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
   const recalled: Remembered[] = [];
   /** By index entry: whether its file was taken to equal its blob. */
   const presumed = new Uint8Array(index?.length ?? 0);
+  const crlfBlobs = new Map<string, string>();
 
   const knownState: KnownState = (path, stat, rules) => {
     const row = remembered.size > 0 ? remembered.get(path) : undefined;
+    const crlfEntry = row?.[4] && row[1] === stampOf(stat) && row[2] === stat.size ? index?.entryOf(path) : undefined;
+    if (row?.[4] && crlfEntry !== undefined && index?.id(crlfEntry) === row[4]) {
+      presumed[crlfEntry] = WITH_CRLF;
+      crlfBlobs.set(contentOf(row[3]) ?? "", row[4]);
+      recalled.push(row);
+      return row[3];
+    }
     if (row?.[1] === stampOf(stat) && row[2] === stat.size && store.contents.has(contentOf(row[3]) ?? "")) {
       if (rules?.ignoresFile(path)) return undefined;
       recalled.push(row);
@@ -79,7 +88,9 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
     if (presumed[entry]) presumed[entry] = CONVERTED;
   }
   const isMistaken = (entry: number) =>
-    presumed[entry] === CONVERTED || (presumed[entry] === EQUAL && !blobs?.has(entry, index?.size(entry) ?? 0));
+    presumed[entry] === CONVERTED ||
+    (presumed[entry] === WITH_CRLF && !(blobs?.isLinked && blobs.sizeOf(entry) >= 0)) ||
+    (presumed[entry] === EQUAL && !blobs?.has(entry, index?.size(entry) ?? 0));
   for (let entry = 0; index && entry < index.length; entry++) {
     if (!isMistaken(entry)) continue;
     const path = index.pathOf(entry);
@@ -92,16 +103,32 @@ export async function takeBaseline(context: ScanContext, store: Store, budget: B
     const entry = index?.entryOf(path);
     return entry !== undefined && blobs?.isLinked && blobs.has(entry, size) ? index?.id(entry) : undefined;
   };
-  scan.leaveOutLargestFiles(budget.bytes, ({ path, size }) => (linkedId(path, size) ? 0 : size));
+  const crlfCandidate = (path: string, size: number) => {
+    const entry = index?.entryOf(path);
+    const isCandidate = entry !== undefined && blobs?.isLinked && mayBeWithCrlf(size, blobs.sizeOf(entry));
+    return isCandidate && index?.size(entry) === size ? index.id(entry) : undefined;
+  };
+  const costOf = ({ path, size }: Unread) => (linkedId(path, size) || crlfCandidate(path, size) ? 0 : size);
+  scan.leaveOutLargestFiles(budget.bytes, costOf);
   const keep = (bytes: ByteSource, path: string) => {
+    const blob = crlfCandidate(path, bytes.length);
+    if (blob && blob === blobWithoutCrlf(bytes)) {
+      const id = contentId(bytes);
+      crlfBlobs.set(id, blob);
+      return id;
+    }
     const linked = linkedId(path, bytes.length);
     return linked !== undefined && linked === contentId(bytes) ? linked : context.contents.put(bytes);
   };
   const read: Remembered[] = [];
   const remember = (path: string, { state, stamp, size }: Entry) => {
-    if (contentOf(state) && !Number.isNaN(stamp) && !linkedId(path, size)) read.push([path, stamp, size, state]);
+    const id = contentOf(state);
+    if (!id || Number.isNaN(stamp) || linkedId(path, size)) return;
+    const blob = crlfBlobs.get(id);
+    read.push(blob ? [path, stamp, size, state, blob] : [path, stamp, size, state]);
   };
   await inSlices(scan.read(keep, remember), SLICE_MS, (slice) => store.db.longTransaction(slice));
+  saveCrlfNotes(store.folder, crlfBlobs);
   if (read.length > 0) store.setMeta(REMEMBERED, [...recalled, ...read]);
   repository?.releaseIndex();
   const leftOut = [
