@@ -1,7 +1,9 @@
 // Says, before a tool call runs, which paths it will change and whether it may change others too.
 import { type Environment, type Forecast, type NamedPath, noEvidence, type PathAction } from "./common/evidence.ts";
+import { fieldsOf, firstText } from "./common/fields.ts";
 import { isAbsolute, isDevice, resolveCwd } from "./common/paths.ts";
 import { createRoots } from "./roots.ts";
+import { namedByPowerShell } from "./shell/powershell.ts";
 import { readCall } from "./tools/readers.ts";
 
 export type { NamedPath };
@@ -34,6 +36,8 @@ export function effectsOf(toolName: string, input: unknown, cwd: string, env: En
   const forecast: Forecast = { named: [], isOpenEnded: !PREDICTABLE_TOOLS.has(toolName), env };
   const call = { name: toolName, input, cwd: resolveCwd(cwd), result: {} };
   const { actions, gaps } = readCall(call, { ...noEvidence(), forecast });
+  const script = toolName === "powershell" ? firstText(fieldsOf(input).command) : undefined;
+  if (script) forecast.named = namedByPowerShell(script, call.cwd, env);
   const roots = createRoots(call.cwd, () => {});
   const named = new Map<string, NamedPath>();
   for (const one of actions.flatMap(changedBy).concat(forecast.named)) {

@@ -26,7 +26,7 @@ test("what is only read, a device and a malformed call name nothing", () => {
   assert.equal(named("read", { path: "a" }), "");
   assert.equal(named("bash", { command: "cat a < b > /dev/null; sed -n p c; perl d; dd if=e of=/dev/sda" }), "");
   assert.equal(named("write", { path: "/dev/stdout" }), "");
-  assert.equal(named("powershell", { command: "rm a" }), "");
+  assert.equal(named("powershell", { command: "cat a" }), "");
   for (const input of [null, 1, { path: {} }, { path: "file://host/%" }, { path: "a\0" }]) {
     assert.equal(named("write", input), "");
   }
@@ -97,7 +97,57 @@ test("the file that Pi's real edit or write changes was named", async (t) => {
   }
 });
 
-test("on Windows, a path below the folder of Git Bash cannot be named", () => {
+const WINDOWS_ENV = { USERPROFILE: "C:\\u", TEMP: "C:\\u\\Temp" };
+
+/** As `named`, in `C:\p`, and with slashes. */
+const namedOnWindows = (tool, command) =>
+  effectsOf(tool, { command }, "C:\\p", WINDOWS_ENV)
+    .named.map(({ path, deep }) => path.replace("C:\\p\\", "").replaceAll("\\", "/") + (deep ? "/**" : ""))
+    .sort()
+    .join(" ");
+
+test("the paths of Git Bash are named as Windows knows them", () => {
+  const rows = {
+    "echo > /c/p/a; echo > /d/b": "D:/b a",
+    "echo > /tmp/a": "C:/tmp/a C:/u/Temp/a",
+    "cd /tmp && echo > a": "C:/tmp/a C:/u/Temp/a",
+    "echo > /c/tmp/a; echo > /tmpl": "C:/tmp/a C:/tmpl",
+    'echo > ~/a; echo > "$HOME/b"': "C:/u/a C:/u/b",
+  };
+  for (const [command, expected] of Object.entries(rows))
+    assert.equal(namedOnWindows("bash", command), expected, command);
+});
+
+test("PowerShell names the targets that its text spells out, and is always open-ended", () => {
+  const rows = [
+    ["Remove-Item -Recurse -Force .\\dist", "dist/**"],
+    ["rm a, 'b c' -r -fo -ErrorAction SilentlyContinue; DEL -Path:d", "a/** b c/** d/**"],
+    ["Remove-Item -LiteralPath 'it''s' -Confirm:$false", "it's/**"],
+    ["Remove-Item *.env", "*.env/**"],
+    ['Set-Content .env "A=1"; Add-Content -Value x -Path ..\\up', ".env C:/up"],
+    ["(Get-Content a) -replace 'x', 'y' | Set-Content -Encoding utf8 b", "b"],
+    ["Set-Content -Value (Get-Content a) b", "b"],
+    ["'x' | Out-File -Append -FilePath $env:temp\\a; 1 > ~\\b; 2 >> \"$HOME\\c\"", "C:/u/Temp/a C:/u/b C:/u/c"],
+    ["npm test 2>&1 > out.txt; npm ci 2>$null *>all.txt", "all.txt out.txt"],
+    ["New-Item -ItemType File -Path src -Name a.ts; mkdir b; ni -Name c", "b c src/a.ts"],
+    ["Move-Item a b", "a/** b b/a/**"],
+    ["Copy-Item -Destination D:\\b -Recurse src\\a", "D:/b D:/b/a/**"],
+    ["Rename-Item src\\a -NewName b", "src/a/** src/b/**"],
+    ["cd src; rm a; Set-Location $where; rm b; rm C:\\c", "C:/c/** src/a/**"],
+    ["if (Test-Path a) { Remove-Item a `\n -Force }\r\n$made = New-Item b", "a/** b"],
+    ["@'\nrm a\n'@ | Set-Content b # rm c\n<# rm d #>", "b"],
+    ['Remove-Item $a, "$b\\c", (Join-Path d e), @f; Remove-Item Env:G, HKCU:\\H', ""],
+    ["Remove-Item a -WhatIf; Remove-Item b -Include *.tmp; ls c | Remove-Item", ""],
+    ["Get-Content a; echo 'rm b > c'; git rm d", ""],
+    ["rm 'unclosed; ((((", "unclosed/**"],
+  ];
+  for (const [command, expected] of rows) {
+    assert.equal(namedOnWindows("powershell", command), expected, command);
+    assert.equal(effects("powershell", { command }).isOpenEnded, true);
+  }
+});
+
+test("on Windows, a path below the folder of Git Bash makes a call open-ended", () => {
   const isOpenEnded = (command) => effects("bash", { command }, "C:\\p").isOpenEnded;
   const commands = ["rm a > /dev/null", "rm /c/p/a", "rm /tmp/a", "cd /tmp && rm a"];
   assert.deepEqual(commands.map(isOpenEnded), [false, false, true, true]);

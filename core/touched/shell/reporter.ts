@@ -2,7 +2,7 @@
 import type { TouchKind } from "../common/evidence.ts";
 import { isDevice, isWithin } from "../common/paths.ts";
 import { type Arg, literal, type OptionSyntax, type ParsedOptions, parseOptions } from "./arguments.ts";
-import { isInGitBash, locate, markOpenEnded, type ShellState } from "./state.ts";
+import { inGitBashTmp, isInGitBash, locate, markOpenEnded, type ShellState } from "./state.ts";
 
 /** Where a program reports what it does. Arguments that name no file (computed, `-`, a device) are dropped there. */
 export interface FileReporter {
@@ -71,7 +71,10 @@ export function reporterFor(shell: ShellState, stdin?: Arg): FileReporter {
       const isGlob = arg.kind === "glob";
       for (const folder of [shell.folder, ...shell.alternatives]) {
         const path = fileAt(isGlob ? literal(arg.text) : arg, folder);
-        if (path) forecast.named.push({ path, deep, ...(isGlob && { isGlob }) });
+        const mayBeMounted = isInGitBash(shell, arg.text) || !shell.isFolderCertain;
+        for (const one of [path, path && mayBeMounted && inGitBashTmp(shell, path)]) {
+          if (one) forecast.named.push({ path: one, deep, ...(isGlob && { isGlob }) });
+        }
         forecast.isOpenEnded ||= !path || !staysAt(path, arg, deep, shell);
       }
     }

@@ -54,6 +54,8 @@ export function readVariable(shell: ShellState, name: string): string | undefine
   if (name === "PWD") return shell.isFolderCertain ? shell.folder : undefined;
   const value = shell.variables.get(name);
   if (value) return isLiteral(value) ? value.text : undefined;
+  // Git Bash sets it if Windows has not.
+  if (name === "HOME" && isWindowsPath(shell.start ?? "")) return env.HOME ?? env.USERPROFILE;
   return name === "HOME" || name === "TMPDIR" ? env[name] : undefined;
 }
 
@@ -93,6 +95,12 @@ export function locate({ text, kind }: Arg, folder: string | undefined): string 
 /** Whether a path leads into the folder of Git Bash, whose place is not known here. */
 export const isInGitBash = ({ start = "" }: ShellState, path: string): boolean =>
   isWindowsPath(start) && isMountedByGitBash(path);
+
+/** Where Git Bash has a path that `locate` took for one in `C:\tmp`. Its `/tmp` is the user's temporary folder. */
+export function inGitBashTmp({ evidence }: ShellState, path: string): string | undefined {
+  const [rest, temp] = [/^[A-Z]:\\tmp(?:\\|$)(.*)/.exec(path)?.[1], evidence.forecast?.env.TEMP];
+  return rest === undefined || !temp ? undefined : resolvePath(rest, temp);
+}
 
 /** Goes to `target`, or to an unknown folder if there is none. */
 export function enter(shell: ShellState, target: Arg | undefined): void {
