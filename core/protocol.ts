@@ -16,6 +16,9 @@ export const MESSAGE_LIMIT = 32 * 1024 * 1024;
  */
 export const WindowFile = Type.Object({
   protocol: Type.Integer(),
+  /** The name of the lock that the window holds while it is open. A window of version 0.2.0 has none. */
+  lock: Type.Optional(Type.String({ pattern: "^[\\w-]+$" })),
+  /** It means nothing in another container, so it counts only where there is no `lock`. */
   pid: Type.Integer(),
   /** On 127.0.0.1. */
   port: Type.Integer({ minimum: 1, maximum: 65535 }),

@@ -1,6 +1,6 @@
 // This folder is the bridge's end of the link: it finds the VS Code windows and keeps a websocket open to each.
 import { type FSWatcher, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Check } from "bundled-typebox/value";
 import { watchPath } from "../../core/files.ts";
 import { namesIn } from "../../core/locations.ts";
@@ -25,7 +25,7 @@ export interface ConnectionsOptions {
 export class WindowConnections {
   readonly peers = new Set<WindowPeer>();
   readonly #options: ConnectionsOptions;
-  /** By the window's secret. Undefined while the socket's code loads. */
+  /** By the window's secret. Undefined while the socket's code loads, and for a window that is gone. */
   readonly #connections = new Map<string, Connection | undefined>();
   #watcher: FSWatcher | undefined;
   #retry: NodeJS.Timeout | undefined;
@@ -46,24 +46,24 @@ export class WindowConnections {
 
   lookForWindows(): void {
     if (this.#isClosed) return;
-    const { windowsFolder, realCwd, workspace, warn } = this.#options;
+    const { windowsFolder, realCwd, workspace } = this.#options;
     const windows = findWindows(windowsFolder, realCwd, workspace);
     for (const [secret, connection] of this.#connections) {
       if (!windows.some((window) => window.windowSecret === secret)) connection?.close();
     }
     for (const window of windows) {
-      if (this.#connections.has(window.windowSecret)) continue;
-      // It is tried all the same, so that the window can say so too.
-      if (window.protocol !== PROTOCOL_VERSION) warn(describeMismatch(PROTOCOL_VERSION, window.protocol));
-      this.#connect(window).catch(() => {});
+      if (!this.#connections.has(window.windowSecret)) this.#connect(window).catch(() => {});
     }
   }
 
   async #connect(window: WindowFile): Promise<void> {
     const key = window.windowSecret;
     this.#connections.set(key, undefined);
-    const { connect } = await import("./socket.ts");
-    if (this.#isClosed) return;
+    const { connect, isOpen } = await import("./socket.ts");
+    // The port of a window that is gone may be anyone's by now.
+    if (this.#isClosed || !isOpen(window, dirname(this.#options.windowsFolder))) return;
+    // It is tried all the same, so that the window can say so too.
+    if (window.protocol !== PROTOCOL_VERSION) this.#options.warn(describeMismatch(PROTOCOL_VERSION, window.protocol));
     let open: WindowPeer | undefined;
     const connection = connect(window, this.#options.handlers, {
       opened: (peer) => {
@@ -93,7 +93,7 @@ export class WindowConnections {
   }
 }
 
-/** The VS Code windows that are open on Pi's folder, on one above it, or on a part of its workspace. */
+/** The files of the VS Code windows on Pi's folder, on one above it, or on a part of its workspace. */
 export function findWindows(folder: string, realCwd: string, workspace: string): WindowFile[] {
   const holdsUs = (open: string) => contains(open, realCwd) || contains(workspace, open);
   return namesIn(folder)
@@ -101,10 +101,7 @@ export function findWindows(folder: string, realCwd: string, workspace: string):
     .flatMap((name) => {
       try {
         const window: unknown = JSON.parse(readFileSync(join(folder, name), "utf8"));
-        if (!Check(WindowFile, window) || !window.folders.some(holdsUs)) return [];
-        // Throws if the window is gone. Its port may be anyone's by now.
-        process.kill(window.pid, 0);
-        return [window];
+        return Check(WindowFile, window) && window.folders.some(holdsUs) ? [window] : [];
       } catch {
         return [];
       }

@@ -1,4 +1,5 @@
 import { WebSocket } from "ws";
+import { attempt } from "../../core/locations.ts";
 import { type Handlers, isSecret, Peer, SOCKET_LIMIT } from "../../core/peer.ts";
 import {
   PROTOCOL_HEADER,
@@ -10,6 +11,7 @@ import {
   type ToWindow,
   type WindowFile,
 } from "../../core/protocol.ts";
+import { isLocked } from "../../core/store/locks.ts";
 
 export type WindowPeer = Peer<ToBridge, ToWindow>;
 
@@ -22,6 +24,10 @@ export interface ConnectionEvents {
   opened(peer: WindowPeer): void;
   closed(): void;
 }
+
+/** Whether the window that wrote this file still runs. */
+export const isOpen = ({ lock, pid }: WindowFile, timelineRoot: string): boolean =>
+  attempt(() => (lock ? isLocked(timelineRoot, lock) : process.kill(pid, 0))) ?? false;
 
 /** Nothing is sent but the bridge's secret, and nothing is obeyed, until the other end has shown the window's. */
 export function connect(window: WindowFile, handlers: Handlers<ToBridge>, events: ConnectionEvents): Connection {

@@ -2,14 +2,14 @@
 // editors.ts answers their requests, and the other files find Pi and start one for a session that has none.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { removeFile } from "../../core/files.ts";
-import { windowsFolder } from "../../core/locations.ts";
+import { attempt, timelineRoot, windowsFolder } from "../../core/locations.ts";
 import { type Handlers, isSecret, Peer, SOCKET_LIMIT } from "../../core/peer.ts";
 import {
   type BridgeState,
@@ -23,6 +23,10 @@ import {
   type ToWindow,
   type WindowFile,
 } from "../../core/protocol.ts";
+import { DAY_MS } from "../../core/settings.ts";
+import { isLocked, type Lock, removeLock, tryLock } from "../../core/store/locks.ts";
+
+const STALE_MS = 30 * DAY_MS;
 
 /** One connection, which carries one session. */
 export interface Bridge {
@@ -53,6 +57,9 @@ interface ServerOptions {
 export class ConnectionServer {
   readonly bridges = new Set<Bridge>();
   readonly #options: ServerOptions;
+  /** Names the window's file and its lock. */
+  readonly #name = `window-${randomBytes(8).toString("hex")}`;
+  #lock: Lock | undefined;
   /** The file by which bridges find this window. */
   readonly #file: string;
   readonly #secrets = { bridgeSecret: randomBytes(32).toString("hex"), windowSecret: randomBytes(32).toString("hex") };
@@ -63,7 +70,7 @@ export class ConnectionServer {
 
   constructor(options: ServerOptions) {
     this.#options = options;
-    this.#file = join(windowsFolder(options.agentDir), `${process.pid}-${randomBytes(4).toString("hex")}.json`);
+    this.#file = join(windowsFolder(options.agentDir), `${this.#name}.json`);
     this.#sockets.on("headers", (headers) => headers.push(...this.#proof()));
     this.#http.on("upgrade", (request, socket, head) => {
       if (!this.#admits(request, socket)) return;
@@ -75,9 +82,11 @@ export class ConnectionServer {
   async publish(folders: string[]): Promise<void> {
     if (!this.#http.listening) await once(this.#http.listen(0, "127.0.0.1"), "listening");
     const { port } = this.#http.address() as AddressInfo;
-    const content: WindowFile = { protocol: PROTOCOL_VERSION, pid: process.pid, port, folders, ...this.#secrets };
+    const identity = { protocol: PROTOCOL_VERSION, lock: this.#name, pid: process.pid };
+    const content: WindowFile = { ...identity, port, folders, ...this.#secrets };
+    this.#lock ??= tryLock(timelineRoot(this.#options.agentDir), this.#name);
     mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
-    removeStaleFiles(dirname(this.#file));
+    removeStaleFiles(this.#options.agentDir);
     writeFileSync(`${this.#file}.draft`, JSON.stringify(content), { mode: 0o600 });
     renameSync(`${this.#file}.draft`, this.#file);
   }
@@ -93,6 +102,8 @@ export class ConnectionServer {
 
   dispose(): void {
     removeFile(this.#file);
+    this.#lock?.release();
+    removeLock(timelineRoot(this.#options.agentDir), this.#name);
     for (const socket of this.#sockets.clients) socket.terminate();
     this.#http.close();
     this.#http.closeAllConnections();
@@ -152,14 +163,17 @@ export class ConnectionServer {
   }
 }
 
-/** Removes the files that windows left behind when they crashed. */
-function removeStaleFiles(folder: string): void {
-  for (const name of readdirSync(folder)) {
-    const path = join(folder, name);
-    try {
-      process.kill(JSON.parse(readFileSync(path, "utf8")).pid, 0);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ESRCH") removeFile(path);
-    }
+/**
+ * Removes the files that windows left behind when they crashed. Only old ones go, as the lock of a window in another
+ * virtual machine cannot be seen from here.
+ */
+function removeStaleFiles(agentDir: string): void {
+  for (const name of readdirSync(windowsFolder(agentDir))) {
+    const [file, lock] = [join(windowsFolder(agentDir), name), basename(name, ".json")];
+    attempt(() => {
+      if (Date.now() - statSync(file).mtimeMs < STALE_MS || isLocked(timelineRoot(agentDir), lock)) return;
+      removeFile(file);
+      removeLock(timelineRoot(agentDir), lock);
+    });
   }
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { removeFile } from "../../core/files.ts";
 import { realPath } from "../../core/locations.ts";
@@ -22,7 +23,7 @@ function pointSessionAt(file: string, cwd: string): void {
   if (realPath(header.cwd) === realPath(cwd)) return;
 
   const target = realpathSync(file);
-  const draft = `${target}.${process.pid}.draft`;
+  const draft = `${target}.${randomUUID()}.draft`;
   try {
     const moved = Buffer.concat([Buffer.from(JSON.stringify({ ...header, cwd })), bytes.subarray(end)]);
     writeFileSync(draft, moved, { mode: statSync(target).mode, flush: true });

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { lstat, mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as Type from "bundled-typebox";
@@ -63,7 +64,7 @@ export class Installation {
   async #put(name: string, bytes: Buffer): Promise<void> {
     const path = join(this.folder, name);
     if ((await readFile(path).catch(() => undefined))?.equals(bytes)) return;
-    const draft = `${path}.${process.pid}.draft`;
+    const draft = `${path}.${randomUUID()}.draft`;
     try {
       await writeFile(draft, bytes);
       await rename(draft, path);

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { test } from "node:test";
 import { contentId } from "../../core/file-state.ts";
+import { timelineRoot } from "../../core/locations.ts";
 import { MESSAGE_LIMIT } from "../../core/protocol.ts";
+import { tryLock } from "../../core/store/locks.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
 import { createGate, edit, hiddenBash, write } from "../support/script.ts";
@@ -14,7 +17,10 @@ const restore = (peer, action) => peer.request("restore", { action });
 
 test("either side may start first or restart, and a running call's files arrive live", async (t) => {
   const project = createProject(t, SAMPLE);
-  const first = await openWindow(project);
+  // As in another container, the process id says the opposite of the lock.
+  project.defer(tryLock(timelineRoot(project.agentDir), "held").release);
+  const first = await openWindow(project, { file: { lock: "held", pid: spawnSync("true").pid } });
+  const gone = await openWindow(project, { file: { lock: "free" } });
   const elsewhere = await openWindow(project, { file: { folders: [project.path("../other")] } });
   const pi = await startPi(project);
   await first.connected();
@@ -32,7 +38,7 @@ test("either side may start first or restart, and a running call's files arrive 
   await peer.request("stop", {});
   await done;
   assert.equal((await restore(peer, { op: "undo" })).kind, "done");
-  assert.deepEqual([project.read("a.txt"), elsewhere.sockets.length], ["a\n", 0]);
+  assert.deepEqual([project.read("a.txt"), elsewhere.sockets.length, gone.sockets.length], ["a\n", 0, 0]);
   await until(() => pi.widget.includes("Redo 1"));
 });
 

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { readdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { windowsFolder } from "../../core/locations.ts";
+import { timelineRoot, windowsFolder } from "../../core/locations.ts";
 import { MESSAGE_LIMIT, PROTOCOL_HEADER, PROTOCOL_VERSION, SECRET_HEADER } from "../../core/protocol.ts";
+import { DAY_MS } from "../../core/settings.ts";
+import { lockFile, tryLock } from "../../core/store/locks.ts";
 import { createProject } from "../support/project.ts";
 import { until } from "../support/wait.ts";
 import { connectBridge, dial, startWindow, windowFiles } from "../support/window-model.ts";
@@ -24,18 +26,30 @@ test("the window's file is private, follows its folders and goes with it", async
   assert.deepEqual(windowFiles(project), [{ ...first, folders: [project.cwd, project.home] }]);
   server.dispose();
   assert.deepEqual(windowFiles(project), []);
+  assert.deepEqual(readdirSync(join(timelineRoot(project.agentDir), "locks")), []);
 });
 
-test("the files of dead windows are removed, and those of live ones stay", async (t) => {
+test("only the old files of windows that hold no lock are removed, whatever their process id", async (t) => {
   const project = createProject(t);
-  const file = (name) => join(windowsFolder(project.agentDir), name);
-  project.write({
-    [file("dead.json")]: JSON.stringify({ pid: spawnSync("true").pid }),
-    [file("live.json")]: JSON.stringify({ pid: process.ppid }),
-    [file("odd.json")]: "{",
-  });
+  const root = timelineRoot(project.agentDir);
+  const unknownPid = spawnSync("true").pid;
+  const windows = {
+    "old-and-dead": { days: 31, pid: process.pid, stays: false },
+    "old-in-a-container": { days: 31, pid: unknownPid, isLocked: true, stays: true },
+    "in-a-virtual-machine": { days: 29, pid: unknownPid, stays: true },
+  };
+  const file = (name) => join(windowsFolder(project.agentDir), `${name}.json`);
+  for (const [name, { days, pid, isLocked }] of Object.entries(windows)) {
+    project.write({ [file(name)]: JSON.stringify({ lock: name, pid }) });
+    const time = new Date(Date.now() - days * DAY_MS);
+    utimesSync(file(name), time, time);
+    const lock = tryLock(root, name);
+    if (isLocked) project.defer(lock.release);
+    else lock.release();
+  }
   await startWindow(project);
-  assert.deepEqual([project.exists(file("dead.json")), project.exists(file("live.json"))], [false, true]);
+  for (const [name, { stays }] of Object.entries(windows))
+    assert.deepEqual([file(name), lockFile(root, name)].map(project.exists), [stays, stays], name);
 });
 
 test("a bridge that has the secret gets the window's proof", async (t) => {
