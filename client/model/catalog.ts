@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { attempt, namesIn, realPath, workspaceCandidates } from "../../core/locations.ts";
 import { pace } from "../../core/pacing.ts";
 import { contains } from "../../core/paths.ts";
@@ -7,6 +7,7 @@ import { outlineOf } from "../../core/session/entries.ts";
 import { SessionFile } from "../../core/session/file.ts";
 import { storeIdsOf } from "../../core/store/location.ts";
 import { messageOf, sessionLabel } from "../../core/words.ts";
+import { expandHome } from "../connection/find-pi.ts";
 import { afterMoves, type Move, movesAround } from "./moves.ts";
 import type { SessionLocation } from "./session.ts";
 import type { Stores } from "./stores.ts";
@@ -46,6 +47,15 @@ export const rootsOf = (folders: readonly string[]) => [...new Set(folders.flatM
 /** How the name of Pi's session folder begins, for this cwd and for any below it. */
 const folderPrefix = (cwd: string) => `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}`.toLowerCase();
 
+/** The session folders that the environment, the project's settings and the user's settings name for a Pi in `cwd`. */
+function chosenFolders(agentDir: string, cwd: string): string[] {
+  const settingIn = (folder: string): unknown =>
+    attempt(() => JSON.parse(readFileSync(join(folder, "settings.json"), "utf8").trim()).sessionDir);
+  return [process.env.PI_CODING_AGENT_SESSION_DIR, settingIn(join(cwd, ".pi")), settingIn(agentDir)].flatMap((path) =>
+    path && typeof path === "string" ? resolve(cwd, expandHome(path)) : [],
+  );
+}
+
 /** Finds the sessions on disk that belong to a window's folders, whether or not the bridge recorded them. */
 export class Catalog {
   readonly #agentDir: string;
@@ -69,7 +79,7 @@ export class Catalog {
     const dated = [];
     const roots = rootsOf(folders);
     const stores = mapStores(this.#agentDir, roots);
-    for (const file of this.#files(roots, stores)) {
+    for (const file of this.#files(folders, roots, stores)) {
       await pace();
       const isLikely = Number(likelyId !== undefined && file.includes(likelyId));
       dated.push({ file, time: attempt(() => statSync(file).mtimeMs) ?? 0, isLikely });
@@ -110,19 +120,19 @@ export class Catalog {
     return named;
   }
 
-  /** The folders in which Pi keeps the sessions of these workspaces. */
-  foldersOf(roots: readonly string[]): string[] {
-    const prefixes = roots.map(folderPrefix);
+  /** The folders in which Pi keeps the sessions that began in these folders or their workspaces. */
+  foldersOf(folders: readonly string[]): string[] {
+    const cwds = [...new Set([...folders, ...rootsOf(folders)])];
+    const prefixes = cwds.map(folderPrefix);
     const sessionFolders = namesIn(this.#sessionsFolder)
       .filter((name) => prefixes.some((prefix) => name.toLowerCase().startsWith(prefix)))
       .map((name) => join(this.#sessionsFolder, name));
-    if (process.env.PI_CODING_AGENT_SESSION_DIR) sessionFolders.push(process.env.PI_CODING_AGENT_SESSION_DIR);
-    return sessionFolders;
+    return [...new Set([...sessionFolders, ...cwds.flatMap((cwd) => chosenFolders(this.#agentDir, cwd))])];
   }
 
-  #files(roots: readonly string[], { moves, idsOf }: StoreMap): Set<string> {
+  #files(folders: readonly string[], roots: readonly string[], { moves, idsOf }: StoreMap): Set<string> {
     const files = new Set<string>();
-    for (const folder of this.foldersOf([...roots, ...moves.map(({ from }) => from)])) {
+    for (const folder of this.foldersOf([...folders, ...moves.map(({ from }) => from)])) {
       for (const name of namesIn(folder)) if (name.endsWith(".jsonl")) files.add(join(folder, name));
     }
     // The store also knows of session files that are kept elsewhere.

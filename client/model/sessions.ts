@@ -4,7 +4,7 @@ import { watchPath } from "../../core/files.ts";
 import { attempt, storesFolder } from "../../core/locations.ts";
 import { storeIdsOf } from "../../core/store/location.ts";
 import type { Bridge, BridgeListener } from "../connection/server.ts";
-import { Catalog, rootsOf } from "./catalog.ts";
+import { Catalog } from "./catalog.ts";
 import { Session, type SessionLocation, type SessionOptions } from "./session.ts";
 import { Stores } from "./stores.ts";
 import { otherWorktrees } from "./worktrees.ts";
@@ -216,7 +216,7 @@ export class Sessions implements BridgeListener {
     const follow = (paths: string[], react: () => unknown) =>
       paths.flatMap((path) => attempt(() => watchPath(path, react).on("error", () => {})) ?? []);
     // The folder for this project's sessions appears with the first of them, so the folders above it are watched too.
-    const sessionFolders = () => [agentDir, join(agentDir, "sessions"), ...this.catalog.foldersOf(rootsOf(folders()))];
+    const sessionFolders = () => [agentDir, join(agentDir, "sessions"), ...this.catalog.foldersOf(folders())];
     for (const watcher of this.#watchers) watcher.close();
     this.#watchers = [
       ...follow([storesFolder(agentDir), ...(file ? [file] : [])], () => this.current?.refresh()),

@@ -207,6 +207,26 @@ test("past sessions are those of the window's folders, wherever their files are"
   assert.equal(await sessions.open("sibling"), undefined);
 });
 
+test("sessions are found in the folders that Pi's sessionDir settings name", async (t) => {
+  const project = createProject(t, {
+    ".git/": "",
+    "app/.pi/settings.json": '{"sessionDir": "chats"}',
+    "../other/": "",
+  });
+  const [app, shared] = [project.path("app"), join(project.root, "shared")];
+  project.settings({ sessionDir: shared });
+  project.write({ ".pi/settings.json": '{"sessionDir": 7}' });
+  for (const [age, [id, cwd, folder]] of [
+    ["by the project", app, join(app, "chats")],
+    ["by the user", project.cwd, shared],
+    ["of another folder", project.path("../other"), shared],
+  ].entries()) {
+    saveSession(project, id, [user("a", null, id)], { cwd, age, file: join(folder, `${age}.jsonl`) });
+  }
+  const { sessions } = await startWindow(project, { folders: [app] });
+  assert.deepEqual(await Array.fromAsync(sessions.past(), ({ label }) => label), ["by the project", "by the user"]);
+});
+
 test("a session without a file comes over the link, and stays when its Pi exits", async (t) => {
   const project = createProject(t);
   saveSession(project, "past", [user("p", null)]);
