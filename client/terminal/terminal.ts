@@ -30,7 +30,9 @@ function freeName(): string {
 function openPiTerminal({ sessions }: Model, cwd: string, launch: Launch): Terminal {
   const { program, args, env } = keptOpenOnFailure(launch, ADVICE);
   const iconPath = new ThemeIcon("history");
-  const terminal = window.createTerminal({ name: freeName(), shellPath: program, shellArgs: args, cwd, env, iconPath });
+  const options = { name: freeName(), shellPath: program, shellArgs: args, cwd, env, iconPath };
+  // The Python extension types a command into each terminal that does not start hidden. Pi would take it for a prompt.
+  const terminal = window.createTerminal({ ...options, hideFromUser: true });
   terminal.show();
   void sessions.pin(undefined);
   return terminal;
