@@ -50,7 +50,7 @@ export class DiffViewer extends PagePanel<typeof FromViewer, ToViewer> {
   readonly #review: WindowReview;
 
   constructor(context: PageContext, review: WindowReview) {
-    super(context, { name: "viewer", icon: "diff-multiple", incoming: FromViewer });
+    super(context, { name: "viewer", incoming: FromViewer });
     this.#review = review;
     const followReview = () => this.#isPending && this.refresh();
     const following = Disposable.from(

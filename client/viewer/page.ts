@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Static, TSchema } from "bundled-typebox";
 import { Check } from "bundled-typebox/value";
-import { type LogOutputChannel, ThemeIcon, Uri, type Webview, type WebviewPanel } from "vscode";
+import { type LogOutputChannel, Uri, type Webview, type WebviewPanel } from "vscode";
 import { messageOf } from "../../core/words.ts";
 import type { Model } from "../model/model.ts";
 import type { Session } from "../model/session.ts";
@@ -17,7 +17,6 @@ export interface PageContext {
 
 export interface PageKind<In extends TSchema> {
   name: "viewer" | "transcript";
-  icon: string;
   incoming: In;
 }
 
@@ -69,7 +68,8 @@ export abstract class PagePanel<In extends TSchema, Out extends { type: string }
     this.log = log;
     const { webview } = panel;
     const assets = Uri.file(join(import.meta.dirname, "../webview"));
-    panel.iconPath = new ThemeIcon(kind.icon);
+    const icon = (theme: string) => Uri.joinPath(assets, `${kind.name}-${theme}.svg`);
+    panel.iconPath = { light: icon("light"), dark: icon("dark") };
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     webview.html = htmlFor(webview, assets, kind.name);
     webview.onDidReceiveMessage(async (message: unknown) => {

@@ -25,7 +25,7 @@ export class Transcript extends PagePanel<typeof FromTranscript, ToTranscript> {
   #isOtherAttempt: boolean | undefined;
 
   constructor(context: PageContext) {
-    super(context, { name: "transcript", icon: "comment-discussion", incoming: FromTranscript });
+    super(context, { name: "transcript", incoming: FromTranscript });
   }
 
   go(selection: PageSelection): void {

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import manifest from "../../package.json" with { type: "json" };
+import { repository } from "../support/project.ts";
 
 const { menus, commands, viewsWelcome, submenus = [] } = manifest.contributes;
 
@@ -47,4 +50,12 @@ test("menus and welcome views name only declared commands, and each button has a
     buttons.filter(({ command }) => command && !declared.get(command).icon),
     [],
   );
+});
+
+test("the types are those of the oldest VS Code that the extension asks for, which the language client accepts", () => {
+  assert.equal(manifest.engines.vscode, `^${manifest.devDependencies["@types/vscode"]}`);
+  const { engines } = JSON.parse(
+    readFileSync(join(repository, "node_modules/vscode-languageclient/package.json"), "utf8"),
+  );
+  assert.ok(engines.vscode.localeCompare(manifest.engines.vscode, "en", { numeric: true }) <= 0, engines.vscode);
 });
