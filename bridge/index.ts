@@ -1,14 +1,32 @@
 // The bridge is the Pi extension. Pi calls this file's default export each time that it loads extensions.
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
+import { HEADLESS_VARIABLE } from "../core/protocol.ts";
 import { registerFilesTouchedTracking } from "../core/touched/nested/tracking.ts";
+import { tell } from "./pi/display.ts";
 import { followSessions } from "./pi/events.ts";
 import { registerReadTool } from "./read/index.ts";
 
+/** Earlier ones lack `getSettings`. test/platforms/pi-versions.test.ts runs this one. */
+export const OLDEST_PI = "0.99.1";
+
 export default function bridge(pi: ExtensionAPI): void {
   if (!claimBridge(pi)) return;
+  if (VERSION.localeCompare(OLDEST_PI, "en", { numeric: true }) < 0) {
+    askForNewerPi(pi);
+    return;
+  }
   followSessions(pi);
   registerFilesTouchedTracking(pi);
   registerReadTool(pi);
+}
+
+function askForNewerPi(pi: ExtensionAPI): void {
+  const need = `Pi Timeline needs Pi ${OLDEST_PI} or later, and this is Pi ${VERSION}`;
+  pi.on("session_start", ({ reason }, ctx) => {
+    if (process.env[HEADLESS_VARIABLE]) process.stderr.write(`${need}\n`, () => process.exit(1));
+    else if (reason === "startup" || reason === "reload")
+      tell(ctx, `${need}. Until you run "pi update", nothing is recorded and nothing can be undone.`, "warning");
+  });
 }
 
 const CHANNEL = "pi-timeline/bridge";

@@ -1,6 +1,5 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { Readable } from "node:stream";
 import {
   createReadToolDefinition,
   detectSupportedImageMimeTypeFromFile,
@@ -76,20 +75,26 @@ const truncationOf = (page: FilePage, limits: PageLimits): TruncationResult => (
 });
 
 /** Lets Pi's own tool find the file and handle images. A text file is not read: its path goes to `onText`. */
-const operationsFor = (onText: (path: string) => void): ReadOperations => ({
-  readFile: (path) => readFile(path),
-  detectImageMimeType: detectSupportedImageMimeTypeFromFile,
-  async access(path) {
-    await access(path, constants.R_OK);
-    // A pipe or a device has no offsets, and may never end.
-    const stats = await stat(path);
-    if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a directory" : "not a regular file"}.`);
-  },
-  createReadStream(path) {
-    onText(path);
-    return Readable.from([]);
-  },
-});
+function operationsFor(onText: (path: string) => void): ReadOperations {
+  let imageType: string | null = null;
+  return {
+    async access(path) {
+      await access(path, constants.R_OK);
+      // A pipe or a device has no offsets, and may never end.
+      const stats = await stat(path);
+      if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a directory" : "not a regular file"}.`);
+    },
+    async detectImageMimeType(path) {
+      imageType = await detectSupportedImageMimeTypeFromFile(path);
+      return imageType;
+    },
+    async readFile(path) {
+      if (imageType) return readFile(path);
+      onText(path);
+      return Buffer.alloc(0);
+    },
+  };
+}
 
 function byteRange({ offsetBytes, limitBytes }: Partial<ReadInput>): string | undefined {
   if (typeof offsetBytes !== "number") return typeof limitBytes === "number" ? `up to ${limitBytes} bytes` : undefined;

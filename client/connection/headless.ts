@@ -18,7 +18,8 @@ const START_MS = 60_000;
 const LEASE_MS = IDLE_MS + 3000;
 const EXIT_MS = 20_000;
 
-const FLAGS = ["--mode", "rpc", "--offline", "--no-extensions", "--no-mcp", "--no-skills"];
+/** MCP is one of Pi's extensions, so no server starts. Even a Pi that is too old for the bridge knows each flag. */
+const FLAGS = ["--mode", "rpc", "--offline", "--no-extensions", "--no-skills"];
 
 interface HeadlessPi {
   session: string;

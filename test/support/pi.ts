@@ -10,7 +10,7 @@ import { EventEmitter, once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters as plain } from "node:util";
-import { piCli, repository } from "./project.ts";
+import { repository } from "./project.ts";
 import { teach } from "./script.ts";
 import { PATIENCE_MS } from "./wait.ts";
 
@@ -57,7 +57,7 @@ class RpcPi {
 
   async start(moreArgs = []) {
     const { cwd = this.#project.cwd, runtime = process.execPath, env } = this.#options;
-    this.process = spawn(runtime, [piCli, "--mode", "rpc", ...piArguments(this.#options), ...moreArgs], {
+    this.process = spawn(runtime, [this.#project.pi, "--mode", "rpc", ...piArguments(this.#options), ...moreArgs], {
       cwd,
       env: { ...this.#project.env, MODEL_CONTEXT_LOG: this.#contextLog, ...env },
     });

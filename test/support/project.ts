@@ -15,7 +15,9 @@ import { constants, tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 
 export const repository = resolve(import.meta.dirname, "../..");
-export const piCli = join(repository, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+/** $PI_CLI names the script of another Pi to test with. */
+export const piCli =
+  process.env.PI_CLI ?? join(repository, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 
 /** The variables under which Pi's watcher only gives hints. `hints` and `more` are explained in hints-hook.cjs. */
 export const hintsOnly = (hints, more) => ({
@@ -43,12 +45,14 @@ export function folderState(folder, prefix = "") {
 /** The test's own PATH without npm's additions, so that the only `pi` is the one in the home folder. */
 const systemPath = () => process.env.PATH.split(delimiter).filter((folder) => !folder.includes("node_modules"));
 
-function furnishHome(home, path) {
+function furnishHome(home, path, pi) {
   fs.mkdirSync(join(home, "bin"), { recursive: true });
   fs.symlinkSync(process.execPath, join(home, "bin/node"));
-  fs.symlinkSync(piCli, join(home, "bin/pi"));
-  fs.mkdirSync(join(home, ".pi/agent/extensions"), { recursive: true });
-  fs.symlinkSync(join(import.meta.dirname, "scripted-model.ts"), join(home, ".pi/agent/extensions/model.ts"));
+  fs.symlinkSync(pi, join(home, "bin/pi"));
+  fs.mkdirSync(join(home, ".pi/agent/extensions/model"), { recursive: true });
+  // Beside a link, an older Pi would look for the model's imports. A copy would be transpiled anew for each test.
+  const model = { pi: { extensions: [join(import.meta.dirname, "scripted-model.ts")] } };
+  fs.writeFileSync(join(home, ".pi/agent/extensions/model/package.json"), JSON.stringify(model));
   // Without a stored key, Pi may choose its model before it has learnt that this one is available.
   fs.writeFileSync(join(home, ".pi/agent/auth.json"), JSON.stringify({ scripted: { type: "api_key", key: "unused" } }));
   // A login shell resets the PATH.
@@ -60,11 +64,11 @@ function furnishHome(home, path) {
 
 /**
  * `files` is as for `write`. Options: `home` shares another project's home folder; `name` names the workspace
- * folder; `cwd` uses an existing folder instead, which is not removed.
+ * folder; `cwd` uses an existing folder instead, which is not removed; `pi` is the script of another Pi.
  */
 export function createProject(t, files = {}, options = {}) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "pi-timeline-")));
-  const { name = "project", cwd = join(root, name), home = join(root, "home") } = options;
+  const { name = "project", cwd = join(root, name), home = join(root, "home"), pi = piCli } = options;
   const cleanups = [() => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 })];
   t.after(async () => {
     const errors = [];
@@ -82,7 +86,7 @@ export function createProject(t, files = {}, options = {}) {
     ...JSON.parse(process.env.PROJECT_ENV ?? "{}"),
   };
   fs.mkdirSync(cwd, { recursive: true });
-  if (!options.home) furnishHome(home, env.PATH);
+  if (!options.home) furnishHome(home, env.PATH, pi);
 
   const project = {
     /** Holds `cwd` and `home`, and is the place for anything that must be outside both. */
@@ -91,6 +95,7 @@ export function createProject(t, files = {}, options = {}) {
     home,
     agentDir: join(home, ".pi/agent"),
     env,
+    pi,
     /** Runs when the test ends, before the folders are removed; the latest first. */
     defer: (cleanup) => void cleanups.push(cleanup),
     path: (path) => resolve(cwd, path),

@@ -44,7 +44,9 @@ test("files that are not ours are neither replaced nor removed", async (t) => {
 
 test("a receipt cannot name a file outside the folder", async (t) => {
   const { project, newer, inside } = setUp(t);
-  project.write({ [inside("installed-by-vscode.json")]: JSON.stringify({ version: "0", files: ["../model.ts"] }) });
+  project.write({
+    [inside("installed-by-vscode.json")]: JSON.stringify({ version: "0", files: ["../model/package.json"] }),
+  });
   await newer.uninstall();
-  assert.ok(project.exists(inside("../model.ts")));
+  assert.ok(project.exists(inside("../model/package.json")));
 });

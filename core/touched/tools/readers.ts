@@ -10,9 +10,11 @@ import { mcpToolOf, readMcp, readRepoPromptCli, readRp, readRpExec } from "./rep
 
 const NOT_BASH = /(?:^|[\\/])(?:pwsh|powershell|cmd)(?:\.exe)?$/i;
 
+const withPlainSpaces = (path: string) => path.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
+
 /** The spellings that Pi's `edit` tries until one names a file. They are how macOS writes names that a model retypes. */
 function spellingsOf(path: string): string[] {
-  return [path, path.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ")].flatMap((text) => {
+  return [path, withPlainSpaces(path)].flatMap((text) => {
     const forms = [text, text.normalize("NFD")];
     const withCurlyQuotes = forms.map((form) => form.replaceAll("'", "\u2019"));
     return [...forms, ...withCurlyQuotes, text.replace(/ ([AP]M\.)/gi, "\u202F$1")];
@@ -28,8 +30,10 @@ const fileTool =
     const { actions, forecast } = evidence;
     const resolve = (spelling: string) => resolveToolPath(spelling, call.cwd, forecast?.env.HOME);
     actions.push({ kind: "touch", path: resolve(path), operation });
-    if (!forecast || operation !== "edit") return;
-    for (const spelling of spellingsOf(decodeFileUrl(path, call.cwd))) {
+    if (!forecast || operation === "read") return;
+    const tried = operation === "edit" ? spellingsOf(decodeFileUrl(path, call.cwd)) : [];
+    // Before Pi 1.11, the tools dropped a leading "@" and made all spaces plain.
+    for (const spelling of [...tried, withPlainSpaces(path).replace(/^@(?=.)/, "")]) {
       forecast.named.push({ path: resolve(spelling), deep: false });
     }
   };
