@@ -1,5 +1,6 @@
 import type { CallDetail, Exchange, FromTranscript, ToTranscript, TranscriptPart } from "../client/viewer/messages.ts";
 import { count } from "../core/words.ts";
+import { drawMarkdown } from "./markdown.ts";
 import { arrange, badges, button, el, icon, type PageContent, post, redraw, time } from "./shared/page.ts";
 
 type CallPart = Extract<TranscriptPart, { kind: "call" }>;
@@ -34,21 +35,12 @@ function drawDetail({ input, output }: CallDetail): HTMLElement[] {
   return fields.flatMap(([name, value]) => [el("dt", "muted", name), el("dd", {}, el("pre", {}, value))]);
 }
 
-/** Sets code apart. All else in an answer's Markdown is left as it was written, so there is no link to follow. */
-function drawAnswer(text: string): (Node | string)[] {
-  return text.split(/(^```.*\n[\s\S]*?^```$\n*|`[^`\n]+`)/m).map((piece, index) => {
-    if (index % 2 === 0) return piece;
-    const isFenced = piece.startsWith("```");
-    return isFenced ? el("pre", {}, piece.replace(/^.*\n|\n?```\n*$/g, "")) : el("code", {}, piece.slice(1, -1));
-  });
-}
-
 function drawPart(part: TranscriptPart, isOpen: boolean): HTMLElement {
   if (part.kind === "call") return drawCall(part, isOpen);
   const text = el(
     "div",
     { class: "text", dir: "auto" },
-    ...(part.kind === "answer" ? drawAnswer(part.text) : [part.text]),
+    ...(part.kind === "answer" ? drawMarkdown(part.text) : [part.text]),
   );
   if (part.kind === "aside") return el("details", "aside", el("summary", {}, icon("chevron-right"), part.title), text);
   if (part.kind === "event") return el("div", "event muted", icon("history"), text);

@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import { startEditor } from "../support/editor.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
-import { bash, createGate, edit, hiddenBash, say, write } from "../support/script.ts";
+import { bash, createGate, edit, hiddenBash, read, say, teach, think, write } from "../support/script.ts";
 import { eventually, until } from "../support/wait.ts";
 
 const numbered = (prefix, length = 60) => Array.from({ length }, (_, at) => `${prefix} ${at + 1}\n`).join("");
@@ -235,6 +235,42 @@ test("Home and End go all the way, past files that are not drawn yet", async () 
   await keyboard.press("End");
   for (const name of ["long179.txt", "long178.txt"]) await file(name).locator(".line").first().waitFor();
   assert.ok(await file("long179.txt").evaluate((card) => card.getBoundingClientRect().top < innerHeight));
+});
+
+test("the transcript shows thinking, images and Markdown, and loads nothing", async () => {
+  const pixel = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+  project.write({ "shot.gif": Buffer.from(pixel, "base64") });
+  const answer = [
+    "## What I found",
+    "The **header** is *off* by `2px`, and a < b && c.",
+    "1. Open it:\n   ```css\n   a { top: 0 }\n   ```\n2. Save\n   - [x] twice",
+    "| File | Lines |\n|---|---|\n| a.css | 3 |",
+    "> See [the guide](docs/guide.md) and ![a shot](shot.gif).",
+  ].join("\n\n");
+  teach(project, "What is wrong here?", [think("The picture\nmay tell."), read("shot.gif")], say(answer));
+  const images = [{ type: "image", data: pixel, mimeType: "image/gif" }];
+  await Promise.all([pi.next("agent_settled"), pi.request("prompt", { message: "What is wrong here?", images })]);
+  await goTo(8);
+  await button("Show in Chat").click();
+  const exchange = chat.getByRole("article", { name: "Prompt 8" });
+  await shows(exchange.locator(".user .text"), ["What is wrong here?\n[image]"]);
+  for (const summary of await exchange.locator("summary").all()) await summary.click();
+  await exchange.getByText("The picture may tell.").waitFor();
+  await exchange.locator("dd", { hasText: /Read image file.*\[image\]/s }).waitFor();
+  for (const [selector, texts] of Object.entries({
+    h3: ["What I found"],
+    ".text > p": ["The header is off by 2px, and a < b && c."],
+    "p > :is(strong, em, code)": ["header", "off", "2px"],
+    "ol pre": ["a { top: 0 }"],
+    "ol ul li": ["[x] twice"],
+    ":is(th, td)": ["File", "Lines", "a.css", "3"],
+    blockquote: ["See [the guide](docs/guide.md) and ![a shot](shot.gif)."],
+    ":is(a, img)": [],
+  })) {
+    await shows(exchange.locator(`.answer ${selector}`), texts);
+  }
+  await closeTab("Pi Chat");
+  await goTo(7);
 });
 
 test("once the store is deleted, the prompt says that its snapshots are gone", async () => {

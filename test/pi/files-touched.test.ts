@@ -49,6 +49,13 @@ test("the list follows the branch, warns once, and opens a file through code", a
 
   project.write({ "../home/bin/code": "#!/bin/sh\necho no display >&2; exit 1" });
   assert.deepEqual((await pi.command("/files-touched")).notices, [`Cannot open ${odd}: no display`]);
+
+  project.write({ "../home/bin/code": null });
+  const withoutCode = await startPi(project, { env: { PATH: project.path("../home/bin") } });
+  await withoutCode.prompt("Read", read("a.txt"));
+  assert.deepEqual((await withoutCode.command("/files-touched")).notices, [
+    "Cannot open a.txt: the `code` command is not on the PATH",
+  ]);
 });
 
 test("what only the snapshots saw is listed too", async (t) => {

@@ -16,8 +16,9 @@ export const edit = (path, oldText, newText) => call("edit", { path, edits: [{ o
 export const hiddenBash = (command) => bash(`echo ${Buffer.from(command).toString("base64")} | base64 -d | sh`);
 /** Text from the model. A turn without tool calls ends the prompt. */
 export const say = (text) => ({ text });
-/** Makes its turn fail the first time. Pi retries a message such as "overloaded". */
-export const failOnce = (error) => ({ error });
+export const think = (thinking) => ({ thinking });
+/** Makes its turn fail the first time, once the parts `sentBefore` have streamed. Pi retries a message such as "overloaded". */
+export const failOnce = (error, ...sentBefore) => ({ error, sentBefore });
 
 export const scriptFile = (agentDir, prompt) =>
   join(agentDir, "scripts", `${createHash("sha1").update(prompt.trim()).digest("hex")}.json`);

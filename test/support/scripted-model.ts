@@ -1,9 +1,10 @@
 // A Pi extension that plays the scripts of script.ts in place of a language model. All else in Pi is real.
 // $MODEL_LATENCY_MS delays each answer. $MODEL_CONTEXT_LOG names a file for the latest request's messages, and
-// $MODEL_SETTLED_LOG one that grows by a byte at the end of each prompt.
+// $MODEL_SETTLED_LOG one that grows by a byte at the end of each prompt. With $MODEL_TOKENS_PER_SECOND, answers stream
+// a token at a time.
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fauxAssistantMessage, fauxProvider, fauxText, fauxToolCall } from "@earendil-works/pi-ai";
+import { fauxAssistantMessage, fauxProvider, fauxText, fauxThinking, fauxToolCall } from "@earendil-works/pi-ai";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { say, scriptFile } from "./script.ts";
 
@@ -31,12 +32,20 @@ async function waitAt({ reached, opened }, signal) {
   while (existsSync(reached) && !existsSync(opened) && !signal?.aborted) await sleep(10);
 }
 
+const blocksOf = (parts) => [
+  ...parts.filter((part) => part.thinking).map(({ thinking }) => fauxThinking(thinking)),
+  ...parts.filter((part) => part.text).map(({ text }) => fauxText(text)),
+  ...parts.filter((part) => part.tool).map(({ tool, args }) => fauxToolCall(tool, args)),
+];
+
 export default function scriptedModel(pi) {
-  const { MODEL_LATENCY_MS, MODEL_CONTEXT_LOG, MODEL_SETTLED_LOG } = process.env;
+  const { MODEL_LATENCY_MS, MODEL_CONTEXT_LOG, MODEL_SETTLED_LOG, MODEL_TOKENS_PER_SECOND } = process.env;
+  const tokens = MODEL_TOKENS_PER_SECOND ? 1 : 100_000;
   const model = fauxProvider({
     provider: "scripted",
     models: [{ id: "scripted-model", input: ["text", "image"], contextWindow: 100_000_000 }],
-    tokenSize: { min: 100_000, max: 100_000 },
+    tokenSize: { min: tokens, max: tokens },
+    tokensPerSecond: Number(MODEL_TOKENS_PER_SECOND ?? 0),
   });
   let justFailed = false;
 
@@ -47,14 +56,14 @@ export default function scriptedModel(pi) {
     const turn = nextTurn(messages);
     for (const { gate } of turn) if (gate) await waitAt(gate, options?.signal);
 
-    const errorMessage = turn.find((part) => part.error)?.error;
-    justFailed = Boolean(errorMessage) && !justFailed;
-    if (justFailed) return fauxAssistantMessage([], { stopReason: "error", errorMessage });
+    const failure = turn.find((part) => part.error);
+    justFailed = Boolean(failure) && !justFailed;
+    if (justFailed)
+      return fauxAssistantMessage(blocksOf(failure.sentBefore), { stopReason: "error", errorMessage: failure.error });
 
-    const texts = turn.filter((part) => part.text).map(({ text }) => fauxText(text));
-    const calls = turn.filter((part) => part.tool).map(({ tool, args }) => fauxToolCall(tool, args));
-    const content = [...texts, ...calls];
-    return fauxAssistantMessage(content.length ? content : "Done.", { stopReason: calls.length ? "toolUse" : "stop" });
+    const content = blocksOf(turn);
+    const stopReason = turn.some((part) => part.tool) ? "toolUse" : "stop";
+    return fauxAssistantMessage(content.length ? content : "Done.", { stopReason });
   }
 
   model.setResponses([answer]);
