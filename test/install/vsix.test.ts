@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { globSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { parse } from "marked";
 import { createProfile, installExtension } from "../support/code-server.ts";
 import { repository } from "../support/project.ts";
 import { assertRecordsAndUndoes, createUser } from "./installing.ts";
 
-test("the VSIX is under 5 MB, holds only what runs, and its bridge works", async (t) => {
+test("the VSIX is under 5 MB, holds only what runs, has no broken link, and its bridge works", async (t) => {
   assert.ok(statSync(join(repository, "pi-timeline.vsix")).size < 5_000_000);
   const user = createUser(t);
   const profile = createProfile(user);
@@ -33,6 +34,10 @@ test("the VSIX is under 5 MB, holds only what runs, and its bridge works", async
       "dist/webview/codicon.ttf",
       "dist/webview/main.css",
       "dist/webview/main.js",
+      "dist/webview/transcript-dark.svg",
+      "dist/webview/transcript-light.svg",
+      "dist/webview/viewer-dark.svg",
+      "dist/webview/viewer-light.svg",
       "package.json",
     ],
   );
@@ -40,6 +45,7 @@ test("the VSIX is under 5 MB, holds only what runs, and its bridge works", async
   for (const library of [
     "@shikijs/core",
     "@shikijs/langs",
+    "marked",
     "ws",
     "diff",
     "@sinclair/typebox",
@@ -47,6 +53,19 @@ test("the VSIX is under 5 MB, holds only what runs, and its bridge works", async
     "vscode-languageclient",
   ]) {
     assert.match(notices, new RegExp(`^${library} \\d`, "m"));
+  }
+
+  const { contributes, icon } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const steps = contributes.walkthroughs.flatMap(({ steps }) => steps.map(({ media }) => media.markdown));
+  assert.ok(files.includes(icon));
+  for (const page of ["readme.md", "changelog.md", ...steps]) {
+    const html = parse(readFileSync(join(folder, page), "utf8"), { async: false });
+    assert.match(html, /^<h\d>/, page);
+    for (const [, attribute, address] of html.matchAll(/<\w[^>]* (href|src|srcset)="([^"]*)"/g)) {
+      // Only a walkthrough can show a picture that ships with the extension.
+      const isShipped = attribute === "src" && steps.includes(page) && files.includes(join(dirname(page), address));
+      assert.ok(isShipped || /^(https:|#)/.test(address), `${page}: ${address}`);
+    }
   }
 
   await assertRecordsAndUndoes(user, { bridge: join(folder, "dist/bridge") });

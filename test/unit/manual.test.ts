@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -49,5 +50,20 @@ test("every link and npm script that a page names exists", () => {
     for (const [link] of all(page, /\]\((?!https:)([^)#]+)/g))
       assert.ok(existsSync(join(repository, dirname(page), link)), `${page}: ${link}`);
     for (const [script] of all(page, /npm run (\w+)/g)) assert.ok(script in scripts, `${page}: ${script}`);
+  }
+});
+
+test("the extension's page keeps no relative link or picture, and all else", () => {
+  const script = join(repository, "scripts/build/extension-page.mjs");
+  const untouched = "[Pi](https://example.com/pi) [up](#limits) ![a](https://example.com/a.png) `[a](b)`";
+  for (const [input, page] of [
+    [untouched, untouched],
+    ["| [The `git` page](docs/git.md#undo) |\n|---|", "| The `git` page (`docs/git.md`) |\n|---|"],
+    ["- See [docs/git.md](docs/git.md).", "- See docs/git.md."],
+    ['A ![two\nlines](a.png "Title") [![small](b.png)](big.png) B', "A   B"],
+    ["[Usage][u] ![Shot][s]\n\n[u]: usage.md\n[s]: s.png", "Usage (`usage.md`) \n\n"],
+    ['<p><a href="docs/a.md">A</a><img width="9" src="a.png"></p>', "<p><a>A</a></p>"],
+  ]) {
+    assert.equal(execFileSync(process.execPath, [script], { input, encoding: "utf8" }), page);
   }
 });
