@@ -257,7 +257,7 @@ test("git lends only the files that equal their blobs, and its objects may then 
   const pi = await startPi(project);
   await pi.prompt("Wait for the baseline", hiddenBash("true"));
   const copied = sql(project, "SELECT CAST(data AS TEXT) AS text FROM contents").map((row) => row.text);
-  assert.deepEqual(copied.sort(), ["$Id: ab $\n", "1\r\n", "2", "hello\n"]);
+  assert.deepEqual(copied.sort(), ["$Id: ab $\n", "2", "hello\n"]);
   project.write({ ".git": null });
   await pi.prompt("Delete all", hiddenBash("rm -r *"));
   await pi.command("/undo");
