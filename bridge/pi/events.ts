@@ -35,7 +35,7 @@ export function followSessions(pi: ExtensionAPI): void {
     const opened = timeline.open(reason === "fork");
     if (reason === "startup" || reason === "resume") {
       timeline.offered = opened
-        .then(() => dialogs.asOurOwn(() => timeline.offerMovedHistory()))
+        .then(() => timeline.offerMovedHistory((...text) => dialogs.asOurOwn(() => timeline.ctx.ui.confirm(...text))))
         .catch((error) => timeline.warnOnce(`Pi Timeline: ${messageOf(error)}.`));
     }
     if (reason === "fork" || timeline.mayBeHalfRestored) {

@@ -147,13 +147,13 @@ export class Timeline {
   }
 
   /** Asks whether to use the history of a project that seems to have been moved here. */
-  async offerMovedHistory(): Promise<void> {
+  async offerMovedHistory(confirm: (question: string, detail: string) => Promise<boolean>): Promise<void> {
     if (this.isHeadless || this.isClosed) return;
     const move = await this.engine.likelyMove(this.#agentDir).catch(() => undefined);
     if (!move || this.isClosed) return;
     const { question, detail } = describeMove(move);
     if (!this.ctx.hasUI) return this.warnOnce(`${question} To use its history, start Pi here interactively.`);
-    if (!(await this.ctx.ui.confirm(question, detail))) return;
+    if (!(await confirm(question, detail))) return;
     linkStore(move.storeFolder, move.to, move.from);
     if (!this.isBusy && !this.isClosed) await this.open(false);
   }
