@@ -3,7 +3,7 @@ import fs, { type Stats } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { FileState } from "../../../core/file-state.ts";
 import { realPath } from "../../../core/locations.ts";
-import { baseName, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
+import { baseName, contains, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
 import { type ContentSink, readState, type StatResult, statOf } from "../../../core/read-state.ts";
 import { sleepSync } from "../../../core/scheduling.ts";
 import type { Platform } from "./platform.ts";
@@ -73,7 +73,8 @@ export class Disk {
     const name = baseName(path);
     if (!this.platform.foldsNames || typeof found === "string" || name === "" || name === ".") return found;
     const names = this.#namesIn(parentOf(path));
-    return !names || names.has(name) ? found : "absent";
+    // The folders above the root keep the spelling under which Pi was started.
+    return !names || names.has(name) || (isAbsolute(path) && contains(path, this.root)) ? found : "absent";
   }
 
   /** An absolute path with its links resolved, spelled as on disk as far as it exists. Linux's `realpath` does not do that. */
