@@ -10,7 +10,12 @@ const SUITES = [
   { name: "pi", script: "build", programs: ["tmux"], filesPerCore: 1.5 },
   { name: "install", script: "package", programs: ["bun", "tmux", "code-server"] },
   { name: "editor", script: "package", programs: ["code-server", "chromium"] },
-  { name: "platforms", script: "build", programs: ["tmux", "mkntfs", "mkfs.exfat", "mkfs.ext4"], needsRoot: true },
+  {
+    name: "platforms",
+    script: "build",
+    programs: ["tmux", "mkntfs", "mkfs.exfat", "mkfs.ext4", "wine", "wineserver", "node.exe", "bash.exe"],
+    needsRoot: true,
+  },
 ];
 
 /**

@@ -21,3 +21,13 @@ for (const [kind, { ignoresCase, listed, hasWholeSeconds }] of Object.entries(KI
     await roundTrip(project, await startPi(project), edit(listed, "one", "two"), hiddenBash("echo new > new.txt"));
   });
 }
+
+test("on old ext4, a renamed folder goes back with the ignored files inside it", async (t) => {
+  const project = createProjectOn(t, "old ext4", {
+    ".gitignore": ".env\n",
+    "app/.env": "K",
+    "app/node_modules/m": "m",
+  });
+  project.run("touch", "-d", "yesterday", "app/.env", "app/node_modules");
+  await roundTrip(project, await startPi(project), hiddenBash("mv app web"), hiddenBash("mkdir deep; mv web deep/"));
+});

@@ -10,7 +10,7 @@ import { createProject } from "./project.ts";
 
 const DISKS = {
   /** Ignores case, as a Windows drive does under WSL. This driver lists every name in lower case, and keeps no modes. */
-  NTFS: { format: ["mkntfs", "--fast", "--force"], type: "lowntfs-3g", options: "ignore_case" },
+  NTFS: { format: ["mkntfs", "--fast", "--force"], type: "lowntfs-3g", options: "ignore_case,permissions" },
   /** Ignores case and lists names as they were spelled. It has no links and no modes. */
   exFAT: { format: ["mkfs.exfat"], type: "exfat-fuse", options: "rw" },
   /** Has times in whole seconds, and no birth times. */

@@ -72,7 +72,7 @@ export function createProject(t, files = {}, options = {}) {
   const cleanups = [() => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 })];
   t.after(async () => {
     const errors = [];
-    for (const cleanup of cleanups.toReversed()) await Promise.try(cleanup).catch((error) => errors.push(error));
+    for (const cleanup of cleanups.toReversed()) await (async () => cleanup())().catch((error) => errors.push(error));
     if (errors.length > 0) throw errors[0];
   });
 
