@@ -2,12 +2,14 @@ import assert from "node:assert/strict";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { startPi } from "../support/pi.ts";
-import { createProject, withScope } from "../support/project.ts";
+import { createProject, hintsOnly, withScope } from "../support/project.ts";
 import { createFigures } from "./figures.ts";
 
 export const BARE = { name: "bare Pi", bridge: false };
 export const BASELINE = { name: "private index", bridge: join(import.meta.dirname, "private-index.ts") };
 export const OURS = { name: "Pi Timeline" };
+/** The path that macOS and Windows take, on which each open-ended call costs two sweeps. */
+export const HINTED = { name: "hints only", env: hintsOnly(0) };
 
 /** What an extension keeps in Pi's folder. A hard link to one of git's objects takes no space. */
 function diskMb({ agentDir }) {
@@ -28,7 +30,7 @@ export const withContender = (contender, cwd, figures, use) =>
       ...column,
       project,
       async start({ latencyMs = 0, settings } = {}) {
-        const env = { MODEL_CONTEXT_LOG: "", MODEL_LATENCY_MS: String(latencyMs) };
+        const env = { MODEL_CONTEXT_LOG: "", MODEL_LATENCY_MS: String(latencyMs), ...contender.env };
         const extensions = [join(import.meta.dirname, "probe.ts")];
         run.pi = await startPi(project, { bridge: contender.bridge, extensions, env, settings, patienceMs: 600_000 });
       },

@@ -3,7 +3,7 @@ import { cpSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createProject } from "../support/project.ts";
 import { bash, hiddenBash, read, write } from "../support/script.ts";
-import { BARE, BASELINE, OURS, withContender } from "./contenders.ts";
+import { BARE, BASELINE, HINTED, OURS, withContender } from "./contenders.ts";
 import { commitAndPack, range, settle, writeSources } from "./trees.ts";
 
 /** A generated repository, or a copy of `folder`, with up to 1,000 source files to change, spread all over it. */
@@ -29,9 +29,9 @@ export function createTree(scope, { folder, scaled }) {
   return { ...tree, many, few: [0, 1, 2].map((third) => many[Math.floor((third * count) / 3)]) };
 }
 
-async function forEachContender(tree, figures, measure) {
+async function forEachContender(tree, figures, more, measure) {
   const original = Object.fromEntries(tree.many.map((path) => [path, readFileSync(tree.path(path))]));
-  for (const contender of [BARE, BASELINE, OURS]) {
+  for (const contender of [BARE, BASELINE, OURS, ...more]) {
     await settle(tree);
     await withContender(contender, tree.cwd, figures, measure);
     tree.write(original);
@@ -55,7 +55,7 @@ async function smallPrompts(run, { few }, { rounds }, options) {
 
 export async function prompts(figures, options) {
   const tree = options.tree();
-  await forEachContender(tree, figures, async (run) => {
+  await forEachContender(tree, figures, [HINTED], async (run) => {
     await smallPrompts(run, tree, options);
     const list = `${run.project.root}/list`;
     run.project.write({ [list]: tree.many.join("\n") });
@@ -80,7 +80,7 @@ export async function prompts(figures, options) {
 export async function unwatched(figures, options) {
   const tree = options.tree();
   const slow = { latencyMs: 1000, settings: { timeline: { watch: false } } };
-  await forEachContender(tree, figures, (run) =>
+  await forEachContender(tree, figures, [], (run) =>
     smallPrompts(run, tree, { rounds: Math.min(options.rounds, 3) }, slow),
   );
 }
