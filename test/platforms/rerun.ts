@@ -12,7 +12,7 @@ export const MOVED_IN = {
 };
 
 /**
- * `file` is relative to `test/`. `leftOut` gives the reason for each test that cannot hold, by a part of its name, and
+ * `file` is relative to `test/`. `leftOut` gives the reason for each test that is not run, by a part of its name, and
  * each is reported as skipped. `node` is the command that runs Node. The output goes to a file in the `project`'s
  * root, as Node under Wine cannot write to a pipe of Linux's.
  */

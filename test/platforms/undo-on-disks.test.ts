@@ -12,7 +12,6 @@ const LEFT_OUT = {
       ...MOVED_IN,
       "a name that is not UTF-8": "NTFS cannot hold such a name",
       "with the watcher off": "this disk is swept with the watcher on too",
-      "more changes than inotify can queue": "this disk's watcher is never trusted",
     },
     "pi/restore": { "a restore that fails half-way": "it needs `chattr`, which NTFS lacks" },
   },
