@@ -11,23 +11,70 @@ import { PromptIndex } from "../../core/history/search.ts";
 import { Store } from "../../core/store/store.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject, repository } from "../support/project.ts";
-import { sql, storeOf } from "../support/timeline.ts";
+import { says, sql, storeOf } from "../support/timeline.ts";
 
-const fixture = (name) => readFileSync(join(repository, "test/fixtures/format-1", name));
+const fixture = (format, name) => readFileSync(join(repository, `test/fixtures/format-${format}`, name));
 
-test("a store and session of format 1 open whole", async (t) => {
-  const long = "a line\n".repeat(500);
-  const project = createProject(t, { ".env": "KEY=2\n", "long.txt": `${long}end\n`, "src/new.txt": "new\n" });
+/** Gives the project a fixture's store, and opens the fixture's session in Pi. */
+function resumeFixture(project, format) {
   project.write({
-    [join(storeOf(project), "store.db")]: fixture("store.db"),
-    "../session.jsonl": String(fixture("session.jsonl")).replace(
+    [join(storeOf(project), "store.db")]: fixture(format, "store.db"),
+    "../session.jsonl": String(fixture(format, "session.jsonl")).replace(
       '"cwd":"/project"',
       `"cwd":${JSON.stringify(project.cwd)}`,
     ),
   });
   // However old the fixture gets, clean-up must not take it for unused.
   sql(project, "UPDATE recovered SET time = ?", Date.now());
-  const pi = await startPi(project, { args: ["--session", project.path("../session.jsonl")] });
+  return startPi(project, { args: ["--session", project.path("../session.jsonl")] });
+}
+
+// The session: prompt 1 put three lines of list.txt in capitals, of which the first was kept and the second rejected.
+// Prompt 2 changed large.txt and .env, and prompt 3 committed new.txt. Prompt 4 rewrote it, and was undone over an edit.
+test("a store and session of format 2 open whole", async (t) => {
+  const large = Array.from({ length: 150 }, (_, n) => `line ${n}\n`.repeat(1000)).join("");
+  const list = (...words) => `${words.join("\n-\n")}\n`;
+  const project = createProject(t, {
+    ".gitignore": ".env\n",
+    ".env": "KEY=1\n",
+    "large.txt": large,
+    "list.txt": list("one", "two", "three"),
+  });
+  // These dates give the commits the ids that the store knows.
+  Object.assign(project.env, { GIT_AUTHOR_DATE: "2027-01-01T00:00:00Z", GIT_COMMITTER_DATE: "2027-01-01T00:00:00Z" });
+  const state = () => ({ files: project.state(), git: project.git("status", "--porcelain=v2", "--branch") });
+  project.commit();
+  const atStart = state();
+  project.write({ "new.txt": "new\n" });
+  project.commit("New");
+  project.write({ ".env": "KEY=2\n", "large.txt": `${large}end\n`, "list.txt": list("ONE", "two", "THREE") });
+  const atEnd = state();
+  const pi = await resumeFixture(project, 2);
+  assert.equal(sql(project, "SELECT id FROM large_contents").length, 2);
+
+  const pending = async () => (await says(pi, "/diff")).match(/^[+-]\w+$/gm);
+  assert.deepEqual(await pending(), ["+end", "-three", "+THREE", "+new"]);
+  await pi.command("/keep --undo");
+  assert.deepEqual(await pending(), ["+end", "-one", "+ONE", "-three", "+THREE", "+new"]);
+  assert.match(await says(pi, "/timeline LARGE.TXT"), /1 prompt found .*\n2\. Append a line/);
+
+  await pi.command("/undo 2");
+  await pi.command("/undo");
+  assert.equal(project.read("list.txt"), list("ONE", "TWO", "THREE"));
+  await pi.command("/undo");
+  assert.deepEqual(state(), atStart);
+  await pi.command("/redo 4");
+  assert.deepEqual(state(), atEnd);
+  await pi.command("/redo");
+  assert.equal(project.read("new.txt"), "rewritten\n");
+  await pi.command("/recover new.txt");
+  assert.equal(project.read("new.txt"), "mine\n");
+});
+
+test("a store and session of format 1 open whole", async (t) => {
+  const long = "a line\n".repeat(500);
+  const project = createProject(t, { ".env": "KEY=2\n", "long.txt": `${long}end\n`, "src/new.txt": "new\n" });
+  const pi = await resumeFixture(project, 1);
 
   await pi.command("/recover");
   assert.equal(project.read("src/new.txt"), "mine\n");
@@ -42,9 +89,9 @@ test("a store and session of format 1 open whole", async (t) => {
   });
 });
 
-/** A copy of the fixture's store, and a connection such as a running Pi of version 0.2.0 has. */
+/** A copy of the store of format 1, and a connection such as a running Pi of version 0.2.0 has. */
 function storeOfFormat1(t) {
-  const project = createProject(t, { "store.db": fixture("store.db") });
+  const project = createProject(t, { "store.db": fixture(1, "store.db") });
   const old = new DatabaseSync(project.path("store.db"));
   project.defer(() => old.close());
   const open = (access) => {
@@ -76,7 +123,7 @@ test("a window reads a store of format 1 without changing it, and follows its mi
 test("a search finds the sessions of a store of format 1, before its migration and from the summaries after it", async (t) => {
   const { folder, old, open } = storeOfFormat1(t);
   const file = join(folder, "session.jsonl");
-  writeFileSync(file, fixture("session.jsonl"));
+  writeFileSync(file, fixture(1, "session.jsonl"));
   old.prepare("UPDATE sessions SET record = json_set(record, '$.file', ?)").run(file);
   const index = new PromptIndex(open("read"));
   const found = async () => {
