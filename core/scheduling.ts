@@ -43,3 +43,37 @@ export class Queue {
     return result;
   }
 }
+
+/** Holds work that nobody waits for until `postpone` has not been called for a while. The work must not throw. */
+export class IdleWork {
+  readonly #waitMs: number;
+  readonly #due = new Map<string, () => unknown>();
+  #timer: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  constructor(waitMs: number) {
+    this.#waitMs = waitMs;
+  }
+
+  /** It replaces any work of the same name that is still due. */
+  add(name: string, work: () => unknown): void {
+    if (this.#isClosed) return;
+    this.#due.set(name, work);
+    this.postpone();
+    this.#timer ??= setTimeout(() => {
+      const due = [...this.#due.values()];
+      this.#due.clear();
+      this.#timer = undefined;
+      for (const one of due) one();
+    }, this.#waitMs);
+  }
+
+  postpone(): void {
+    this.#timer?.refresh();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+  }
+}

@@ -123,6 +123,7 @@ export class Engine {
   get #open(): OpenWorkspace & { session: OpenSession } {
     this.#closeIfMoved();
     if (!this.#opened?.session) throw new Error(this.#fault);
+    this.#opened.workspace.whenIdle.postpone();
     return this.#opened as OpenWorkspace & { session: OpenSession };
   }
 

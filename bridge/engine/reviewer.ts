@@ -14,7 +14,7 @@ import type { Workspace } from "./working-copy/workspace.ts";
 
 /** Counting waits this long, so that a prompt that follows at once comes first. */
 const IDLE_MS = 100;
-const SLICE_MS = 3;
+const SLICE_MS = 1;
 
 interface Listener {
   session(): string | undefined;
@@ -97,7 +97,9 @@ export class Reviewer {
     const timer = setTimeout(async () => {
       try {
         await unlessOutdated(() => this.#refresh());
-        this.#setCount((await inSlices(this.#workspace.review.listing(), SLICE_MS, unlessOutdated)).length);
+        const { review, disk } = this.#workspace;
+        const knownState = (path: string) => this.#capture.workingCopy?.scanner?.knownState(path, disk.stat(path));
+        this.#setCount(await inSlices(review.counting(knownState), SLICE_MS, unlessOutdated));
       } catch {
         // The old count stays. A fault of the store is reported by whatever uses it next.
       }

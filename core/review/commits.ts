@@ -19,13 +19,19 @@ export class Commits {
   /** The store's id of each SHA-256 blob that has been hashed, and the reverse. */
   readonly #contentIds = new Map<string, ContentId>();
   readonly #gitIds = new Map<ContentId, string>();
+  readonly #headMark: (() => string | undefined) | undefined;
+  #head: { mark: string | undefined; commit: string } | undefined;
 
-  constructor(workspace: string) {
+  constructor(workspace: string, headMark?: () => string | undefined) {
+    this.#headMark = headMark;
     this.#git = new Git(workspace, homedir());
   }
 
   async head(): Promise<string> {
+    const mark = this.#headMark?.();
+    if (this.#headMark && this.#head && this.#head.mark === mark) return this.#head.commit;
     const [commit = ""] = await this.#git.lines(["rev-parse", "--verify", "--quiet", "HEAD"]).catch(() => []);
+    this.#head = { mark, commit };
     return commit;
   }
 

@@ -2,7 +2,7 @@
 import type { Change } from "../changes.ts";
 import type { ContentId, FileState } from "../file-state.ts";
 import type { PickedLines } from "../store/records.ts";
-import { isText, isTextFile, MODE_LINE, modeLineLike, withoutLineEnd } from "./lines.ts";
+import { hasContent, isText, isTextFile, MODE_LINE, modeLineLike, withoutLineEnd } from "./lines.ts";
 import {
   changedByPi,
   currentLines,
@@ -76,6 +76,27 @@ export function unsettled(events: readonly FileEvent[]): FileEvent[] {
   const wasEdited = writes.some(({ before }, at) => at > 0 && before.state !== writes[at - 1]?.after.state);
   const rest = events.slice(wasEdited ? previous : last);
   return rest.some(({ kind }) => kind === "change") ? rest : [];
+}
+
+/**
+ * Whether anything is pending, if the states alone show it. They do where only Pi's own changes, undos and redos have
+ * led from version to version up to the current one, as the first version is then still the reviewed one.
+ */
+export function isPendingByStates(events: readonly FileEvent[], current: Stored): boolean | undefined {
+  const versions: string[] = [];
+  for (const event of events) {
+    if (event.kind !== "change" && event.kind !== "restore") return undefined;
+    if (versions.length === 0) versions.push(idOf(event.before));
+    const isPlain =
+      event.kind === "change"
+        ? event.imported === undefined
+        : !event.isMerge && !event.rejected && versions.includes(idOf(event.after));
+    if (!isPlain || versions.at(-1) !== idOf(event.before)) return undefined;
+    versions.push(idOf(event.after));
+  }
+  const first = events[0];
+  if (!first || !("before" in first) || versions.at(-1) !== idOf(current)) return undefined;
+  return versions[0] !== idOf(current) && (hasContent(first.before.state) || hasContent(current.state));
 }
 
 /** Applies events in order. Whatever differs between one event's version and the next one's is someone else's edit. */

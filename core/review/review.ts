@@ -6,6 +6,7 @@
 //   const review = new Review(store, workspace);
 //   await review.refresh(session);       after the store has changed or HEAD has moved; it is cheap if neither has
 //   review.files(unsaved)                every `PendingFile`; `review.listing` is the same work in slices
+//   review.counting()                    how many files are pending, in slices, with far less time and memory
 //   review.file(path, unsavedBytes)      one file, read from the disk unless an editor's text is given
 //   await review.netChange(prompts)      what some prompts did, in the same shape, which cannot be kept or rejected
 //   patchOf(files)                       a patch in git's format (patch.ts); leave out those that are `isPrivate`
@@ -19,10 +20,19 @@
 // lines.ts turns a file into lines, and marked-lines.ts marks those that Pi changed. events.ts, commits.ts and moves.ts
 // gather what has happened to each file, and replay.ts and others-edits.ts apply the rules.
 import type { Change } from "../changes.ts";
-import { type ByteSource, bytesOf, type ContentId, contentId, contentOf, fileState, modeOf } from "../file-state.ts";
+import {
+  type ByteSource,
+  bytesOf,
+  type ContentId,
+  contentId,
+  contentOf,
+  type FileState,
+  fileState,
+  modeOf,
+} from "../file-state.ts";
 import type { Item, Prompt } from "../history/history.ts";
 import { encodePath, toAbsolutePath } from "../paths.ts";
-import { readState, statOf } from "../read-state.ts";
+import { type ContentSink, HASH_ONLY, readState, statOf } from "../read-state.ts";
 import { finish, type PausableWork, Queue } from "../scheduling.ts";
 import type { CallRecord, KeepRecord, PromptRecord, RestoreRecord, Row } from "../store/records.ts";
 import type { SnapshotId } from "../store/snapshots.ts";
@@ -32,7 +42,7 @@ import { callsOf, type FileLog, FileLogs, type Happening, type HeadAt, headsOf, 
 import { linesOf, TEXT_LIMIT, type Version } from "./lines.ts";
 import { Moves, type TimedSnapshot } from "./moves.ts";
 import { isPrivate, type PendingFile, pendingFileOf } from "./pending.ts";
-import { type FileEvent, idOf, Replay, type Stored, unsettled } from "./replay.ts";
+import { type FileEvent, idOf, isPendingByStates, Replay, type Stored, unsettled } from "./replay.ts";
 
 /** Consecutive steps for which this holds can be shown as one. */
 export const isReject = (item: Item) => item.kind === "restore" && item.action?.op === "reject";
@@ -49,6 +59,9 @@ interface Progress {
   isIncomplete: boolean;
   last?: { version: string; file: PendingFile | undefined } | undefined;
 }
+
+/** After a count, the work on this many files stays in memory: those that were last worked on. */
+const KEPT_AFTER_COUNT = 50;
 
 const byTime = (a: { time: number }, b: { time: number }) => a.time - b.time;
 const byPath = (a: PendingFile, b: PendingFile) => (a.path < b.path ? -1 : 1);
@@ -74,11 +87,14 @@ export class Review {
   #calls = new Map<string, Happening[]>();
   #logs = new FileLogs([]);
   readonly #progress = new Map<string, Progress>();
+  /** What the last count found by comparing lines, for each file's events and current state. */
+  #counted = new Map<string, boolean>();
 
-  constructor(store: Store, workspace: string) {
+  /** With a `headMark`, which must change whenever git's HEAD moves, git is asked for HEAD only then. */
+  constructor(store: Store, workspace: string, headMark?: () => string | undefined) {
     this.store = store;
     this.#workspace = workspace;
-    this.#commits = new Commits(workspace);
+    this.#commits = new Commits(workspace, headMark);
   }
 
   /**
@@ -171,6 +187,28 @@ export class Review {
       yield;
     }
     return files.sort(byPath);
+  }
+
+  /** The length of `listing`. `knownState` spares reading a file, if it gives that file's state. */
+  *counting(knownState?: (path: string) => FileState | undefined): PausableWork<number> {
+    const counted = new Map<string, boolean>();
+    let count = 0;
+    for (const { path, events } of [...this.#logs.files.values()].filter((log) => log.events.length > 0)) {
+      const current = { path, state: knownState?.(path) ?? this.#readState(path, HASH_ONLY) };
+      let isFilePending = isPendingByStates(events, current);
+      if (isFilePending === undefined) {
+        const key = [idOf(current), ...events.map(({ id }) => id)].join();
+        isFilePending = this.#counted.get(key) ?? (yield* this.#fileAt(path, undefined)) !== undefined;
+        if (!this.#progress.get(path)?.isIncomplete)
+          for (const known of [counted, this.#counted]) known.set(key, isFilePending);
+      }
+      for (const old of this.#progress.keys().take(Math.max(0, this.#progress.size - KEPT_AFTER_COUNT)))
+        this.#progress.delete(old);
+      count += Number(isFilePending);
+      yield;
+    }
+    this.#counted = counted;
+    return count;
   }
 
   /** Undefined if nothing is pending at this stored path. It is the same object for as long as nothing has changed. */
@@ -271,14 +309,18 @@ export class Review {
     return id === undefined ? undefined : this.store.contents.get(id, TEXT_LIMIT);
   }
 
-  #readFile(path: string, unsaved: Buffer | undefined): Version {
+  #readState(path: string, sink: ContentSink): FileState {
     const file = encodePath(toAbsolutePath(this.#workspace, path));
+    return readState(file, statOf(file), sink);
+  }
+
+  #readFile(path: string, unsaved: Buffer | undefined): Version {
     let bytes: Buffer | undefined;
     const put = (source: ByteSource) => {
       bytes = source.length <= TEXT_LIMIT ? bytesOf(source) : undefined;
       return contentId(bytes ?? source);
     };
-    const state = readState(file, statOf(file), { put });
+    const state = this.#readState(path, { put });
     const isEdited = unsaved && state.startsWith("file:");
     const current = isEdited ? fileState(modeOf(state), put(unsaved)) : state;
     return { path, state: current, bytes };

@@ -1,5 +1,6 @@
 // A workspace and a store in which a test plays Pi, the user and the restores, to see what is then pending. It writes
 // the records that capture and a restore would, so that a scene takes milliseconds.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { intendReject } from "../../bridge/engine/restore/reject.ts";
 import { invert } from "../../core/changes.ts";
@@ -8,7 +9,7 @@ import { readState, statOf } from "../../core/read-state.ts";
 import { keep } from "../../core/review/keeps.ts";
 import { hunksAtLines, pick, pickLines } from "../../core/review/pending.ts";
 import { Review } from "../../core/review/review.ts";
-import { sleepSync } from "../../core/scheduling.ts";
+import { finish, sleepSync } from "../../core/scheduling.ts";
 import { Store } from "../../core/store/store.ts";
 import { createProject } from "./project.ts";
 
@@ -135,7 +136,10 @@ export function createScene(t, files) {
     },
     async files() {
       await review.refresh("own");
-      return review.files();
+      const count = finish(review.counting());
+      const files = review.files();
+      assert.equal(count, files.length, "the quick count differs from the listing");
+      return files;
     },
     pending: async () => (await scene.files()).flatMap(describe),
   };

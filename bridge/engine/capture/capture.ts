@@ -1,7 +1,7 @@
 // This folder records prompts. It has the working copy look at the disk around each tool call, decides whose each
 // change is, and stores Pi's changes as the prompt's step.
 
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Uncovered } from "../../../core/changes.ts";
 import type { ContentId } from "../../../core/file-state.ts";
 import type { ParentPrompt } from "../../../core/protocol.ts";
@@ -102,7 +102,13 @@ export class Capture {
   }
 
   takeBaseline(): Promise<void> {
-    return this.#jobs.run(undefined, () => void this.#git.look());
+    return this.#jobs.run(undefined, () => this.#readGitWhenIdle());
+  }
+
+  /** Spares the next open-ended call the wait for git. What changes during a call is left for the look after it. */
+  #readGitWhenIdle(): void {
+    const read = () => this.#jobs.run(undefined, () => void (this.#calls.size === 0 && this.#git.look()));
+    this.#workspace.whenIdle.add("git", read);
   }
 
   /** Says which prompts started this Pi. */
@@ -143,7 +149,7 @@ export class Capture {
         workingCopy.updateGuard();
         recording.save({ before: workingCopy.snapshot, limited: workingCopy.limited });
         this.#listener.changed(key, []);
-        void this.#git.look();
+        this.#readGitWhenIdle();
       })
       .then(() => recording.record.before);
   }
@@ -199,7 +205,7 @@ export class Capture {
         // The sweep overlaps the model's turn, and the next writing call queues behind it.
         void this.#jobs.run(recording, () => check("all"));
       }
-      void this.#checks.findOpenFiles(recording);
+      this.#workspace.whenIdle.add("open files", () => this.#checks.findOpenFiles(recording));
     });
   }
 
@@ -237,6 +243,8 @@ export class Capture {
       if (recording.hasWritingCalls) this.lastWrite = { time: now(), shared: recording.sharedPaths };
       this.#listener.changed(recording.key, []);
     });
+    // Whether a file is live decides whose its change is, unless a call has named it.
+    if (recording.record.openEnded) await this.#checks.findOpenFiles(recording);
     const failed = recording.hasWritingCalls ? recording.record.missing?.detail : undefined;
     const wasStep = recording.isStep;
     if (wasStep || failed) this.#listener.stepped(recording.key, failed);
@@ -248,11 +256,10 @@ export class Capture {
       this.#listener.completed(recording.key, isStep);
     };
     const { lastWrite } = this;
-    if (!recording.record.openEnded) await complete();
-    else
-      this.#verifying = this.#verifying
-        .then(() => this.#checks.verify(recording, () => lastWrite !== this.lastWrite))
-        .then(complete);
+    if (!recording.hasWritingCalls) return complete();
+    const check = () =>
+      recording.record.openEnded ? this.#checks.verify(recording, () => lastWrite !== this.lastWrite) : nextTurn();
+    this.#verifying = this.#verifying.then(check).then(complete);
   }
 
   /** The user saved these bytes at a stored path in an editor, or, without any, created, renamed or deleted it there. */

@@ -8,15 +8,11 @@ import { cleanUp, isCleanupDue } from "./cleanup.ts";
 import { forgetDeadProcesses } from "./expiry.ts";
 import { releaseOrphans } from "./orphans.ts";
 
-/** A checkpoint waits this long, so that the next call of a quick model comes first. */
-const IDLE_MS = 30;
-
 /** Runs the work that nobody waits for: copying contents from git, checkpoints, summaries and clean-up. */
 export class Housekeeper {
   readonly #workspace: Workspace;
   readonly #onCleaned: () => void;
   readonly #onFailure: (error: unknown) => void;
-  #idle: NodeJS.Timeout | undefined;
   #cleaning: Promise<void> | undefined;
   #hasOldLinks = false;
   #isClosed = false;
@@ -70,9 +66,7 @@ export class Housekeeper {
   }
 
   checkpointSoon(): void {
-    clearTimeout(this.#idle);
-    if (this.#isClosed) return;
-    this.#idle = setTimeout(() => {
+    this.#workspace.whenIdle.add("checkpoint", () => {
       try {
         const { store, disk } = this.#workspace;
         store.db.checkpoint("PASSIVE");
@@ -81,7 +75,7 @@ export class Housekeeper {
       } catch (error) {
         this.#fail(error);
       }
-    }, IDLE_MS);
+    });
   }
 
   async cleanUpIfDue(moment: "start" | "step"): Promise<void> {
@@ -110,6 +104,5 @@ export class Housekeeper {
     this.#isClosed = true;
     // The record of a Pi that has crashed meanwhile would keep the links to git's objects on the disk.
     attempt(() => forgetDeadProcesses(this.#workspace.store));
-    clearTimeout(this.#idle);
   }
 }

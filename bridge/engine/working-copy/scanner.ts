@@ -1,5 +1,6 @@
 import { contentOf, type FileState, isFolder, isObserved } from "../../../core/file-state.ts";
 import { ancestorsOf, baseName, childPath, isAtOrBelow, parentOf } from "../../../core/paths.ts";
+import type { StatResult } from "../../../core/read-state.ts";
 import { inSlices, type PausableWork } from "../../../core/scheduling.ts";
 import type { SnapshotId } from "../../../core/store/snapshots.ts";
 import type { Store } from "../../../core/store/store.ts";
@@ -195,9 +196,9 @@ export class Scanner {
   }
 
   /** A file's state if it has not changed since it was read, and its bytes are in the store. */
-  knownState(path: string, stat: Parameters<Entry["matches"]>[0]): FileState | undefined {
+  knownState(path: string, stat: StatResult): FileState | undefined {
     const entry = this.entryAt(path);
-    const content = entry?.matches(stat) ? contentOf(entry.state) : undefined;
+    const content = typeof stat !== "string" && entry?.matches(stat) ? contentOf(entry.state) : undefined;
     return content && this.#store.contents.has(content) ? entry?.state : undefined;
   }
 

@@ -11,7 +11,7 @@ import {
 } from "../../../core/locations.ts";
 import { toStoredPath } from "../../../core/paths.ts";
 import { Review } from "../../../core/review/review.ts";
-import { Queue } from "../../../core/scheduling.ts";
+import { IdleWork, Queue } from "../../../core/scheduling.ts";
 import type { Settings } from "../../../core/settings.ts";
 import { MB } from "../../../core/settings.ts";
 import { databaseFile } from "../../../core/store/database.ts";
@@ -39,6 +39,8 @@ function workTreeOf(root: string): string {
 export class Workspace {
   readonly processId = randomUUID();
   readonly queue = new Queue();
+  /** Starting git, syncing the store and searching other processes each stall the thread, so they wait for a pause in Pi's requests. */
+  readonly whenIdle = new IdleWork(30);
   readonly settings: Settings;
   readonly disk: Disk;
   readonly store: Store;
@@ -70,9 +72,9 @@ export class Workspace {
     if (this.store.getMeta("workspace") !== root) this.store.setMeta("workspace", root);
     this.restoringFile = restoringFile(store);
     this.activityFolder = join(timelineRoot(agentDir), "activity");
-    this.review = new Review(this.store, root);
     this.copier = new Copier(this.store, platform.isWindows);
     this.git = new Git(workTreeOf(root), this.store.folder);
+    this.review = new Review(this.store, root, () => Repository.at(this.git.workTree)?.head());
     this.temporary = new TemporaryCopies(this.store.folder, this.processId);
     this.#alive = tryLock(this.store.folder, processLock(this.processId), 1000);
     this.exclude(timelineRoot(agentDir));
@@ -116,6 +118,7 @@ export class Workspace {
   }
 
   close(): void {
+    this.whenIdle.close();
     this.copier.close();
     this.temporary.delete();
     try {
