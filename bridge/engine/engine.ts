@@ -395,5 +395,7 @@ const cannotSync = ({ title, missing }: Item) => `The files of ${title} cannot b
 // A buffer that shares a pool cannot be freed alone, and keeps the whole pool alive. This holds for our thread only.
 Buffer.poolSize = 1024;
 
-const channel: Channel<Host> = new Channel(parentPort as MessagePort, () => engine);
+const channel: Channel<Host> = new Channel<Host>(parentPort as MessagePort, () => engine, {
+  news: ["status", "changed"],
+});
 const engine = new Engine(channel.remote);

@@ -97,6 +97,10 @@ export class OpenWorkspace {
 
   report(): void {
     if (!this.#isClosed) this.reviewer.countSoon();
+    this.workspace.whenIdle.add(
+      "memory",
+      () => this.capture.running.length === 0 && this.housekeeper.collectGarbageIfDue(),
+    );
     this.#sendStatus();
   }
 

@@ -12,10 +12,12 @@ import { Restores } from "./restores.ts";
 import { showSteps } from "./steps-window.ts";
 import { Timeline } from "./timeline.ts";
 import { confirmFork, isWindowsFork, isWindowsSwitch, windowHandlers } from "./window-requests.ts";
+import { EngineThread } from "./worker-thread.ts";
 
 /** Routes Pi's events to the session's parts. */
 export function followSessions(pi: ExtensionAPI): void {
   let session: BridgeSession | undefined;
+  EngineThread.startFirst();
 
   /** A handler that throws would block a tool call, so a fault of ours becomes a warning. */
   const guarded =

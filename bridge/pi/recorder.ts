@@ -27,6 +27,8 @@ interface OpenCall {
   tool: string;
   /** Extensions that come after ours change this very object. */
   input: unknown;
+  /** A shallow copy of it as we first saw it. */
+  givenInput: unknown;
   start: CallStart;
   end: CallEnd;
   time: number;
@@ -149,6 +151,7 @@ export class Recorder {
     const call: OpenCall = {
       tool: toolName,
       input: event.input,
+      givenInput: { ...event.input },
       start,
       end: "blocked",
       time: Date.now(),
@@ -177,6 +180,7 @@ export class Recorder {
 
   /** A command that another extension has rewritten begins anew, so that what it now writes is looked at first. */
   #followRewrite(prompt: OpenPrompt, call: OpenCall): void {
+    if (isDeepStrictEqual(call.input, call.givenInput)) return;
     const start = { ...call.start, ...this.#describe(call.tool, call.input) };
     if (hasSameEffects(start, call.start)) return;
     const { engine } = this.#timeline;

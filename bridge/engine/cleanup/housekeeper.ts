@@ -1,3 +1,5 @@
+import { getHeapStatistics } from "node:v8";
+import { measureMemory } from "node:vm";
 import { PromptIndex } from "../../../core/history/search.ts";
 import { attempt } from "../../../core/locations.ts";
 import { Postponed } from "../../../core/store/references.ts";
@@ -8,12 +10,16 @@ import { cleanUp, isCleanupDue } from "./cleanup.ts";
 import { forgetDeadProcesses } from "./expiry.ts";
 import { releaseOrphans } from "./orphans.ts";
 
-/** Runs the work that nobody waits for: copying contents from git, checkpoints, summaries and clean-up. */
+/** Garbage is collected once the heap has grown by this many bytes, and by a tenth, since the last time. */
+const GARBAGE_BYTES = 6e6;
+
+/** Runs the work that nobody waits for: copying contents from git, checkpoints, summaries, and freeing disk and memory. */
 export class Housekeeper {
   readonly #workspace: Workspace;
   readonly #onCleaned: () => void;
   readonly #onFailure: (error: unknown) => void;
   #cleaning: Promise<void> | undefined;
+  #heapAfterCollection = 10e6;
   #hasOldLinks = false;
   #isClosed = false;
 
@@ -76,6 +82,21 @@ export class Housekeeper {
         this.#fail(error);
       }
     });
+  }
+
+  /** Left alone, V8 lets the heap grow to several times what is in use, and each shell that Pi starts pays for that size. */
+  async collectGarbageIfDue(): Promise<void> {
+    const used = () => getHeapStatistics().used_heap_size;
+    const last = this.#heapAfterCollection;
+    if (used() < last + Math.max(GARBAGE_BYTES, last / 10)) return;
+    this.#heapAfterCollection = Number.POSITIVE_INFINITY;
+    try {
+      // This is the only way to ask for a collection without a flag that would hold for all of Pi.
+      await measureMemory({ execution: "eager" });
+      this.#heapAfterCollection = used();
+    } catch {
+      // Bun cannot be asked, and is not asked again.
+    }
   }
 
   async cleanUpIfDue(moment: "start" | "step"): Promise<void> {

@@ -64,7 +64,8 @@ function trySetMode(fd: number, mode: number): boolean {
 
 /** Writes a content into an open file, except for the pieces that are `present` in their places. Returns its size. */
 export function writeContent(fd: number, contents: Blobs, id: string, present: readonly Piece[] = []): number {
-  const pieces = contents.pieces(id);
+  const small = contents.rows.get(id, LARGE_BYTES);
+  const pieces = small ? [{ key: id, start: 0, size: small.length, read: () => small }] : contents.pieces(id);
   if (!pieces) throw missingContent(id);
   const keyAt = new Map(present.map(({ start, key }) => [start, key]));
   for (const { key, start, size, read } of pieces) {
