@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash as hashAtOnce } from "node:crypto";
 
 /** Names bytes as git names a blob, so that a clean tracked file needs no reading. */
 export type ContentId = string;
@@ -64,8 +64,16 @@ export const LARGE_BYTES = 1 << 20;
 export const contentHash = (size: number) => createHash("sha1").update(`blob ${size}\0`);
 
 const part = Buffer.allocUnsafeSlow(LARGE_BYTES / 4);
+/** Below this size, to copy the bytes behind their header costs less than to make a hash object. */
+const SMALL_BYTES = 32 << 10;
+const small = Buffer.allocUnsafeSlow(SMALL_BYTES + 16);
 
 export function contentId(source: Uint8Array | ByteSource): ContentId {
+  if (source instanceof Uint8Array && source.length < SMALL_BYTES) {
+    const start = small.write(`blob ${source.length}\0`, "latin1");
+    small.set(source, start);
+    return hashAtOnce("sha1", small.subarray(0, start + source.length));
+  }
   const hash = contentHash(source.length);
   if (source instanceof Uint8Array) return hash.update(source).digest("hex");
   for (let start = 0; start < source.length; start += part.length) {

@@ -48,7 +48,7 @@ export interface CaptureListener {
 }
 
 /** A long call's changes are stored while it runs: soon at first, which spares the end its work, then less often. */
-const PROGRESS_MS = { first: 40, growth: 1.2, longest: 500 };
+const PROGRESS_MS = { first: 30, growth: 1.15, longest: 500 };
 
 /** Follows prompts and their tool calls, and says when the disk is to be looked at. No method rejects. */
 export class Capture {
@@ -364,14 +364,17 @@ export class Capture {
     }
   }
 
-  #showProgress(delay: number): void {
+  /** `interval` runs from the start of one look to the start of the next. */
+  #showProgress(interval: number, delay = interval): void {
     clearTimeout(this.#progress);
     this.#progress = setTimeout(() => {
       if (!this.#hasOpenEndedCall) return;
       void this.#jobs.run(this.#current, async (workingCopy) => {
         if (!this.#hasOpenEndedCall) return;
+        const began = performance.now();
         await this.#recordings.look(workingCopy, "at rest");
-        this.#showProgress(Math.min(delay * PROGRESS_MS.growth, PROGRESS_MS.longest));
+        const next = Math.min(interval * PROGRESS_MS.growth, PROGRESS_MS.longest);
+        this.#showProgress(next, Math.max(next / 4, next - (performance.now() - began)));
       });
     }, delay);
   }
