@@ -47,4 +47,14 @@ describe("with slow sweeps and no hints", { concurrency: 4 }, () => {
     await answering(pi, "/undo", /^Leave/);
     assert.deepEqual(contents(project, "made", "src/a", "src/b"), [undefined, "mine", undefined]);
   });
+
+  test("a version that the call deleted can be recovered, though the user's next one was seen first", async (t) => {
+    const { project, pi } = await startSlowly(t);
+    const edit = () => project.write({ "src/a": "mine" });
+    await interleave(project, pi, (gate) => [hiddenBash("rm src/a; echo pi > made"), gate.model], edit);
+    await answering(pi, "/undo", /^Leave/);
+    assert.equal(project.read("src/a"), "mine");
+    await pi.command("/recover src/a");
+    assert.equal(project.read("src/a"), "a");
+  });
 });

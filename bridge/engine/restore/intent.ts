@@ -40,6 +40,8 @@ export interface Intent extends Pick<RestoreEntry, "op" | "through"> {
   replacedVersions: Change[];
   /** The same for versions that Pi made, or may have, and that may hold edits of the user's too. */
   doubtfulVersions?: Change[];
+  /** The changes that an undo leaves for being unsure, oldest first. Pi may have had a part in each, so its `before` is saved. */
+  unsureLeft?: Change[];
   /** The databases that went to the recovered edits whole when the steps were recorded, each with its oldest set. */
   savedDatabases: ReadonlyMap<string, readonly Change[]>;
   /** Merge into the files as they are now. */
@@ -202,9 +204,11 @@ function undoing(steps: Item[], taken: Selection): Goal {
       .map(({ path, state }) => ({ path, before: state, after: all.get(path)?.before ?? state }))
       .filter(({ before, after }) => before !== after);
   const doubtful = stepChanges.flat().filter((change) => change.unsure !== undefined || change.mayHoldEdits);
+  const isTaken = new Set(sequences.flat(2));
   return {
     op: "undo",
     title,
+    unsureLeft: steps.flatMap((step) => step.sequence.flat()).filter((change) => !isTaken.has(change)),
     through: steps[0]?.key ?? "",
     wanted: invert([...net.values()]),
     steps,

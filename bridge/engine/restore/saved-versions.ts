@@ -54,10 +54,10 @@ export function versionsToSave(intent: Intent, facts: PlanFacts, files: CurrentF
   ].filter(({ path, before }) => contentOf(before) && written.has(path) && !savedAlready.has(`${before} ${path}`));
   const offers = oldVersionsOfLeftFiles(intent, left, files);
   // A file that is left skips the versions that it had between the steps, and no later undo passes them again.
-  const skipped = [...intent.replacedVersions, ...(intent.doubtfulVersions ?? [])].filter(
-    ({ path, before }) =>
-      left.has(path) && contentOf(before) && before !== files.stateOf(path) && !isInDatabase(path, intent),
-  );
+  const skipped = [
+    ...[...intent.replacedVersions, ...(intent.doubtfulVersions ?? [])].filter(({ path }) => left.has(path)),
+    ...(intent.unsureLeft ?? []),
+  ].filter(({ path, before }) => contentOf(before) && before !== files.stateOf(path) && !isInDatabase(path, intent));
   const sets = [...inSetsByAge(edits), ...offers, ...inSetsByAge(skipped.reverse()), ...inSetsByAge(doubtful)];
   const folders = new Map(changes.filter((c) => isFolder(c.before) && !isFolder(c.after)).map((c) => [c.path, c]));
   const saved = sets
