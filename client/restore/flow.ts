@@ -152,13 +152,16 @@ export function describePreview({ cautions, files, overwritten }: ReadyPreview, 
 /** The last outcome's line in the status bar, which must not outlast the next outcome. */
 let notice: Disposable | undefined;
 
-/** The notes of the last notification. A server's log is left alone by one restore after another, which is news only once. */
+/** The last notes that were shown. A server's log is left alone by one restore after another, which is news only once. */
 let lastNotes = "";
 
 /** Reports an outcome, in the status bar if it asks nothing of the user. `where` comes from `whichSession`. */
 export function report(outcome: Outcome, where: string | undefined): void {
   const say = (...sentences: string[]) => [outcome.message, ...sentences, where ?? ""].join(" ").trim();
   const saved = outcome.kind === "done" ? describeSaved(outcome, RECOVER) : [];
+  const notes = outcome.kind === "done" ? outcome.notes.join() : "";
+  const hasNews = notes !== "" && notes !== lastNotes;
+  lastNotes = notes || lastNotes;
   notice?.dispose();
   if (outcome.kind === "nothing") inform(say());
   else if (outcome.kind !== "done") warn(say());
@@ -166,8 +169,6 @@ export function report(outcome: Outcome, where: string | undefined): void {
     void window
       .showInformationMessage(asPlainText(say(...outcome.notes, ...saved)), "Recover…")
       .then((chosen) => chosen && commands.executeCommand("piTimeline.recover"));
-  } else if (where || (outcome.notes.length > 0 && outcome.notes.join() !== lastNotes)) {
-    lastNotes = outcome.notes.join();
-    inform(say(...outcome.notes));
-  } else notice = window.setStatusBarMessage(`$(check) ${asPlainText(say(...outcome.notes))}`, NOTICE_MS);
+  } else if (where || hasNews) inform(say(...outcome.notes));
+  else notice = window.setStatusBarMessage(`$(check) ${asPlainText(say(...outcome.notes))}`, NOTICE_MS);
 }

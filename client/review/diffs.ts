@@ -85,6 +85,7 @@ export function registerReviewedTexts(model: Model, files: PendingFiles): Dispos
 }
 
 const ALL_TITLE = "Pending Changes";
+const pendingTitle = (file: ListedFile) => titleOf(changeOf(file), "pending");
 
 /**
  * Closes the diffs that would go on showing a change that is no longer pending. The diff of a modified file stays, as it
@@ -92,8 +93,10 @@ const ALL_TITLE = "Pending Changes";
  */
 export function closeOutdatedDiffs(files: PendingFiles): void {
   function isOutdated({ input, label }: Tab): boolean {
-    // The stable API has no type for a multi-file diff's tab.
-    if (!(input instanceof TabInputTextDiff)) return files.all.length === 0 && label.startsWith(`${ALL_TITLE} (`);
+    // The stable API has no type for the tab of a multi-file diff, or of two pictures.
+    if (label.startsWith(`${ALL_TITLE} (`)) return files.all.length === 0;
+    if (!input) return label.endsWith("pending)") && !files.all.some((file) => pendingTitle(file) === label);
+    if (!(input instanceof TabInputTextDiff)) return false;
     const { original, modified } = input;
     if (original.scheme !== REVIEW_SCHEME || fileAt(files, original)) return false;
     const hasAbsentSide = [original, modified].some(({ authority }) => authority === "absent");
@@ -143,7 +146,7 @@ export async function openPendingDiff(files: PendingFiles, file: ListedFile, opt
   const [sides] = await sidesOf(files, [file], asText ? "multi" : "single");
   if (!sides) return;
   const { working, left, right, isImage } = sides;
-  const title = titleOf(changeOf(file), "pending");
+  const title = pendingTitle(file);
   const shown = { preserveFocus, ...(line !== undefined && { selection: new Range(line, 0, line, 0) }) };
   const absent = sideUri(working, "absent");
   // VS Code can compare only text with a missing file.

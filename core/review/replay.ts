@@ -141,6 +141,8 @@ export class Replay {
         break;
       case "commit":
         this.#applyCommit(event);
+        // Prompts whose changes had cancelled out must not be named in a later hunk on the same lines.
+        if (!this.lines.some(isPending)) this.lines = currentLines(this.lines);
     }
   }
 

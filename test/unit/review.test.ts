@@ -221,6 +221,11 @@ const SCENES = {
     ["f: -X +a (2)"],
     "X b c d e",
   ],
+  "a commit ends the part of prompts that cancelled out": [
+    [commit, pi("X b c d Y"), pi("a b c d Y"), commit, pi("a b c d Z"), undo(), pi("W b c d Y")],
+    ["f: -a +W (4)"],
+    "a b c d Y",
+  ],
   "a first commit keeps": [[pi({ f: "X b", n: "new" }), commit], [], { f: "X b", n: "new" }],
   "commits keep under SHA-256 too": [
     [
