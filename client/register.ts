@@ -35,7 +35,7 @@ export function register(context: ExtensionContext): void {
     review,
 
     // The views come first, as VS Code takes some time to ask for their rows.
-    registerTimeline(model),
+    registerTimeline(model, () => review.files.settled),
     registerTouched(model, context.workspaceState),
     registerRowDecorations(),
     registerExplorerDecorations(model),

@@ -1,10 +1,10 @@
 // A pending file as the extension host holds it, and what the surfaces say about it.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { modeOf } from "../../core/file-state.ts";
 import type { Picked } from "../../core/protocol.ts";
 import { HEADER_LINES } from "../../core/review/lines.ts";
 import { currentLines, textsOf } from "../../core/review/marked-lines.ts";
-import { itemsOf, type PendingFile, type PendingItem } from "../../core/review/pending.ts";
+import { itemsOf, moved, type PendingFile, type PendingItem } from "../../core/review/pending.ts";
 import { within } from "../../core/text/hunks.ts";
 import type { MarkedFile } from "../model/status.ts";
 import { capitalised } from "../shared/format.ts";
@@ -21,20 +21,19 @@ export interface ListedFile extends PendingFile {
 }
 
 export function listedFileOf(file: PendingFile): ListedFile {
-  const lines = textsOf(currentLines(file.marked)).slice(HEADER_LINES);
+  const lines = currentLines(file.marked);
   const alike = Map.groupBy(file.hunks, ({ removed, after }) =>
-    createHash("sha1")
-      .update(JSON.stringify([removed, within(lines, after)]))
-      .digest("hex"),
+    hash("sha1", JSON.stringify([removed, textsOf(within(lines, moved(after, HEADER_LINES)))])),
   );
+  const last = lines.length > HEADER_LINES ? lines.at(-1) : undefined;
   const hasText = file.counts && file.kind !== "deleted";
   return {
     ...file,
     reviewed: { ...file.reviewed, bytes: undefined },
     current: { ...file.current, bytes: undefined },
     marked: [],
-    lineCount: hasText ? lines.length + Number(/[\r\n]$/.test(lines.at(-1) ?? "\n")) : undefined,
-    hashes: new Map([...alike].flatMap(([hash, [hunk, other]]) => (hunk && !other ? [[hunk.id, hash]] : []))),
+    lineCount: hasText ? lines.length - HEADER_LINES + Number(/[\r\n]$/.test(last?.text ?? "\n")) : undefined,
+    hashes: new Map([...alike].flatMap(([name, [hunk, other]]) => (hunk && !other ? [[hunk.id, name]] : []))),
   };
 }
 

@@ -50,9 +50,12 @@ export const countKey = ({ before, after }: ComparedFile) => `${before} ${after}
 export class Summaries {
   readonly #cache = new Map<string, CachedSummary>();
   readonly #view: BackgroundWork;
+  readonly #urgentWork: () => Promise<void>;
 
-  constructor(view: BackgroundWork) {
+  /** The counting of many files waits for `urgentWork`, with which it would compete for the cores. */
+  constructor(view: BackgroundWork, urgentWork: () => Promise<void>) {
     this.#view = view;
+    this.#urgentWork = urgentWork;
   }
 
   /** Returns the latest summary, which is the previous one while a new comparison is under way. */
@@ -80,7 +83,10 @@ export class Summaries {
       .then(publish);
     const counted = compared.then(async (comparison) => {
       if (!store || comparison.kind !== "files") return;
-      await countFiles(store, comparison.files, counts, () => this.#cache.get(id) === cached);
+      await countFiles(store, comparison.files, counts, async () => {
+        if (comparison.files.length > BATCH) await this.#urgentWork();
+        return this.#cache.get(id) === cached;
+      });
       await publish(comparison);
     });
     this.#view.refreshAfter(compared);
@@ -97,11 +103,11 @@ async function countFiles(
   store: Store,
   all: readonly ComparedFile[],
   counts: ChangeSummary["counts"],
-  isWanted: () => boolean,
+  isWanted: () => Promise<boolean>,
 ) {
   await pace();
   const files = all.filter((file) => !counts.has(countKey(file)));
-  for (let done = 0, spent = 0; done < files.length && isWanted(); ) {
+  for (let done = 0, spent = 0; done < files.length && (await isWanted()); ) {
     const batch = files.slice(done, spent < COUNTING_LIMIT_MS ? done + BATCH : undefined);
     const giveUp = (kind: "too complex" | "missing") => ({ counted: batch.map(() => ({ kind })), took: 0 });
     const { counted, took } =

@@ -14,7 +14,8 @@ import { Summaries } from "./summaries.ts";
 /** How long after Pi disconnects the view waits before it offers to resume the session. */
 const RECONNECT_MS = 1500;
 
-export function registerTimeline(model: Model): Disposable {
+/** `urgentWork` settles when the review has listed its files. */
+export function registerTimeline(model: Model, urgentWork: () => Promise<void>): Disposable {
   let shown: Session | undefined;
   let connected: Session | undefined;
   let reconnectTimer: NodeJS.Timeout | undefined;
@@ -31,7 +32,7 @@ export function registerTimeline(model: Model): Disposable {
     canSelectMany: true,
     showCollapseAll: true,
   });
-  const summaries = new Summaries(tree);
+  const summaries = new Summaries(tree, urgentWork);
   const commits = new CommitLog(tree);
 
   const stopWaiting = () => {

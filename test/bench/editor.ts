@@ -9,7 +9,7 @@ import { createGate, hiddenBash, write } from "../support/script.ts";
 import { until } from "../support/wait.ts";
 import { OURS, withContender } from "./contenders.ts";
 import { probe, timeClick, watchFor } from "./page-times.ts";
-import { review } from "./review.ts";
+import { lists, longFiles, review } from "./review.ts";
 import { commitAndPack, range, sourceText, writeSources } from "./trees.ts";
 
 const TREE = '.sidebar .pane:not(:has([aria-label="Review Section"])) .monaco-list';
@@ -108,6 +108,26 @@ async function viewer(run, editor, rounds) {
   await editor.command("View: Close All Editors");
 }
 
+/** Times run from the click on the command in the palette. */
+async function find(run, editor, { rounds }) {
+  const { page } = editor;
+  await editor.openFile("file-0.ts");
+  for (const _ of range(rounds)) {
+    for (const [command, title] of [
+      ["Search Prompts", "Search Prompts:"],
+      ["Show File History", "History of"],
+    ]) {
+      await run.pause();
+      const seen = await watchFor(page, ".quick-input-title", title);
+      await editor.command(`Pi Timeline: ${command}`);
+      const { shownAt, clickedAt } = await seen();
+      run.add(`from ${command} to its list, ms`, shownAt - clickedAt);
+      await page.keyboard.press("Escape");
+    }
+  }
+  await editor.command("View: Close All Editors");
+}
+
 async function hugePrompt(run, editor, { scaled }) {
   const { project } = run;
   const count = Math.max(2, scaled(10_000));
@@ -140,7 +160,17 @@ async function everydayUse(run, editor, { rounds }) {
   await noteStalls(run, editor, "in viewer and hovers");
 }
 
-export const PARTS = { reload: reloads, pick: picks, use: everydayUse, review, huge: hugePrompt, idle };
+export const PARTS = {
+  reload: reloads,
+  pick: picks,
+  use: everydayUse,
+  find,
+  review,
+  long: longFiles,
+  lists,
+  huge: hugePrompt,
+  idle,
+};
 
 async function measure(run, { scaled, rounds, part }) {
   const { project } = run;
@@ -155,8 +185,8 @@ async function measure(run, { scaled, rounds, part }) {
   const editor = await startEditor(project, { profile, env: { PROBE_FOLDER: project.root } });
   await editor.showContainer("Pi Timeline");
   await editor.row("Timeline", prompts.at(-1)).waitFor();
-  for (const measurePart of part ? [PARTS[part]] : Object.values(PARTS)) {
-    await measurePart(run, editor, { scaled, rounds, lastPrompt: prompts.at(-1) });
+  for (const name of part?.split(",") ?? Object.keys(PARTS)) {
+    await PARTS[name](run, editor, { scaled, rounds, lastPrompt: prompts.at(-1) });
   }
 }
 

@@ -26,10 +26,10 @@ const SECTIONS = {
   read: [readTool, "the read tool beside Pi's own"],
 };
 
-const USAGE = `Usage: npm run bench -- [SECTION…] [--folder DIR] [--scale 1] [--rounds 7] [--part PART] [--json]
+const USAGE = `Usage: npm run bench -- [SECTION…] [--folder DIR] [--scale 1] [--rounds 7] [--part PARTS] [--json]
   --folder  measure a copy of DIR in place of the generated repository of 50,000 files
   --scale   multiplies the size of every generated input
-  --part    one part of the editor section: ${Object.keys(PARTS).join(", ")}
+  --part    some parts of the editor section, with commas between them: ${Object.keys(PARTS).join(", ")}
 ${Object.entries(SECTIONS)
   .map(([name, [, about]]) => `  ${name.padEnd(10)}${about}`)
   .join("\n")}`;
@@ -46,7 +46,7 @@ const { values, positionals } = await Promise.try(parseArgs, {
 }).catch(() => fail(USAGE));
 const [scale, rounds] = [Number(values.scale), Number(values.rounds)];
 if (!(scale > 0 && rounds >= 1) || positionals.some((name) => !Object.hasOwn(SECTIONS, name))) fail(USAGE);
-if (values.part && !Object.hasOwn(PARTS, values.part)) fail(USAGE);
+if (values.part?.split(",").some((name) => !Object.hasOwn(PARTS, name))) fail(USAGE);
 
 npmRun("build");
 await warmUp();

@@ -1,6 +1,7 @@
 // What a reviewer waits for in VS Code.
 import { statSync } from "node:fs";
-import { edit, hiddenBash, write } from "../support/script.ts";
+import { bash, edit, hiddenBash, write } from "../support/script.ts";
+import { until } from "../support/wait.ts";
 import { probe, timeClick, watchFor } from "./page-times.ts";
 import { range, sourceText, writeSources } from "./trees.ts";
 
@@ -58,28 +59,46 @@ async function typing(run, editor) {
   await editor.command("View: Close All Editors");
 }
 
-async function manyFiles(run, editor, rounds) {
-  writeSources(run.project, "many", 1000);
+async function manyFiles(run, editor, count, rounds) {
+  const { page } = editor;
+  const [folder, files] = [`many-${count}`, `${count.toLocaleString("en")} files`];
+  writeSources(run.project, folder, count);
+  await run.prompt(`Look at ${files}`, hiddenBash("true"));
   for (const round of range(rounds)) {
-    await keepAll(editor);
-    const listed = await watchFor(editor.page, STATUS, "1,000 files to review");
+    await run.pause();
+    const listed = await watchFor(page, STATUS, `${files} to review`);
     await run.prompt(
-      `Many ${round}`,
-      hiddenBash(`find many -type f | xargs perl -pi -e 's/compute/${round}compute/ if /, 5\\)/'`),
+      `Change ${files}, ${round}`,
+      hiddenBash(`find ${folder} -type f | xargs perl -pi -e 's/compute/${round}compute/ if /, 5\\)/'`),
     );
     const endedAt = Date.now();
-    run.add("from the end of a prompt of 1,000 files to their list, ms", (await listed()).shownAt - endedAt);
+    run.add(`from the end of a prompt of ${files} to their list, ms`, (await listed()).shownAt - endedAt);
+    await until(async () => /\+[\d,]+ −[\d,]+(?![\d,]| …)/.test(await editor.row("Timeline", "Change").innerText()));
     await keepAll(editor);
     const offer = editor.statusItem("Take Back Keep");
-    await timeClick(
-      run,
-      "from Take Back Keep to 1,000 files listed",
-      offer,
-      editor.page,
-      STATUS,
-      "1,000 files to review",
-    );
+    await timeClick(run, `from Take Back Keep to ${files} listed`, offer, page, STATUS, `${files} to review`);
+    const keep = editor.view("Review").getByRole("button", { name: "Keep All" });
+    await editor.view("Review").hover();
+    await timeClick(run, `from Keep All to ${files} kept`, keep, page, STATUS, "Take Back Keep");
   }
+}
+
+/** A file in which one line in a hundred is pending. */
+async function longFile(run, editor, count, round) {
+  const { page } = editor;
+  const [name, size] = [`long-${count}-${round}.txt`, `a file of ${count.toLocaleString("en")} lines`];
+  run.project.write({ [name]: sourceText(name, count) });
+  await keepAll(editor);
+  await run.prompt(`Comment ${name}`, bash(`sed -i '1~100s/^/pending /' ${name}`));
+  const row = editor.row("Review", name);
+  await timeClick(run, `click to the pending diff of ${size}`, row, page, `.editor.modified .view-lines`, "pending");
+  await editor.command("View: Close All Editors");
+  const [opened, marked] = [await watchFor(page, ".view-line", "pending"), await watchFor(page, TINT, "")];
+  await editor.openFile(name);
+  run.add(`from the text of ${size} to its marks, ms`, (await marked()).shownAt - (await opened()).shownAt);
+  const keep = page.locator(".codelens-decoration").getByRole("button", { name: "Keep" }).first();
+  await timeClick(run, `keeping a change in ${size}`, keep, page, ".pane-header", `+${count / 100 - 1} `);
+  await editor.command("View: Close All Editors");
 }
 
 export async function review(run, editor, { rounds }) {
@@ -87,5 +106,15 @@ export async function review(run, editor, { rounds }) {
   await run.prompt("One more", write("other.txt", "other\n"));
   for (const round of range(rounds)) await marks(run, editor, round);
   await typing(run, editor);
-  await manyFiles(run, editor, Math.min(rounds, 3));
+}
+
+export async function longFiles(run, editor, { rounds }) {
+  for (const count of [1000, 10_000, 50_000])
+    for (const round of range(rounds)) await longFile(run, editor, count, round);
+}
+
+export async function lists(run, editor, { rounds }) {
+  await keepAll(editor);
+  for (const count of [100, 1000]) await manyFiles(run, editor, count, Math.min(rounds, 3));
+  await manyFiles(run, editor, 10_000, 1);
 }
