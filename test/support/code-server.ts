@@ -1,6 +1,6 @@
 // code-server on loopback, behind a password, with the packaged extension in a profile of its own.
 import { execFile, spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -71,7 +71,9 @@ export const installExtension = ({ env }, profile) =>
 /** Returns the server's `url`, `password` and when it has `exited`. It is stopped with the project. */
 export async function startCodeServer(project, profile, env = project.env) {
   const password = randomBytes(12).toString("hex");
-  project.write({ [profile.serverConfig]: `bind-addr: 127.0.0.1:0\nauth: password\npassword: "${password}"\n` });
+  // Given the password itself, the server would run Argon2 for each request. A random one needs no slow hash.
+  const config = `bind-addr: 127.0.0.1:0\nauth: password\nhashed-password: "${hash("sha256", password)}"\n`;
+  project.write({ [profile.serverConfig]: config });
   await installExtension(project, profile);
 
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];

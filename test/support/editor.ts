@@ -21,6 +21,20 @@ import { createProfile, startCodeServer } from "./code-server.ts";
 import { findProgram } from "./programs.mjs";
 import { eventually, PATIENCE_MS, shows, until } from "./wait.ts";
 
+/** Built-in extensions that no test uses, and whose start takes seconds. One that must run in the browser does not run. */
+const UNUSED = [
+  "typescript-language-features",
+  "json-language-features",
+  "emmet",
+  "github",
+  "github-authentication",
+  "debug-auto-launch",
+  "merge-conflict",
+];
+const FEWER_EXTENSIONS = {
+  "remote.extensionKind": Object.fromEntries(UNUSED.map((name) => [`vscode.${name}`, ["ui"]])),
+};
+
 const exactly = (text) => new RegExp(`^${RegExp.escape(text)}$`, "i");
 const encodeAsEditor = (name) =>
   encodeURIComponent(name).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
@@ -42,7 +56,7 @@ function letClicksThroughTooltips() {
 
 /** Options: `settings` (VS Code's) or a whole `profile`, `env`, and those of `openWindow`. */
 export async function startEditor(project, options = {}) {
-  const { settings, env, profile = createProfile(project, settings) } = options;
+  const { settings, env, profile = createProfile(project, { ...FEWER_EXTENSIONS, ...settings }) } = options;
   const server = await startCodeServer(project, profile, { ...project.env, ...env });
   return openWindow(project, { ...options, ...server, profile });
 }
