@@ -12,6 +12,19 @@ import { eventually } from "../support/wait.ts";
 
 const project = createProject({ after }, { "a.txt": "a\n", "b.txt": "b\n" });
 project.commit();
+// This extension notes the terminals that the Python extension would type its activation command into.
+project.write({
+  "../editor/extensions/activator/package.json": JSON.stringify({
+    name: "activator",
+    publisher: "test",
+    version: "1.0.0",
+    engines: { vscode: "^1.105.0" },
+    activationEvents: ["*"],
+    main: "main.cjs",
+  }),
+  "../editor/extensions/activator/main.cjs": `exports.activate = () => require("vscode").window.onDidOpenTerminal((terminal) =>
+    require("fs").appendFileSync(process.env.HOME + "/terminals", terminal.creationOptions.hideFromUser ? "spared " : "typed "));`,
+});
 const editor = await startEditor(project);
 const piOnPath = join(project.home, "bin/pi");
 const { page } = editor;
@@ -51,6 +64,9 @@ test("a Pi without the bridge in the terminal is noticed, and so is its session"
   await editor.command("Terminal: Kill All Terminals");
   await editor.command("Notifications: Clear All Notifications");
 });
+
+test("the Python extension would type into the user's shell, but not into Pi's terminal", () =>
+  holds("../home/terminals", "spared typed "));
 
 test("two sessions with the same first prompt can be told apart", async () => {
   for (const path of ["b.txt", "a.txt"]) {
