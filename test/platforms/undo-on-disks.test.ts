@@ -1,5 +1,5 @@
 // The tests of undo again, with their temporary folder, and so the workspace and the store, on another kind of disk.
-import { describe, test } from "node:test";
+import { test } from "node:test";
 import { mountDisk } from "../support/disks.ts";
 import { createProject } from "../support/project.ts";
 import { MOVED_IN, rerun } from "./rerun.ts";
@@ -25,13 +25,11 @@ const LEFT_OUT = {
 };
 
 for (const [kind, leftOut] of Object.entries(LEFT_OUT)) {
-  describe(`on ${kind}`, () => {
-    for (const file of FILES) {
-      test(file, (t) => {
-        const project = createProject(t);
-        const env = { TMPDIR: mountDisk(project, kind), SEEDS: process.env.SEEDS ?? "1-2" };
-        return rerun(t, project, `${file}.test.ts`, { env, leftOut: leftOut[file] });
-      });
-    }
-  });
+  for (const file of FILES) {
+    test(`${file}, on ${kind}`, (t) => {
+      const project = createProject(t);
+      const env = { TMPDIR: mountDisk(project, kind), SEEDS: process.env.SEEDS ?? "1-2" };
+      return rerun(t, project, `${file}.test.ts`, { env, leftOut: leftOut[file] });
+    });
+  }
 }
