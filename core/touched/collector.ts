@@ -9,8 +9,9 @@ import { createNestedReader } from "./nested/saved.ts";
 import { type FileHistory, type ReplayedCall, replay } from "./replay.ts";
 import { createRoots } from "./roots.ts";
 import { createRowList } from "./rows.ts";
+import { withoutSkippedReads } from "./skipped-reads.ts";
 import { createTable } from "./table.ts";
-import { isFailureCode } from "./tools/call.ts";
+import { isFailureCode, outputOf } from "./tools/call.ts";
 import { readCall } from "./tools/readers.ts";
 import type { CallReport, Diagnostic, SeenChange, TouchedRow, TurnReport } from "./types.ts";
 
@@ -53,7 +54,8 @@ const followLinksOnDisk = (path: string) =>
  * Calls are kept in a log and replayed into a table of files. When something new is learned about an earlier call, the
  * table is rolled back to that call only, so the cost depends on what changed and not on the length of the session.
  */
-export function createBranchCollector(sessionCwd?: string | null, followLinks = followLinksOnDisk): BranchCollector {
+export function createBranchCollector(sessionCwd?: string | null, { usesDisk = true } = {}): BranchCollector {
+  const followLinks = usesDisk ? followLinksOnDisk : (path: string) => path;
   const cwd = resolveCwd(sessionCwd);
   const log: LoggedCall[] = [];
   /** The table's version before each call that has been replayed. */
@@ -148,7 +150,9 @@ export function createBranchCollector(sessionCwd?: string | null, followLinks = 
     if (waiting?.length === 0) unanswered.delete(id);
     // A slice of entries may start after the call. The result's nested calls still count.
     const call = asked ?? newCall("", id, message.toolName, undefined, timestamp);
-    const own = asked ? readCall({ name: call.name, input: call.input, cwd, result: message }) : noEvidence();
+    const answered = { name: call.name, input: call.input, cwd, result: message };
+    const own = asked ? readCall(answered) : noEvidence();
+    if (usesDisk) own.actions = withoutSkippedReads(own.actions, () => outputOf(answered));
     const nested = readNested(call.name, message);
     const gaps = nested ? own.gaps.concat(nested.gaps) : own.gaps;
     if (gaps.length > 0) diagnostics.push({ toolCallId: id, reasons: [...new Set(gaps)] });

@@ -11,7 +11,7 @@ export type { Diagnostic, FilesTouchedEntry, FileTouchOperation, SeenChange, Tou
 export type { Collector };
 
 /** Makes a collector for a list that stays up to date. Paths stay as the calls spell them, links included. */
-export const createCollector = (cwd?: string | null): Collector => createBranchCollector(cwd, (path) => path);
+export const createCollector = (cwd?: string | null): Collector => createBranchCollector(cwd, { usesDisk: false });
 
 /** Every file that the tool calls in `entries` read, wrote, edited, moved or deleted, newest first. */
 export function collectFilesTouched(entries: readonly SessionEntry[], cwd?: string | null): FilesTouchedEntry[] {

@@ -69,6 +69,7 @@ test("commands that did not run, and files that never existed, are not listed", 
     "a.txt": "a\n",
     "b.txt": "b\n",
     "seen.txt": "",
+    "shown.txt": "shown\n",
     ".gitignore": "dist\n.env\n",
     ".env": "",
   });
@@ -78,9 +79,10 @@ test("commands that did not run, and files that never existed, are not listed", 
     edit("a.txt", "a", "1"),
     bash("if [ -f .legacy ]; then mv a.txt a.old; fi"),
     bash("test -f nope && rm b.txt ../outside; rm -rf dist; cat nope seen.txt .env; true"),
+    bash("test -f nope && cat b.txt; test -f a.txt && nl shown.txt; echo done"),
   );
   for (const name of ["seen.txt", ".env"]) rmSync(project.path(name));
-  assert.deepEqual(await list(pi), { rows: ["R .env", "R seen.txt", "E a.txt"], notices: [] });
+  assert.deepEqual(await list(pi), { rows: ["R shown.txt", "R .env", "R seen.txt", "E a.txt"], notices: [] });
 });
 
 test("a file that is reached through a linked folder has one row", async (t) => {
