@@ -27,11 +27,16 @@ export function createWidget(ctx: ExtensionContext, shortcut: string, syncComman
   };
 }
 
+/** The plain notices that the terminal has yet to show. They are shown as one, as each would replace the one before. */
+const waiting: string[] = [];
+
 /** In print and JSON mode Pi shows no notices, and standard output is the answer's. */
 export function tell(ctx: ExtensionContext, message: string, level: "info" | "warning" | "error" = "info"): void {
   const { ui, mode } = ctx;
   // The terminal redraws its chat once a move in the tree or a fork returns, which would wipe the notice.
-  if (mode === "tui") setTimeout(() => ui.notify(message, level));
-  else if (ctx.hasUI) ui.notify(message, level);
+  if (mode === "tui") {
+    if (level !== "info") setTimeout(() => ui.notify(message, level));
+    else if (waiting.push(message) === 1) setTimeout(() => ui.notify(waiting.splice(0).join("\n"), level));
+  } else if (ctx.hasUI) ui.notify(message, level);
   else process.stderr.write(`${message}\n`);
 }

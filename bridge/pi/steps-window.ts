@@ -3,6 +3,7 @@ import {
   type Component,
   type KeyId,
   matchesKey,
+  type TuiMouseEvent,
   truncateToWidth,
   visibleWidth,
   wrapTextWithAnsi,
@@ -99,6 +100,12 @@ class StepsWindow implements Component {
     this.#top = Math.max(0, this.#top + (moves.find(([key]) => matchesKey(data, key))?.[1] ?? 0));
     if (matchesKey(data, "enter")) this.#close(true);
     else if (this.#closeKeys.some((key) => matchesKey(data, key))) this.#close(false);
+  }
+
+  handleMouse({ wheelDelta }: TuiMouseEvent) {
+    if (!wheelDelta) return undefined;
+    this.#top = Math.max(0, this.#top + wheelDelta);
+    return { handled: true };
   }
 
   render(width: number): string[] {

@@ -85,7 +85,7 @@ test("/timeline in a terminal", async (t) => {
 
   await t.test("a hunk is kept or rejected, and either is taken back", async () => {
     await open("/diff code.ts", /Pending changes in code\.ts[\s\S]*→ Change 1 of 3 · prompt 1 "Three values"/);
-    assert.match(terminal.styledScreen(), /\[1m\S*two/, "the changed word is marked");
+    assert.match(terminal.styledScreen(), /\[1(;7)?m\S*two/, "the changed word is marked");
     press("k", "r");
     await waitFor(/→ Change 1 of 1[\s\S]*Rejected a change to code\.ts/);
     assert.equal(project.read("code.ts"), withValues({ 2: "two", 28: "late" }));
@@ -94,10 +94,27 @@ test("/timeline in a terminal", async (t) => {
     assert.equal(project.read("code.ts"), withValues({ 2: "two", 15: "fifteen", 28: "late" }));
   });
 
+  await t.test("the wheel scrolls at once, a file is kept or rejected, and Esc leaves /diff", async () => {
+    terminal.resize(120, 20);
+    await terminal.waitForGone("Change 3 of 3");
+    press("Home");
+    await waitFor(/→ +1 const line1/);
+    type("\x1b[<65;60;15M");
+    await terminal.waitForGone("const line1 =");
+    terminal.resize(120, 30);
+    press("K");
+    await waitFor(/Nothing is pending[\s\S]*Kept the changes to code\.ts/);
+    press("u", "R");
+    await holds("code.ts", CODE);
+    press("u");
+    await waitFor("Undid the reject");
+    press("C-c");
+    await terminal.waitForGone("Timeline  ");
+  });
+
   await t.test("a hunk that has changed since it was drawn is not rejected", async () => {
     const edited = withValues({ 2: "two + mine", 15: "fifteen", 28: "late" });
     // A browser that has just opened has no reload due, which would show the edit before the key.
-    await leave();
     await open("/diff code.ts", "→ Change 1 of 3");
     project.write({ "../edited.ts": edited });
     renameSync(project.path("../edited.ts"), project.path("code.ts"));
@@ -119,6 +136,10 @@ test("/timeline in a terminal", async (t) => {
     press("Enter");
     await waitFor("Timeline  reverted");
     assert.equal(project.read("code.ts"), CODE);
+    press("u");
+    await waitFor("Timeline  Prompt 1");
+    press("R");
+    await waitFor("Timeline  reverted");
     press("u");
     await waitFor("Timeline  Prompt 1");
     await leave();
@@ -195,7 +216,7 @@ test("/timeline in a terminal", async (t) => {
     press("NPage", "NPage", "Up", "Enter", "Down", "Enter");
     await waitFor("Sync files to this branch?");
     press("Enter");
-    await waitFor("Switched to the attempt that ends with prompt 2");
+    await waitFor(/Synced files to this branch[\s\S]*Switched to the attempt that ends with prompt 2/);
     assert.equal(project.read("try.txt"), "first\n");
   });
 });

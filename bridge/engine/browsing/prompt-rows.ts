@@ -1,6 +1,6 @@
 // The prompts that /timeline lists: those of this branch with the other attempts, or those of all sessions that match.
 import { compose, describeChanges } from "../../../core/changes.ts";
-import { revertsAll, revertsOf } from "../../../core/diff/reverts.ts";
+import { revertedAt, revertsAll, revertsOf } from "../../../core/diff/reverts.ts";
 import { chainsOf } from "../../../core/git/effects.ts";
 import { describeGitChanges } from "../../../core/git/wording.ts";
 import { attemptsOf, branchWith } from "../../../core/history/attempts.ts";
@@ -103,7 +103,13 @@ export function rowOnBranch(prompt: Prompt, { history, store, running }: BranchS
   if (row.status) return row;
   if (history.stacks.undone.has(prompt.key)) return { ...row, status: "undone" };
   const reverts = revertsOf({ history }, prompt);
-  return reverts.length === 0 ? row : { ...row, status: reverts.some(revertsAll) ? "reverted" : "partly reverted" };
+  if (reverts.length === 0) return row;
+  const isWhole =
+    reverts.some(revertsAll) ||
+    describeChanges(prompt.changes, prompt.sequence, store.contents).every(
+      ({ path }) => revertedAt(path, reverts)?.isWhole,
+    );
+  return { ...row, status: isWhole ? "reverted" : "partly reverted" };
 }
 
 export function branchRows(branch: BranchSources): PromptRows {

@@ -89,8 +89,9 @@ export class Actions {
     const paths = [file.path];
     const revertChange = () => {
       if (!change) return this.#frame.say(NO_CHANGE);
-      if (change.lines) return revert({ paths, lines: change.lines });
       const isAllOfFile = file.picked?.items.length === 1;
+      // A file's only hunk is reverted as the file, so that the prompt can show as reverted.
+      if (change.lines && !(isAllOfFile && file.kind === "modified")) return revert({ paths, lines: change.lines });
       return isAllOfFile ? revert({ paths }) : this.#frame.say("A name or a mode is reverted with its file. Press R.");
     };
     return [

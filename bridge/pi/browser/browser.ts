@@ -44,6 +44,8 @@ class Browser implements Component, Focusable, Frame {
   /** Keys and loads take turns, so that each key acts on what the one before it left. */
   readonly #queue = new Queue();
   #screen: Screen;
+  /** The screen that the browser opened at. Going back from it closes the browser. */
+  #first: Screen;
   #editing: { draft: Draft; input: Input } | undefined;
   #notice: Notice | undefined;
   #busySince = Infinity;
@@ -59,7 +61,7 @@ class Browser implements Component, Focusable, Frame {
     this.#keybindings = keybindings;
     this.#done = done;
     this.#list = new ListScreen(this, () => tui.requestRender());
-    this.#screen = this.#list;
+    this.#screen = this.#first = this.#list;
     this.#stopWatching = host.watch(() => this.reloadSoon());
   }
 
@@ -69,7 +71,7 @@ class Browser implements Component, Focusable, Frame {
       this.reloadSoon();
     } else {
       const screen = new ChangesScreen(this, start.scope, undefined);
-      this.#screen = screen;
+      this.#screen = this.#first = screen;
       this.#inTurn(() => screen.load(start.listing));
     }
     return this;
@@ -139,7 +141,7 @@ class Browser implements Component, Focusable, Frame {
   }
 
   #back(): unknown {
-    if (this.#screen === this.#list) return this.close();
+    if (this.#screen === this.#first) return this.close();
     this.#screen = this.#list;
     return this.#list.load();
   }
@@ -167,14 +169,14 @@ class Browser implements Component, Focusable, Frame {
     const own = screen.keys();
     const back: Key = {
       binding: "tui.select.cancel",
-      hint: [undefined, screen === this.#list ? "close" : "back"],
+      hint: [undefined, screen === this.#first ? "close" : "back"],
       run: () => this.#back(),
     };
     return [
       { binding: "tui.select.up", hint: ["↑↓", "move"], run: () => screen.move(-1) },
       { binding: "tui.select.down", run: () => screen.move(1) },
-      { binding: "tui.select.pageUp", run: () => screen.move(-this.#page) },
-      { binding: "tui.select.pageDown", run: () => screen.move(this.#page) },
+      { binding: "tui.select.pageUp", run: () => screen.scroll(-this.#page) },
+      { binding: "tui.select.pageDown", run: () => screen.scroll(this.#page) },
       ...own,
       ...(length > 0 ? [send] : []),
       ...(own.some(({ binding }) => binding === back.binding) ? [] : [back]),
@@ -206,7 +208,7 @@ class Browser implements Component, Focusable, Frame {
 
   handleMouse({ wheelDelta }: TuiMouseEvent) {
     if (!wheelDelta) return undefined;
-    this.#inTurn(() => this.#screen.move(wheelDelta));
+    this.#inTurn(() => this.#screen.scroll(wheelDelta));
     return { handled: true };
   }
 

@@ -10,7 +10,7 @@ import { DiffPane } from "./diff-pane.ts";
 import { anchorOf, quoteOf, rowsOf } from "./diff-rows.ts";
 import type { Frame, Key, Screen } from "./screen.ts";
 
-/** In a narrower terminal the files are listed above the diff. */
+/** In a narrower terminal the files are listed above the diff, and so is a single file. */
 const SIDE_BY_SIDE_FROM = 100;
 const MOST_FILES_ABOVE = 5;
 const LINES_UNFOLDED = 200;
@@ -83,6 +83,10 @@ export class ChangesScreen implements Screen {
 
   move(by: number): void {
     this.#pane?.move(by);
+  }
+
+  scroll(by: number): void {
+    this.#pane?.scroll(by);
   }
 
   async #stepFile(direction: 1 | -1): Promise<void> {
@@ -178,7 +182,7 @@ export class ChangesScreen implements Screen {
     const rows = height - head.length;
     const border = (text: string) => theme.fg("borderMuted", text);
     const position = `file ${this.#index + 1} of ${this.#files.length}`;
-    if (width < SIDE_BY_SIDE_FROM) {
+    if (width < SIDE_BY_SIDE_FROM || this.#files.length === 1) {
       const files = this.#fileList(width, clamp(Math.floor(rows / 5), 1, MOST_FILES_ABOVE));
       const rule = border(`── ${position} `.padEnd(width, "─"));
       return [...head, ...files, rule, ...pane.render(width, Math.max(1, rows - files.length - 1))];

@@ -26,6 +26,8 @@ const HIDDEN = /([\p{Cc}\u200b\u2028-\u202e\u2066-\u2069\ufeff])/u;
 const TAB = "   ";
 const ESCAPE = "\x1b";
 const DEFAULT_COLOUR = `${ESCAPE}[39m`;
+const NO_BACKGROUND = `${ESCAPE}[49m`;
+const [INVERSE, UPRIGHT] = [`${ESCAPE}[7m`, `${ESCAPE}[27m`];
 const [BOLD, REGULAR] = [`${ESCAPE}[1m`, `${ESCAPE}[22m`];
 
 /** As `less` shows it: ^[ for the escape character, and <U+202E> for one that has no such name. */
@@ -114,17 +116,21 @@ export class CodePainter {
     const colours = this.#coloursOf(line);
     const [plain, marked] = this.#backgrounds[line.sign];
     const ink = line.sign === " " ? "dim" : line.sign === "+" ? "toolDiffAdded" : "toolDiffRemoved";
+    // A theme has no backgrounds if the terminal does not tell its colours. A changed line is then red or green all over.
+    const isInked = plain === NO_BACKGROUND;
+    const [usual, stressed] = isInked ? [UPRIGHT + REGULAR, INVERSE + BOLD] : [plain + REGULAR, marked + BOLD];
     let [painted, style, at] = [plain + theme.fg(ink, gutter), "", 0];
     for (const { text, isMarked, isNote } of line.pieces) {
       for (let index = Math.max(at, start); index < Math.min(at + text.length, end); index++) {
-        const colour = isNote ? theme.getFgAnsi("warning") : (colours[index] ?? DEFAULT_COLOUR);
-        const wanted = (isMarked ? marked + BOLD : plain + REGULAR) + colour;
+        const colour =
+          isNote || isInked ? theme.getFgAnsi(isNote ? "warning" : ink) : (colours[index] ?? DEFAULT_COLOUR);
+        const wanted = (isMarked ? stressed : usual) + colour;
         painted += (wanted === style ? "" : wanted) + line.text[index];
         style = wanted;
       }
       at += text.length;
     }
     const padding = " ".repeat(Math.max(0, width - gutter.length - visibleWidth(line.text.slice(start, end))));
-    return `${painted}${plain}${padding}${ESCAPE}[0m`;
+    return `${painted}${usual}${padding}${ESCAPE}[0m`;
   }
 }

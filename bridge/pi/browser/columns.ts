@@ -50,17 +50,30 @@ export function describeCounts(theme: Theme, { added = 0, removed = 0 } = {}): s
   return parts.filter(Boolean).join(" ");
 }
 
-/** In a row with no room for the command, the lines below the list or above the change name it. */
-export const unsureMark = (theme: Theme, command: string | undefined, width: number) =>
-  command !== undefined && theme.fg("warning", width >= 100 ? changedWhile(command) : "unsure");
+/**
+ * The right part of a row, which starts with the mark of an unsure change if `command` made one. Where there is no room
+ * for the command, the lines below the list or above the change name it.
+ */
+export function joinMarks(
+  theme: Theme,
+  command: string | undefined,
+  marks: (string | false | undefined)[],
+  gap: string,
+  width: number,
+): string {
+  const after = (first: string) => [first && theme.fg("warning", first), ...marks].filter(Boolean).join(gap);
+  if (command === undefined) return after("");
+  const inFull = after(changedWhile(command));
+  return visibleWidth(inFull) < Math.floor(width / 2) ? inFull : after("unsure");
+}
 
 export function fileLine(theme: Theme, file: FileRow, isSelected: boolean, width: number): string {
   const [letter, color] = KINDS[file.kind];
-  const marks = [
-    file.isReverted && theme.fg("muted", "reverted"),
-    unsureMark(theme, file.unsure, width),
-    describeCounts(theme, file.counts),
-  ];
+  const marks = [file.isReverted && theme.fg("muted", "reverted"), describeCounts(theme, file.counts)];
   const name = (room: number) => theme.fg(isSelected ? "accent" : "text", fitPath(printable(file.path), room - 2));
-  return spread((room) => `${theme.fg(color, letter)} ${name(room)}`, marks.filter(Boolean).join(" "), width);
+  return spread(
+    (room) => `${theme.fg(color, letter)} ${name(room)}`,
+    joinMarks(theme, file.unsure, marks, " ", width),
+    width,
+  );
 }

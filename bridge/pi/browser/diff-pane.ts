@@ -23,6 +23,7 @@ export class DiffPane {
   #painter: CodePainter | undefined;
   #layout: { key: string; lines: Line[] } | undefined;
   #width = 80;
+  #height = 1;
   /** The row under the cursor, and which of its lines. */
   #cursor = { row: 0, part: 0 };
   /** The row at which a selection began. */
@@ -74,6 +75,14 @@ export class DiffPane {
     this.#cursor = { row, part: at - lines.findIndex((line) => line.row === row) };
   }
 
+  scroll(by: number): void {
+    const [earlier, cursor, margin] = [this.#top, this.#cursorLine(), this.#margin];
+    this.#top = clamp(earlier + by, 0, this.#lines().length - this.#height);
+    // A cursor that was left near an edge would pull the view back.
+    const inView = clamp(cursor + by, this.#top + margin, this.#top + this.#height - 1 - margin);
+    this.move(this.#top === earlier ? by : inView - cursor);
+  }
+
   /** -1 stands for the last. Returns whether there is such a change. */
   goToChange(number: number): boolean {
     const change = this.changes.at(number);
@@ -102,6 +111,10 @@ export class DiffPane {
 
   invalidate(): void {
     this.#painter = this.#layout = undefined;
+  }
+
+  get #margin(): number {
+    return Math.min(MARGIN, Math.floor((this.#height - 1) / 2));
   }
 
   #cursorLine(): number {
@@ -135,10 +148,10 @@ export class DiffPane {
   }
 
   render(width: number, height: number): string[] {
-    this.#width = width;
+    [this.#width, this.#height] = [width, height];
     const [lines, cursor] = [this.#lines(), this.#cursorLine()];
     const change = this.row?.change;
-    const margin = Math.min(MARGIN, Math.floor((height - 1) / 2));
+    const margin = this.#margin;
     // After a jump, as much of the change comes into view as fits.
     const last =
       this.#hasJumped && change ? lines.findLastIndex(({ row }) => this.rows[row]?.change === change) : cursor;

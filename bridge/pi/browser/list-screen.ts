@@ -4,7 +4,7 @@ import { Input, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { changedWhile, count, firstLine, listNames, messageOf, printable } from "../../../core/words.ts";
 import type { FileRow } from "../../engine/browsing/listings.ts";
 import type { PromptRow, PromptRows } from "../../engine/browsing/prompt-rows.ts";
-import { clamp, describeCounts, fileLine, listLine, spread, unsureMark, windowStart } from "./columns.ts";
+import { clamp, describeCounts, fileLine, joinMarks, listLine, spread, windowStart } from "./columns.ts";
 import type { Draft, Frame, Key, Screen } from "./screen.ts";
 import { describeFileCount } from "./summary.ts";
 
@@ -194,7 +194,6 @@ export class ListScreen implements Screen {
     const { key, number, status, elsewhere, found, unsure, git, paths, files } = prompt;
     const draw = (isSelected: boolean, width: number) => {
       const marks = [
-        unsureMark(theme, unsure, width),
         elsewhere &&
           theme.fg(
             "customMessageLabel",
@@ -206,7 +205,7 @@ export class ListScreen implements Screen {
       ];
       const text = `${theme.fg("dim", String(number).padStart(indent))} ${this.#label(prompt.text, isSelected)}`;
       const match = found ? theme.fg("dim", `  ${printable(found)}`) : "";
-      return spread(() => text + match, marks.filter(Boolean).join(theme.fg("dim", " · ")), width);
+      return spread(() => text + match, joinMarks(theme, unsure, marks, theme.fg("dim", " · "), width), width);
     };
     const changed = listNames(paths, paths.length) + (files > paths.length ? ` and ${files - paths.length} more` : "");
     const detail = () => [
@@ -260,6 +259,10 @@ export class ListScreen implements Screen {
   move(by: number): void {
     const rows = this.#rows;
     this.#selected = rows[clamp(this.#indexIn(rows) + by, 0, rows.length - 1)]?.id;
+  }
+
+  scroll(by: number): void {
+    this.move(by);
   }
 
   keys(): Key[] {

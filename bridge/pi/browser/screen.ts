@@ -66,6 +66,8 @@ export interface Screen {
   /** Reads what the screen shows, and keeps the user's place in it. */
   load(): Promise<void>;
   move(by: number): void;
+  /** Moves the cursor, and what is in view along with it. */
+  scroll(by: number): void;
   /** At most `height` lines. */
   render(width: number, height: number): string[];
   invalidate(): void;
