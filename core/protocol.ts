@@ -210,6 +210,14 @@ export const Outcome = Type.Union([
 ]);
 export type Outcome = Static<typeof Outcome>;
 
+/** A sentence, if there are any, on the prompts that a restore passes though they have no record. */
+export function describeUnrecorded(titles: readonly string[]): string[] {
+  const they = titles.length === 1 ? "it" : "they";
+  return titles.length > 0
+    ? [`There is no record of ${listNames(titles, 3)}, so any changes that ${they} made stay in the files.`]
+    : [];
+}
+
 /** Sentences on what a restore put in the recovered edits. `command` is the name of the UI's way to recover them. */
 export function describeSaved({ overwritten, offered = [] }: Extract<Outcome, { kind: "done" }>, command: string) {
   const way = `${command} brings it back`;

@@ -4,6 +4,7 @@ import {
   type Action,
   type Choice,
   describeSaved,
+  describeUnrecorded,
   type Move,
   type Outcome,
   type Preview,
@@ -31,7 +32,7 @@ export function describeFiles({ files, overwritten }: ReadyPreview): string[] {
 }
 
 /** Puts a restore's one question to the user. Undefined if the user cancels. */
-export async function ask(
+async function ask(
   ctx: ExtensionContext,
   title: string,
   sentences: string[],
@@ -143,6 +144,8 @@ export class Restores {
   }
 
   describe(outcome: Outcome): string {
+    if (outcome.kind === "conflict")
+      return `${outcome.message}\nTake out the later change first, or ask Pi to remove this one.`;
     if (outcome.kind !== "done") return outcome.message;
     return [outcome.message, ...outcome.notes, ...describeSaved(outcome, this.#command("recover"))].join("\n");
   }
@@ -172,7 +175,8 @@ export class Restores {
   async rewind(ctx: ExtensionCommandContext, key: string, token: string | undefined, choice: Choice): Promise<Outcome> {
     try {
       if (!this.isIdle) return refused("Pi is working");
-      const prompt = (await this.#timeline.engine.prompts()).find((candidate) => candidate.key === key);
+      const prompts = await this.#timeline.engine.prompts();
+      const prompt = prompts.find((candidate) => candidate.key === key);
       if (!prompt) return refused("that prompt is not on the current branch");
       const preview = await this.previewMove({ op: "rewind", prompt: key }, token);
       if (preview.kind !== "ready") return preview;
@@ -182,8 +186,13 @@ export class Restores {
         return refused("the move was cancelled");
       const { outcome = { kind: "nothing" as const } } = rewinding;
       const moved = `Rewound to before prompt ${prompt.number}; /tree leads back.`;
-      if (outcome.kind === "nothing") return { kind: "done", message: moved, notes: [], overwritten: [] };
-      return { ...outcome, message: `${moved} ${outcome.message}` };
+      const unrecorded = prompts.slice(prompts.indexOf(prompt)).filter(({ isMissing }) => isMissing);
+      const notes = describeUnrecorded(unrecorded.map(({ number }) => `prompt ${number}`));
+      if (outcome.kind === "nothing") return { kind: "done", message: moved, notes, overwritten: [] };
+      const message = `${moved} ${outcome.message}`;
+      return outcome.kind === "done"
+        ? { ...outcome, message, notes: [...outcome.notes, ...notes] }
+        : { ...outcome, message };
     } catch (error) {
       return refused(messageOf(error));
     } finally {

@@ -1,36 +1,72 @@
-// The question of a rewind, which /rewind and /timeline both ask.
+// The one question of a rewind, which /rewind and /timeline both ask.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import type { Preview } from "../../core/protocol.ts";
+import type { Choice, Preview } from "../../core/protocol.ts";
 import type { PromptView } from "../engine/api.ts";
-import { ask, describeFiles, type Restores } from "./restores.ts";
+import { describeFiles, type Restores } from "./restores.ts";
 
-const FILES_ONLY = "Files only";
-const BOTH = "Files and conversation";
+/** One way back: with the conversation or without it. */
+interface Way {
+  preview: Preview;
+  movesConversation: boolean;
+  sentences: string[];
+  /** The first goes ahead with everything. */
+  options: { label: string; choice: Choice }[];
+}
 
-/** Shows what each way back would change, and takes the one that the user chooses. */
+function wayOf(preview: Preview, movesConversation: boolean): Way {
+  const labelOf = (own: string, { movesRefs, leaveUnsure }: Choice) => {
+    if (leaveUnsure) return movesConversation ? `${own}, with the conversation` : own;
+    if (movesConversation) return movesRefs ? "Files, git and conversation" : "Files and conversation";
+    return movesRefs ? "Files and git" : "Files only";
+  };
+  const way = { preview, movesConversation };
+  if (preview.kind !== "ready") {
+    const sentence = preview.kind === "nothing" ? "No file will change." : preview.message;
+    return { ...way, sentences: [sentence], options: [{ label: labelOf("", {}), choice: {} }] };
+  }
+  return {
+    ...way,
+    sentences: [describeFiles(preview).join(" "), ...preview.cautions],
+    options: preview.options.map(({ label, choice }) => ({ label: labelOf(label, choice), choice })),
+  };
+}
+
+/** What holds for both ways is said once, and the rest after the name of its way. */
+function describeWays(ways: readonly Way[]): string[] {
+  const isShared = (sentence: string) => ways.every(({ sentences }) => sentences.includes(sentence));
+  const ownOf = ({ sentences, options }: Way) => {
+    const own = sentences.filter((sentence) => !isShared(sentence));
+    return own.length > 0 ? [`${options[0]?.label}: ${own.join(" ")}`] : [];
+  };
+  return [...(ways[0]?.sentences.filter(isShared) ?? []), ...ways.flatMap(ownOf)];
+}
+
+/** Shows what each way back would change, with its cautions, and takes the one that the user chooses. */
 export async function rewindTo(
   ctx: ExtensionCommandContext,
   restores: Restores,
   { key, number }: Pick<PromptView, "key" | "number">,
 ): Promise<void> {
   const action = { op: "restoreBefore", prompt: key } as const;
-  const [filesOnly, both] = [await restores.preview(action), await restores.previewMove({ op: "rewind", prompt: key })];
-  const describe = (preview: Preview) => {
-    if (preview.kind === "ready") return describeFiles(preview).join(" ");
-    return preview.kind === "nothing" ? "No file will change." : preview.message;
-  };
-  const [first, second] = [describe(filesOnly), describe(both)];
-  const effects = first === second ? [first] : [`${FILES_ONLY}: ${first}`, `${BOTH}: ${second}`];
-  const question = [`Take back what, to just before prompt ${number}?`, ...effects].join("\n");
-  const way = await ctx.ui.select(question, [FILES_ONLY, BOTH]);
-  if (way === undefined) return;
-  const preview = way === BOTH ? both : filesOnly;
+  const ways = [
+    wayOf(await restores.preview(action), false),
+    wayOf(await restores.previewMove({ op: "rewind", prompt: key }), true),
+  ];
+  const options = ways
+    .flatMap((way) => way.options.map((option, rank) => ({ ...way, ...option, rank })))
+    .sort((a, b) => a.rank - b.rank);
+  const question = [`Take back what, to just before prompt ${number}?`, ...describeWays(ways)].join("\n");
+  const answer = await ctx.ui.select(
+    question,
+    options.map(({ label }) => label),
+  );
+  const chosen = options.find(({ label }) => label === answer);
+  if (!chosen) return;
+  const { preview, movesConversation, choice } = chosen;
   if (preview.kind !== "ready") return restores.report(ctx, preview);
-  const { title, cautions, token } = preview;
-  const choice = cautions.length > 0 ? await ask(ctx, `${title}?`, cautions, preview) : {};
-  if (!choice) return;
+  const { token } = preview;
   restores.report(
     ctx,
-    await (way === BOTH ? restores.rewind(ctx, key, token, choice) : restores.run(action, token, choice)),
+    await (movesConversation ? restores.rewind(ctx, key, token, choice) : restores.run(action, token, choice)),
   );
 }

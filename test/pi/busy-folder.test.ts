@@ -77,7 +77,7 @@ describe("in a busy folder", { concurrency: 6 }, () => {
         assert.deepEqual(files(), ["pi", "mine", "mine", undefined]);
       });
       await t.test("a rewind asks too, and so does the sync after a move in the tree", async () => {
-        assert.match((await answering(pi, "/rewind 1", /^Files only|^Cancel/)).asked, /b\.txt.* changed while/);
+        assert.match((await answering(pi, "/rewind 1", null)).asked, /b\.txt.* changed while/);
         const leaf = await pi.leaf();
         assert.match(
           (await answering(pi, `/navigate ${await pi.promptId(text)}`, null)).asked,

@@ -92,6 +92,17 @@ for (const watch of [true, false]) {
       await pi.prompt("Unnamed", hiddenBash("echo secret >> test.log; echo 1 > a.txt"));
       assert.match(await says(pi, "/undo"), /Not covered.*test\.log \(ignored\)/);
       assert.equal(project.read("test.log"), "T\nsecret\n");
+
+      await pi.prompt("Beside a server", hiddenBash("echo request >> test.log; echo 1 > a.txt"));
+      const held = fs.openSync(project.path("test.log"), "a");
+      assert.doesNotMatch(await says(pi, "/undo"), /test\.log/, "another program has the log open");
+      const undone = Date.now() + 1;
+      fs.closeSync(held);
+      await until(() => {
+        fs.appendFileSync(project.path("test.log"), "request\n");
+        return fs.statSync(project.path("test.log")).ctimeMs > undone;
+      });
+      assert.doesNotMatch(await says(pi, "/redo"), /test\.log/, "another program has written the log since");
       assert.deepEqual(sql(project, "SELECT 1 FROM contents WHERE CAST(data AS TEXT) LIKE '%secret%'"), []);
     });
 

@@ -48,13 +48,21 @@ test("a prompt that only commits is a step, and the user and the model are told 
   assert.deepEqual(look(), after);
   pi.answer = ({ options }) => options[0];
   const undo = await pi.command("/undo");
-  assert.match(asked(undo), new RegExp(`main at ${id}`));
+  assert.match(asked(undo), new RegExp(`takes back the commit "Pi", and leaves git with main at ${id}`));
   assert.match(undo.notices.join(), new RegExp(`^Undid prompt 2 "Commit".*main at ${id}`, "s"));
   assert.deepEqual(look(), before);
   await pi.prompt("Next");
   assert.match(JSON.stringify(pi.context), new RegExp(`main at ${id}`));
-  await pi.command("/redo");
+  assert.match(asked(await pi.command("/redo")), /brings back the commit "Pi"/);
   assert.deepEqual(look(), after);
+
+  pi.answer = ({ options }) => options[1];
+  const { dialogs } = await pi.command("/rewind 2");
+  assert.deepEqual(
+    dialogs.map(({ options }) => options),
+    [["Files and git", "Files, git and conversation", "Files only", "Files and conversation"]],
+  );
+  assert.deepEqual(look(), before);
 });
 
 test("files only leaves git, by choice or with no UI, and redo then has nothing to ask", async (t) => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
 import { test } from "node:test";
 import { compareMoments } from "../../core/history/compare.ts";
+import { answering } from "../support/busy.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
 import { bash, edit, write } from "../support/script.ts";
@@ -58,13 +59,35 @@ test("a rewind says that it passes an unrecorded prompt, and outlasts Pi though 
   await bare.stop();
   const pi = await startPi(project, { args: ["--continue"] });
   pi.answer = ({ options }) => options?.at(-1) ?? true;
-  await pi.command("/rewind 2");
-  assert.match(
-    pi.records.findLast(({ method }) => method === "confirm").message,
-    /no record of prompt 2 "Unseen".* stay/,
-  );
+  const { dialogs, notices } = await pi.command("/rewind 2");
+  assert.equal(dialogs.length, 1);
+  assert.match(dialogs[0].title, /no record of prompt 2 "Unseen".* stay/);
+  assert.match(notices.join(), /no record of prompt 2.* stay/);
   await pi.restart();
   assert.match(await says(pi, "/rewind 2"), /no prompt 2/);
+});
+
+test("a restore names both sides of a move, and advises an install only if the dependencies differ", async (t) => {
+  const manifest = (fields) => JSON.stringify({ version: "1", dependencies: { a: "1" }, ...fields });
+  const lock = (version, a = "1") => JSON.stringify({ version, packages: { "": { version }, a: { version: a } } });
+  const { pi } = await startInProject(t, {
+    old: text("old"),
+    "package.json": manifest(),
+    "package-lock.json": lock("1"),
+  });
+  await pi.prompt("Move", bash("mv old new"));
+  assert.match((await answering(pi, "/rewind 1", null)).asked, /1 file will change: new → old\./);
+  assert.match(await says(pi, "/undo"), /: 1 file \(new → old\)\.$/);
+  for (const [path, content, advises] of [
+    ["package.json", manifest({ version: "2", scripts: { test: "true" } }), false],
+    ["package.json", manifest({ devDependencies: { b: "1" } }), true],
+    ["package.json", "not JSON", true],
+    ["package-lock.json", lock("2"), false],
+    ["package-lock.json", lock("1", "2"), true],
+  ]) {
+    await pi.prompt(`Write ${content}`, write(path, content));
+    assert.equal(/Install them again/.test(await says(pi, "/undo")), advises, content);
+  }
 });
 
 test("unsaved text that a merge wrote out is kept by the undo or redo that reverses the merge", async (t) => {
@@ -95,7 +118,7 @@ test("a file that one call moved and edited is one rename, whose hunk or whole c
   await pi.command("/undo");
 
   project.write({ b: text("a", 3, 9) });
-  assert.match((await revert(1, { paths: ["b"] })).message, /: 1 file \(a\)/);
+  assert.match((await revert(1, { paths: ["b"] })).message, /: 1 file \(b → a\)/);
   assert.deepEqual([project.read("a"), project.exists("b")], [text("a", 9), false]);
 
   const { cautions } = await peer.request("preview", revertOf(1, { paths: ["fresh"], lines: { start: 0, end: 1 } }));

@@ -2,7 +2,7 @@
 import { invertGitChanges, isUnsureInverse } from "../../../core/git/effects.ts";
 import { listGitChanges } from "../../../core/git/wording.ts";
 import type { Choice } from "../../../core/protocol.ts";
-import { messageOf } from "../../../core/words.ts";
+import { count, firstLine, listNames, messageOf } from "../../../core/words.ts";
 import { withRemainingCopies } from "../git/object-copies.ts";
 import { type GitPlan, movesRefs, NO_GIT_PLAN, planGit, withoutChanges } from "../git/restore-plan.ts";
 import type { Workspace } from "../working-copy/workspace.ts";
@@ -38,7 +38,27 @@ export function unsureGitChanges({ git }: Intent, plan: GitPlan): { command: str
   });
 }
 
-export function gitCautions(plan: GitPlan): string[] {
-  const moved = `This leaves git with ${listGitChanges(plan.changes.filter(({ part }) => part !== "index"))}.`;
+/** Clauses that name Pi's commits by their subjects, as an id tells the user little. */
+function commitsMoved({ git }: Intent): string[] {
+  const madeBy = (isInverse: boolean) =>
+    git.flatMap((effect) => (Boolean(effect.isInverse) === isInverse ? effect.created : []));
+  const clause = (verb: string, isInverse: boolean) => {
+    const cancelled = new Set(madeBy(!isInverse).map(({ id }) => id));
+    const subjects = madeBy(isInverse).flatMap(({ id, subject }) =>
+      cancelled.has(id) ? [] : `"${firstLine(subject, 50)}"`,
+    );
+    if (subjects.length === 0) return [];
+    return [
+      subjects.length === 1
+        ? `${verb} the commit ${subjects}`
+        : `${verb} ${count(subjects.length, "commit")} (${listNames(subjects, 3)})`,
+    ];
+  };
+  return [...clause("takes back", true), ...clause("brings back", false)];
+}
+
+export function gitCautions(intent: Intent, plan: GitPlan): string[] {
+  const left = `leaves git with ${listGitChanges(plan.changes.filter(({ part }) => part !== "index"))}`;
+  const moved = `This ${[...commitsMoved(intent), left].join(", and ")}.`;
   return [...(movesRefs(plan) ? [moved] : []), ...plan.staying];
 }

@@ -1,6 +1,6 @@
 // Gathers the reasons to ask the user before a restore into one dialog, which is the same in Pi and in VS Code.
 
-import { type Change, overlay } from "../../../core/changes.ts";
+import { type Change, describeChanges, overlay } from "../../../core/changes.ts";
 import type { History, Prompt } from "../../../core/history/history.ts";
 import { ancestorsOf, baseName } from "../../../core/paths.ts";
 import type { Action, ReadyPreview } from "../../../core/protocol.ts";
@@ -15,7 +15,7 @@ import type { Intent } from "./intent.ts";
 import type { SessionView } from "./open-session.ts";
 import type { Plan } from "./plan.ts";
 import { droppedVersions, liveFilesOf, unrecordedAmong } from "./refusals.ts";
-import { fileNames } from "./wording.ts";
+import { fileNames, nameInList } from "./wording.ts";
 
 export interface Circumstances {
   workspace: Workspace;
@@ -58,13 +58,23 @@ export function previewOf(intent: Intent, plan: Plan, git: GitPlan, circumstance
     kind: "ready",
     title,
     steps: steps.length,
-    files: fileNames(plan.changes, circumstances.workspace.store.contents),
+    files: listedFiles(plan, circumstances.workspace),
     overwritten: plan.overwritten,
-    cautions: [...needYes, ...gitCautions(git), ...unsureChanges(plan.unsure, unsureGit)],
+    cautions: [...needYes, ...gitCautions(intent, git), ...unsureChanges(plan.unsure, unsureGit)],
     options: optionsOf(verb, unsure, movesRefs(git)),
     ...(needYes.length === 0 && { unattended: movesRefs(git) || unsureGit.length > 0 ? { filesOnly: true } : {} }),
     token: circumstances.session.token,
   };
+}
+
+/** A moved file whose edits give way is listed under each of its names, as `overwritten` has one of them. */
+function listedFiles({ changes, overwritten }: Plan, { store }: Workspace): string[] {
+  const edited = new Set(overwritten);
+  return describeChanges(changes, [], store.contents).flatMap((file) =>
+    file.from !== undefined && (edited.has(file.from) || edited.has(file.path))
+      ? [file.from, file.path]
+      : nameInList(file),
+  );
 }
 
 /** `unsure` names what may not be Pi's. */

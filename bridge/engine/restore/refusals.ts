@@ -1,5 +1,5 @@
 import type { History, Item, Prompt } from "../../../core/history/history.ts";
-import type { Unchanged } from "../../../core/protocol.ts";
+import { describeUnrecorded, type Unchanged } from "../../../core/protocol.ts";
 import { BISECT_LOCK, isLocked } from "../../../core/store/locks.ts";
 import type { Store } from "../../../core/store/store.ts";
 import { listNames } from "../../../core/words.ts";
@@ -39,10 +39,16 @@ export function passedOver({ items }: History, since: Item | undefined): Item[] 
 export const liveFilesOf = ({ uncovered }: Prompt) =>
   uncovered.filter(({ why }) => why === "live").map(({ path }) => path);
 
-/** Sentences on what these prompts did that no restore can take back. */
-export function gapsOf(items: readonly Item[], liveNow: readonly string[] = []): string[] {
+/** Sentences on what these prompts did that no restore can take back, apart from the `unnamed` paths. */
+export function gapsOf(
+  items: readonly Item[],
+  liveNow: readonly string[] = [],
+  unnamed?: ReadonlySet<string>,
+): string[] {
   const prompts = items.filter((item) => item.kind === "prompt");
-  const gaps = prompts.flatMap((prompt) => prompt.uncovered).filter(({ why }) => why !== "live");
+  const gaps = prompts
+    .flatMap((prompt) => prompt.uncovered)
+    .filter(({ path, why }) => why !== "live" && !unnamed?.has(path));
   const names = [...new Set(gaps.map(({ path, why }) => `${path} (${why})`))];
   const live = [...new Set([...liveNow, ...prompts.flatMap(liveFilesOf)])];
   const limited = prompts.find((prompt) => prompt.limited)?.limited;
@@ -59,11 +65,7 @@ export const droppedVersions = (list: string) =>
 
 /** Sentences on the prompts among these that have no record, and whose changes no restore can therefore take back. */
 export function unrecordedAmong(items: readonly Item[]): string[] {
-  const titles = items.filter((item) => item.kind === "prompt" && item.missing).map(({ title }) => title);
-  const they = titles.length === 1 ? "it" : "they";
-  return titles.length > 0
-    ? [`There is no record of ${listNames(titles, 3)}, so any changes that ${they} made stay in the files.`]
-    : [];
+  return describeUnrecorded(items.filter((item) => item.kind === "prompt" && item.missing).map(({ title }) => title));
 }
 
 export const namesTaken = (list: string) => `The rename to ${list} stays, as something else now has the old name.`;

@@ -291,6 +291,7 @@ export class Restorer {
     const { store, disk } = workspace;
     const id = randomUUID();
     const get = (content: ContentId) => bytesToMerge(store, content);
+    const { lastWrite } = this.#capture;
     const git = chosenGitPart(prepared.git, options.choice);
     await waitForIndex(workspace.git, git.changes);
     const begun = workspace.longTransaction(() => {
@@ -327,7 +328,7 @@ export class Restorer {
     return {
       kind: "done" as const,
       message: summary(intent, written, git),
-      notes: [...git.staying, ...git.notes, ...notes(intent, plan, session.history)],
+      notes: [...git.staying, ...git.notes, ...notes(intent, plan, session.history, workspace, lastWrite)],
       overwritten: [...new Set([...plan.overwritten, ...fileNames(plan.unsure)])].sort(),
       offered: [...new Set([...plan.offered, ...intent.savedDatabases.keys()].map(databaseOf))],
     };

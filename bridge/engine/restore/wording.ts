@@ -1,10 +1,13 @@
 import { type Change, describeChanges, type FileChange } from "../../../core/changes.ts";
 import { listGitChanges } from "../../../core/git/wording.ts";
-import type { History } from "../../../core/history/history.ts";
+import type { History, Item } from "../../../core/history/history.ts";
 import { baseName } from "../../../core/paths.ts";
-import type { ContentReader } from "../../../core/renames.ts";
 import { clip, count, listNames } from "../../../core/words.ts";
+import { type OwnWrite, openForWriting } from "../fs/live-files.ts";
 import type { GitPlan } from "../git/restore-plan.ts";
+import { isGenerated } from "../working-copy/ignore-rules.ts";
+import type { Workspace } from "../working-copy/workspace.ts";
+import { changedDependencyLists } from "./dependencies.ts";
 import type { Intent } from "./intent.ts";
 import type { ReasonToLeave } from "./left-files.ts";
 import type { Plan } from "./plan.ts";
@@ -22,11 +25,13 @@ const PAST: Record<string, string> = {
 
 const inThePast = (title: string) => title.replace(/^\w+/, (verb) => PAST[verb] ?? verb);
 
-export const fileNames = (changes: readonly Change[], contents?: ContentReader) =>
-  describeChanges(changes, [], contents).map((file) => file.path);
+export const fileNames = (changes: readonly Change[]) => describeChanges(changes).map((file) => file.path);
+
+/** How a restore's list names a file. One that moves has both its names. */
+export const nameInList = ({ path, from }: FileChange) => (from === undefined ? path : `${from} → ${path}`);
 
 export function summary({ title, op, steps }: Intent, written: readonly FileChange[], git: GitPlan): string {
-  const files = written.map(({ path }) => path);
+  const files = written.map(nameInList);
   // The title of a revert, or of its undo, may name the files already.
   const mayNameFiles = op === "revert" || steps.some((step) => step.kind === "restore");
   const isNamed = [listNames(files), listNames(files, 2)].some((names) => `${title} `.includes(` ${names} `));
@@ -38,26 +43,43 @@ export function summary({ title, op, steps }: Intent, written: readonly FileChan
   return `${inThePast(title)}: ${restored.join(" and ") || "no covered file needed to change"}.`;
 }
 
-const DEPENDENCY_LISTS = new Set(
-  `package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock
-  requirements.txt requirements-dev.txt pyproject.toml poetry.lock uv.lock Pipfile Pipfile.lock Gemfile Gemfile.lock
-  composer.json composer.lock Cargo.toml Cargo.lock go.mod go.sum Podfile Podfile.lock pubspec.yaml pubspec.lock
-  mix.exs mix.lock`.split(/\s+/),
-);
-const INSTALLED = /(^|\/)(node_modules|\.?venv|vendor|Pods)\//;
+/**
+ * The ignored logs and caches that changed during these prompts, but that another program writes: it has them open, or
+ * has written them since Pi last wrote. To name them would be to say, after every command, that a server is running.
+ */
+function logsOfOthers(items: readonly Item[], { disk }: Workspace, { time }: OwnWrite): Set<string> {
+  const gaps = items.flatMap((item) => (item.kind === "prompt" ? item.uncovered : []));
+  const logs = new Set(
+    gaps.flatMap(({ path, why, isGone }) =>
+      why === "ignored" && !isGone && isGenerated(baseName(path), false) ? path : [],
+    ),
+  );
+  const isWrittenSince = (path: string) => {
+    const stat = disk.stat(path);
+    return typeof stat !== "string" && time > 0 && stat.ctimeMs > time;
+  };
+  const written = new Set([...logs].filter(isWrittenSince));
+  return written.union(new Set(openForWriting(disk, [...logs.difference(written)])));
+}
 
-export function notes(intent: Intent, { changes, left, occupied }: Plan, history: History): string[] {
+/** `lastWrite` is from before this restore. */
+export function notes(
+  intent: Intent,
+  plan: Plan,
+  history: History,
+  workspace: Workspace,
+  lastWrite: OwnWrite,
+): string[] {
+  const { changes, left, occupied } = plan;
   const skipped = intent.op === "undo" ? passedOver(history, intent.steps[0]) : [];
   const outermost = occupied.filter((path) => !occupied.some((other) => path.startsWith(`${other}/`)));
   const leftAs = (reason: ReasonToLeave) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
-  const paths = changes.map(({ path }) => path);
-  const lists = paths.some((path) => INSTALLED.test(path))
-    ? []
-    : paths.filter((path) => DEPENDENCY_LISTS.has(baseName(path)));
+  const lists = changedDependencyLists(changes, workspace.store);
+  const items = intent.op === "revert" ? [] : [...intent.steps, ...skipped];
   const sentence = (names: readonly string[], text: (list: string) => string) =>
     names.length > 0 ? [text(listNames(names))] : [];
   return [
-    ...gapsOf(intent.op === "revert" ? [] : [...intent.steps, ...skipped], leftAs("live")),
+    ...gapsOf(items, leftAs("live"), logsOfOthers(items, workspace, lastWrite)),
     ...sentence(
       leftAs("changed since"),
       (list) => `Left as it is, as it is ignored and has changed again since: ${list}.`,
