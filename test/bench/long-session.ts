@@ -1,11 +1,9 @@
 // Whether a prompt costs more late in a session than early. Pi's own cost grows, so compare with bare Pi.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { ConnectionServer } from "../../client/connection/server.ts";
-import { count } from "../../core/words.ts";
 import { createProject, withScope } from "../support/project.ts";
 import { write } from "../support/script.ts";
-import { startTerminal } from "../support/terminal.ts";
-import { PATIENCE_MS, until } from "../support/wait.ts";
+import { until } from "../support/wait.ts";
 import { BARE, OURS, withContender } from "./contenders.ts";
 import { commitAndPack, range, sourceText, writeSources } from "./trees.ts";
 
@@ -56,32 +54,6 @@ async function measure(run, files, { scaled, rounds }, isLinked) {
     run.add(`peak memory at prompt ${from}, MB`, (await run.probe()).peakMb);
   }
   await run.time("restart in that session", () => run.pi.restart());
-  if (isLinked) await browse(run, number - 1, rounds);
-}
-
-/** Times /timeline in a real terminal, from the key to the screen. Sending a key and reading the screen are included. */
-async function browse(run, prompts, rounds) {
-  const { sessionFile } = await run.pi.state();
-  await run.pi.stop();
-  const terminal = await startTerminal(run.project, { args: ["--session", sessionFile] });
-  await terminal.waitFor("files pending");
-  // `waitFor` looks too seldom for this.
-  const time = (row, key, wanted) =>
-    run.afterPause(row, () => {
-      terminal.press(key);
-      for (const deadline = Date.now() + PATIENCE_MS; !terminal.screen().includes(wanted); )
-        if (Date.now() > deadline) throw new Error(`${wanted} is not on this screen:\n${terminal.screen()}`);
-    });
-  for (const round of range(rounds + 1)) {
-    const when = round === 0 ? "for the first time" : "again";
-    await time("a letter in Pi's editor, to compare", "Z", "\nZ");
-    terminal.press("BSpace");
-    terminal.type("\x1b[200~/timeline\x1b[201~");
-    await time(`open /timeline ${when}`, "Enter", `Timeline  ${count(prompts, "prompt")}`);
-    await time(`search in /timeline ${when}`, "7", "found");
-    terminal.press("C-c", "C-c");
-    await terminal.waitForGone("Timeline  ");
-  }
 }
 
 export async function longSession(figures, options) {

@@ -9,16 +9,22 @@ import { warmUp } from "./contenders.ts";
 import { inEditor, PARTS } from "./editor.ts";
 import { createFigures } from "./figures.ts";
 import { find } from "./find.ts";
+import { gitUndo } from "./git.ts";
+import { ignoredFolders } from "./ignored.ts";
 import { longSession } from "./long-session.ts";
 import { createTree, prompts, unwatched } from "./prompts.ts";
 import { readTool } from "./read-tool.ts";
+import { inTerminal } from "./terminal.ts";
 import { wide } from "./wide.ts";
 
 const SECTIONS = {
   prompts: [prompts, "start, prompts, undo and redo in a big repository"],
   unwatched: [unwatched, "the same with the watcher off and a model that takes 1 s a turn"],
   wide: [wide, "node_modules, no git, nested repositories, and huge files"],
-  long: [longSession, "the cost of a prompt early and late in a session of 1,000, and /timeline there"],
+  long: [longSession, "the cost of a prompt early and late in a session of 1,000"],
+  terminal: [inTerminal, "/timeline among 1,000 prompts, and /diff, /keep and /reject of 1,000 files"],
+  git: [gitUndo, "undo of a staging, a commit and a switch of branch"],
+  ignored: [ignoredFolders, "5,000 guarded files, beside a node_modules of ten times as many"],
   editor: [inEditor, "VS Code with a session of 1,000 prompts, and a prompt of 10,000 files"],
   find: [find, "a search, a hover and a file's history among 200 sessions and 10,000 prompts"],
   cleanup: [cleanUp, "a clean-up that frees a session of 1,000 and of 10,000 files"],
