@@ -51,7 +51,7 @@ await withScope(async (scope) => {
   console.log(`\nThe sample is in ${project.cwd}, and is removed when you stop.`);
   if (!options["own-model"])
     console.log(
-      `When its prompts have played, reject the stray console.log in cart.js, try /undo, or type: ${suggested[0]}`,
+      `When its prompts have played, reject the stray console.log in cart.js, try /revert 3 or /undo, or type: ${suggested[0]}`,
     );
   await (code ? openOnDesktop(code, sample, env) : serve(sample, env));
 });

@@ -47,16 +47,16 @@ export const played = [
     say("`total` now takes a code, and the discount comes off before tax. The tests pass."),
   ],
   [
-    "Rename utils to money",
-    bash("mv src/utils.js src/money.js"),
-    [edit("src/cart.js", "./utils.js", "./money.js"), edit("src/discounts.js", "./utils.js", "./money.js")],
-    say("Renamed it to `src/money.js`, and updated both imports."),
-  ],
-  [
     "Raise prices by 5%",
     write("scripts/raise-prices.sh", raisePrices),
     bash("chmod +x scripts/raise-prices.sh && scripts/raise-prices.sh 5"),
     say("Prices are up by 5%. `scripts/raise-prices.sh` will do it again next time."),
+  ],
+  [
+    "Rename utils to money",
+    bash("mv src/utils.js src/money.js"),
+    [edit("src/cart.js", "./utils.js", "./money.js"), edit("src/discounts.js", "./utils.js", "./money.js")],
+    say("Renamed it to `src/money.js`, and updated both imports."),
   ],
   [
     "Deliver free over $30",

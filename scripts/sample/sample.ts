@@ -9,7 +9,8 @@ import { played, suggested } from "./prompts.ts";
 
 /** A project, and an editor profile that starts Pi in it. */
 export function createSample(scope, settings = {}) {
-  const project = createProject(scope, files, { name: "coffee-cart" });
+  // In its home folder, the project has a short path in Pi's footer.
+  const project = createProject(scope, files, { name: "home/coffee-cart" });
   project.commit("Price an order");
   for (const script of [...played, suggested]) teach(project, ...script);
   project.settings({

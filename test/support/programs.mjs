@@ -15,6 +15,7 @@ const programs = {
     apt: "chromium",
   },
   tmux: { setting: "TMUX_PATH", apt: "tmux", conda: "tmux" },
+  pngquant: { setting: "PNGQUANT", apt: "pngquant", conda: "pngquant" },
   // Pi does not start under older versions, so one on the PATH is not taken.
   bun: { setting: "BUN", names: [], npm: "bun@1.4.4" },
   mkntfs: { setting: "MKNTFS", apt: "ntfs-3g" },
