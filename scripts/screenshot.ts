@@ -36,7 +36,7 @@ async function drag({ mouse }, from, to) {
 
 async function pictureEditor(scope) {
   const { project, profile } = createSample(scope, PLAIN_EDITOR);
-  const editor = await startEditor(project, { profile, width: 1360, height: 860, scale: 1.25 });
+  const editor = await startEditor(project, { profile, width: 1360, height: 800, scale: 1.25 });
   const { page } = editor;
   const settled = () =>
     until(async () => (await page.locator(".sidebar .monaco-progress-container.active").count()) === 0);
@@ -63,14 +63,18 @@ async function pictureEditor(scope) {
   await editor.command("View: Toggle Panel Visibility");
   await editor.contextMenu(editor.row("Timeline", "Add discount codes"), "Open Diff Viewer");
   await editor.webview().getByText("REGULAR").first().waitFor();
-  await editor.row("Timeline", "Add discount codes").click({ button: "right" });
+  await editor.row("Timeline", "Add discount codes").click({ button: "right", position: { x: 30, y: 18 } });
   await page.getByRole("menuitem", { name: "Revert This Prompt" }).hover();
   await settled();
   await save(editor, "viewer");
 }
 
 async function pictureTerminal(scope) {
-  const terminal = await startTerminal(createSample(scope).project, { columns: 112, rows: 26 });
+  const terminal = await startTerminal(createSample(scope).project, {
+    columns: 120,
+    rows: 28,
+    settings: { theme: "dark" },
+  });
   await terminal.waitFor(LAST_ANSWER);
   await terminal.waitFor("Undo 4");
   await terminal.submit("/revert 3");

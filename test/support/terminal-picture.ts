@@ -57,7 +57,7 @@ export async function drawTerminal(screen, path, theme = "dark") {
     `<pre style="${PAGES[theme]};display:inline-block;padding:8px;background:${DEFAULTS.background}"></pre>`,
   );
   await page.locator("pre").evaluate((pre, runs) => {
-    pre.style.font = "14px 'DejaVu Sans Mono', monospace";
+    pre.style.font = "15px 'DejaVu Sans Mono', monospace";
     for (const { text, style } of runs) {
       const span = pre.appendChild(document.createElement("span"));
       span.textContent = text;

@@ -13,7 +13,7 @@ const { contributes, scripts } = JSON.parse(read("package.json"));
 const pages = ["README.md", ...globSync("docs/*.md", { cwd: repository })];
 
 test("the manual has every palette command, and no command that the manifest lacks", () => {
-  const documented = new Set(all("docs/usage.md", /\*\*(.+?)\*\*/g).flat());
+  const documented = new Set(["docs/usage.md", "docs/editor.md"].flatMap((page) => all(page, /\*\*(.+?)\*\*/g).flat()));
   const hidden = new Set(
     contributes.menus.commandPalette.flatMap(({ command, when }) => (when === "false" ? command : [])),
   );
@@ -27,7 +27,7 @@ test("the manual has every palette command, and no command that the manifest lac
 
 test("the manual has exactly the bridge's commands", () => {
   assert.deepEqual(
-    all("docs/usage.md", /^\| `\/([\w-]+)`/gm)
+    all("docs/terminal.md", /^\| `\/([\w-]+)`/gm)
       .flat()
       .sort(),
     Object.keys(COMMANDS).sort(),
@@ -50,6 +50,20 @@ test("every link and npm script that a page names exists", () => {
     for (const [link] of all(page, /\]\((?!https:)([^)#]+)/g))
       assert.ok(existsSync(join(repository, dirname(page), link)), `${page}: ${link}`);
     for (const [script] of all(page, /npm run (\w+)/g)) assert.ok(script in scripts, `${page}: ${script}`);
+  }
+});
+
+test("every link to a heading finds it", () => {
+  const anchorOf = ([heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  for (const page of [...pages, "CHANGELOG.md"]) {
+    for (const [file, anchor] of all(page, /\]\(([\w./-]*)#([^)]+)\)/g)) {
+      const anchors = all(file ? join(dirname(page), file) : page, /^#+ (.+)/gm).map(anchorOf);
+      assert.ok(anchors.includes(anchor), `${page}: ${file}#${anchor}`);
+    }
   }
 });
 
