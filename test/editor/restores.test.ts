@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startEditor } from "../support/editor.ts";
 import { startPi } from "../support/pi.ts";
 import { createProject } from "../support/project.ts";
@@ -171,6 +172,7 @@ test("a file or an older prompt is reverted; a conflict writes nothing and opens
   assert.equal(project.read("merge.txt"), "uno\ntwo\nthree\nfour\n5\n");
 
   project.write({ "merge.txt": "1\ntwo\nthree\nfour\n5\n" });
+  await sleep(400); // Any sooner, the same request counts as the second half of a double click.
   await editor.contextMenu(row("First"), "Revert This Prompt");
   await holds("merge.txt", "one\ntwo\nthree\nfour\n5\n");
 });
