@@ -15,6 +15,7 @@ const PLAIN_EDITOR = {
   "breadcrumbs.enabled": false,
   "editor.minimap.enabled": false,
   "editor.lightbulb.enabled": "off",
+  "editor.scrollbar.horizontal": "hidden",
   "git.enabled": false,
   "window.commandCenter": false,
   "workbench.layoutControl.enabled": false,
@@ -36,7 +37,7 @@ async function drag({ mouse }, from, to) {
 
 async function pictureEditor(scope) {
   const { project, profile } = createSample(scope, PLAIN_EDITOR);
-  const editor = await startEditor(project, { profile, width: 1360, height: 800, scale: 1.25 });
+  const editor = await startEditor(project, { profile, width: 1390, height: 788, scale: 1.25 });
   const { page } = editor;
   const settled = () =>
     until(async () => (await page.locator(".sidebar .monaco-progress-container.active").count()) === 0);
@@ -44,7 +45,7 @@ async function pictureEditor(scope) {
   await editor.statusItem(/Pi\s+4\s+0/).waitFor();
 
   const sideBar = await page.locator(".part.sidebar").boundingBox();
-  await drag(page, [sideBar.x + sideBar.width, 300], [sideBar.x + 350, 300]);
+  await drag(page, [sideBar.x + sideBar.width, 300], [sideBar.x + 375, 300]);
   const panel = await page.locator(".part.panel").boundingBox();
   await drag(page, [800, panel.y], [800, panel.y + panel.height - 215]);
   await editor.view("Files Touched").locator(".pane-header").click();
@@ -72,7 +73,7 @@ async function pictureEditor(scope) {
 async function pictureTerminal(scope) {
   const terminal = await startTerminal(createSample(scope).project, {
     columns: 120,
-    rows: 28,
+    rows: 29,
     settings: { theme: "dark" },
   });
   await terminal.waitFor(LAST_ANSWER);
