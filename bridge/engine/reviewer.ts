@@ -99,7 +99,7 @@ export class Reviewer {
         await unlessOutdated(() => this.#refresh());
         const { review, disk } = this.#workspace;
         const knownState = (path: string) => this.#capture.workingCopy?.scanner?.knownState(path, disk.stat(path));
-        this.#setCount(await inSlices(review.counting(knownState), SLICE_MS, unlessOutdated));
+        this.#setCount((await inSlices(review.pendingPaths(knownState), SLICE_MS, unlessOutdated)).length);
       } catch {
         // The old count stays. A fault of the store is reported by whatever uses it next.
       }

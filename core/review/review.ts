@@ -6,7 +6,7 @@
 //   const review = new Review(store, workspace);
 //   await review.refresh(session);       after the store has changed or HEAD has moved; it is cheap if neither has
 //   review.files(unsaved)                every `PendingFile`; `review.listing` is the same work in slices
-//   review.counting()                    how many files are pending, in slices, with far less time and memory
+//   review.pendingPaths()                only their paths, in slices, with far less time and memory
 //   review.file(path, unsavedBytes)      one file, read from the disk unless an editor's text is given
 //   await review.netChange(prompts)      what some prompts did, in the same shape, which cannot be kept or rejected
 //   patchOf(files)                       a patch in git's format (patch.ts); leave out those that are `isPrivate`
@@ -60,8 +60,8 @@ interface Progress {
   last?: { version: string; file: PendingFile | undefined } | undefined;
 }
 
-/** After a count, the work on this many files stays in memory: those that were last worked on. */
-const KEPT_AFTER_COUNT = 50;
+/** After `pendingPaths`, the work on this many files stays in memory: those that were last worked on. */
+const FILES_IN_MEMORY = 50;
 
 const byTime = (a: { time: number }, b: { time: number }) => a.time - b.time;
 const byPath = (a: PendingFile, b: PendingFile) => (a.path < b.path ? -1 : 1);
@@ -87,8 +87,8 @@ export class Review {
   #calls = new Map<string, Happening[]>();
   #logs = new FileLogs([]);
   readonly #progress = new Map<string, Progress>();
-  /** What the last count found by comparing lines, for each file's events and current state. */
-  #counted = new Map<string, boolean>();
+  /** What the last `pendingPaths` found by comparing lines, for each file's events and current state. */
+  #verdicts = new Map<string, boolean>();
 
   /** With a `headMark`, which must change whenever git's HEAD moves, git is asked for HEAD only then. */
   constructor(store: Store, workspace: string, headMark?: () => string | undefined) {
@@ -189,26 +189,26 @@ export class Review {
     return files.sort(byPath);
   }
 
-  /** The length of `listing`. `knownState` spares reading a file, if it gives that file's state. */
-  *counting(knownState?: (path: string) => FileState | undefined): PausableWork<number> {
-    const counted = new Map<string, boolean>();
-    let count = 0;
+  /** The paths of `listing`, in no order. `knownState` spares reading a file, if it gives that file's state. */
+  *pendingPaths(knownState?: (path: string) => FileState | undefined): PausableWork<string[]> {
+    const verdicts = new Map<string, boolean>();
+    const paths: string[] = [];
     for (const { path, events } of [...this.#logs.files.values()].filter((log) => log.events.length > 0)) {
       const current = { path, state: knownState?.(path) ?? this.#readState(path, HASH_ONLY) };
       let isFilePending = isPendingByStates(events, current);
       if (isFilePending === undefined) {
         const key = [idOf(current), ...events.map(({ id }) => id)].join();
-        isFilePending = this.#counted.get(key) ?? (yield* this.#fileAt(path, undefined)) !== undefined;
+        isFilePending = this.#verdicts.get(key) ?? (yield* this.#fileAt(path, undefined)) !== undefined;
         if (!this.#progress.get(path)?.isIncomplete)
-          for (const known of [counted, this.#counted]) known.set(key, isFilePending);
+          for (const known of [verdicts, this.#verdicts]) known.set(key, isFilePending);
       }
-      for (const old of this.#progress.keys().take(Math.max(0, this.#progress.size - KEPT_AFTER_COUNT)))
+      for (const old of this.#progress.keys().take(Math.max(0, this.#progress.size - FILES_IN_MEMORY)))
         this.#progress.delete(old);
-      count += Number(isFilePending);
+      if (isFilePending) paths.push(path);
       yield;
     }
-    this.#counted = counted;
-    return count;
+    this.#verdicts = verdicts;
+    return paths;
   }
 
   /** Undefined if nothing is pending at this stored path. It is the same object for as long as nothing has changed. */
@@ -250,8 +250,8 @@ export class Review {
   }
 
   /** The keys of the prompts and restores from which the changes of these pending files are calculated. */
-  stepsBehind(files: readonly PendingFile[]): Set<string> {
-    const events = files.flatMap(({ path }) => this.#logs.files.get(path)?.events ?? []);
+  stepsBehind(paths: readonly string[]): Set<string> {
+    const events = paths.flatMap((path) => this.#logs.files.get(path)?.events ?? []);
     return new Set(
       events.flatMap((event) =>
         event.kind === "change" ? event.prompt.key : event.kind === "restore" ? event.key : [],

@@ -136,9 +136,9 @@ export function createScene(t, files) {
     },
     async files() {
       await review.refresh("own");
-      const count = finish(review.counting());
+      const paths = finish(review.pendingPaths());
       const files = review.files();
-      assert.equal(count, files.length, "the quick count differs from the listing");
+      assert.deepEqual(new Set(paths), new Set(files.map(({ path }) => path)));
       return files;
     },
     pending: async () => (await scene.files()).flatMap(describe),

@@ -77,11 +77,11 @@ export async function cleanUp(workspace: Workspace, isCancelled: () => boolean):
 async function stepsWithPendingChanges({ store, disk }: Workspace, isCancelled: () => boolean): Promise<Set<string>> {
   const review = new Review(store, disk.root);
   await review.refresh(undefined);
-  const files = await inSlices(review.listing(), 5, (slice) => {
+  const paths = await inSlices(review.pendingPaths(), 5, (slice) => {
     if (isCancelled()) throw new Postponed();
     return slice();
   });
-  return review.stepsBehind(files);
+  return review.stepsBehind(paths);
 }
 
 /** Goes by when the files were last written, so it need not open a store that may be damaged or newer. */
