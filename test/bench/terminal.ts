@@ -52,7 +52,7 @@ async function manyPrompts(run, files, rounds) {
       await terminal.leave("C-c", "C-c");
     }
     await terminal.submit("/quit");
-    await terminal.waitFor("Pane is dead");
+    await terminal.waitFor("To resume this session");
   }
 }
 
