@@ -8,7 +8,7 @@ import type { BisectAnswer, BisectRecovery, BisectResult } from "../../core/prot
 import { listNames, messageOf } from "../../core/words.ts";
 import { quoted, type Run } from "../engine/bisect/wording.ts";
 import { BISECT_VARIABLE, runCommand } from "./bisect-command.ts";
-import { tell } from "./display.ts";
+import { dialogText, tell } from "./display.ts";
 import type { Timeline } from "./timeline.ts";
 
 const STATUS_KEY = "pi-timeline-bisect";
@@ -178,7 +178,8 @@ export class Bisects {
     const { question, details } = recovery;
     if (ctx.hasUI) {
       const answers: Record<string, BisectAnswer> = { "Put them back": "put back", "Leave them as they are": "leave" };
-      const answer = answers[(await ctx.ui.select([question, ...details].join("\n"), Object.keys(answers))) ?? ""];
+      const answer =
+        answers[(await ctx.ui.select(`${question}\n${dialogText(ctx, details)}`, Object.keys(answers))) ?? ""];
       if (answer) return this.recover(ctx, answer);
     }
     const how = ctx.hasUI ? `${this.#command("bisect")} asks again` : "start Pi here interactively to put them back";

@@ -27,6 +27,10 @@ export function createWidget(ctx: ExtensionContext, shortcut: string, syncComman
   };
 }
 
+/** The text below a dialog's title. The terminal would draw it as the title, all bold and coloured. */
+export const dialogText = ({ mode }: ExtensionContext, sentences: readonly string[]) =>
+  sentences.map((sentence) => (mode === "tui" ? `\x1b[0m${sentence}` : sentence)).join("\n");
+
 /** The plain notices that the terminal has yet to show. They are shown as one, as each would replace the one before. */
 const waiting: string[] = [];
 

@@ -13,7 +13,7 @@ import {
 } from "../../core/protocol.ts";
 import { count, listNames, messageOf } from "../../core/words.ts";
 import type { RestoreOptions } from "../engine/restore/restorer.ts";
-import { tell } from "./display.ts";
+import { dialogText, tell } from "./display.ts";
 import type { Timeline } from "./timeline.ts";
 
 const STOP_PATIENCE_MS = 30_000;
@@ -38,9 +38,10 @@ async function ask(
   sentences: string[],
   { options }: ReadyPreview,
 ): Promise<Choice | undefined> {
-  if (options.length === 1) return (await ctx.ui.confirm(title, sentences.join("\n"))) ? options[0]?.choice : undefined;
+  const text = dialogText(ctx, sentences);
+  if (options.length === 1) return (await ctx.ui.confirm(title, text)) ? options[0]?.choice : undefined;
   const labels = [...options.map(({ label }) => label), "Cancel"];
-  const chosen = await ctx.ui.select([title, ...sentences].join("\n"), labels);
+  const chosen = await ctx.ui.select(`${title}\n${text}`, labels);
   return options.find(({ label }) => label === chosen)?.choice;
 }
 

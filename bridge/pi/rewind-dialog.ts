@@ -2,6 +2,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Choice, Preview } from "../../core/protocol.ts";
 import type { PromptView } from "../engine/api.ts";
+import { dialogText } from "./display.ts";
 import { describeFiles, type Restores } from "./restores.ts";
 
 /** One way back: with the conversation or without it. */
@@ -55,7 +56,7 @@ export async function rewindTo(
   const options = ways
     .flatMap((way) => way.options.map((option, rank) => ({ ...way, ...option, rank })))
     .sort((a, b) => a.rank - b.rank);
-  const question = [`Take back what, to just before prompt ${number}?`, ...describeWays(ways)].join("\n");
+  const question = `Take back what, to just before prompt ${number}?\n${dialogText(ctx, describeWays(ways))}`;
   const answer = await ctx.ui.select(
     question,
     options.map(({ label }) => label),

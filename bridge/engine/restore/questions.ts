@@ -44,7 +44,7 @@ export function previewOf(intent: Intent, plan: Plan, git: GitPlan, circumstance
   const { op, title, steps } = intent;
   const verb = title.split(" ", 1)[0] ?? title;
   const unsureGit = unsureGitChanges(intent, git);
-  const unsure = [...fileNames(plan.unsure), ...(unsureGit.length > 0 ? ["git's state"] : [])];
+  const unsure = [listNames(fileNames(plan.unsure), 2), unsureGit.length > 0 ? "git's state" : ""].filter(Boolean);
   const needYes = [
     ...passingOver(intent, circumstances),
     ...runningSubAgents(intent, circumstances),
@@ -81,7 +81,7 @@ function listedFiles({ changes, overwritten }: Plan, { store }: Workspace): stri
 function optionsOf(verb: string, unsure: string[], movesRefs: boolean): ReadyPreview["options"] {
   const goAhead = movesRefs ? { movesRefs } : {};
   const all = unsure.length > 0 ? `${verb} everything` : movesRefs ? `${verb} files and git` : verb;
-  const leave = `Leave ${listNames(unsure, 2)} and ${verb.toLowerCase()} the rest`;
+  const leave = `Leave ${unsure.join(" and ")}${unsure.length > 1 ? "," : ""} and ${verb.toLowerCase()} the rest`;
   return [
     { label: all, choice: goAhead },
     ...(movesRefs ? [{ label: `${verb} files only`, choice: { filesOnly: true } }] : []),
