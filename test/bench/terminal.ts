@@ -69,7 +69,7 @@ async function manyFiles(run, files, rounds) {
     await terminal.key("keep one file", "K", "Kept the changes");
     await terminal.key("take that back", "u", "Took back");
     await terminal.leave("q");
-    await terminal.command("open /timeline after that prompt", "/timeline", `Round ${round}`);
+    await terminal.submit("/timeline");
     await terminal.waitFor("more files");
     terminal.press(...Array(7).fill("Down"));
     await terminal.key("open its step", "Enter", new RegExp(`Prompt ${round + 1} .*${first}`, "s"));
@@ -77,7 +77,8 @@ async function manyFiles(run, files, rounds) {
     await terminal.command("/reject, to its question", "/reject", "will change");
     await terminal.key("/reject, from the answer", "Enter", /Rejected the changes.*\n(.*\n)? *\n Undo/);
     assert.deepEqual(run.project.state(), before);
-    await terminal.command("/undo of that", "/undo", /Undid the reject.*files pending/s);
+    await terminal.command("/undo of that", "/undo", /Undid the reject.*\n(.*\n){0,2} *\n Undo/);
+    await terminal.waitFor(`${amount} pending`);
     await terminal.command("/keep", "/keep", /Kept the changes.*\n(.*\n)? *\n Undo/);
   }
 }
