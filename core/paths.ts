@@ -14,6 +14,9 @@ export function parentOf(path: string): string {
 export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export const childPath = (parent: string, name: string) => (parent ? `${parent}/${name}` : name);
 
+/** Equal for the spellings of a path that are one file on a disk which ignores case and Unicode form. */
+export const folded = (path: string) => path.normalize("NFD").toUpperCase();
+
 /** The folders above a stored path, nearest first, without the workspace or a disk's root. */
 export function* ancestorsOf(path: string): Generator<string> {
   for (let above = parentOf(path); above !== parentOf(above); above = parentOf(above)) yield above;

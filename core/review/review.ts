@@ -31,7 +31,8 @@ import {
   modeOf,
 } from "../file-state.ts";
 import type { Item, Prompt } from "../history/history.ts";
-import { encodePath, toAbsolutePath } from "../paths.ts";
+import { namesIn } from "../locations.ts";
+import { ancestorsOf, baseName, encodePath, folded, parentOf, toAbsolutePath } from "../paths.ts";
 import { type ContentSink, HASH_ONLY, readState, statOf } from "../read-state.ts";
 import { finish, type PausableWork, Queue } from "../scheduling.ts";
 import type { CallRecord, KeepRecord, PromptRecord, RestoreRecord, Row } from "../store/records.ts";
@@ -86,6 +87,8 @@ export class Review {
   /** Each prompt's calls, by their serial numbers, as finding renames reads contents. */
   #calls = new Map<string, Happening[]>();
   #logs = new FileLogs([]);
+  /** The logged paths that differ from another only in case or Unicode form. */
+  #alike = new Set<string>();
   readonly #progress = new Map<string, Progress>();
   /** What the last `pendingPaths` found by comparing lines, for each file's events and current state. */
   #verdicts = new Map<string, boolean>();
@@ -112,6 +115,8 @@ export class Review {
       const logs = await this.#commits.withContentIds((translate) => this.#logsOf(all, translate));
       await this.#commits.load(this.#blobsFromGit(logs));
       this.#logs = logs;
+      const spellings = Map.groupBy(logs.files.keys(), folded).values();
+      this.#alike = new Set(spellings.flatMap((paths) => (paths.length > 1 ? paths : [])));
       for (const [path, { isIncomplete }] of this.#progress)
         if (isIncomplete || !logs.files.get(path)?.events.length) this.#progress.delete(path);
     });
@@ -310,8 +315,17 @@ export class Review {
   }
 
   #readState(path: string, sink: ContentSink): FileState {
+    // A disk that ignores case finds a deleted file under the name of the one that took its place.
+    if (this.#alike.has(path) && !this.#isSpelledAsOnDisk(path)) return "absent";
     const file = encodePath(toAbsolutePath(this.#workspace, path));
     return readState(file, statOf(file), sink);
+  }
+
+  #isSpelledAsOnDisk(path: string): boolean {
+    return [path, ...ancestorsOf(path)].every((part) => {
+      const names = namesIn(toAbsolutePath(this.#workspace, parentOf(part)));
+      return names.includes(baseName(part)) || !names.some((name) => folded(name) === folded(baseName(part)));
+    });
   }
 
   #readFile(path: string, unsaved: Buffer | undefined): Version {

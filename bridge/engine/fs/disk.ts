@@ -3,7 +3,7 @@ import fs, { type Stats } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { FileState } from "../../../core/file-state.ts";
 import { realPath } from "../../../core/locations.ts";
-import { baseName, contains, decodePath, encodePath, parentOf } from "../../../core/paths.ts";
+import { baseName, contains, decodePath, encodePath, folded, parentOf } from "../../../core/paths.ts";
 import { type ContentSink, readState, type StatResult, statOf } from "../../../core/read-state.ts";
 import { sleepSync } from "../../../core/scheduling.ts";
 import type { Platform } from "./platform.ts";
@@ -40,8 +40,6 @@ export const isTemporary = (path: string) => path.endsWith(".tmp") && /\.pi-time
 
 /** A file that was written this lately is read even if it takes no room, as it may be sparse or not yet flushed. */
 const JUST_WRITTEN_MS = 60_000;
-
-const folded = (name: string) => name.normalize("NFD").toUpperCase();
 
 /** Reads the disk by stored path. Never follows the path's last link. */
 export class Disk {
