@@ -25,6 +25,25 @@ test("on exFAT, which leaves a folder's times alone, a rename that changes only 
   assert.deepEqual(project.state(), before);
 });
 
+test("on exFAT, a reject brings back a file that Pi replaced with one in another case", async (t) => {
+  const project = createProjectOn(t, "exFAT", { "notes.md": "old\n", "src/a.ts": "one\n" });
+  const before = project.state();
+  const pi = await startPi(project);
+  await pi.prompt("Replace", hiddenBash("rm -r notes.md src; echo new > NOTES.md; mkdir SRC; echo two > SRC/a.ts"));
+  const said = await says(pi, "/reject");
+  assert.deepEqual(project.state(), before, said);
+});
+
+test("on exFAT, a folder goes back to its old case with all else that is in it", async (t) => {
+  const project = createProjectOn(t, "exFAT", { "app/src/a.ts": "one\n", "app/node_modules/m": "m" });
+  const before = project.state();
+  const pi = await startPi(project);
+  await roundTrip(project, pi, hiddenBash("mv app x; mv x App"), edit("App/src/a.ts", "one", "two"));
+  project.write({ "App/src/mine": "mine" });
+  assert.doesNotMatch(await says(pi, "/undo"), /Left in place/);
+  assert.deepEqual(project.state(), { ...before, "app/src/mine": "file 777 mine" });
+});
+
 for (const kind of ["NTFS", "old ext4"]) {
   test(`on ${kind}, undo takes away what tar made, and /recover brings back what was moved in`, async (t) => {
     const project = createProjectOn(t, kind, { ".gitignore": "out/\n", "out/a": "a", "out/only": "only" });

@@ -68,6 +68,7 @@ test("capture, undo and redo", async (t) => {
     "a write in another letter case": [write("README.MD", "new\r\n")],
     "an absolute path with another drive letter's case": [write(project.path("a.txt").replace("C:", "c:"), "2")],
     "a rename that changes only case": [script(`fs.renameSync("readme.md", "x"); fs.renameSync("x", "README.md")`)],
+    "the same for a folder": [script(`fs.renameSync("lib", "x"); fs.renameSync("x", "Lib")`)],
     "names that are not ASCII": [edit("说明/é 😀.md", "old", "new"), script(`fs.renameSync("说明", "größe")`)],
     "a new path of over 260 characters": [write(long, "one")],
     "a script's change to that path": [script(`fs.appendFileSync("${long}", "two")`)],

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import type { Change } from "../../../core/changes.ts";
 import { type FileState, isFolder, isKnownByInode } from "../../../core/file-state.ts";
-import { ancestorsOf, parentOf } from "../../../core/paths.ts";
+import { ancestorsOf, folded, parentOf } from "../../../core/paths.ts";
 import type { StatResult } from "../../../core/read-state.ts";
 import type { Disk } from "../fs/disk.ts";
 
@@ -49,6 +49,25 @@ export class CurrentFiles {
     }
     return known;
   }
+}
+
+/**
+ * The folders and uncovered things that these changes only spell otherwise, on a disk that takes both spellings for one.
+ * It gives the present path by the wanted one.
+ */
+export function respellings(changes: readonly Change[], disk: Disk): Map<string, string> {
+  if (!disk.platform.foldsNames) return new Map();
+  const keyOf = (path: string, state: FileState) => `${isFolder(state) ? "folder" : state} ${folded(path)}`;
+  const leaving = changes.filter(
+    ({ before, after }) => after === "absent" && (isFolder(before) || isKnownByInode(before)),
+  );
+  const present = new Map(leaving.map(({ path, before }) => [keyOf(path, before), path]));
+  return new Map(
+    changes.flatMap(({ path, before, after }) => {
+      const from = before === "absent" && present.get(keyOf(path, after));
+      return from && disk.stat(path) !== "absent" ? [[path, from]] : [];
+    }),
+  );
 }
 
 // A folder that Pi renamed may hold what is not covered: node_modules, a `.git`, a huge file. The store has no copy,

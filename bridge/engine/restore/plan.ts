@@ -16,7 +16,7 @@ import { count, printable } from "../../../core/words.ts";
 import type { Disk } from "../fs/disk.ts";
 import { conflict, type FileConflict, fileConflict } from "./conflicts.ts";
 import type { CurrentFiles } from "./current-files.ts";
-import { withoutImpossibleRenames } from "./current-files.ts";
+import { respellings, withoutImpossibleRenames } from "./current-files.ts";
 import type { Intent } from "./intent.ts";
 import { filesToLeave, type ReasonToLeave } from "./left-files.ts";
 import { type Contents, mergeChanges } from "./merging.ts";
@@ -87,9 +87,11 @@ class Planner {
     for (const { path, before, after } of [...this.#targets.values()])
       if (before !== after) this.#completeDatabase(path);
     for (const { path, after } of [...this.#targets.values()]) if (after !== "absent") this.#makeRoomAbove(path);
+    // What else is in a folder that only gets another spelling stays in it.
+    const respelled = new Set(respellings([...this.#targets.values()], this.#inputs.disk).values());
     // Deepest first, so that each folder knows what will be left in it.
     for (const { path } of [...this.#targets.values()].sort((a, b) => (a.path < b.path ? 1 : -1)))
-      this.#planEmptying(path);
+      if (!respelled.has(path)) this.#planEmptying(path);
     this.#refuseConflicts();
     const changes = [...this.#targets.values()].filter(({ before, after }) => before !== after);
     for (const { path, before, after } of changes) {

@@ -4,12 +4,12 @@ import { promisify } from "node:util";
 import type { Change } from "../../../core/changes.ts";
 import { contentOf, type FileState, isFolder, isKnownByInode, kindOf, modeOf } from "../../../core/file-state.ts";
 import { removeFile } from "../../../core/files.ts";
-import { ancestorsOf, childPath, parentOf } from "../../../core/paths.ts";
+import { ancestorsOf, baseName, childPath, parentOf } from "../../../core/paths.ts";
 import { errorCode, type StatResult } from "../../../core/read-state.ts";
 import { type Blobs, missingContent } from "../../../core/store/blobs.ts";
 import { printable } from "../../../core/words.ts";
 import { type Disk, stampOf, temporaryName } from "../fs/disk.ts";
-import type { CurrentFiles } from "./current-files.ts";
+import { type CurrentFiles, respellings } from "./current-files.ts";
 import { hasNoNewNames, isFileToFile, writeContent, writeInPlace } from "./in-place.ts";
 
 const OWNER_MAY_WRITE = 0o300;
@@ -75,19 +75,26 @@ export class Writer {
     await each(readOnly, ({ path, before }) => fs.chmodSync(locate(path), modeOf(before) | OWNER_MAY_WRITE));
     const sources = new Map(changes.flatMap(({ path, before }) => (isKnownByInode(before) ? [[before, path]] : [])));
     const holders = new Set(sources.values().flatMap(ancestorsOf));
-    const removals = childrenFirst.filter((change) => isRemovedFirst(change) && !isKnownByInode(change.before));
+    const respelled = respellings(parentsFirst, this.#disk);
+    const staying = new Set([...respelled].flat());
+    const others = parentsFirst.filter(({ path }) => !staying.has(path));
+    const removals = others.filter((change) => isRemovedFirst(change) && !isKnownByInode(change.before)).reverse();
     await each(
       removals.filter(({ path }) => !holders.has(path)),
       (change) => this.#remove(change),
     );
-    if (this.#disk.platform.foldsNames && removals.length > 0) await this.#waitForOldSpellings(changes);
-    const newFolders = parentsFirst.filter(({ before, after }) => isFolder(after) && !isFolder(before));
+    await each(
+      parentsFirst.filter(({ path }) => respelled.has(path)),
+      ({ path }) => this.#respell(respelled.get(path) as string, path),
+    );
+    if (this.#disk.platform.foldsNames) await this.#waitForOldSpellings(others);
+    const newFolders = others.filter(({ before, after }) => isFolder(after) && !isFolder(before));
     await each(newFolders, ({ path, after }) => {
       const owner = this.#ownerFor(path, "absent");
       fs.mkdirSync(locate(path), modeOf(after) | OWNER_MAY_WRITE);
       if (owner) fs.chownSync(locate(path), owner.uid, owner.gid);
     });
-    const arrivals = parentsFirst.filter(({ after }) => isKnownByInode(after));
+    const arrivals = others.filter(({ after }) => isKnownByInode(after));
     await each(arrivals, ({ path, after }) =>
       this.#replace(path, locate(sources.get(after) as string), "absent", "absent"),
     );
@@ -118,6 +125,19 @@ export class Writer {
     for (const { path } of changes.filter(({ before }) => before === "absent")) {
       while (this.#disk.stat(path) !== "absent" && Date.now() < deadline) await sleep(25);
     }
+  }
+
+  /** A folder that changes only its spelling is renamed, as it cannot be made beside the old one while that holds anything. */
+  async #respell(from: string, to: string): Promise<void> {
+    if (baseName(from) === baseName(to)) return;
+    const rename = (old: string, next: string) =>
+      this.#retryWhileLocked(() => fs.renameSync(this.#disk.locate(old), this.#disk.locate(next)));
+    await rename(from, to);
+    if (this.#disk.list(parentOf(to))?.includes(baseName(to))) return;
+    // Some drivers do nothing, as both names are one file. The name in between is not a temporary one, which a roll-back deletes.
+    const between = `${to}.${this.#restoreId}`;
+    await rename(from, between);
+    await rename(between, to);
   }
 
   #inodeOf(path: string): string {
