@@ -13,6 +13,7 @@ test("on NTFS, a write in another letter case is undone", async (t) => {
   assert.match(await roundTrip(project, pi, write("README.md", "new\n")), /1 file \(readme\.md\)/);
   assert.match(await roundTrip(project, pi, edit("SRC/A.ts", "one", "two")), /1 file \(src\/a\.ts\)/);
   await roundTrip(project, pi, write("SRC/new.ts", "new\n"), bash("echo more >> DIST/OUT.js; rm ReadMe.md"));
+  await roundTrip(project, pi, write("Docs/New.md", "1\n"), write("dist/Sub/New.js", "1\n"), write("NEW.md", "1\n"));
 });
 
 test("on exFAT, which leaves a folder's times alone, a rename that changes only case is undone", async (t) => {

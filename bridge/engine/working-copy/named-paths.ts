@@ -5,6 +5,7 @@ import { namesIn } from "../../../core/locations.ts";
 import { ancestorsOf, baseName, contains, isAtOrBelow, toStoredPath } from "../../../core/paths.ts";
 import { MB } from "../../../core/settings.ts";
 import type { NamedPath } from "../../../core/touched/named-paths.ts";
+import type { Disk } from "../fs/disk.ts";
 import { type Budget, noNotedPaths, type ScanContext } from "./scan-context.ts";
 import type { Scanner } from "./scanner.ts";
 import { Folder, IGNORED, NOT_DOWNLOADED, observedStates, walk } from "./tree.ts";
@@ -26,6 +27,14 @@ export function expandGlob(named: NamedPath): NamedPath[] | undefined {
     .map((name) => ({ path: join(folder, name), deep: named.deep }));
 }
 
+/** Some disks list a new name otherwise than it was given: in lower case, or decomposed as on HFS+. */
+function possibleSpellings(disk: Disk, path: string): [given: string, lower: string, decomposed: string] {
+  if (!disk.platform.foldsNames || dirname(path) === path || disk.stat(path) !== "absent") return [path, path, path];
+  const [given, lower, decomposed] = possibleSpellings(disk, dirname(path));
+  const name = basename(path);
+  return [join(given, name), join(lower, name.toLowerCase()), join(decomposed, name.normalize("NFD"))];
+}
+
 /** The stored paths that a write to an absolute path may change: the name itself, and each link's target from there. */
 export function resolveNamed(context: ScanContext, { path, deep }: NamedPath): NamedPath[] {
   const { disk, excluded } = context;
@@ -38,7 +47,7 @@ export function resolveNamed(context: ScanContext, { path, deep }: NamedPath): N
       next = undefined;
     }
     // The real path has the spelling that is on disk.
-    for (const spelling of new Set(next ? [place] : [place, disk.realPath(place)])) {
+    for (const spelling of new Set(next ? [place] : [place, ...possibleSpellings(disk, disk.realPath(place))])) {
       if (contains(spelling, disk.root) || /^\/(dev|proc|sys)(\/|$)/.test(spelling)) continue;
       found.push({ path: toStoredPath(disk.root, spelling), deep });
     }
