@@ -63,7 +63,7 @@ async function pictureEditor(scope) {
 
   await editor.command("View: Toggle Panel Visibility");
   await editor.contextMenu(editor.row("Timeline", "Add discount codes"), "Open Diff Viewer");
-  await editor.webview().getByText("REGULAR").first().waitFor();
+  await editor.webview().locator(".syntax-string", { hasText: "REGULAR" }).first().waitFor();
   await editor.row("Timeline", "Add discount codes").click({ button: "right", position: { x: 30, y: 18 } });
   await page.getByRole("menuitem", { name: "Revert This Prompt" }).hover();
   await settled();
