@@ -76,10 +76,13 @@ export function notes(
   const leftAs = (reason: ReasonToLeave) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
   const lists = changedDependencyLists(changes, workspace.store);
   const items = intent.op === "revert" ? [] : [...intent.steps, ...skipped];
+  const unnamed = logsOfOthers(items, workspace, lastWrite);
+  // The restore itself has just written these, so their times say nothing of another program.
+  for (const { path } of changes) unnamed.delete(path);
   const sentence = (names: readonly string[], text: (list: string) => string) =>
     names.length > 0 ? [text(listNames(names))] : [];
   return [
-    ...gapsOf(items, leftAs("live"), logsOfOthers(items, workspace, lastWrite)),
+    ...gapsOf(items, leftAs("live"), unnamed),
     ...sentence(
       leftAs("changed since"),
       (list) => `Left as it is, as it is ignored and has changed again since: ${list}.`,
