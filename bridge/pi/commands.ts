@@ -85,11 +85,10 @@ const recover: Command = {
       const set = (numbered ? [numbered] : all).find(holds);
       const path = set && holds(set);
       if (set && path) return restores.runInPi(ctx, { op: "recover", key: set.key, paths: [path] });
-      return tell(
-        ctx,
-        `${numbered ? "That set has" : "The recovered edits have"} no version of ${listNames([name])}. ${usage}`,
-        "warning",
-      );
+      const message = numbered
+        ? `That set has no version of ${listNames([name])}. ${usage}`
+        : `The recovered edits have no version of ${listNames([name])}. To get back what it held before a prompt, undo or revert that prompt.`;
+      return tell(ctx, message, "warning");
     }
     const set =
       numbered ?? (all.length > 1 && ctx.hasUI ? await pick(ctx, "Recover which edits?", all, setLabel) : all[0]);
