@@ -27,6 +27,8 @@ export function register(context: ExtensionContext): void {
   const log = window.createOutputChannel("Pi Timeline", { log: true });
   const model = new Model(context.workspaceState, log);
   const review = registerReview(model, context.workspaceState, log);
+  // The views come first, as VS Code takes some time to ask for their rows.
+  const timeline = registerTimeline(model, () => review.files.settled);
   context.subscriptions.push(
     log,
     model,
@@ -34,9 +36,8 @@ export function register(context: ExtensionContext): void {
     linesWorker,
     review,
 
-    // The views come first, as VS Code takes some time to ask for their rows.
-    registerTimeline(model, () => review.files.settled),
-    registerTouched(model, context.workspaceState),
+    timeline,
+    registerTouched(model, context.workspaceState, timeline.tree),
     registerRowDecorations(),
     registerExplorerDecorations(model),
     registerContextKeys(model),

@@ -50,7 +50,10 @@ interface RowNode extends TreeRow {
 /** VS Code asks again for the children of each row that it is given, if that row is open. */
 const UNOPENED = { children: undefined, shown: undefined };
 
-type ViewOptions = Pick<TreeViewOptions<RowNode>, "canSelectMany" | "showCollapseAll">;
+interface ViewOptions extends Pick<TreeViewOptions<RowNode>, "canSelectMany" | "showCollapseAll"> {
+  /** A view whose redraw comes first, as all views share one thread here and one in the window. */
+  after?: Pick<RowTree, "redrawn">;
+}
 
 /** Shows rows in a tree view. It compares them with what is on screen, and redraws only those that differ. */
 export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
@@ -58,11 +61,14 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
   readonly onDidChangeTreeData = this.#changed.event;
   readonly #drawn = Promise.withResolvers<void>();
   readonly drawn = this.#drawn.promise;
+  /** Settles once the redraw that is under way, if any, has had time to reach the screen. */
+  redrawn: Promise<unknown> = Promise.resolve();
   /** Is called when VS Code has been given rows, at any level. */
   onDidGiveRows = () => {};
   readonly #view: TreeView<RowNode>;
   readonly #root: RowNode;
   readonly #ready: Promise<void>;
+  readonly #after: ViewOptions["after"];
   readonly #openedByUser = new Set<string>();
   readonly #disposable: Disposable;
   /** The handles of the selected rows. VS Code's own list is empty during a redraw. */
@@ -73,8 +79,9 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
   #isRedrawing = false;
 
   /** VS Code gets no rows before they are `ready`, which spares it drawing an empty view first. */
-  constructor(viewId: string, ready: Promise<void>, rows: () => TreeRow[], options: ViewOptions = {}) {
+  constructor(viewId: string, ready: Promise<void>, rows: () => TreeRow[], { after, ...options }: ViewOptions = {}) {
     this.#ready = ready;
+    this.#after = after;
     this.#root = { id: "", handle: "", isOpen: undefined, renewals: 0, look: { label: "" }, children: rows };
     this.#view = window.createTreeView(viewId, { treeDataProvider: this, ...options });
     this.#disposable = Disposable.from(
@@ -176,9 +183,9 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
     this.#isRedrawing = true;
     try {
       while (this.#isStale && this.#view.visible) {
-        await pace();
-        this.#isStale = false;
-        const changed = await this.#withPendingWork(() => differences(this.#root));
+        const compared = this.#compare();
+        this.redrawn = Promise.allSettled([compared.then(({ length }) => length > 0 && delay(DRAW_MS))]);
+        const changed = await compared;
         if (changed.length === 0) continue;
         for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
         const isWhole = changed.some(([node]) => node === this.#root || this.#isDueForRenewal(node));
@@ -195,6 +202,13 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
     } finally {
       this.#isRedrawing = false;
     }
+  }
+
+  async #compare(): Promise<[RowNode, TreeRow][]> {
+    await this.#after?.redrawn;
+    await pace();
+    this.#isStale = false;
+    return this.#withPendingWork(() => differences(this.#root));
   }
 
   /** Calls `make`. If that begins background work, waits briefly for the work and calls `make` again. */

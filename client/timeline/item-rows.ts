@@ -108,8 +108,10 @@ export function itemRow(
 
   const children = (): TreeRow[] => {
     if (missing) return [noteRow("Snapshot missing", missing.detail)];
+    // VS Code asks for these some time after the row, and files that have come since need not wait for the next redraw.
+    const latest = (status === "running" && context.summaries.latest(item.key)) || summary;
     const rows = [
-      ...(summary ? fileRows(summary, { target, canRevert: isRevertable }) : []),
+      ...(latest ? fileRows(latest, { target, canRevert: isRevertable }) : []),
       ...uncoveredRows(uncovered, target),
       ...(git ? [noteRow("git", git, "source-control")] : []),
       ...(prompt?.limited ? [noteRow("Only files that Pi named are covered", prompt.limited)] : []),

@@ -94,6 +94,11 @@ export class Summaries {
     return cached.summary;
   }
 
+  /** Like `get`, but begins no work. */
+  latest(id: string): ChangeSummary | undefined {
+    return this.#cache.get(id)?.summary;
+  }
+
   clear(): void {
     this.#cache.clear();
   }

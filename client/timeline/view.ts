@@ -15,7 +15,7 @@ import { Summaries } from "./summaries.ts";
 const RECONNECT_MS = 1500;
 
 /** `urgentWork` settles when the review has listed its files. */
-export function registerTimeline(model: Model, urgentWork: () => Promise<void>): Disposable {
+export function registerTimeline(model: Model, urgentWork: () => Promise<void>): Disposable & { tree: RowTree } {
   let shown: Session | undefined;
   let connected: Session | undefined;
   let reconnectTimer: NodeJS.Timeout | undefined;
@@ -46,11 +46,12 @@ export function registerTimeline(model: Model, urgentWork: () => Promise<void>):
     tree.setText("message", model.current && adviceFor(model.current)?.message);
     tree.refresh();
   };
-  return Disposable.from(
+  const disposable = Disposable.from(
     tree,
     { dispose: () => clearTimeout(reconnectTimer) },
     { dispose: () => commits.clear() },
     model.onDidChange(update),
     workspace.onDidGrantWorkspaceTrust(update),
   );
+  return Object.assign(disposable, { tree });
 }

@@ -17,7 +17,8 @@ import { OPERATION_NAMES, type TouchedLayout, touchedRows } from "./rows.ts";
 
 const LAYOUT_KEY = "touchedLayout";
 
-export function registerTouched(model: Model, state: Memento): Disposable {
+/** The view redraws after `timeline`, which has few rows to draw where this one has hundreds. */
+export function registerTouched(model: Model, state: Memento, timeline: RowTree): Disposable {
   let layout = state.get<TouchedLayout>(LAYOUT_KEY, { asTree: false, filter: [] });
   let feed: TouchedFeed | undefined;
 
@@ -32,7 +33,7 @@ export function registerTouched(model: Model, state: Memento): Disposable {
     if (work) tree.refreshAfter(work);
     return touchedRows(feed, layout);
   };
-  const tree: RowTree = new RowTree("piTimeline.touched", model.ready, rows);
+  const tree: RowTree = new RowTree("piTimeline.touched", model.ready, rows, { after: timeline });
 
   const arrange = (change: Partial<TouchedLayout>) => {
     layout = { ...layout, ...change };
