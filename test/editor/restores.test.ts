@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { closeSync, openSync, symlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -206,6 +206,40 @@ test("restore to a prompt, rewind, sync and fork each say what they will change"
   await holds("step.txt", "1");
   await row("Inherited").waitFor();
   assert.notEqual((await pi.state()).sessionId, sessionId);
+});
+
+test("a note that the last restore gave too goes to the status bar", async () => {
+  project.write({ "package.json": '{ "dependencies": {} }\n' });
+  for (const name of ["one", "two"])
+    await pi.prompt(`Install ${name}`, write("package.json", `{ "dependencies": { "${name}": "1" } }\n`));
+  await status(/2 steps to undo/);
+  const note = "Installed dependencies are not covered";
+  await editor.command("Pi Timeline: Undo");
+  await editor.toast(note).waitFor();
+  await editor.command("Notifications: Clear All Notifications");
+  await editor.command("Pi Timeline: Undo");
+  await editor.statusItem(note).waitFor();
+  assert.equal(await editor.toast(note).count(), 0);
+});
+
+test("a server's growing log makes no row between prompts", async (t) => {
+  const log = openSync(project.path("server.log"), "a");
+  t.after(() => closeSync(log));
+  const serve = () => writeSync(log, "GET /\n");
+  serve();
+  const gate = createGate(project);
+  const run = pi.prompt("Call it", bash(gate.shell));
+  await gate.reached();
+  serve();
+  gate.open();
+  await run;
+  serve();
+  await pi.prompt("After the log", write("served.txt", "1\n"));
+  project.write({ "served.txt": "mine\n" });
+  await pi.prompt("After my edit", write("served.txt", "2\n"));
+  // Rows are compared in turn, so the older gap has been looked at once the newer has its line counts.
+  await row(/Between prompts\s*\+1 −1/).waitFor();
+  assert.equal((await editor.rows("Timeline")).filter((text) => text.startsWith("Between prompts")).length, 1);
 });
 
 test("Stop and Undo only stops a prompt that has written nothing", async () => {

@@ -1,13 +1,13 @@
 // One review from start to end: each test goes on from where the last one left the files.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startEditor } from "../support/editor.ts";
 import { startPi } from "../support/pi.ts";
-import { createProject } from "../support/project.ts";
+import { createProject, repository } from "../support/project.ts";
 import { bash, createGate, edit, write } from "../support/script.ts";
 import { eventually } from "../support/wait.ts";
 
@@ -21,6 +21,7 @@ const project = createProject(
     "gone.txt": "gone\n",
     "old.txt": text(MOVED),
     "picture.bin": "\0one",
+    "icon.png": readFileSync(join(repository, "media/icon.png")),
   },
 );
 project.commit("Start");
@@ -257,7 +258,8 @@ test("a waiting reject strikes only the selected lines, and diffs close once the
   await editor.command("View: Close All Editors");
   const next = await startPi(project);
   const gate = createGate(project);
-  const changes = [edit("b.txt", "red", "red\npink\nrose"), write("late.txt", "late\n"), bash("mv old.txt far.txt")];
+  const shell = bash("mv old.txt far.txt; printf x >> icon.png");
+  const changes = [edit("b.txt", "red", "red\npink\nrose"), write("late.txt", "late\n"), shell];
   const done = next.prompt("Add more", ...changes, [gate.model]);
   await gate.reached();
   await editor.openFile("b.txt");
@@ -288,6 +290,10 @@ test("a waiting reject strikes only the selected lines, and diffs close once the
   await open("late.txt", "late.txt (added, pending)");
   await group.getByRole("button", { name: "Keep File" }).click();
   await tab("late.txt").waitFor({ state: "detached" });
+
+  await open("icon.png", /icon\.png.*pending/);
+  await editor.clickAction(row("icon.png"), "Keep");
+  await tab("icon.png").waitFor({ state: "detached" });
 
   await open("far.txt", "old.txt → far.txt");
   await tab("old.txt → far.txt").dblclick();
