@@ -184,7 +184,7 @@ export class RowTree implements TreeDataProvider<RowNode>, BackgroundWork {
     try {
       while (this.#isStale && this.#view.visible) {
         const compared = this.#compare();
-        this.redrawn = Promise.allSettled([compared.then(({ length }) => length > 0 && delay(DRAW_MS))]);
+        this.redrawn = Promise.allSettled([compared.then(async ({ length }) => length > 0 && delay(DRAW_MS))]);
         const changed = await compared;
         if (changed.length === 0) continue;
         for (const [node, row] of changed) Object.assign(node, { children: row.children }, row);
