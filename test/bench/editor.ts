@@ -12,7 +12,7 @@ import { probe, timeClick, watchFor } from "./page-times.ts";
 import { lists, longFiles, review } from "./review.ts";
 import { commitAndPack, range, sourceText, writeSources } from "./trees.ts";
 
-const TREE = '.sidebar .pane:not(:has([aria-label="Review Section"])) .monaco-list';
+const TREE = '.sidebar .pane:has(> .pane-header[aria-label*="Timeline"]) .monaco-list';
 const DIFF = ".monaco-diff-editor .editor.modified .view-lines";
 
 const watchStalls = async (run, editor) => ({ host: await probe(run, editor, "Stall"), pi: await run.probe("stalls") });

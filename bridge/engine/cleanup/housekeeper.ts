@@ -10,8 +10,8 @@ import { cleanUp, isCleanupDue } from "./cleanup.ts";
 import { forgetDeadProcesses } from "./expiry.ts";
 import { releaseOrphans } from "./orphans.ts";
 
-/** Garbage is collected once the heap has grown by this many bytes, and by a tenth, since the last time. */
-const GARBAGE_BYTES = 6e6;
+/** Garbage is collected once the heap has grown by this many bytes, and by a twentieth, since the last time. */
+const GARBAGE_BYTES = 3e6;
 
 /** Runs the work that nobody waits for: copying contents from git, checkpoints, summaries, and freeing disk and memory. */
 export class Housekeeper {
@@ -19,7 +19,7 @@ export class Housekeeper {
   readonly #onCleaned: () => void;
   readonly #onFailure: (error: unknown) => void;
   #cleaning: Promise<void> | undefined;
-  #heapAfterCollection = 10e6;
+  #heapAfterCollection = 12e6;
   #hasOldLinks = false;
   #isClosed = false;
 
@@ -88,7 +88,7 @@ export class Housekeeper {
   async collectGarbageIfDue(): Promise<void> {
     const used = () => getHeapStatistics().used_heap_size;
     const last = this.#heapAfterCollection;
-    if (used() < last + Math.max(GARBAGE_BYTES, last / 10)) return;
+    if (used() < last + Math.max(GARBAGE_BYTES, last / 20)) return;
     this.#heapAfterCollection = Number.POSITIVE_INFINITY;
     try {
       // This is the only way to ask for a collection without a flag that would hold for all of Pi.

@@ -3,7 +3,7 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { namesIn } from "../../../core/locations.ts";
 import { baseName, databaseOf, databaseSetOf } from "../../../core/paths.ts";
-import { statOfTarget } from "../../../core/read-state.ts";
+import { errorCode, statOfTarget } from "../../../core/read-state.ts";
 import { type Disk, stampOf } from "./disk.ts";
 
 /** Whether the system says which files are open. Linux does so for the processes that this user may look at. */
@@ -32,8 +32,9 @@ export function openForWriting(disk: Disk, paths: readonly string[]): string[] {
           const stat = disk.stat(databaseOf(path) + name.slice(databaseOf(name).length));
           if (typeof stat !== "string" && stat.isFile() && stat.ino === ino && stat.dev === dev) open.add(path);
         }
-      } catch {
-        // The process has closed the file or ended.
+      } catch (error) {
+        // The process has closed the file or ended. One that hides a descriptor's target hides them all.
+        if (errorCode(error) === "EACCES" && (error as NodeJS.ErrnoException).syscall === "readlink") break;
       }
     }
   }
