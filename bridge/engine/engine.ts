@@ -154,6 +154,7 @@ export class Engine {
     this.#noteIfInPrompt(opened);
     opened.report();
     const before = await begun;
+    // The status tells Pi's thread how long a sweep takes, which is how long it may have to wait for a look.
     if (capture.workingCopy?.looksAtAllQuickly === false) opened.report();
     const previous = session.history.items.findLast((item) => item.kind === "prompt" && item.key !== key && item.after);
     if (previous?.kind !== "prompt" || !previous.after || !before || previous.after === before) return;

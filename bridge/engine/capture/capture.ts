@@ -107,8 +107,10 @@ export class Capture {
 
   /** Spares the next open-ended call the wait for git. What changes during a call is left for the look after it. */
   #readGitWhenIdle(): void {
-    const read = () => this.#jobs.run(undefined, () => void (this.#calls.size === 0 && this.#git.look()));
-    this.#workspace.whenIdle.add("git", read);
+    const readUnlessInCall = () => {
+      if (this.#calls.size === 0) void this.#git.look();
+    };
+    this.#workspace.whenIdle.add("git", () => this.#jobs.run(undefined, readUnlessInCall));
   }
 
   /** Says which prompts started this Pi. */

@@ -19,6 +19,7 @@ export class Housekeeper {
   readonly #onCleaned: () => void;
   readonly #onFailure: (error: unknown) => void;
   #cleaning: Promise<void> | undefined;
+  /** It starts at about what an idle worker uses, and is infinite while no collection may be asked for. */
   #heapAfterCollection = 12e6;
   #hasOldLinks = false;
   #isClosed = false;

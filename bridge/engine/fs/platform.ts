@@ -8,7 +8,7 @@ export interface Platform {
   foldsNames: boolean;
   /** No program can set a birth time. On macOS an old modification time moves it back, and NTFS gives a file that of the one it replaces. */
   hasFixedBirthTimes: boolean;
-  /** A smaller file that takes no room is not one that a cloud drive has left out: NTFS keeps it in its file table. */
+  /** From this size, a file that takes no room counts as not downloaded. NTFS keeps smaller ones in its file table. */
   smallestPlaceholder: number;
   /** Windows: an open or read-only file cannot be replaced, and git's index holds no change time. */
   isWindows: boolean;
